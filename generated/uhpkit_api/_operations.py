@@ -1,0 +1,784 @@
+# uhpkit generated this _operations.py. Do not edit it.
+"""The table of operations that the client and the server follow."""
+
+from . import _checks, errors, models
+from ._support.api import Api, Body, Json, Operation, Parameter, Reply
+
+API = Api(
+    versions=("2026-08-11", "2026-09-12", "2026-09-28"),
+    default_version="2026-09-28",
+    capabilities={
+        "streaming": "2026-08-11",
+        "sessions": "2026-08-11",
+        "cancellation": "2026-08-11",
+        "files_input": "2026-08-11",
+        "files_output": "2026-08-11",
+        "session_listing": "2026-08-11",
+        "harness_management": "2026-08-11",
+        "session_sharing": "2026-08-11",
+        "idempotency": "2026-08-11",
+        "plugins": "2026-09-12",
+        "environments": "2026-09-28",
+    },
+    classes={
+        "core": ("streaming", "sessions", "cancellation"),
+        "extended": ("files_input", "files_output", "session_listing"),
+        "full": ("harness_management",),
+    },
+    errors={
+        "unsupported_protocol_version": errors.UnsupportedProtocolVersionError,
+        "invalid_input": errors.InvalidInputError,
+        "harness_not_found": errors.HarnessNotFoundError,
+        "response_not_found": errors.ResponseNotFoundError,
+        "session_not_found": errors.SessionNotFoundError,
+        "session_expired": errors.SessionExpiredError,
+        "file_not_found": errors.FileNotFoundError,
+        "harness_mismatch": errors.HarnessMismatchError,
+        "session_busy": errors.SessionBusyError,
+        "file_too_large": errors.FileTooLargeError,
+        "model_unavailable": errors.ModelUnavailableError,
+        "unsupported_base": errors.UnsupportedBaseError,
+        "missing_credential": errors.MissingCredentialError,
+        "invalid_credential": errors.InvalidCredentialError,
+        "insufficient_scope": errors.InsufficientScopeError,
+        "rate_limited": errors.RateLimitedError,
+        "quota_exhausted": errors.QuotaExhaustedError,
+        "preview_unavailable": errors.PreviewUnavailableError,
+        "preview_failed": errors.PreviewFailedError,
+        "harness_unavailable": errors.HarnessUnavailableError,
+        "plugin_not_found": errors.PluginNotFoundError,
+        "plugin_conflict": errors.PluginConflictError,
+        "plugin_invalid": errors.PluginInvalidError,
+        "unsupported_plugin_schema": errors.UnsupportedPluginSchemaError,
+        "unsupported_transport": errors.UnsupportedTransportError,
+        "environment_not_found": errors.EnvironmentNotFoundError,
+        "environment_exists": errors.EnvironmentExistsError,
+        "environment_not_ready": errors.EnvironmentNotReadyError,
+        "environment_busy": errors.EnvironmentBusyError,
+        "environment_invalid": errors.EnvironmentInvalidError,
+        "environment_unavailable": errors.EnvironmentUnavailableError,
+    },
+)
+
+GET_DISCOVERY: Operation[models.Discovery] = Operation(
+    "getDiscovery",
+    "GET",
+    "/v1/uhp",
+    tag="Discovery",
+    replies=(Reply(200, Json(models.Discovery)),),
+    conformance_class="core",
+    public=True,
+)
+
+LIST_HARNESSES: Operation[models.HarnessList] = Operation(
+    "listHarnesses",
+    "GET",
+    "/v1/harnesses",
+    tag="Harnesses",
+    replies=(Reply(200, Json(models.HarnessList)),),
+    conformance_class="core",
+)
+
+CREATE_HARNESS: Operation[models.Harness] = Operation(
+    "createHarness",
+    "POST",
+    "/v1/harnesses",
+    tag="Harnesses",
+    body=Body(Json(models.HarnessCreate)),
+    replies=(Reply(200, Json(models.Harness)),),
+    conformance_class="full",
+    capability="harness_management",
+)
+
+GET_HARNESS: Operation[models.Harness] = Operation(
+    "getHarness",
+    "GET",
+    "/v1/harnesses/{harness_id}",
+    tag="Harnesses",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.Harness)),),
+    conformance_class="core",
+)
+
+UPDATE_HARNESS: Operation[models.Harness] = Operation(
+    "updateHarness",
+    "PUT",
+    "/v1/harnesses/{harness_id}",
+    tag="Harnesses",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    body=Body(Json(models.HarnessCreate)),
+    replies=(Reply(200, Json(models.Harness)),),
+    conformance_class="full",
+    capability="harness_management",
+)
+
+DELETE_HARNESS: Operation[models.HarnessDeleted] = Operation(
+    "deleteHarness",
+    "DELETE",
+    "/v1/harnesses/{harness_id}",
+    tag="Harnesses",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.HarnessDeleted)),),
+    conformance_class="full",
+    capability="harness_management",
+)
+
+GET_SKILL_FILES: Operation[models.FileList] = Operation(
+    "getSkillFiles",
+    "GET",
+    "/v1/harnesses/{harness_id}/skills/{skill_name}/files",
+    tag="Harnesses",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        Parameter("skill_name", "path", "skill_name", _checks.SKILL_NAME_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.FileList)),),
+    conformance_class="full",
+    capability="harness_management",
+)
+
+GET_PLUGIN_FILES: Operation[models.FileList] = Operation(
+    "getPluginFiles",
+    "GET",
+    "/v1/harnesses/{harness_id}/plugins/{plugin_name}/files",
+    tag="Plugins",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        Parameter("plugin_name", "path", "plugin_name", _checks.PLUGIN_NAME_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.FileList)),),
+    conformance_class="full",
+    capability="plugins",
+    since="2026-09-12",
+)
+
+EXPORT_HARNESS_PLUGIN: Operation[models.Plugin] = Operation(
+    "exportHarnessPlugin",
+    "GET",
+    "/v1/harnesses/{harness_id}/plugin",
+    tag="Plugins",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.Plugin)),),
+    conformance_class="full",
+    capability="plugins",
+    since="2026-09-12",
+)
+
+LIST_ENVIRONMENTS: Operation[models.EnvironmentList] = Operation(
+    "listEnvironments",
+    "GET",
+    "/v1/environments",
+    tag="Environments",
+    replies=(Reply(200, Json(models.EnvironmentList)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+CREATE_ENVIRONMENT: Operation[models.Environment] = Operation(
+    "createEnvironment",
+    "POST",
+    "/v1/environments",
+    tag="Environments",
+    body=Body(Json(models.EnvironmentCreate)),
+    replies=(Reply(200, Json(models.Environment)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+LIST_ENVIRONMENT_RUNTIMES: Operation[models.EnvironmentRuntimes] = Operation(
+    "listEnvironmentRuntimes",
+    "GET",
+    "/v1/environments/runtimes",
+    tag="Environments",
+    replies=(Reply(200, Json(models.EnvironmentRuntimes)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+CHECK_ENVIRONMENT_PACKAGE: Operation[models.EnvironmentPackageCheck] = Operation(
+    "checkEnvironmentPackage",
+    "GET",
+    "/v1/environments/packages/check",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "manager", "query", "manager", _checks.MANAGER_PARAMETER, required=True
+        ),
+        Parameter("spec", "query", "spec", _checks.SPEC_PARAMETER, required=True),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentPackageCheck)),),
+    conformance_class="full",
+    capability="environments",
+    optional=True,
+    since="2026-09-28",
+)
+
+GET_ENVIRONMENT: Operation[models.Environment] = Operation(
+    "getEnvironment",
+    "GET",
+    "/v1/environments/{environment_id}",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    replies=(Reply(200, Json(models.Environment)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+UPDATE_ENVIRONMENT: Operation[models.Environment] = Operation(
+    "updateEnvironment",
+    "PUT",
+    "/v1/environments/{environment_id}",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    body=Body(Json(models.EnvironmentCreate)),
+    replies=(Reply(200, Json(models.Environment)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+DELETE_ENVIRONMENT: Operation[models.EnvironmentDeleted] = Operation(
+    "deleteEnvironment",
+    "DELETE",
+    "/v1/environments/{environment_id}",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentDeleted)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+LIST_ENVIRONMENT_FILES: Operation[models.EnvironmentFileList] = Operation(
+    "listEnvironmentFiles",
+    "GET",
+    "/v1/environments/{environment_id}/files",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentFileList)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+GET_ENVIRONMENT_FILE: Operation[None] = Operation(
+    "getEnvironmentFile",
+    "GET",
+    "/v1/environments/{environment_id}/files/{path}",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+        Parameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
+    ),
+    replies=(Reply(200, binary="*/*"),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+PUT_ENVIRONMENT_FILE: Operation[models.EnvironmentFileWritten] = Operation(
+    "putEnvironmentFile",
+    "PUT",
+    "/v1/environments/{environment_id}/files/{path}",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+        Parameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
+    ),
+    body=Body(None, binary=True),
+    replies=(Reply(200, Json(models.EnvironmentFileWritten)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+DELETE_ENVIRONMENT_FILE: Operation[models.EnvironmentFileDeleted] = Operation(
+    "deleteEnvironmentFile",
+    "DELETE",
+    "/v1/environments/{environment_id}/files/{path}",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+        Parameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentFileDeleted)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+MAKE_ENVIRONMENT_DIRECTORY: Operation[models.EnvironmentDirectory] = Operation(
+    "makeEnvironmentDirectory",
+    "POST",
+    "/v1/environments/{environment_id}/directories",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    body=Body(Json(models.EnvironmentDirectoryCreate)),
+    replies=(Reply(200, Json(models.EnvironmentDirectory)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+IMPORT_ENVIRONMENT: Operation[models.EnvironmentImportResult] = Operation(
+    "importEnvironment",
+    "POST",
+    "/v1/environments/{environment_id}/import",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+        Parameter("replace", "query", "replace", _checks.REPLACE_PARAMETER, default=0),
+    ),
+    body=Body(Json(models.EnvironmentImport), binary=True),
+    replies=(Reply(200, Json(models.EnvironmentImportResult)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+BUILD_ENVIRONMENT: Operation[models.EnvironmentBuild] = Operation(
+    "buildEnvironment",
+    "POST",
+    "/v1/environments/{environment_id}/build",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentBuild)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+GET_ENVIRONMENT_BUILD: Operation[models.EnvironmentBuild] = Operation(
+    "getEnvironmentBuild",
+    "GET",
+    "/v1/environments/{environment_id}/builds/{version}",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+        Parameter("version", "path", "version", _checks.VERSION_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentBuild)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+LIST_ENVIRONMENT_VERSIONS: Operation[models.EnvironmentVersionList] = Operation(
+    "listEnvironmentVersions",
+    "GET",
+    "/v1/environments/{environment_id}/versions",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentVersionList)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+ACTIVATE_ENVIRONMENT_VERSION: Operation[models.Environment] = Operation(
+    "activateEnvironmentVersion",
+    "POST",
+    "/v1/environments/{environment_id}/versions/{version}/activate",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+        Parameter("version", "path", "version", _checks.VERSION_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.Environment)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+LIST_ENVIRONMENT_HARNESSES: Operation[models.EnvironmentHarnessList] = Operation(
+    "listEnvironmentHarnesses",
+    "GET",
+    "/v1/environments/{environment_id}/harnesses",
+    tag="Environments",
+    parameters=(
+        Parameter(
+            "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
+        ),
+    ),
+    replies=(Reply(200, Json(models.EnvironmentHarnessList)),),
+    conformance_class="full",
+    capability="environments",
+    since="2026-09-28",
+)
+
+LIST_MODELS: Operation[models.ModelCatalog] = Operation(
+    "listModels",
+    "GET",
+    "/v1/models",
+    tag="Harnesses",
+    replies=(Reply(200, Json(models.ModelCatalog)),),
+    conformance_class="core",
+)
+
+LIST_HARNESS_MODELS: Operation[models.HarnessModels] = Operation(
+    "listHarnessModels",
+    "GET",
+    "/v1/harnesses/{harness_id}/models",
+    tag="Harnesses",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.HarnessModels)),),
+    conformance_class="core",
+)
+
+CREATE_RESPONSE: Operation[models.Response] = Operation(
+    "createResponse",
+    "POST",
+    "/v1/responses",
+    tag="Tasks",
+    parameters=(
+        Parameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
+        Parameter(
+            "Last-Event-ID", "header", "last_event_id", _checks.LAST_EVENT_ID_PARAMETER
+        ),
+    ),
+    body=Body(Json(models.CreateResponseRequest)),
+    replies=(Reply(200, Json(models.Response), events=Json(models.StreamEvent)),),
+    conformance_class="core",
+    stream_flag="stream",
+    event_id="sequence_number",
+)
+
+GET_RESPONSE: Operation[models.Response] = Operation(
+    "getResponse",
+    "GET",
+    "/v1/responses/{response_id}",
+    tag="Tasks",
+    parameters=(
+        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
+        Parameter("stream", "query", "stream", _checks.STREAM_PARAMETER),
+        Parameter(
+            "starting_after",
+            "query",
+            "starting_after",
+            _checks.STARTING_AFTER_PARAMETER,
+        ),
+        Parameter(
+            "Last-Event-ID", "header", "last_event_id", _checks.LAST_EVENT_ID_PARAMETER
+        ),
+    ),
+    replies=(Reply(200, Json(models.Response), events=Json(models.StreamEvent)),),
+    conformance_class="core",
+    stream_flag="stream",
+    event_id="sequence_number",
+)
+
+DELETE_RESPONSE: Operation[models.ResponseDeleted] = Operation(
+    "deleteResponse",
+    "DELETE",
+    "/v1/responses/{response_id}",
+    tag="Tasks",
+    parameters=(
+        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.ResponseDeleted)),),
+    conformance_class="core",
+)
+
+GET_RESPONSE_INPUT_ITEMS: Operation[models.InputItemList] = Operation(
+    "getResponseInputItems",
+    "GET",
+    "/v1/responses/{response_id}/input_items",
+    tag="Tasks",
+    parameters=(
+        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.InputItemList)),),
+    conformance_class="core",
+)
+
+CANCEL_RESPONSE: Operation[models.Response] = Operation(
+    "cancelResponse",
+    "POST",
+    "/v1/responses/{response_id}/cancel",
+    tag="Sessions",
+    parameters=(
+        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.Response)),),
+    conformance_class="core",
+    capability="cancellation",
+)
+
+LIST_SESSIONS: Operation[models.SessionList] = Operation(
+    "listSessions",
+    "GET",
+    "/v1/sessions",
+    tag="Sessions",
+    parameters=(
+        Parameter("limit", "query", "limit", _checks.LIMIT_PARAMETER, default=20),
+        Parameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
+        Parameter("harness", "query", "harness", _checks.HARNESS_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.SessionList)),),
+    conformance_class="extended",
+    capability="session_listing",
+)
+
+GET_SESSION: Operation[models.Session] = Operation(
+    "getSession",
+    "GET",
+    "/v1/sessions/{session_id}",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.Session)),),
+    conformance_class="extended",
+    capability="session_listing",
+)
+
+DELETE_SESSION: Operation[models.SessionDeleted] = Operation(
+    "deleteSession",
+    "DELETE",
+    "/v1/sessions/{session_id}",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.SessionDeleted)),),
+    conformance_class="full",
+)
+
+GET_SESSION_TURNS: Operation[models.TurnList] = Operation(
+    "getSessionTurns",
+    "GET",
+    "/v1/sessions/{session_id}/turns",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.TurnList)),),
+    conformance_class="extended",
+    capability="session_listing",
+)
+
+SHARE_SESSION: Operation[models.SessionShare] = Operation(
+    "shareSession",
+    "POST",
+    "/v1/sessions/{session_id}/share",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    body=Body(Json(models.ShareRequest), required=False),
+    replies=(Reply(200, Json(models.SessionShare)),),
+    conformance_class="full",
+    capability="session_sharing",
+)
+
+GET_SESSION_SHARE: Operation[models.SessionShare] = Operation(
+    "getSessionShare",
+    "GET",
+    "/v1/sessions/{session_id}/share",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.SessionShare)),),
+    conformance_class="full",
+    capability="session_sharing",
+)
+
+REVOKE_SESSION_SHARE: Operation[models.SessionShare] = Operation(
+    "revokeSessionShare",
+    "DELETE",
+    "/v1/sessions/{session_id}/share",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.SessionShare)),),
+    conformance_class="full",
+    capability="session_sharing",
+)
+
+CANCEL_SESSION: Operation[models.SessionCancelled] = Operation(
+    "cancelSession",
+    "POST",
+    "/v1/sessions/{session_id}/cancel",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.SessionCancelled)),),
+    conformance_class="core",
+    capability="cancellation",
+)
+
+UPLOAD_FILE: Operation[models.File] = Operation(
+    "uploadFile",
+    "POST",
+    "/v1/files",
+    tag="Files",
+    parameters=(
+        Parameter("file", "file", "file", required=True),
+        Parameter(
+            "purpose", "form", "purpose", _checks.PURPOSE_PARAMETER, default="user_data"
+        ),
+    ),
+    replies=(Reply(200, Json(models.File)),),
+    conformance_class="extended",
+    capability="files_input",
+)
+
+LIST_SESSION_FILES: Operation[models.SessionFileList] = Operation(
+    "listSessionFiles",
+    "GET",
+    "/v1/sessions/{session_id}/files",
+    tag="Files",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.SessionFileList)),),
+    conformance_class="extended",
+    capability="files_output",
+)
+
+DOWNLOAD_SESSION_ARCHIVE: Operation[None] = Operation(
+    "downloadSessionArchive",
+    "GET",
+    "/v1/sessions/{session_id}/files/archive",
+    tag="Files",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, binary="application/zip"),),
+    conformance_class="extended",
+    capability="files_output",
+    optional=True,
+)
+
+DOWNLOAD_FILE: Operation[None] = Operation(
+    "downloadFile",
+    "GET",
+    "/v1/containers/{container_id}/files/{file_id}/content",
+    tag="Files",
+    parameters=(
+        Parameter(
+            "container_id", "path", "container_id", _checks.CONTAINER_ID_PARAMETER
+        ),
+        Parameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
+    ),
+    replies=(Reply(200, binary="*/*"),),
+    conformance_class="extended",
+    capability="files_output",
+)
+
+PREVIEW_FILE: Operation[None] = Operation(
+    "previewFile",
+    "GET",
+    "/v1/containers/{container_id}/files/{file_id}/pdf",
+    tag="Files",
+    parameters=(
+        Parameter(
+            "container_id", "path", "container_id", _checks.CONTAINER_ID_PARAMETER
+        ),
+        Parameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
+    ),
+    replies=(Reply(200, binary="application/pdf"),),
+    conformance_class="extended",
+    capability="files_output",
+    optional=True,
+)
+
+DELETE_TRACE: Operation[models.SessionDeleted] = Operation(
+    "deleteTrace",
+    "DELETE",
+    "/v1/traces/{session_id}",
+    tag="Sessions",
+    parameters=(
+        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.SessionDeleted)),),
+    conformance_class="full",
+    optional=True,
+)
+
+FOLLOW_HARNESS_EVENTS: Operation[None] = Operation(
+    "followHarnessEvents",
+    "GET",
+    "/v1/harnesses/{harness_id}/events",
+    tag="Tasks",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    replies=(Reply(200, events=Json(models.StreamEvent)),),
+    conformance_class="core",
+    optional=True,
+)
+
+GET_SHARED_SESSION: Operation[models.SharedSession] = Operation(
+    "getSharedSession",
+    "GET",
+    "/v1/shares/{share_id}",
+    tag="Sessions",
+    parameters=(Parameter("share_id", "path", "share_id", _checks.SHARE_ID_PARAMETER),),
+    replies=(Reply(200, Json(models.SharedSession)),),
+    conformance_class="full",
+    capability="session_sharing",
+    public=True,
+)

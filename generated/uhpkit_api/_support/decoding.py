@@ -1,0 +1,230 @@
+# uhpkit generated this decoding.py. Do not edit it.
+"""Turns an HTTP request into the validated arguments of an operation."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import Any, BinaryIO, cast
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails, from_json
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request
+
+from .api import PLACEHOLDER, Body, Json, Operation, Parameter, Upload
+from .failures import InvalidRequestError
+from .rules import check
+
+_MEBIBYTE = 1024 * 1024
+_FORM_OVERHEAD = 64 * 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestLimits:
+    """Bounds that are enforced while a request is being read."""
+
+    body_bytes: int = 32 * _MEBIBYTE
+    upload_bytes: int = 256 * _MEBIBYTE
+    json_depth: int = 64
+
+
+async def decode(
+    operation: Operation[Any],
+    request: Request,
+    path_values: Sequence[str],
+    limits: RequestLimits,
+    cleanup: ExitStack,
+) -> dict[str, Any]:
+    in_path = dict(zip(PLACEHOLDER.findall(operation.path), path_values, strict=True))
+    form = None
+    arguments: dict[str, Any] = {}
+    for parameter in operation.parameters:
+        sent: Sequence[str | UploadFile]
+        match parameter.location:
+            case "path":
+                sent = [in_path[parameter.name]]
+            case "query":
+                sent = request.query_params.getlist(parameter.name)
+            case "header":
+                sent = request.headers.getlist(parameter.name)
+            case _:
+                if form is None:
+                    form = await _read_form(request, limits, cleanup)
+                sent = form.getlist(parameter.name)
+        arguments[parameter.argument] = _argument(parameter, sent)
+    if operation.body:
+        arguments["body"] = await _read_body(operation.body, request, limits, cleanup)
+    return arguments
+
+
+def _invalid(param: str, problem: str) -> InvalidRequestError:
+    subject = f"'{param}'" if param else "The request body"
+    return InvalidRequestError(f"{subject} {problem}.", param=param or None)
+
+
+def _argument(parameter: Parameter, sent: Sequence[str | UploadFile]) -> Any:
+    if not sent:
+        if parameter.required:
+            raise _invalid(parameter.name, "is required")
+        return parameter.default
+    if len(sent) > 1 and not parameter.many:
+        raise _invalid(parameter.name, "must be sent only once")
+    texts = [each for each in sent if isinstance(each, str)]
+    if parameter.location != "file":
+        if len(texts) < len(sent):
+            raise _invalid(parameter.name, "must not be a file")
+        return _parse(parameter, texts)
+    if texts:
+        raise _invalid(parameter.name, "must be a file, sent with a filename")
+    uploads = [_upload(each) for each in sent if isinstance(each, UploadFile)]
+    return uploads if parameter.many else uploads[0]
+
+
+def _upload(part: UploadFile) -> Upload:
+    media_type = part.content_type or "application/octet-stream"
+    return Upload(part.file, part.filename or "", media_type)
+
+
+def _scalar(text: str) -> object:
+    with suppress(ValueError):
+        value = from_json(text, allow_inf_nan=False)
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+        if isinstance(value, int | float):
+            return value
+    return text
+
+
+def _parse(parameter: Parameter, texts: list[str]) -> object:
+    """Text stays text where the schema allows it; otherwise it is read as JSON."""
+    if parameter.many == "comma":
+        texts = [item for text in texts for item in text.split(",")]
+    for values in (texts, [_scalar(text) for text in texts]):
+        value = values if parameter.many else values[0]
+        if not (faults := check(parameter.rule, value)):
+            return value
+    raise _invalid(parameter.name, faults[0].message)
+
+
+def _too_large(most: int) -> InvalidRequestError:
+    return InvalidRequestError(
+        f"The request is larger than the limit of {most} bytes.",
+        code="file_too_large",
+        status=413,
+        detail={"max_bytes": most},
+    )
+
+
+async def _chunks(
+    request: Request, most: int, slack: int = 0
+) -> AsyncGenerator[bytes, None]:
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > most + slack:
+        raise _too_large(most)
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size > most + slack:
+            raise _too_large(most)
+        yield chunk
+
+
+def _media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+async def _read_form(
+    request: Request, limits: RequestLimits, cleanup: ExitStack
+) -> FormData:
+    if _media_type(request) != "multipart/form-data":
+        raise _invalid("", "must be multipart/form-data")
+    chunks = _chunks(request, limits.upload_bytes, _FORM_OVERHEAD)
+    try:
+        form = await MultiPartParser(request.headers, chunks).parse()
+    except (MultiPartException, ValueError):
+        raise _invalid("", "is not valid multipart/form-data") from None
+    files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
+    for part in files:
+        cleanup.callback(part.file.close)
+    if sum(part.size or 0 for part in files) > limits.upload_bytes:
+        raise _too_large(limits.upload_bytes)
+    return form
+
+
+async def _read_body(
+    body: Body, request: Request, limits: RequestLimits, cleanup: ExitStack
+) -> Any:
+    if body.json and not (body.binary and _media_type(request) != body.json_media_type):
+        text = b"".join([chunk async for chunk in _chunks(request, limits.body_bytes)])
+        if text or body.required:
+            return _parse_json(body.json, text, limits.json_depth)
+        return None
+    spool = cleanup.enter_context(SpooledTemporaryFile(_MEBIBYTE))  # noqa: SIM115
+    async for chunk in _chunks(request, limits.upload_bytes):
+        spool.write(chunk)
+    if not (spool.tell() or body.required):
+        return None
+    spool.seek(0)
+    media_type = _media_type(request) or "application/octet-stream"
+    return Upload(cast(BinaryIO, spool), media_type=media_type)
+
+
+def _nests_deeper(value: object, most: int) -> bool:
+    level = [value]
+    for _ in range(most):
+        level = [
+            child
+            for node in level
+            if isinstance(node, dict | list)
+            for child in (node.values() if isinstance(node, dict) else node)
+        ]
+    return any(isinstance(node, dict | list) for node in level)
+
+
+def _parse_json(json: Json, text: bytes, depth: int) -> Any:
+    try:
+        # RFC 8259 lets a parser ignore a byte order mark, and Windows tools send one.
+        data = from_json(text.decode("utf-8-sig"), allow_inf_nan=False)
+    except ValueError as error:
+        raise _invalid("", f"is not valid UTF-8 JSON: {error}") from None
+    if text.count(b"{") + text.count(b"[") > depth and _nests_deeper(data, depth):
+        raise _invalid("", f"nests deeper than {depth} levels")
+    try:
+        return json.load(data)
+    except ValidationError as error:
+        raise _invalid(*explain(error, data)) from None
+
+
+def _path(detail: ErrorDetails, data: Any) -> list[str]:
+    """Where an error is in the data, without the union branches pydantic names."""
+    steps = [*detail["loc"], *detail.get("ctx", {}).get("path", ())]
+    path = []
+    for index, step in enumerate(steps, 1):
+        if isinstance(data, dict | list):
+            with suppress(LookupError, TypeError):
+                data = cast(Any, data)[step]
+                path.append(str(step))
+                continue
+        if detail["type"] == "missing" and index == len(steps):
+            path.append(str(step))
+    return path
+
+
+def explain(error: ValidationError, data: object) -> tuple[str, str]:
+    """The dotted path of the most specific fault, and what is wrong there."""
+    details = error.errors(include_url=False, include_input=False)[:100]
+    detail = max(details, key=lambda each: len(_path(each, data)))
+    match detail["type"]:
+        case "missing":
+            problem = "is required"
+        case "schema":
+            problem = detail["ctx"]["reason"]
+        case "model_type" | "dict_type":
+            problem = "should be an object"
+        case _:
+            message = detail["msg"]
+            start = message.find("should ")
+            problem = message[start:] if start >= 0 else f"is not valid: {message}"
+    return ".".join(_path(detail, data)), problem

@@ -1,0 +1,307 @@
+# uhpkit generated this errors.py. Do not edit it.
+"""Everything that this package raises, with a class for each error code."""
+
+from ._support.failures import (
+    APIError,
+    ArgumentError,
+    AuthenticationError,
+    InvalidRequestError,
+    PermissionDeniedError,
+    ProtocolError,
+    RateLimitError,
+    ServerError,
+    TransportError,
+    UHPError,
+)
+
+__all__ = [
+    "APIError",
+    "ArgumentError",
+    "AuthenticationError",
+    "EnvironmentBusyError",
+    "EnvironmentExistsError",
+    "EnvironmentInvalidError",
+    "EnvironmentNotFoundError",
+    "EnvironmentNotReadyError",
+    "EnvironmentUnavailableError",
+    "FileNotFoundError",
+    "FileTooLargeError",
+    "HarnessMismatchError",
+    "HarnessNotFoundError",
+    "HarnessUnavailableError",
+    "InsufficientScopeError",
+    "InvalidCredentialError",
+    "InvalidInputError",
+    "InvalidRequestError",
+    "MissingCredentialError",
+    "ModelUnavailableError",
+    "PermissionDeniedError",
+    "PluginConflictError",
+    "PluginInvalidError",
+    "PluginNotFoundError",
+    "PreviewFailedError",
+    "PreviewUnavailableError",
+    "ProtocolError",
+    "QuotaExhaustedError",
+    "RateLimitError",
+    "RateLimitedError",
+    "ResponseNotFoundError",
+    "ServerError",
+    "SessionBusyError",
+    "SessionExpiredError",
+    "SessionNotFoundError",
+    "TransportError",
+    "UHPError",
+    "UnsupportedBaseError",
+    "UnsupportedPluginSchemaError",
+    "UnsupportedProtocolVersionError",
+    "UnsupportedTransportError",
+]
+
+
+class UnsupportedProtocolVersionError(InvalidRequestError):
+    """The server lacks that version; `detail` lists the ones it has."""
+
+    code = "unsupported_protocol_version"
+    status = 400
+    retry = "never"
+
+
+class InvalidInputError(InvalidRequestError):
+    """The request is malformed; `param` says where."""
+
+    code = "invalid_input"
+    status = 400
+    retry = "never"
+
+
+class HarnessNotFoundError(InvalidRequestError):
+    """The caller has no harness with that id."""
+
+    code = "harness_not_found"
+    status = 404
+    retry = "never"
+
+
+class ResponseNotFoundError(InvalidRequestError):
+    """The caller has no response with that id."""
+
+    code = "response_not_found"
+    status = 404
+    retry = "never"
+
+
+class SessionNotFoundError(InvalidRequestError):
+    """The caller has no session with that id."""
+
+    code = "session_not_found"
+    status = 404
+    retry = "never"
+
+
+class SessionExpiredError(InvalidRequestError):
+    """The session is too old to continue."""
+
+    code = "session_expired"
+    status = 404
+    retry = "never"
+
+
+class FileNotFoundError(InvalidRequestError):
+    """The caller has no file with that id."""
+
+    code = "file_not_found"
+    status = 404
+    retry = "never"
+
+
+class HarnessMismatchError(InvalidRequestError):
+    """The session belongs to another harness."""
+
+    code = "harness_mismatch"
+    status = 409
+    retry = "never"
+
+
+class SessionBusyError(InvalidRequestError):
+    """Another task holds the session."""
+
+    code = "session_busy"
+    status = 409
+    retry = "idle"
+
+
+class FileTooLargeError(InvalidRequestError):
+    """The body is over the limit that `detail` gives as `max_bytes`."""
+
+    code = "file_too_large"
+    status = 413
+    retry = "never"
+
+
+class ModelUnavailableError(InvalidRequestError):
+    """The harness cannot run that model."""
+
+    code = "model_unavailable"
+    status = 422
+    retry = "never"
+
+
+class UnsupportedBaseError(InvalidRequestError):
+    """The server lacks that base; `detail` lists the ones it has."""
+
+    code = "unsupported_base"
+    status = 422
+    retry = "never"
+
+
+class MissingCredentialError(AuthenticationError):
+    """The request has no token."""
+
+    code = "missing_credential"
+    status = 401
+    retry = "never"
+
+
+class InvalidCredentialError(AuthenticationError):
+    """The token is not accepted."""
+
+    code = "invalid_credential"
+    status = 401
+    retry = "never"
+
+
+class InsufficientScopeError(PermissionDeniedError):
+    """The token does not allow this."""
+
+    code = "insufficient_scope"
+    status = 403
+    retry = "never"
+
+
+class RateLimitedError(RateLimitError):
+    """Requests are coming too fast."""
+
+    code = "rate_limited"
+    status = 429
+    retry = "after"
+
+
+class QuotaExhaustedError(RateLimitError):
+    """An allowance is used up."""
+
+    code = "quota_exhausted"
+    status = 429
+    retry = "never"
+
+
+class PreviewUnavailableError(ServerError):
+    """The server makes no previews."""
+
+    code = "preview_unavailable"
+    status = 501
+    retry = "never"
+
+
+class PreviewFailedError(ServerError):
+    """This file did not convert."""
+
+    code = "preview_failed"
+    status = 502
+    retry = "backoff"
+
+
+class HarnessUnavailableError(ServerError):
+    """Nothing can take the task at the moment."""
+
+    code = "harness_unavailable"
+    status = 503
+    retry = "backoff"
+
+
+class PluginNotFoundError(InvalidRequestError):
+    """The harness has no plugin of that name."""
+
+    code = "plugin_not_found"
+    status = 404
+    retry = "never"
+
+
+class PluginConflictError(InvalidRequestError):
+    """Two sources offer a component of the same name."""
+
+    code = "plugin_conflict"
+    status = 409
+    retry = "never"
+
+
+class PluginInvalidError(InvalidRequestError):
+    """The package does not load; `detail` has the path and the reason."""
+
+    code = "plugin_invalid"
+    status = 422
+    retry = "never"
+
+
+class UnsupportedPluginSchemaError(InvalidRequestError):
+    """The manifest is for a version that the server lacks."""
+
+    code = "unsupported_plugin_schema"
+    status = 422
+    retry = "never"
+
+
+class UnsupportedTransportError(InvalidRequestError):
+    """The base cannot use an MCP server of that kind."""
+
+    code = "unsupported_transport"
+    status = 422
+    retry = "never"
+
+
+class EnvironmentNotFoundError(InvalidRequestError):
+    """The caller has no environment with that id."""
+
+    code = "environment_not_found"
+    status = 404
+    retry = "never"
+
+
+class EnvironmentExistsError(InvalidRequestError):
+    """Another environment has that slug."""
+
+    code = "environment_exists"
+    status = 409
+    retry = "never"
+
+
+class EnvironmentNotReadyError(InvalidRequestError):
+    """That version has not been built."""
+
+    code = "environment_not_ready"
+    status = 409
+    retry = "never"
+
+
+class EnvironmentBusyError(InvalidRequestError):
+    """A build is running."""
+
+    code = "environment_busy"
+    status = 409
+    retry = "idle"
+
+
+class EnvironmentInvalidError(InvalidRequestError):
+    """The name, path or package cannot be used."""
+
+    code = "environment_invalid"
+    status = 422
+    retry = "never"
+
+
+class EnvironmentUnavailableError(ServerError):
+    """Environments are out of service at the moment."""
+
+    code = "environment_unavailable"
+    status = 503
+    retry = "backoff"

@@ -1,0 +1,1 @@
+"""The `uhpkit` command: one thin module for each subcommand."""

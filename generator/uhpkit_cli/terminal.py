@@ -1,0 +1,40 @@
+"""How commands talk: results to standard output, all else to standard error."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import click
+
+
+def printable(text: object) -> str:
+    """One line in which nothing can act as a terminal escape."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def say(text: object) -> None:
+    click.echo(printable(text))
+
+
+def note(text: object) -> None:
+    click.echo(printable(text), err=True)
+
+
+def warn(problems: Iterable[object]) -> None:
+    for problem in dict.fromkeys(problems):
+        note(f"warning: {problem}")
+
+
+@contextmanager
+def refusing(*kinds: type[Exception]) -> Iterator[None]:
+    """Turn errors about the input into one line and exit status 2."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        note(f"error: {where}{error.strerror or error}")
+        raise SystemExit(2) from None
+    except kinds as error:
+        note(f"error: {error}")
+        raise SystemExit(2) from None

@@ -1,0 +1,1 @@
+"""Turns protocol artifacts into Python packages. Private to the command line."""

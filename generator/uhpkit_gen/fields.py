@@ -1,0 +1,74 @@
+"""Turns the properties of an object's parts into the fields of a model."""
+
+from collections.abc import Callable, Sequence
+from collections.abc import Set as AbstractSet
+from typing import Any
+
+from pydantic import BaseModel
+
+from uhpkit_gen import ir, names, payloads
+from uhpkit_gen.documents import Node
+from uhpkit_gen.parts import Part, Site, having
+
+_RESERVED = names.HINT_NAMES.union(dir(BaseModel), ["l", "self", "model_config"])
+
+
+def doc(sites: Sequence[Site]) -> str:
+    texts = (site.node.get("description") for site in sites)
+    return next((text for text in texts if text), "")
+
+
+def default_of(schema: Node) -> object:
+    """A default that is safe to share between instances, and that is valid."""
+    value = schema.get("default")
+    if not isinstance(value, str | int | float):
+        return None
+    if not payloads.is_valid(schema, value):
+        (schema / "default").warn("this default breaks its schema, and is not used")
+        return None
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def take(
+    parts: list[Part], lower: Callable[[Sequence[Site]], tuple[ir.Shape, Any]]
+) -> tuple[tuple[ir.Field, ...], bool]:
+    """The fields, and whether they are all that the object may have."""
+    sites: dict[str, list[Site]] = {}
+    owners: dict[str, Part] = {}
+    for part in having("properties", parts):
+        for key in part.left["properties"]:
+            site = part.site("properties", key, suffix=names.pascal(key))
+            sites.setdefault(key, []).append(site)
+            owners.setdefault(key, part)
+        part.left["properties"] = dict.fromkeys(part.left["properties"], True)
+    required = {key for part in parts for key in part.left.get("required", ())}
+    attributes = names.Scope(_RESERVED).claim_all({k: names.snake(k) for k in sites})
+
+    found = []
+    for key, attribute in attributes.items():
+        shape, owners[key].left["properties"][key] = lower(sites[key])
+        default = default_of(sites[key][0].node) if len(sites[key]) == 1 else None
+        found.append(
+            ir.Field(attribute, key, shape, key in required, default, doc(sites[key]))
+        )
+    closed = [_spend(part.left, sites.keys()) for part in parts]
+    return tuple(found), any(closed)
+
+
+def _spend(left: dict[str, Any], keys: AbstractSet[str]) -> bool:
+    """Drop what fields state from one part, and say whether it closes the model."""
+    named = left.pop("properties", {})
+    closes = (
+        left.get("additionalProperties") is False
+        and "patternProperties" not in left
+        and named.keys() == keys
+    )
+    if closes or left.get("additionalProperties") in (True, {}):
+        del left["additionalProperties"]
+    if "additionalProperties" not in left:
+        named = {key: rest for key, rest in named.items() if rest is not True}
+    if named:
+        left["properties"] = named
+    if missing := [key for key in left.pop("required", ()) if key not in keys]:
+        left["required"] = missing
+    return closes

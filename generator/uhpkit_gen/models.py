@@ -1,0 +1,113 @@
+"""Has datamodel-code-generator write the models, from shapes and our templates."""
+
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping
+from importlib.resources import as_file, files
+from typing import Any
+
+from datamodel_code_generator import DataModelType, LiteralType, PythonVersion
+from datamodel_code_generator.enums import StrictTypes
+from datamodel_code_generator.model import get_data_model_types
+from datamodel_code_generator.parser.jsonschema import JsonSchemaParser
+
+from uhpkit_gen import ir, shapes
+from uhpkit_gen.text import docstring
+
+
+def render(types: ir.Types) -> str:
+    """The classes and aliases in an order that works, without imports."""
+    if not types.declarations:
+        return ""
+    aliases = {d.name: d.shape for d in types.declarations if isinstance(d, ir.Alias)}
+    definitions: dict[str, object] = {
+        shapes.UNKNOWN_TAG: {
+            "x-python-import": {"module": "wire", "name": shapes.UNKNOWN_TAG}
+        }
+    }
+    notes: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for each in types.declarations:
+        if isinstance(each, ir.Model):
+            definitions[each.name] = _schema(each)
+            notes[each.name] = _model_notes(each, aliases)
+        else:
+            definitions[each.name] = {
+                k: v for k, v in each.shape.items() if k != "x-tag"
+            }
+            notes[each.name] = _alias_notes(each)
+    return _generate({"$defs": definitions}, notes)
+
+
+def _schema(model: ir.Model) -> dict[str, object]:
+    # Every field is called required, so that its hint comes back with no `| None`.
+    properties = {field.attribute: field.shape for field in model.fields}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _model_notes(model: ir.Model, aliases: Mapping[str, ir.Shape]) -> dict[str, Any]:
+    is_guarded = model.rule or any(each.attribute != each.key for each in model.fields)
+    return {
+        "base": "GuardedModel" if is_guarded else "WireModel",
+        "doc": docstring(model.doc, 4),
+        "closed": model.closed,
+        "rule": model.rule,
+        "notes": [_field_notes(field, aliases) for field in model.fields],
+    }
+
+
+def _field_notes(field: ir.Field, aliases: Mapping[str, ir.Shape]) -> dict[str, Any]:
+    if not field.required:
+        default = repr(field.default)
+    else:
+        default = "FIXED" if len(field.shape.get("enum", ())) == 1 else ""
+    is_omittable = default == "None" and not shapes.admits_null(field.shape, aliases)
+    return {
+        "attribute": field.attribute,
+        "alias": repr(field.key) if field.key != field.attribute else "",
+        "omittable": is_omittable,
+        "default": default,
+        "doc": docstring(field.doc, 4),
+    }
+
+
+def _alias_notes(alias: ir.Alias) -> dict[str, Any]:
+    tags = [f"Tagged({alias.tag!r})"] if alias.tag is not None else []
+    rules = [f"Checked(_checks.{alias.rule})"] if alias.rule else []
+    doc = "" if alias.root else docstring(alias.doc)
+    return {"markers": tags + rules, "doc": doc}
+
+
+def _generate(schema: object, notes: defaultdict[str, dict[str, Any]]) -> str:
+    target = PythonVersion.PY_311
+    classes = get_data_model_types(
+        DataModelType.PydanticV2BaseModel, target, use_type_alias=True
+    )
+    with (
+        as_file(files("uhpkit_templates")) as templates,
+        # It asks for its own Jinja extra, though we depend on Jinja ourselves.
+        warnings.catch_warnings(action="ignore", category=FutureWarning),
+    ):
+        parser = JsonSchemaParser(
+            json.dumps(schema),
+            data_model_type=classes.data_model,
+            data_model_root_type=classes.root_model,
+            data_model_field_type=classes.field_model,
+            data_type_manager_type=classes.data_type_manager,
+            target_python_version=target,
+            custom_template_dir=templates / "models",
+            extra_template_data=notes,
+            formatters=[],
+            enum_field_as_literal=LiteralType.All,
+            strict_types=[StrictTypes.int, StrictTypes.float],
+            field_constraints=True,
+            keep_self_referencing_array_items=True,
+            skip_root_model=True,
+            use_annotated=True,
+            use_standard_collections=True,
+            use_type_alias=True,
+            use_union_operator=True,
+        )
+        source = parser.parse(with_import=False, format_=False)
+    assert isinstance(source, str), "names without dots give a single module"
+    return source

@@ -1,0 +1,79 @@
+"""Applies OpenAPI Overlay 1.0 documents."""
+
+import copy
+from typing import Any
+
+import jsonpath_rfc9535 as jsonpath
+
+from uhpkit_gen.documents import Document, Node
+
+
+def apply(overlay: Document, document: Document, *, must_match: bool) -> None:
+    """Change `document` in place. An action that matches nothing is reported."""
+    actions = (overlay.root / "actions").elements()
+    if not str(overlay.root.get("overlay")).startswith("1.") or not actions:
+        raise overlay.root.error(
+            "is not an overlay; it needs 'overlay: 1.0.0' and a list of actions"
+        )
+    for action in actions:
+        matches = _matches(action, document)
+        if not matches:
+            message = f"the target {action.get('target')} matches nothing"
+            if must_match:
+                raise action.error(f"{message}; correct or remove this action")
+            action.warn(f"{message} in {document.name}")
+        if action.get("remove"):
+            # From the end, so that the indexes of earlier items stay true.
+            for match in sorted(matches, key=lambda m: m.path, reverse=True):
+                _remove(action, match)
+        else:
+            for match in matches:
+                _update(match, action / "update")
+    document.warnings += overlay.warnings
+    overlay.warnings.clear()
+
+
+def _matches(action: Node, document: Document) -> list[Node]:
+    if "copy" in action:
+        raise action.error("'copy' is not supported; write the value under 'update'")
+    if not isinstance(action.get("target"), str) or not (
+        action.get("remove") or "update" in action
+    ):
+        raise action.error("an action needs a 'target', and 'update' or 'remove: true'")
+    try:
+        found = jsonpath.find(action.get("target"), document.data)
+    except jsonpath.JSONPathError as error:
+        raise (action / "target").error(f"is not RFC 9535 JSONPath: {error}") from None
+    values = {match.location: match.value for match in found}
+    return [Node(document, path, value) for path, value in values.items()]
+
+
+def _remove(action: Node, match: Node) -> None:
+    if not match.path:
+        raise action.error("the whole document cannot be removed; narrow the target")
+    parent = match.document.data
+    for step in match.path[:-1]:
+        parent = parent[step]
+    del parent[match.path[-1]]
+
+
+def _update(target: Node, update: Node) -> None:
+    if isinstance(target.value, list):
+        for item in update.elements() if isinstance(update.value, list) else [update]:
+            target.value.append(_adopt(target / len(target.value), item))
+    elif isinstance(target.value, dict) and isinstance(update.value, dict):
+        for key, child in update.members():
+            old = target / key
+            if isinstance(old.value, dict | list) and type(old.value) is type(
+                child.value
+            ):
+                _update(old, child)
+            else:
+                target.value[key] = _adopt(old, child)
+    else:
+        raise update.error("only an object or a list can be updated; target its parent")
+
+
+def _adopt(place: Node, source: Node) -> Any:
+    place.document.origins[place.path] = source
+    return copy.deepcopy(source.value)

@@ -1,0 +1,39 @@
+"""From valid documents to the text of a package."""
+
+from collections.abc import Sequence
+
+from uhpkit_gen import api, output, rendering
+from uhpkit_gen.bundle import Bundle
+from uhpkit_gen.checks import Checks
+from uhpkit_gen.documents import Document
+from uhpkit_gen.lowering import Lowering
+from uhpkit_gen.messages import Messages
+
+
+def generate(
+    bundle: Bundle, document: Document, older: Sequence[Document] = ()
+) -> dict[str, str]:
+    """The files of a package, by name. It also serves the `older` versions."""
+    try:
+        return output.marked(_render(bundle, document, older))
+    except RecursionError:
+        message = "its schemas refer to each other in too long a chain; shorten it"
+        raise document.root.error(message) from None
+
+
+def _render(
+    bundle: Bundle, document: Document, older: Sequence[Document]
+) -> dict[str, str]:
+    checks = Checks()
+    lowering = Lowering(document, checks)
+    if not document.is_openapi:
+        title = document.root.get("title") or "Models generated from a JSON Schema."
+        return rendering.model_files(title, lowering.finish(), checks)
+    history = api.history([*older, document])
+    described = api.describe(document, Messages(lowering, checks), history)
+    title = f"{document.data['info']['title']} {history.versions[-1]}."
+    return (
+        rendering.model_files(title, lowering.finish(), checks)
+        | rendering.api_files(described)
+        | rendering.plugin_files(*bundle.plugin_schemas())
+    )

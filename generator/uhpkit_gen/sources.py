@@ -1,0 +1,32 @@
+"""Gets from what a user names to documents that are complete and valid."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from uhpkit_gen import loading, overlays, validation
+from uhpkit_gen.bundle import Bundle, is_uhp
+from uhpkit_gen.documents import Document
+
+
+def read_artifact(file: Path) -> Document:
+    document = loading.load(file)
+    validation.check_format(document)
+    return document
+
+
+def from_file(bundle: Bundle, file: Path, extra: Sequence[Path] = ()) -> Document:
+    document = read_artifact(file)
+    if is_uhp(document):
+        bundle.complete(document, must_match=False)
+    return _finished(document, extra)
+
+
+def from_version(bundle: Bundle, version: str, extra: Sequence[Path] = ()) -> Document:
+    return _finished(bundle.completed(version), extra)
+
+
+def _finished(document: Document, extra: Sequence[Path]) -> Document:
+    for file in extra:
+        overlays.apply(loading.load(file), document, must_match=False)
+    validation.validate(document)
+    return document

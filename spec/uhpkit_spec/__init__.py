@@ -1,0 +1,1 @@
+"""Wire facts for each bundled version, and the overlays that complete them."""

@@ -1,0 +1,1 @@
+"""Templates and support modules that generated packages are made from."""

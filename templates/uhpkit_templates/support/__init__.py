@@ -1,0 +1,1 @@
+"""What every generated package needs, whatever its document says."""

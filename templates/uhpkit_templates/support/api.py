@@ -1,0 +1,132 @@
+"""Frozen descriptions of an API, which its client and its server both follow."""
+
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, BinaryIO, Generic, Literal, TypeVar
+
+from pydantic import TypeAdapter
+
+from .failures import APIError
+from .rules import Rule, anything
+from .wire import WireValue
+
+Result_co = TypeVar("Result_co", covariant=True)
+
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+class Upload:
+    """A file in a request. The server closes it when the operation returns."""
+
+    def __init__(
+        self,
+        content: bytes | BinaryIO,
+        filename: str = "upload",
+        media_type: str = "application/octet-stream",
+    ) -> None:
+        self.file = io.BytesIO(content) if isinstance(content, bytes) else content
+        self.filename = filename
+        self.media_type = media_type
+
+
+@dataclass(frozen=True)
+class Json:
+    """Reads and writes the JSON of one type."""
+
+    hint: Any
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        wrapper: Any = WireValue
+        return TypeAdapter(self.hint if self._is_model else wrapper[self.hint])
+
+    @cached_property
+    def _is_model(self) -> bool:
+        return hasattr(self.hint, "model_fields")
+
+    def load(self, data: object) -> Any:
+        value = self._adapter.validator.validate_python(data)
+        return value if self._is_model else value.root
+
+    def dump(self, value: object) -> bytes:
+        # Models pass through validation untouched; plain data is checked by it.
+        checked = self._adapter.validator.validate_python(value)
+        return self._adapter.serializer.to_json(checked)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A value sent in the path, the query, a header or a multipart form."""
+
+    name: str
+    location: Literal["path", "query", "header", "form", "file"]
+    argument: str
+    rule: Rule = anything
+    required: bool = False
+    default: object = None
+    many: Literal["repeated", "comma"] | None = None
+    slashes: bool = False
+
+
+@dataclass(frozen=True)
+class Body:
+    """The forms that a request body may take."""
+
+    json: Json | None = None
+    json_media_type: str = "application/json"
+    binary: bool = False
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The forms that one successful answer may take."""
+
+    status: int
+    json: Json | None = None
+    events: Json | None = None
+    binary: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Operation(Generic[Result_co]):
+    """One method on one path."""
+
+    id: str
+    method: str
+    path: str
+    tag: str
+    replies: tuple[Reply, ...] = field(repr=False)
+    parameters: tuple[Parameter, ...] = field(default=(), repr=False)
+    body: Body | None = field(default=None, repr=False)
+    public: bool = False
+    since: str | None = None
+    """The version that introduced it, unless every version has it."""
+    conformance_class: str | None = None
+    capability: str | None = None
+    optional: bool = False
+    """Whether a server may have the capability and lack this operation."""
+    stream_flag: str | None = None
+    """The body key or parameter that asks for events."""
+    event_id: str | None = None
+    """The attribute of an event that is sent as its SSE id."""
+
+    @cached_property
+    def events(self) -> Json | None:
+        return next((reply.events for reply in self.replies if reply.events), None)
+
+
+@dataclass(frozen=True)
+class Api:
+    """What a document says about itself as a whole."""
+
+    versions: tuple[str, ...]
+    default_version: str
+    capabilities: Mapping[str, str]
+    """The version that introduced each capability."""
+    classes: Mapping[str, tuple[str, ...]]
+    """The capabilities that each conformance class adds, lowest class first."""
+    errors: Mapping[str, type[APIError]]

@@ -1,0 +1,233 @@
+"""The two clients, which differ only in how they send and wait."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from email.message import Message
+from functools import partial
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import httpx2
+
+from . import exchange
+from .api import Api, Operation, Upload
+from .failures import ArgumentError
+
+T = TypeVar("T")
+Http = TypeVar("Http", httpx2.Client, httpx2.AsyncClient)
+
+_CHUNK_BYTES = 256 * 1024
+# A terminal event holds the whole response.
+_EVENT_BYTES = 256 * 1024 * 1024
+
+
+class _Incoming:
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = response
+        self.media_type: str | None = response.headers.get("content-type")
+        header = Message()
+        header["content-disposition"] = response.headers.get("content-disposition", "")
+        self.filename = header.get_filename()
+        """As the server gave it, so not yet safe to use as a path."""
+
+
+class ByteStream(_Incoming):
+    """A download: iterate over its chunks, or read it whole."""
+
+    def __iter__(self) -> Iterator[bytes]:
+        with exchange.translated_errors():
+            yield from self._response.iter_bytes()
+
+    def read(self) -> bytes:
+        return b"".join(self)
+
+
+class AsyncByteStream(_Incoming):
+    """A download: iterate over its chunks, or read it whole."""
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with exchange.translated_errors():
+            async for chunk in self._response.aiter_bytes():
+                yield chunk
+
+    async def read(self) -> bytes:
+        return b"".join([chunk async for chunk in self])
+
+
+def _event_source(response: httpx2.Response) -> httpx2.EventSource:
+    response.encoding = "utf-8-sig"  # SSE is always UTF-8, and may start with a mark.
+    return httpx2.EventSource(response, max_event_size=_EVENT_BYTES)
+
+
+def _decode_event(operation: Operation[Any], data: str) -> Iterator[Any]:
+    # Servers that imitate OpenAI end with a marker that is no event.
+    if operation.events and data not in ("", "[DONE]"):
+        yield exchange.decode_json(operation, operation.events, data)
+
+
+class _Connection(Generic[Http]):
+    _api: ClassVar[Api]
+    _http_class: type[Http]
+
+    def __init__(
+        self,
+        base_url: str,
+        api_key: str | None = None,
+        *,
+        protocol_version: str | None = None,
+        timeout: float | None = None,
+        http_client: Http | None = None,
+    ) -> None:
+        """`timeout` bounds each wait for bytes. By default only connecting is bounded.
+
+        An `http_client` that you pass keeps its own timeout, and is yours to close.
+        """
+        try:
+            url = httpx2.URL(base_url)
+        except httpx2.InvalidURL as error:
+            raise ArgumentError(f"base_url is not a URL: {error}") from None
+        if url.scheme not in ("http", "https") or not url.host:
+            raise ArgumentError("base_url must start with http:// or https://")
+        self._base_url = base_url.rstrip("/")
+        self._headers = {"UHP-Version": protocol_version or self._api.default_version}
+        if api_key:
+            self._headers["Authorization"] = f"Bearer {api_key}"
+        self._owns_http = http_client is None
+        self._http: Http = http_client or self._http_class(
+            timeout=httpx2.Timeout(timeout, connect=timeout or 10)
+        )
+
+    def _build(
+        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool
+    ) -> httpx2.Request:
+        outgoing = exchange.encode(operation, arguments, stream=stream)
+        headers = self._headers | outgoing.headers
+        exchange.check_headers(headers)
+        content = outgoing.content
+        return self._http.build_request(
+            outgoing.method,
+            self._base_url + outgoing.path,
+            params=outgoing.query or None,
+            headers=headers,
+            files=outgoing.parts or None,
+            content=self._chunks(content) if isinstance(content, Upload) else content,
+        )
+
+    def _chunks(self, upload: Upload) -> Any:
+        return iter(partial(upload.file.read, _CHUNK_BYTES), b"")
+
+
+class BaseClient(_Connection[httpx2.Client]):
+    _http_class = httpx2.Client
+
+    def close(self) -> None:
+        if self._owns_http:
+            self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _send(
+        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
+    ) -> Iterator[httpx2.Response]:
+        request = self._build(operation, arguments, stream)
+        with exchange.translated_errors():
+            response = self._http.send(request, stream=True)
+        try:
+            if not response.is_success:
+                with exchange.translated_errors():
+                    response.read()
+                raise exchange.decode_error(self._api, response)
+            yield response
+        finally:
+            response.close()
+
+    def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
+        with self._send(operation, arguments) as response, exchange.translated_errors():
+            response.read()
+        result: T = exchange.decode_result(operation, response)
+        return result
+
+    @contextmanager
+    def _download(
+        self, operation: Operation[Any], /, **arguments: Any
+    ) -> Iterator[ByteStream]:
+        with self._send(operation, arguments) as response:
+            yield ByteStream(response)
+
+    @contextmanager
+    def _stream(
+        self, operation: Operation[Any], /, **arguments: Any
+    ) -> Iterator[Iterator[Any]]:
+        def events(response: httpx2.Response) -> Iterator[Any]:
+            with exchange.translated_errors():
+                for message in _event_source(response):
+                    yield from _decode_event(operation, message.data)
+
+        with self._send(operation, arguments, stream=True) as response:
+            yield events(response)
+
+
+class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
+    _http_class = httpx2.AsyncClient
+
+    async def aclose(self) -> None:
+        if self._owns_http:
+            await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    async def _chunks(self, upload: Upload) -> AsyncIterator[bytes]:
+        while chunk := await asyncio.to_thread(upload.file.read, _CHUNK_BYTES):
+            yield chunk
+
+    @asynccontextmanager
+    async def _send(
+        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
+    ) -> AsyncIterator[httpx2.Response]:
+        request = self._build(operation, arguments, stream)
+        with exchange.translated_errors():
+            response = await self._http.send(request, stream=True)
+        try:
+            if not response.is_success:
+                with exchange.translated_errors():
+                    await response.aread()
+                raise exchange.decode_error(self._api, response)
+            yield response
+        finally:
+            await response.aclose()
+
+    async def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
+        async with self._send(operation, arguments) as response:
+            with exchange.translated_errors():
+                await response.aread()
+        result: T = exchange.decode_result(operation, response)
+        return result
+
+    @asynccontextmanager
+    async def _download(
+        self, operation: Operation[Any], /, **arguments: Any
+    ) -> AsyncIterator[AsyncByteStream]:
+        async with self._send(operation, arguments) as response:
+            yield AsyncByteStream(response)
+
+    @asynccontextmanager
+    async def _stream(
+        self, operation: Operation[Any], /, **arguments: Any
+    ) -> AsyncIterator[AsyncIterator[Any]]:
+        async def events(response: httpx2.Response) -> AsyncIterator[Any]:
+            with exchange.translated_errors():
+                async for message in _event_source(response):
+                    for event in _decode_event(operation, message.data):
+                        yield event
+
+        async with self._send(operation, arguments, stream=True) as response:
+            yield events(response)

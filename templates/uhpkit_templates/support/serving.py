@@ -1,0 +1,260 @@
+"""The route that negotiates, authenticates and dispatches every request."""
+
+import inspect
+import logging
+import uuid
+from collections.abc import AsyncIterable, Awaitable, Callable, Collection, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.routing import BaseRoute, Match, NoMatchFound
+from starlette.types import Receive, Scope, Send
+
+from .api import Api, Operation
+from .decoding import RequestLimits, decode
+from .failures import (
+    APIError,
+    ArgumentError,
+    AuthenticationError,
+    InvalidRequestError,
+    ServerError,
+)
+from .replying import Answer, Download, frames
+from .routing import Routes, route_path
+
+log = logging.getLogger(__name__)
+
+Handler: TypeAlias = Callable[..., Awaitable[Any]]
+Authenticate: TypeAlias = Callable[[str], Awaitable[str | None]]
+"""Gives the principal that a bearer token belongs to, or None."""
+
+HandlerT = TypeVar("HandlerT", bound=Handler)
+_UNIMPLEMENTED: set[Handler] = set()
+
+
+def unimplemented(method: HandlerT) -> HandlerT:
+    """Marks a method that only refuses, so that its capability is reported false."""
+    _UNIMPLEMENTED.add(method)
+    return method
+
+
+def not_served() -> APIError:
+    return InvalidRequestError(
+        "This server has no such operation.", code="uhpkit_no_such_route", status=404
+    )
+
+
+@dataclass(slots=True, kw_only=True)
+class Call:
+    """Who is asking, and under which terms."""
+
+    principal: str
+    """Empty in an operation that takes no token."""
+    version: str
+    base_url: str
+    discovery: Mapping[str, Any]
+    """The discovery document that is true of this server under `version`."""
+    reply_headers: dict[str, str] = field(default_factory=dict)
+    reply_status: int | None = None
+    """Set it to choose among several declared success statuses."""
+
+
+class _Binding:
+    def __init__(self, handler: Handler) -> None:
+        self.handler = handler
+        self.implemented = getattr(handler, "__func__", None) not in _UNIMPLEMENTED
+        parameters = inspect.signature(handler).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        self._accepted = None if takes_any else parameters.keys()
+
+    def __call__(self, call: Call, arguments: dict[str, Any]) -> Awaitable[Any]:
+        # A method written for an older version does not know newer parameters.
+        if self._accepted is not None and not arguments.keys() <= self._accepted:
+            arguments = {k: v for k, v in arguments.items() if k in self._accepted}
+        return self.handler(call, **arguments)
+
+
+class ApiRoute(BaseRoute):
+    """Answers every HTTP path, so that no error escapes the envelope."""
+
+    def __init__(
+        self,
+        api: Api,
+        handlers: Mapping[Operation[Any], Handler],
+        *,
+        authenticate: Authenticate | None,
+        default_version: str,
+        features: Collection[str],
+        limits: RequestLimits,
+        keep_alive: float,
+    ) -> None:
+        if default_version not in api.versions:
+            raise ArgumentError(f"default_version must be one of {api.versions}")
+        if unknown := set(features) - api.capabilities.keys():
+            raise ArgumentError(
+                f"these features are no capabilities: {sorted(unknown)}"
+            )
+        if not authenticate and not all(each.public for each in handlers):
+            raise ArgumentError("this API takes tokens, so it needs `authenticate`")
+        self._authenticate = authenticate
+        self._default_version = default_version
+        self._limits = limits
+        self._keep_alive = keep_alive
+        self._bindings = {each: _Binding(handler) for each, handler in handlers.items()}
+        self._routes: dict[str, Routes] = {}
+        self._discovery: dict[str, Mapping[str, Any]] = {}
+        for version in api.versions:
+            served = [each for each in handlers if (each.since or "") <= version]
+            self._routes[version] = Routes(served)
+            self._discovery[version] = self._describe(api, version, served, features)
+
+    def _describe(
+        self,
+        api: Api,
+        version: str,
+        served: Collection[Operation[Any]],
+        features: Collection[str],
+    ) -> Mapping[str, Any]:
+        def works(capability: str) -> bool:
+            needed = [
+                o for o in served if o.capability == capability and not o.optional
+            ]
+            if not needed:
+                return capability in features
+            return all(self._bindings[each].implemented for each in needed)
+
+        capabilities = {
+            name: works(name)
+            for name, since in api.capabilities.items()
+            if since <= version
+        }
+        reached = next(iter(api.classes), None)
+        for name, adds in api.classes.items():
+            if not all(capabilities.get(each) for each in adds):
+                break
+            reached = name
+        return {
+            "object": "uhp.discovery",
+            "protocol": "uhp",
+            "versions": list(api.versions),
+            "default_version": self._default_version,
+            "conformance_class": reached,
+            "capabilities": capabilities,
+        }
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        return (Match.FULL if scope["type"] == "http" else Match.NONE), {}
+
+    def url_path_for(self, name: str, /, **path_params: Any) -> Any:
+        raise NoMatchFound(name, path_params)
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = Answer(receive, send, self._default_version)
+        headers: dict[str, str] = {}
+        try:
+            await self._dispatch(Request(scope, receive), answer, headers)
+        except ClientDisconnect:
+            return
+        except Exception as error:
+            if answer.started:
+                raise  # Only a broken connection can tell the client now.
+            refusal = error if isinstance(error, APIError) else _crash(error)
+            await answer.error(refusal, headers)
+
+    async def _dispatch(
+        self, request: Request, answer: Answer, error_headers: dict[str, str]
+    ) -> None:
+        version = request.headers.get("uhp-version", self._default_version)
+        if version not in self._routes:
+            raise InvalidRequestError(
+                "This server does not speak the requested protocol version.",
+                code="unsupported_protocol_version",
+                detail={"supported": list(self._routes)},
+            )
+        answer.version = version
+        methods, path_values = self._routes[version].find(route_path(request.scope))
+        if not (operation := methods.get(request.method)):
+            if not any(self._bindings[each].implemented for each in methods.values()):
+                raise not_served()
+            error_headers["allow"] = ", ".join(sorted(methods))
+            raise InvalidRequestError(
+                "This path does not take that method.",
+                code="uhpkit_method_not_allowed",
+                status=405,
+            )
+        call = Call(
+            principal="" if operation.public else await self._principal(request),
+            version=version,
+            base_url=_base_url(request),
+            discovery=self._discovery[version],
+        )
+        binding = self._bindings[operation]
+        with ExitStack() as cleanup:
+            if binding.implemented:
+                arguments = await decode(
+                    operation, request, path_values, self._limits, cleanup
+                )
+            else:
+                # It refuses whatever was sent, so nothing is read or validated.
+                names = [each.argument for each in operation.parameters]
+                arguments = dict.fromkeys([*names, "body"])
+            result = await binding(call, arguments)
+        await self._reply(operation, call, result, answer)
+
+    async def _principal(self, request: Request) -> str:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if not scheme:
+            raise AuthenticationError(
+                "Send a bearer token in the Authorization header.",
+                code="missing_credential",
+            )
+        if scheme.lower() == "bearer" and token.strip() and self._authenticate:
+            principal = await self._authenticate(token.strip())
+            if principal is not None:
+                return principal
+        raise AuthenticationError("The bearer token is not valid.")
+
+    async def _reply(
+        self, operation: Operation[Any], call: Call, result: Any, answer: Answer
+    ) -> None:
+        headers = call.reply_headers
+        for reply in operation.replies:
+            if call.reply_status not in (None, reply.status):
+                continue
+            if isinstance(result, Download):
+                if reply.binary:
+                    await answer.download(reply.status, headers, result, reply.binary)
+            elif isinstance(result, AsyncIterable):
+                if reply.events:
+                    stream = frames(result, reply.events, operation.event_id)
+                    await answer.events(reply.status, headers, stream, self._keep_alive)
+            elif reply.json:
+                try:
+                    body = reply.json.dump(result)
+                except ValueError:
+                    if reply is operation.replies[-1]:
+                        raise
+                    continue
+                await answer.json(reply.status, headers, body)
+            elif result is None and not (reply.binary or reply.events):
+                await answer.empty(reply.status, headers)
+            if answer.started:
+                return
+        raise TypeError(f"{operation.id} declares no reply like {type(result)}")
+
+
+def _base_url(request: Request) -> str:
+    scope = request.scope
+    host = request.headers.get("host") or "localhost"
+    return f"{scope['scheme']}://{host}{scope.get('root_path', '').rstrip('/')}"
+
+
+def _crash(error: Exception) -> APIError:
+    correlation_id = uuid.uuid4().hex
+    log.error("Request failed, correlation id %s", correlation_id, exc_info=error)
+    return ServerError(
+        "The server failed to handle this request.",
+        detail={"correlation_id": correlation_id},
+    )

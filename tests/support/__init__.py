@@ -1,0 +1,13 @@
+"""What several test modules share."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
+UPSTREAM = ROOT.parent / "shared" / "upstream"
+
+needs_upstream = pytest.mark.skipif(
+    not UPSTREAM.is_dir(), reason="the official artifacts are not beside the checkout"
+)
