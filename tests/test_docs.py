@@ -1,0 +1,18 @@
+import re
+
+from tests.support import ROOT
+
+RULE = r"\b(?:VER|AUTH|ERR|HARN|TASK|STRM|SESS|FILE|PLUG|ENV|MEM|NEW|GAP)-\d+\b"
+
+
+def test_every_cited_rule_is_defined():
+    rules = ROOT / "docs" / "rules.md"
+    defined = set(re.findall(rf"^\| ({RULE}) \|", rules.read_text(), re.MULTILINE))
+    cited = {
+        rule
+        for folder in ("docs", "generator", "runtime", "spec", "templates", "tests")
+        for file in (ROOT / folder).rglob("*")
+        if file.suffix in (".py", ".md", ".yaml", ".jinja")
+        for rule in re.findall(RULE, file.read_text())
+    }
+    assert cited and cited <= defined
