@@ -167,45 +167,45 @@ class UnimplementedHarnesses(HarnessesApi):
 
     @unimplemented
     async def list_harnesses(self, call: Call) -> models.HarnessList:
-        raise not_served()
+        raise not_served("listHarnesses")
 
     @unimplemented
     async def create_harness(
         self, call: Call, *, body: models.HarnessCreate
     ) -> models.Harness:
-        raise not_served()
+        raise not_served("createHarness")
 
     @unimplemented
     async def get_harness(self, call: Call, *, harness_id: str) -> models.Harness:
-        raise not_served()
+        raise not_served("getHarness")
 
     @unimplemented
     async def update_harness(
         self, call: Call, *, harness_id: str, body: models.HarnessCreate
     ) -> models.Harness:
-        raise not_served()
+        raise not_served("updateHarness")
 
     @unimplemented
     async def delete_harness(
         self, call: Call, *, harness_id: str
     ) -> models.HarnessDeleted:
-        raise not_served()
+        raise not_served("deleteHarness")
 
     @unimplemented
     async def get_skill_files(
         self, call: Call, *, harness_id: str, skill_name: str
     ) -> models.FileList:
-        raise not_served()
+        raise not_served("getSkillFiles")
 
     @unimplemented
     async def list_models(self, call: Call) -> models.ModelCatalog:
-        raise not_served()
+        raise not_served("listModels")
 
     @unimplemented
     async def list_harness_models(
         self, call: Call, *, harness_id: str
     ) -> models.HarnessModels:
-        raise not_served()
+        raise not_served("listHarnessModels")
 
 
 class PluginsApi(Protocol):
@@ -231,13 +231,13 @@ class UnimplementedPlugins(PluginsApi):
     async def get_plugin_files(
         self, call: Call, *, harness_id: str, plugin_name: str
     ) -> models.FileList:
-        raise not_served()
+        raise not_served("getPluginFiles")
 
     @unimplemented
     async def export_harness_plugin(
         self, call: Call, *, harness_id: str
     ) -> models.Plugin:
-        raise not_served()
+        raise not_served("exportHarnessPlugin")
 
 
 class EnvironmentsApi(Protocol):
@@ -362,65 +362,65 @@ class UnimplementedEnvironments(EnvironmentsApi):
 
     @unimplemented
     async def list_environments(self, call: Call) -> models.EnvironmentList:
-        raise not_served()
+        raise not_served("listEnvironments")
 
     @unimplemented
     async def create_environment(
         self, call: Call, *, body: models.EnvironmentCreate
     ) -> models.Environment:
-        raise not_served()
+        raise not_served("createEnvironment")
 
     @unimplemented
     async def list_environment_runtimes(self, call: Call) -> models.EnvironmentRuntimes:
-        raise not_served()
+        raise not_served("listEnvironmentRuntimes")
 
     @unimplemented
     async def check_environment_package(
         self, call: Call, *, manager: Literal["pip", "npm", "apt"], spec: str
     ) -> models.EnvironmentPackageCheck:
-        raise not_served()
+        raise not_served("checkEnvironmentPackage")
 
     @unimplemented
     async def get_environment(
         self, call: Call, *, environment_id: str
     ) -> models.Environment:
-        raise not_served()
+        raise not_served("getEnvironment")
 
     @unimplemented
     async def update_environment(
         self, call: Call, *, environment_id: str, body: models.EnvironmentCreate
     ) -> models.Environment:
-        raise not_served()
+        raise not_served("updateEnvironment")
 
     @unimplemented
     async def delete_environment(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentDeleted:
-        raise not_served()
+        raise not_served("deleteEnvironment")
 
     @unimplemented
     async def list_environment_files(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentFileList:
-        raise not_served()
+        raise not_served("listEnvironmentFiles")
 
     @unimplemented
     async def get_environment_file(
         self, call: Call, *, environment_id: str, path: str
     ) -> Download:
-        raise not_served()
+        raise not_served("getEnvironmentFile")
 
     @unimplemented
     async def put_environment_file(
         self, call: Call, *, environment_id: str, path: str, body: Upload
     ) -> models.EnvironmentFileWritten:
-        raise not_served()
+        raise not_served("putEnvironmentFile")
 
     @unimplemented
     async def delete_environment_file(
         self, call: Call, *, environment_id: str, path: str
     ) -> models.EnvironmentFileDeleted:
-        raise not_served()
+        raise not_served("deleteEnvironmentFile")
 
     @unimplemented
     async def make_environment_directory(
@@ -430,7 +430,7 @@ class UnimplementedEnvironments(EnvironmentsApi):
         environment_id: str,
         body: models.EnvironmentDirectoryCreate,
     ) -> models.EnvironmentDirectory:
-        raise not_served()
+        raise not_served("makeEnvironmentDirectory")
 
     @unimplemented
     async def import_environment(
@@ -441,37 +441,37 @@ class UnimplementedEnvironments(EnvironmentsApi):
         body: models.EnvironmentImport | Upload,
         replace: Literal[0, 1] = 0,
     ) -> models.EnvironmentImportResult:
-        raise not_served()
+        raise not_served("importEnvironment")
 
     @unimplemented
     async def build_environment(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentBuild:
-        raise not_served()
+        raise not_served("buildEnvironment")
 
     @unimplemented
     async def get_environment_build(
         self, call: Call, *, environment_id: str, version: int
     ) -> models.EnvironmentBuild:
-        raise not_served()
+        raise not_served("getEnvironmentBuild")
 
     @unimplemented
     async def list_environment_versions(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentVersionList:
-        raise not_served()
+        raise not_served("listEnvironmentVersions")
 
     @unimplemented
     async def activate_environment_version(
         self, call: Call, *, environment_id: str, version: int
     ) -> models.Environment:
-        raise not_served()
+        raise not_served("activateEnvironmentVersion")
 
     @unimplemented
     async def list_environment_harnesses(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentHarnessList:
-        raise not_served()
+        raise not_served("listEnvironmentHarnesses")
 
 
 class TasksApi(Protocol):
@@ -531,7 +531,7 @@ class UnimplementedTasks(TasksApi):
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
     ) -> AsyncIterator[models.StreamEvent | RecordedEvents] | models.Response:
-        raise not_served()
+        raise not_served("createResponse")
 
     @unimplemented
     async def get_response(
@@ -543,25 +543,25 @@ class UnimplementedTasks(TasksApi):
         starting_after: int | None = None,
         last_event_id: int | None = None,
     ) -> AsyncIterator[models.StreamEvent | RecordedEvents] | models.Response:
-        raise not_served()
+        raise not_served("getResponse")
 
     @unimplemented
     async def delete_response(
         self, call: Call, *, response_id: str
     ) -> models.ResponseDeleted:
-        raise not_served()
+        raise not_served("deleteResponse")
 
     @unimplemented
     async def get_response_input_items(
         self, call: Call, *, response_id: str
     ) -> models.InputItemList:
-        raise not_served()
+        raise not_served("getResponseInputItems")
 
     @unimplemented
     async def follow_harness_events(
         self, call: Call, *, harness_id: str
     ) -> AsyncIterator[models.StreamEvent | RecordedEvents]:
-        raise not_served()
+        raise not_served("followHarnessEvents")
 
 
 class SessionsApi(Protocol):
@@ -640,7 +640,7 @@ class UnimplementedSessions(SessionsApi):
 
     @unimplemented
     async def cancel_response(self, call: Call, *, response_id: str) -> models.Response:
-        raise not_served()
+        raise not_served("cancelResponse")
 
     @unimplemented
     async def list_sessions(
@@ -651,59 +651,59 @@ class UnimplementedSessions(SessionsApi):
         cursor: str | None = None,
         harness: str | None = None,
     ) -> models.SessionList:
-        raise not_served()
+        raise not_served("listSessions")
 
     @unimplemented
     async def get_session(self, call: Call, *, session_id: str) -> models.Session:
-        raise not_served()
+        raise not_served("getSession")
 
     @unimplemented
     async def delete_session(
         self, call: Call, *, session_id: str
     ) -> models.SessionDeleted:
-        raise not_served()
+        raise not_served("deleteSession")
 
     @unimplemented
     async def get_session_turns(
         self, call: Call, *, session_id: str
     ) -> models.TurnList:
-        raise not_served()
+        raise not_served("getSessionTurns")
 
     @unimplemented
     async def share_session(
         self, call: Call, *, session_id: str, body: models.ShareRequest | None = None
     ) -> models.SessionShare:
-        raise not_served()
+        raise not_served("shareSession")
 
     @unimplemented
     async def get_session_share(
         self, call: Call, *, session_id: str
     ) -> models.SessionShare:
-        raise not_served()
+        raise not_served("getSessionShare")
 
     @unimplemented
     async def revoke_session_share(
         self, call: Call, *, session_id: str
     ) -> models.SessionShare:
-        raise not_served()
+        raise not_served("revokeSessionShare")
 
     @unimplemented
     async def cancel_session(
         self, call: Call, *, session_id: str
     ) -> models.SessionCancelled:
-        raise not_served()
+        raise not_served("cancelSession")
 
     @unimplemented
     async def delete_trace(
         self, call: Call, *, session_id: str
     ) -> models.SessionDeleted:
-        raise not_served()
+        raise not_served("deleteTrace")
 
     @unimplemented
     async def get_shared_session(
         self, call: Call, *, share_id: str
     ) -> models.SharedSession:
-        raise not_served()
+        raise not_served("getSharedSession")
 
 
 class FilesApi(Protocol):
@@ -747,25 +747,25 @@ class UnimplementedFiles(FilesApi):
     async def upload_file(
         self, call: Call, *, file: Upload, purpose: str = "user_data"
     ) -> models.File:
-        raise not_served()
+        raise not_served("uploadFile")
 
     @unimplemented
     async def list_session_files(
         self, call: Call, *, session_id: str
     ) -> models.SessionFileList:
-        raise not_served()
+        raise not_served("listSessionFiles")
 
     @unimplemented
     async def download_session_archive(
         self, call: Call, *, session_id: str
     ) -> Download:
-        raise not_served()
+        raise not_served("downloadSessionArchive")
 
     @unimplemented
     async def download_file(
         self, call: Call, *, container_id: str, file_id: str
     ) -> Download:
-        raise not_served()
+        raise not_served("downloadFile")
 
     @unimplemented
     async def preview_file(

@@ -69,7 +69,8 @@ def _services(root: Node, operations: Sequence[ir.Operation]) -> Iterator[ir.Ser
     by_tag: dict[str, list[ir.Operation]] = {}
     for operation in operations:
         by_tag.setdefault(operation.tag, []).append(operation)
-    classes = names.Scope(suffix="Group")
+    # UnimplementedApi could be the interface of one tag and the base of another.
+    classes = names.Scope(["Unimplemented"], suffix="Group")
     attributes = names.Scope(["l", "self", "field"])
     for tag, members in by_tag.items():
         yield ir.Service(

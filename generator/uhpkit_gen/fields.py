@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from uhpkit_gen import ir, names, payloads
+from uhpkit_gen import analysis, ir, names, payloads
 from uhpkit_gen.documents import Node
 from uhpkit_gen.parts import Part, Site, having
 
-_RESERVED = names.HINT_NAMES.union(dir(BaseModel), ["l", "self", "model_config"])
+_RESERVED = names.HINT_NAMES.union(dir(BaseModel), ["l", "self", "mro", "register"])
 
 
 def doc(sites: Sequence[Site]) -> str:
@@ -18,13 +18,14 @@ def doc(sites: Sequence[Site]) -> str:
     return next((text for text in texts if text), "")
 
 
-def default_of(schema: Node) -> object:
-    """A default that is safe to share between instances, and that is valid."""
-    value = schema.get("default")
+def default_of(*schemas: Node) -> object:
+    """The most specific default, if it is valid and safe to share between instances."""
+    stated = [part for part in analysis.conjuncts(*schemas[::-1]) if "default" in part]
+    value = stated[0].get("default") if stated else None
     if not isinstance(value, str | int | float):
         return None
-    if not payloads.is_valid(schema, value):
-        (schema / "default").warn("this default breaks its schema, and is not used")
+    if not all(payloads.is_valid(schema, value) for schema in schemas):
+        (stated[0] / "default").warn("this default breaks its schema, and is not used")
         return None
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -47,7 +48,7 @@ def take(
     found = []
     for key, attribute in attributes.items():
         shape, owners[key].left["properties"][key] = lower(sites[key])
-        default = default_of(sites[key][0].node) if len(sites[key]) == 1 else None
+        default = default_of(*(site.node for site in sites[key]))
         found.append(
             ir.Field(attribute, key, shape, key in required, default, doc(sites[key]))
         )

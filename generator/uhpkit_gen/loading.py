@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from contextlib import suppress
 from functools import cache
@@ -20,6 +21,7 @@ MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 100_000
 
+_HALF_PAIR = re.compile(r"[\ud800-\udfff]")
 _TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH}; flatten it with $ref"
 
 
@@ -43,7 +45,13 @@ def parse(name: str, content: bytes, *, as_json: bool) -> Document:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise SpecError(name, line, "is not UTF-8; save it as UTF-8") from None
-    return _parse_json(name, text) if as_json else _parse_yaml(name, text)
+    document = _parse_json(name, text) if as_json else _parse_yaml(name, text)
+    if found := _HALF_PAIR.search(json.dumps(document.data, ensure_ascii=False)):
+        escape = f"\\u{ord(found[0]):04x}"
+        line = text.count("\n", 0, max(text.lower().find(escape), 0)) + 1
+        message = f"{escape} is half of a character; write the character itself"
+        raise SpecError(name, line, message)
+    return document
 
 
 def _compose(name: str, text: str) -> Any:

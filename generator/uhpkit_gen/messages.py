@@ -14,7 +14,7 @@ _STYLES = {"path": "simple", "header": "simple", "query": "form"}
 # OpenAPI says to ignore these as parameters; the last is every request's own.
 _MANAGED_HEADERS = ("accept", "content-type", "authorization", "uhp-version")
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
-_RESERVED = ("self", "call", "body", "models", "errors", "l")
+_RESERVED = ("self", "call", "body", "models", "errors", "not_served", "l")
 
 
 class Messages:

@@ -85,8 +85,8 @@ def _generate(schema: object, notes: defaultdict[str, dict[str, Any]]) -> str:
     )
     with (
         as_file(files("uhpkit_templates")) as templates,
-        # It asks for its own Jinja extra, though we depend on Jinja ourselves.
-        warnings.catch_warnings(action="ignore", category=FutureWarning),
+        # Its advice is about its own flags, and about pydantic older than we allow.
+        warnings.catch_warnings(action="ignore"),
     ):
         parser = JsonSchemaParser(
             json.dumps(schema),

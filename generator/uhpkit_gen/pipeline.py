@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from datamodel_code_generator import Error as ModelError
+
 from uhpkit_gen import api, output, rendering
 from uhpkit_gen.bundle import Bundle
 from uhpkit_gen.checks import Checks
 from uhpkit_gen.documents import Document
 from uhpkit_gen.lowering import Lowering
 from uhpkit_gen.messages import Messages
+from uhpkit_gen.problems import brief
 
 
 def generate(
@@ -18,6 +21,9 @@ def generate(
         return output.marked(_render(bundle, document, older))
     except RecursionError:
         message = "its schemas refer to each other in too long a chain; shorten it"
+        raise document.root.error(message) from None
+    except ModelError as error:
+        message = f"has a schema that pydantic cannot hold: {brief(str(error))}"
         raise document.root.error(message) from None
 
 

@@ -17,6 +17,28 @@ _DIALECTS = (
     "https://json-schema.org/draft/2020-12/schema",
     "https://spec.openapis.org/oas/3.1/dialect/base",
 )
+_TEXT = {"type": "string"}
+_FLAG = {"type": "boolean"}
+_EXTENSIONS: dict[str, Any] = {
+    "name": _TEXT,
+    "alias": _FLAG,
+    "open": _FLAG,
+    "unknown": _FLAG,
+    "slashes": _FLAG,
+    "class": _TEXT,
+    "capability": _TEXT,
+    "optional": _FLAG,
+    "refusal": _TEXT,
+    "discovery": _FLAG,
+    "stream-flag": _TEXT,
+    "event-id": _TEXT,
+    "default-version": _TEXT,
+    "errors": {"type": "object", "additionalProperties": {"type": "object"}},
+    "classes": {
+        "type": "object",
+        "additionalProperties": {"type": "array", "items": _TEXT},
+    },
+}
 _REPLACEMENTS = {
     "$dynamicRef": "$ref",
     "$recursiveRef": "$ref",
@@ -57,13 +79,7 @@ def errors(document: Document) -> Iterator[SpecError]:
 
 def _openapi_shape(document: Document) -> Iterator[SpecError]:
     if document.is_openapi:
-        try:
-            found = list(_Validator.schema_validator.iter_errors(document.data))
-        except ValueError as error:
-            raise document.root.error(
-                f"holds text that is not Unicode: {error}"
-            ) from None
-        for fault in found:
+        for fault in _Validator.schema_validator.iter_errors(document.data):
             message = brief(fault.message.splitlines()[0])
             yield document.error(tuple(fault.path), f"{message}; correct it")
 
@@ -78,6 +94,7 @@ def _nodes(document: Document) -> Iterator[SpecError]:
             continue
         seen.add(node.path)
         try:
+            _check_extensions(node)
             if kind == "schema":
                 if node.path not in checked:
                     checked.update(
@@ -99,6 +116,17 @@ def _nodes(document: Document) -> Iterator[SpecError]:
             yield error
 
 
+def _check_extensions(node: Node) -> None:
+    for key, child in node.members():
+        if key.startswith("x-uhp-"):
+            if not (form := _EXTENSIONS.get(key.removeprefix("x-uhp-"))):
+                raise child.error(
+                    f"{key} is not an extension of ours; correct its name"
+                )
+            if not jsonschema_rs.is_valid(form, child.value):
+                raise child.error(f"{key} must match {form}; correct it")
+
+
 def _check_dialect(node: Node) -> None:
     if node.value is not None and str(node.value).rstrip("#") not in _DIALECTS:
         raise node.error("only JSON Schema 2020-12 is read; convert the schema to it")
@@ -116,8 +144,6 @@ def _check_metaschema(schema: Node) -> None:
                 schema.path + tuple(error.instance_path),
                 f"is not valid JSON Schema 2020-12: {brief(error.message)}; correct it",
             ) from None
-        except ValueError as error:
-            raise schema.error(f"holds text that is not Unicode: {error}") from None
 
 
 def _check_keywords(schema: Node) -> None:

@@ -116,3 +116,27 @@ def test_the_output_is_clean(package):
     for tool in (["ruff", "check"], ["black", "--check"], ["mypy", "--strict"]):
         command = [sys.executable, "-m", *tool, package.folder]
         subprocess.run(command, cwd=package.folder.parent, check=True)
+
+
+def test_a_default_is_found_through_references_and_inheritance(tmp_path):
+    def holding(schema):
+        return {"type": "object", "properties": {"d": schema}}
+
+    schemas = {
+        "Word": {"type": "string", "default": "x"},
+        "Parent": holding(ref("Word")),
+        "Same": {"allOf": [ref("Parent"), holding({"description": "Restated."})]},
+        "Other": {"allOf": [ref("Parent"), holding({"default": "y"})]},
+    }
+    models = generate(tmp_path, openapi(schemas)).models
+    assert (models.Parent().d, models.Same().d, models.Other().d) == ("x", "x", "y")
+
+
+def test_names_never_hide_what_the_server_module_uses(tmp_path):
+    parameters = [query(name, {}) for name in ("not_served", "errors", "call")]
+    item = {"get": {"tags": ["api"], "parameters": parameters}}
+    item["put"] = {"tags": ["unimplemented"]}
+    server = generate(tmp_path, openapi(paths={"/a": item})).server
+    with serving(server.create_app(server.Services())) as url:
+        assert httpx2.get(f"{url}/a").json()["error"]["message"].endswith("get_a.")
+        assert httpx2.put(f"{url}/a").status_code == 404

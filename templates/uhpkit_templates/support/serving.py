@@ -40,9 +40,9 @@ def unimplemented(method: HandlerT) -> HandlerT:
     return method
 
 
-def not_served() -> APIError:
+def not_served(what: str = "such operation") -> APIError:
     return InvalidRequestError(
-        "This server has no such operation.", code="uhpkit_no_such_route", status=404
+        f"This server has no {what}.", code="uhpkit_no_such_route", status=404
     )
 
 
