@@ -1,5 +1,58 @@
 """The Python toolkit for the Unified Harness Protocol."""
 
-from uhpkit_api.errors import UHPError
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["UHPError"]
+if TYPE_CHECKING:
+    from uhpkit._harness import Base, McpServer, Task, TaskFailed, Turn
+    from uhpkit._server.app import App, create_app
+    from uhpkit._updates import (
+        Incomplete,
+        Notice,
+        Reasoning,
+        State,
+        Text,
+        ToolCall,
+        ToolResult,
+        Update,
+        Usage,
+    )
+    from uhpkit_api.errors import UHPError
+
+__all__ = [
+    "App",
+    "Base",
+    "Incomplete",
+    "McpServer",
+    "Notice",
+    "Reasoning",
+    "State",
+    "Task",
+    "TaskFailed",
+    "Text",
+    "ToolCall",
+    "ToolResult",
+    "Turn",
+    "UHPError",
+    "Update",
+    "Usage",
+    "create_app",
+]
+
+# Names are imported on use, so that a command pays only for the part that it needs.
+_HOMES = {
+    "uhpkit._harness": ("Base", "McpServer", "Task", "TaskFailed", "Turn"),
+    "uhpkit._server.app": ("App", "create_app"),
+    "uhpkit_api.errors": ("UHPError",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'uhpkit' has no attribute {name!r}")
+        homes = (module for module, names in _HOMES.items() if name in names)
+        return getattr(import_module(next(homes, "uhpkit._updates")), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,32 @@
+"""Options that name a server's settings."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from uhpkit import _settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_DEFAULT_CONFIG = Path("uhpkit.toml")
+
+
+def store_options(command: F) -> F:
+    data_dir = click.option(
+        "--data-dir",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Where everything is stored.  [default: .uhpkit]",
+    )
+    config = click.option(
+        "--config",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help=f"A TOML file of settings.  [default: {_DEFAULT_CONFIG}, if it exists]",
+    )
+    return data_dir(config(command))
+
+
+def settings(config: Path | None, **given: Any) -> _settings.Settings:
+    default = _DEFAULT_CONFIG if _DEFAULT_CONFIG.exists() else None
+    return _settings.load(config or default, given)

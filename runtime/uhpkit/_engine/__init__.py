@@ -1,0 +1,1 @@
+"""Runs tasks: from an accepted request to committed events and artifacts."""

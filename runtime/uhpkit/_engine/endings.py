@@ -1,0 +1,98 @@
+"""Ends a task: gathers its artifacts, cites them, and commits the final response."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+
+from uhpkit._engine import lifecycle, workspace
+from uhpkit._engine.fold import Fold, Item
+from uhpkit._engine.lifecycle import Outcome
+from uhpkit._engine.workspace import Collected
+from uhpkit._ids import container_of
+from uhpkit._json import dumps
+from uhpkit._settings import Settings
+from uhpkit._store import files, principals, responses, tasks
+from uhpkit._store.database import Database
+from uhpkit._store.folder import DataFolder
+
+
+class Endings:
+    def __init__(
+        self, database: Database, folder: DataFolder, settings: Settings
+    ) -> None:
+        self._database = database
+        self._folder = folder
+        self._settings = settings
+
+    async def collect(self, owner: tasks.Owner) -> Collected | None:
+        if not os.access(f"{self._folder.sessions}/{owner.session_id}", os.F_OK):
+            return None
+        stored, _ = await self._database.read(principals.usage, owner.principal)
+        existing = await self._database.read(files.count, owner.session_id)
+        room = workspace.Room(
+            self._settings.max_artifacts - existing,
+            self._settings.max_artifact_bytes,
+            self._settings.max_storage_bytes - stored,
+        )
+        session = self._folder.sessions / owner.session_id
+        return await asyncio.to_thread(workspace.collect, session, room)
+
+    def conclude(
+        self, fold: Fold, outcome: Outcome, collected: Collected | None, base_url: str
+    ) -> Item:
+        if not collected:
+            return fold.finish(outcome)
+        if collected.skipped:
+            fold.notice(
+                "uhpkit_artifacts_skipped",
+                f"{collected.skipped} files stay in the workspace but are no artifacts: "
+                "they are over a limit, unreadable or hard links.",
+            )
+        return fold.finish(
+            outcome, [_cite(f, base_url) for f in collected.harvest.artifacts]
+        )
+
+    async def commit(
+        self,
+        owner: tasks.Owner,
+        fold: Fold,
+        batch: tasks.Batch,
+        final: Item,
+        collected: Collected | None,
+    ) -> None:
+        harvest = collected.harvest if collected else None
+        ending = tasks.Ending(
+            batch, final["status"], dumps(final), fold.size, harvest, time.time()
+        )
+        await self._database.write(tasks.finish, owner, ending)
+        if collected:
+            # Were this lost, the next turn would only cite the same files again.
+            with suppress(OSError):
+                workspace.remember(
+                    self._folder.sessions / owner.session_id, collected.known
+                )
+
+    async def interrupt(self, owner: tasks.Owner, base_url: str) -> None:
+        """End a task whose process died, with all the output that was committed."""
+        events: list[bytes] = []
+        read = self._database.read
+        while page := await read(responses.events_from, owner.response_id, len(events)):
+            events += page
+        fold, collected = Fold.resumed(events), None
+        with suppress(OSError):
+            collected = await self.collect(owner)
+        final = self.conclude(fold, lifecycle.INTERRUPTED, collected, base_url)
+        batch = tasks.Batch(len(events), fold.events[len(events) :])
+        await self.commit(owner, fold, batch, final, collected)
+
+
+def _cite(file: files.Row, base_url: str) -> Item:
+    container = container_of(file.session_id or "")
+    return {
+        "type": "container_file_citation",
+        "container_id": container,
+        "file_id": file.id,
+        "filename": file.filename,
+        "download_url": f"{base_url}/v1/containers/{container}/files/{file.id}/content",
+    }

@@ -1,0 +1,313 @@
+"""Folds a harness's updates into events and a response. No I/O happens here.
+
+Blocking, streamed, background and recovered results all come from this one fold.
+Events are built as plain data, since a model for each would cost more than storing it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from uhpkit._engine import lifecycle
+from uhpkit._engine.lifecycle import Outcome
+from uhpkit._json import dumps, encodable, loads
+from uhpkit._updates import (
+    Incomplete,
+    Notice,
+    Reasoning,
+    State,
+    Text,
+    ToolCall,
+    ToolResult,
+    Update,
+    Usage,
+)
+
+Item = dict[str, Any]
+_TOO_MUCH_OUTPUT = lifecycle.incomplete("max_output_bytes")
+
+
+class _Kind(NamedTuple):
+    """How one kind of streamed text is spelled on the wire."""
+
+    id_prefix: str
+    shell: Mapping[str, Any]
+    parts: str
+    index_key: str
+    part: Mapping[str, Any]
+    part_event: str
+    text_event: str
+
+
+_MESSAGE = _Kind(
+    id_prefix="msg",
+    shell={"type": "message", "role": "assistant"},
+    parts="content",
+    index_key="content_index",
+    part={"type": "output_text", "annotations": []},
+    part_event="response.content_part",
+    text_event="response.output_text",
+)
+_REASONING = _Kind(
+    id_prefix="rs",
+    shell={"type": "reasoning"},
+    parts="summary",
+    index_key="summary_index",
+    part={"type": "summary_text"},
+    part_event="response.reasoning_summary_part",
+    text_event="response.reasoning_summary_text",
+)
+
+
+class _Passage:
+    """The item whose text is still arriving."""
+
+    def __init__(self, kind: _Kind, shell: Item, index: int) -> None:
+        self.kind = kind
+        self.shell = shell
+        self.pieces: list[str] = []
+        self.where = {"item_id": shell["id"], "output_index": index, kind.index_key: 0}
+        # Deltas are nearly all events, so what they share is encoded once.
+        shared = dumps({"type": f"{kind.text_event}.delta", **self.where})
+        self.delta = shared[:-1] + b',"sequence_number":%d,"delta":%b}'
+
+    def part(self) -> Item:
+        return {**self.kind.part, "text": "".join(self.pieces)}
+
+
+class Fold:
+    def __init__(
+        self,
+        response: Item,
+        *,
+        max_step: int | None = None,
+        max_bytes: int | None = None,
+    ) -> None:
+        self.events: list[bytes] = []
+        self.size = 0
+        self.state: bytes | None = None
+        self._response = response
+        self._max_step = max_step
+        self._max_bytes = max_bytes
+        self._output: list[Item] = []
+        self._passage: _Passage | None = None
+        self._usage: dict[str, int] = {}
+        self._steps = 0
+        self._call_ids: set[str] = set()
+        self._open_calls: list[tuple[str | None, str]] = []
+
+    def begin(self) -> None:
+        self._emit("response.created", response=self._response)
+        self._emit("response.in_progress", response=self._response)
+
+    @classmethod
+    def resumed(cls, events: Sequence[bytes]) -> Self:
+        """The fold as it stood after these events, for ending it."""
+        fold = cls(loads(events[0])["response"])
+        fold.events = list(events)
+        fold.size = sum(map(len, events))
+        for event in map(loads, events):
+            if event["type"] == "response.output_item.added":
+                kind = {"message": _MESSAGE, "reasoning": _REASONING}.get(
+                    event["item"]["type"]
+                )
+                fold._passage = kind and _Passage(
+                    kind, event["item"], len(fold._output)
+                )
+            elif event["type"] == "response.output_item.done":
+                fold._output.append(event["item"])
+                fold._passage = None
+            elif fold._passage and event["type"].endswith(".delta"):
+                fold._passage.pieces.append(event["delta"])
+        return fold
+
+    def apply(self, update: Update) -> Outcome | None:
+        """Take one update, or say why the task must stop instead."""
+        match update:
+            case Text(str(text)):
+                return self._write(_MESSAGE, text)
+            case Reasoning(str(text)):
+                return self._write(_REASONING, text)
+            case ToolCall(str(name), arguments):
+                text = (
+                    arguments
+                    if isinstance(arguments, str)
+                    else dumps(dict(arguments)).decode()
+                )
+                return self._call(encodable(name), encodable(text), update.call_id)
+            case ToolResult(str(output)):
+                return self._answer(encodable(output), update.call_id)
+            case Usage():
+                self._count(update)
+            case State(value):
+                state = dumps(value)
+                if self._max_bytes is not None and len(state) > self._max_bytes:
+                    return _TOO_MUCH_OUTPUT
+                self.state = state
+            case Notice(str(message)):
+                if self._is_too_much(message):
+                    return _TOO_MUCH_OUTPUT
+                self.notice(update.code, message)
+            case Incomplete(str(reason)):
+                return lifecycle.incomplete(reason)
+            case _:
+                raise TypeError(
+                    f"a harness yields updates such as Text('...'), not {update!r:.200}"
+                )
+        return None
+
+    def notice(self, code: str, message: str) -> None:
+        self._emit("error", code=str(code), message=encodable(message), param=None)
+
+    def snapshot(self) -> Item:
+        output = list(self._output)
+        if passage := self._passage:
+            output.append(passage.shell | {passage.kind.parts: [passage.part()]})
+        return self._response | {"output": output, "usage": dict(self._usage) or None}
+
+    def finish(self, outcome: Outcome, citations: Sequence[Item] = ()) -> Item:
+        terminal = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
+        if citations:
+            self._open(_MESSAGE)
+        self._close(
+            "completed" if outcome.status == "completed" else "incomplete", citations
+        )
+        self._response = self.snapshot() | outcome._asdict()
+        self._emit(terminal, response=self._response)
+        return self._response
+
+    def _emit(self, event_type: str, /, **fields: object) -> None:
+        event = dumps(
+            {"type": event_type, "sequence_number": len(self.events), **fields}
+        )
+        self.events.append(event)
+        self.size += len(event)
+
+    def _is_too_much(self, text: str) -> bool:
+        size = len(text) if text.isascii() else len(text.encode(errors="replace"))
+        return self._max_bytes is not None and self.size + size > self._max_bytes
+
+    def _shell(self, id_prefix: str) -> Item:
+        suffix = self._response["id"].removeprefix("resp")
+        return {
+            "id": f"{id_prefix}{suffix}_{len(self._output)}",
+            "status": "in_progress",
+        }
+
+    def _write(self, kind: _Kind, text: str) -> Outcome | None:
+        if self._is_too_much(text):
+            return _TOO_MUCH_OUTPUT
+        if text:
+            passage = self._open(kind)
+            passage.pieces.append(text := encodable(text))
+            event = passage.delta % (len(self.events), dumps(text))
+            self.events.append(event)
+            self.size += len(event)
+        return None
+
+    def _open(self, kind: _Kind) -> _Passage:
+        if self._passage and self._passage.kind is kind:
+            return self._passage
+        self._close()
+        shell = {**self._shell(kind.id_prefix), **kind.shell, kind.parts: []}
+        self._passage = passage = _Passage(kind, shell, len(self._output))
+        self._emit(
+            "response.output_item.added", output_index=len(self._output), item=shell
+        )
+        self._emit(f"{kind.part_event}.added", **passage.where, part=passage.part())
+        return passage
+
+    def _close(self, status: str = "completed", citations: Iterable[Item] = ()) -> None:
+        if not (passage := self._passage):
+            return
+        self._passage = None
+        kind, where, part = passage.kind, passage.where, passage.part()
+        if kind is _MESSAGE:
+            span = {"start_index": 0, "end_index": len(part["text"])}
+            part["annotations"] = [citation | span for citation in citations]
+            for index, annotation in enumerate(part["annotations"]):
+                self._emit(
+                    "response.output_text.annotation.added",
+                    **where,
+                    annotation_index=index,
+                    annotation=annotation,
+                )
+            self._emit("response.output_text.done", **where, text=part["text"])
+        self._emit(f"{kind.part_event}.done", **where, part=part)
+        self._done(passage.shell | {kind.parts: [part]}, status)
+
+    def _done(self, item: Item, status: str = "completed") -> None:
+        item = item | {"status": status}
+        self._emit(
+            "response.output_item.done", output_index=len(self._output), item=item
+        )
+        self._output.append(item)
+
+    def _call(self, name: str, arguments: str, given_id: str | None) -> Outcome | None:
+        # TASK-10: calls in a row are one round, and only the round too many is stopped.
+        if (
+            self._passage
+            or not self._output
+            or self._output[-1]["type"] != "function_call"
+        ):
+            if self._max_step is not None and self._steps >= self._max_step:
+                return lifecycle.incomplete("max_steps")
+            self._steps += 1
+        if self._is_too_much(name + arguments):
+            return _TOO_MUCH_OUTPUT
+        self._close()
+        index = len(self._output)
+        shell = self._shell("fc")
+        call_id = encodable(str(given_id or ""))
+        if not call_id or call_id in self._call_ids:
+            call_id = f"call{shell['id'].removeprefix('fc')}"
+        self._call_ids.add(call_id)
+        self._open_calls.append((given_id, call_id))
+        shell |= {
+            "type": "function_call",
+            "call_id": call_id,
+            "name": name,
+            "arguments": "",
+        }
+        where = {"item_id": shell["id"], "output_index": index}
+        self._emit("response.output_item.added", output_index=index, item=shell)
+        self._emit("response.function_call_arguments.delta", **where, delta=arguments)
+        self._emit(
+            "response.function_call_arguments.done", **where, arguments=arguments
+        )
+        self._done(shell | {"arguments": arguments})
+        return None
+
+    def _answer(self, output: str, given_id: str | None) -> Outcome | None:
+        calls = (call for call in self._open_calls if given_id in (None, call[0]))
+        if not (call := next(calls, None)):
+            raise ValueError(f"the result for {given_id!r} answers no open ToolCall")
+        if self._is_too_much(output):
+            return _TOO_MUCH_OUTPUT
+        self._open_calls.remove(call)
+        self._close()
+        shell = self._shell("fco")
+        shell |= {"type": "function_call_output", "call_id": call[1], "output": ""}
+        self._emit(
+            "response.output_item.added", output_index=len(self._output), item=shell
+        )
+        self._done(shell | {"output": output})
+        return None
+
+    def _count(self, usage: Usage) -> None:
+        counts = {
+            "input_tokens": usage.input_tokens,
+            "output_tokens": usage.output_tokens,
+            "total_tokens": usage.input_tokens + usage.output_tokens,
+            "cache_read_tokens": usage.cache_read_tokens,
+            "cache_write_tokens": usage.cache_write_tokens,
+        }
+        known = {name: count for name, count in counts.items() if count is not None}
+        if not all(type(count) is int and count >= 0 for count in known.values()):
+            raise ValueError(f"token counts must be whole and not negative: {usage}")
+        for name, count in known.items():
+            self._usage[name] = self._usage.get(name, 0) + count
+
+
+def output_text(response: Mapping[str, Any]) -> str:
+    messages = [item for item in response["output"] if item["type"] == "message"]
+    return "".join(part["text"] for item in messages for part in item["content"])

@@ -1,0 +1,193 @@
+"""A session's files. Every function here blocks, so it is run in a thread.
+
+An agent controls its workspace, so nothing in there is trusted: no link is followed,
+and artifacts are copies kept outside it.
+"""
+
+import json
+import os
+import shutil
+import stat
+import subprocess
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from uhpkit._ids import new_id
+from uhpkit._json import encodable
+from uhpkit._store import files
+from uhpkit._store.tasks import Harvest
+
+WORKSPACE = "workspace"
+_NOT_ARTIFACTS = frozenset((".git", ".venv", "__pycache__", "node_modules"))
+_MAX_DEPTH = 64
+# File times come from a coarse clock; a write within one tick could go unnoticed.
+_CLOCK_TICK_SECONDS = 0.01
+
+
+class Attachment(NamedTuple):
+    name: str
+    source: bytes | Path
+    size: int
+
+
+class Room(NamedTuple):
+    """What a session may still add to its artifacts."""
+
+    artifacts: int
+    bytes_each: int
+    bytes_in_all: int
+
+
+def _signature(status: os.stat_result) -> list[int]:
+    return [status.st_size, status.st_mtime_ns, status.st_ino]
+
+
+def _known(session: Path) -> dict[str, list[int]]:
+    """How each file looked when we last saw it; one that differs is the agent's work."""
+    with suppress(FileNotFoundError):
+        known: dict[str, list[int]] = json.loads((session / "known.json").read_bytes())
+        return known
+    return {}
+
+
+def remember(session: Path, known: Mapping[str, list[int]]) -> None:
+    (draft := session / "known.draft").write_text(json.dumps(known))
+    draft.replace(session / "known.json")
+
+
+def place(session: Path, attachments: Iterable[Attachment]) -> list[Path]:
+    workspace = session / WORKSPACE
+    if workspace.is_symlink():
+        workspace.unlink()
+    workspace.mkdir(parents=True, exist_ok=True)
+    known, placed = _known(session), []
+    for name, source, _ in attachments:
+        # Renaming into place replaces a link of that name, where writing would follow it.
+        draft = session / "input.draft"
+        if isinstance(source, bytes):
+            draft.write_bytes(source)
+        else:
+            shutil.copyfile(source, draft)
+        while (workspace / name).is_dir() and not (workspace / name).is_symlink():
+            name = f"_{name}"
+        known[name] = _signature(draft.stat())
+        placed.append(draft.replace(workspace / name))
+    remember(session, known)
+    return placed
+
+
+def settle(session: Path) -> None:
+    """Wait until a new write is sure to get a new time."""
+    with suppress(FileNotFoundError):
+        age = time.time() - (session / "known.json").stat().st_mtime
+        time.sleep(min(max(_CLOCK_TICK_SECONDS - age, 0), _CLOCK_TICK_SECONDS))
+
+
+def write_tree(root: Path, contents: Mapping[str, bytes]) -> None:
+    """Replace a folder with files whose paths have been checked."""
+    remove(root)
+    root.mkdir(parents=True)
+    for name, content in contents.items():
+        (file := root / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+        # The wire form has no file modes.
+        if content.startswith((b"#!", b"\x7fELF")):
+            file.chmod(0o755)
+
+
+def _walk(workspace: Path) -> Iterator[tuple[str, str, int, os.stat_result]]:
+    """The path, name, open folder and status of each regular file."""
+    if not workspace.is_dir():
+        return
+    for folder, folders, names, descriptor in os.fwalk(workspace):
+        parts = Path(folder).relative_to(workspace).parts
+        folders[:] = sorted(folders) if len(parts) < _MAX_DEPTH else []
+        for name in sorted(names):
+            with suppress(OSError):
+                status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
+                if stat.S_ISREG(status.st_mode):
+                    yield "/".join((*parts, name)), name, descriptor, status
+
+
+def _open_plain(name: str, folder: int) -> BinaryIO | None:
+    """The file, unless it is unreadable or has become something else since."""
+    try:
+        descriptor = os.open(
+            name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder
+        )
+    except OSError:
+        return None
+    status = os.fstat(descriptor)
+    # A second hard link may be a file from anywhere on the volume.
+    if stat.S_ISREG(status.st_mode) and status.st_nlink == 1:
+        return os.fdopen(descriptor, "rb")
+    os.close(descriptor)
+    return None
+
+
+class Collected(NamedTuple):
+    harvest: Harvest
+    skipped: int
+    known: Mapping[str, list[int]]
+    """To be remembered once the harvest is committed."""
+
+
+def collect(session: Path, room: Room) -> Collected:
+    """Copy out the files that are new or changed."""
+    before, known = _known(session), {}
+    artifacts: list[files.Row] = []
+    total = copied = skipped = 0
+    for path, name, folder, status in _walk(session / WORKSPACE):
+        size = status.st_size
+        total += size
+        if _NOT_ARTIFACTS.intersection(path.split("/")):
+            continue
+        known[path] = _signature(status)
+        if before.get(path) == known[path]:
+            continue
+        fits = len(artifacts) < room.artifacts and size <= min(
+            room.bytes_each, room.bytes_in_all - copied
+        )
+        if not (source := _open_plain(name, folder) if fits else None):
+            skipped += 1
+            continue
+        file_id = new_id("file_")
+        with source:
+            size = _copy(source, session / "artifacts" / file_id, size)
+        copied += size
+        artifacts.append(
+            files.Row(file_id, session.name, encodable(path), size, int(time.time()))
+        )
+    return Collected(Harvest(artifacts, total), skipped, known)
+
+
+def _copy(source: BinaryIO, target: Path, size: int) -> int:
+    """At most `size` bytes, since the file may still be growing."""
+    target.parent.mkdir(exist_ok=True)
+    try:
+        with target.open("xb") as copy:
+            while chunk := source.read(min(size - copy.tell(), 1024 * 1024)):
+                copy.write(chunk)
+            return copy.tell()
+    except OSError:
+        target.unlink(missing_ok=True)
+        raise
+
+
+def remove(root: Path) -> None:
+    """Delete a tree, whatever modes an agent gave its folders."""
+    if root.is_symlink():
+        root.unlink()
+    try:
+        shutil.rmtree(root)
+    except FileNotFoundError:
+        if root.exists():
+            remove(root)
+    except (PermissionError, RecursionError):
+        # Neither program follows links, and neither minds how deep a tree is.
+        subprocess.run(["chmod", "-R", "u+rwx", root], check=False, capture_output=True)
+        if subprocess.run(["rm", "-rf", root], check=False).returncode:
+            raise OSError(f"{root} could not be removed") from None

@@ -1,0 +1,1 @@
+"""The UHP server: services under the generated interfaces."""

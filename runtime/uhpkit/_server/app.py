@@ -1,0 +1,97 @@
+"""Assembles the services into an ASGI app."""
+
+import inspect
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.types import Message, Receive, Scope, Send
+
+from uhpkit import _settings
+from uhpkit._echo import ECHO
+from uhpkit._harness import Agent, Base
+from uhpkit._server.context import Context
+from uhpkit._server.services.discovery import Discovery
+from uhpkit._server.services.files import Files
+from uhpkit._server.services.harnesses import Harnesses
+from uhpkit._server.services.sessions import Sessions
+from uhpkit._server.services.tasks import Tasks
+from uhpkit_api import server
+from uhpkit_api.errors import ArgumentError
+
+_HSTS = (b"strict-transport-security", b"max-age=31536000")
+
+
+class App(Starlette):
+    """A UHP server. Make one with `create_app`."""
+
+    def __init__(self, context: Context) -> None:
+        settings = context.settings
+        generated = server.create_app(
+            server.Services(
+                discovery=Discovery(context),
+                harnesses=Harnesses(context),
+                tasks=Tasks(context),
+                sessions=Sessions(context),
+                files=Files(context),
+            ),
+            authenticate=context.authenticate,
+            default_version=settings.default_version,
+            features=("streaming", "sessions", "idempotency"),
+            limits=server.RequestLimits(
+                body_bytes=settings.max_body_bytes,
+                upload_bytes=settings.max_upload_bytes,
+                json_depth=settings.max_json_depth,
+            ),
+            keep_alive=settings.keep_alive_seconds,
+        )
+        super().__init__(routes=generated.routes, lifespan=self.lifespan)
+        self._context = context
+
+    @asynccontextmanager
+    async def lifespan(self, host: object = None) -> AsyncIterator[None]:
+        """Opens the store, and drains tasks at the end. A host app must enter this."""
+        async with self._context.opened():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_securely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], _HSTS]
+            await send(message)
+
+        is_secure = scope.get("scheme") == "https"
+        await super().__call__(scope, receive, send_securely if is_secure else send)
+
+
+def as_bases(harnesses: Sequence[Agent | Base]) -> list[Base]:
+    bases = []
+    for harness in harnesses:
+        if not isinstance(harness, Base):
+            name = getattr(harness, "__name__", "agent")
+            is_other_function = inspect.iscoroutinefunction(
+                harness
+            ) or inspect.isgeneratorfunction(harness)
+            if is_other_function or not callable(harness):
+                raise ArgumentError(
+                    f"{name} is no harness: write an `async def` that yields updates"
+                )
+            harness = Base(harness, name=name)
+        bases.append(harness)
+    if len({base.name for base in bases}) < len(bases):
+        raise ArgumentError("two harnesses have the same name; use Base(..., name=...)")
+    return bases or [ECHO]
+
+
+def create_app(
+    *harnesses: Agent | Base, config: str | Path | None = None, **settings: Any
+) -> App:
+    """An app that serves these harnesses, the first by default, or else the echo one.
+
+    Keyword arguments are settings. They override the environment, which overrides the
+    TOML file `config`.
+    """
+    loaded = _settings.load(Path(config) if config else None, settings)
+    return App(Context(as_bases(harnesses), loaded))

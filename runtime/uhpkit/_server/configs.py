@@ -1,0 +1,180 @@
+"""A harness's configuration: checking a write, and showing it without credentials.
+
+It is stored as a `HarnessCreate` that holds only the fields we act on.
+"""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+
+from uhpkit import _bundles
+from uhpkit._harness import Base
+from uhpkit._store.harnesses import Row
+from uhpkit_api import errors, models
+
+HIDDEN = "<hidden>"
+"""Stands for a header's value in a read, and keeps that value in a write."""
+
+_READ_KEYS = {
+    field.alias: name
+    for name, field in models.Harness.model_fields.items()
+    if field.alias and name in models.HarnessCreate.model_fields
+}
+_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+
+
+def invalid(param: str, problem: str, status: int = 422) -> errors.APIError:
+    return errors.InvalidInputError(f"'{param}' {problem}.", param=param, status=status)
+
+
+def check_budgets(budgets: models.HarnessCreate | models.CreateResponseRequest) -> None:
+    if (budgets.max_step or 0) < 0:
+        raise invalid("max_step", "must not be negative", 400)
+    if budgets.timeout_seconds is not None and budgets.timeout_seconds < 1:
+        raise invalid("timeout_seconds", "must be at least 1", 400)
+
+
+def in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
+    """GAP-14: a harness as it was read can be written."""
+    if not _READ_KEYS.keys() & (body.model_extra or {}).keys():
+        return body
+    data = body.model_dump()
+    renamed = {name: data.pop(key) for key, name in _READ_KEYS.items() if key in data}
+    try:
+        return models.HarnessCreate.model_validate(renamed | data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = next(key for key, name in _READ_KEYS.items() if name == fault["loc"][0])
+        raise invalid(key, f"is not valid: {fault['msg']}", 400) from None
+
+
+def checked(
+    body: models.HarnessCreate, base: Base, old: models.HarnessCreate | None
+) -> models.HarnessCreate:
+    check_budgets(body)
+    if body.plugins:
+        raise invalid("plugins", "cannot be installed on this server")
+    if body.environment:
+        raise errors.EnvironmentNotFoundError(
+            "There is no such environment.", param="environment"
+        )
+    known = old.mcp_servers or [] if old else []
+    servers = [
+        _server(f"mcp_servers.{index}", server, base, known)
+        for index, server in enumerate(body.mcp_servers or ())
+    ]
+    skills = [_skill(f"skills.{i}", each) for i, each in enumerate(body.skills or ())]
+    _check_distinct("mcp_servers", [server_name(each.name) for each in servers])
+    _check_distinct("skills", [each.name for each in skills])
+    return models.HarnessCreate(
+        base=base.name,
+        name=body.name or base.label or base.name,
+        default_model=body.default_model or None,
+        system_prompt=body.system_prompt,
+        mcp_servers=servers,
+        skills=skills,
+        disabled_tools=body.disabled_tools,
+        max_step=body.max_step,
+        timeout_seconds=body.timeout_seconds,
+    )
+
+
+def _check_distinct(param: str, names: Sequence[str]) -> None:
+    if len(set(names)) < len(names):
+        raise invalid(param, "must not repeat a name")
+
+
+def server_name(name: str) -> str:
+    """The name as agents get it: they put it in tool names and on command lines."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).lstrip("-") or "server"
+
+
+def _server(
+    param: str, server: models.McpServer, base: Base, known: Sequence[models.McpServer]
+) -> models.McpServer:
+    try:
+        url = urlsplit(server.url)
+        is_usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable or not server.url.isprintable():
+        raise invalid(f"{param}.url", "must be an http or https URL")
+    if "@" in url.netloc:
+        raise invalid(f"{param}.url", "must not hold a credential; use auth or headers")
+    if server.enabled and server.transport not in base.transports:
+        raise errors.UnsupportedTransportError(
+            "This base cannot use an MCP server of that kind.",
+            param=f"{param}.transport",
+            detail={"transport": server.transport, "base": base.name},
+        )
+    # A stored credential is only ever sent to the address that it was given for.
+    same_url = [each for each in known if each.url == server.url]
+    same = [each for each in same_url if each.name == server.name] or same_url
+    previous = same[0] if len(same) == 1 else models.McpServer(name="", url="")
+    headers = dict(server.headers or {})
+    for name, value in headers.items():
+        if not (_HEADER_NAME.fullmatch(name) and value.isprintable()):
+            raise invalid(f"{param}.headers", "must hold valid HTTP headers")
+        if value == HIDDEN:
+            if name not in (stored := previous.headers or {}):
+                raise invalid(
+                    f"{param}.headers", f"has {HIDDEN} where no value is stored"
+                )
+            headers[name] = stored[name]
+    auth = previous.auth if server.auth is None else server.auth
+    if auth and not auth.isprintable():
+        raise invalid(f"{param}.auth", "must not hold control characters")
+    return models.McpServer(
+        name=server.name,
+        url=server.url,
+        transport=server.transport,
+        enabled=server.enabled,
+        headers=headers or None,
+        auth=auth or None,
+    )
+
+
+def _skill(param: str, skill: models.Skill) -> models.Skill:
+    files = skill.files
+    if not files and skill.content is not None:
+        files = [models.SkillFile(path="SKILL.md", content=skill.content)]
+    try:
+        if _bundles.check_path(skill.name) != skill.name or "/" in skill.name:
+            raise _bundles.BundleError(skill.name, "cannot be the name of a folder")
+        contents = _bundles.decode(each.model_dump() for each in files or ())
+    except _bundles.BundleError as error:
+        raise invalid(param, f"is not valid: {error}") from None
+    # A disabled entry with no files only hides a skill that the base has built in.
+    if "SKILL.md" not in contents and (skill.enabled or contents or skill.blob):
+        raise invalid(f"{param}.files", "must include a SKILL.md")
+    return models.Skill(name=skill.name, enabled=skill.enabled, files=files or None)
+
+
+def public(row: Row, config: models.HarnessCreate, base: Base | None) -> models.Harness:
+    servers = [
+        models.McpServer(
+            name=each.name,
+            url=each.url,
+            transport=each.transport,
+            enabled=each.enabled,
+            headers=dict.fromkeys(each.headers, HIDDEN) if each.headers else None,
+        )
+        for each in config.mcp_servers or ()
+    ]
+    return models.Harness(
+        id=row.id,
+        object="harness",
+        name=config.name or row.base,
+        base=row.base,
+        base_label=(base and base.label) or row.base,
+        default_model=config.default_model or (base.models[0] if base else None),
+        system_prompt=config.system_prompt or "",
+        mcp_servers=servers,
+        skills=config.skills or [],
+        disabled_tools=config.disabled_tools or [],
+        max_step=config.max_step,
+        timeout_seconds=config.timeout_seconds,
+        created_at=row.created_at,
+    )

@@ -1,0 +1,193 @@
+"""Turns a request for a task into an order that the engine can run."""
+
+import time
+from typing import Any
+
+from uhpkit._engine.engine import Engine, Order
+from uhpkit._engine.fold import Fold
+from uhpkit._engine.workspace import Attachment
+from uhpkit._harness import Base
+from uhpkit._ids import new_id
+from uhpkit._json import dumps
+from uhpkit._server import configs, inputs
+from uhpkit._server.catalogue import Catalogue, Configured
+from uhpkit._server.preparation import Preparation
+from uhpkit._store import files, responses, tasks
+from uhpkit_api import errors, models
+from uhpkit_api.server import Call
+
+_SERVER_FIELDS = frozenset(
+    ("input", "model", "metadata", "stream", "previous_response_id", "store")
+    + ("max_step", "timeout_seconds", "background")
+)
+_RESERVED_FIELDS = ("tools", "include")
+_SERVER_METADATA = frozenset(models.ResponseMetadata.model_fields)
+_TITLE_LENGTH = 80
+
+
+class Orders:
+    def __init__(self, engine: Engine, catalogue: Catalogue) -> None:
+        self._engine = engine
+        self._catalogue = catalogue
+
+    async def place(
+        self, call: Call, body: models.CreateResponseRequest, key: str | None
+    ) -> Order:
+        settings = self._engine.settings
+        configs.check_budgets(body)
+        given = inputs.read(body.input)
+        harness, session_id = await self._destination(call.principal, body)
+        if not (base := harness.base):
+            raise errors.HarnessUnavailableError("This server no longer has that base.")
+        config = harness.config
+        model, fallback = self._model(base, config.default_model, body.model)
+        attachments = await self._attachments(call.principal, given.files)
+        owner = tasks.Owner(new_id("resp_"), session_id, call.principal)
+        options, ignored = _sort_fields(body, base)
+        own = (body.metadata.model_extra or {}) if body.metadata else {}
+        metadata = {name: own[name] for name in own if name not in _SERVER_METADATA}
+        max_step = config.max_step if body.max_step is None else body.max_step
+        now = time.time()
+        response = {
+            "id": owner.response_id,
+            "object": "response",
+            "created_at": int(now),
+            "status": "in_progress",
+            "error": None,
+            "incomplete_details": None,
+            "previous_response_id": body.previous_response_id,
+            "model": model,
+            "output": [],
+            "store": body.store,
+            "usage": None,
+            "metadata": {
+                **metadata,
+                "session_id": session_id,
+                "harness_id": harness.row.id,
+                "ignored_fields": ignored,
+                **fallback,
+            },
+        }
+        prompt = given.exchanges[-1][0]
+        preparation = Preparation(
+            engine=self._engine,
+            owner=owner,
+            base=base,
+            harness=harness,
+            given=given,
+            attachments=attachments,
+            is_first=body.previous_response_id is None,
+            model=model,
+            max_step=max_step,
+            options=options,
+            metadata=metadata,
+        )
+        seconds = body.timeout_seconds or config.timeout_seconds
+        return Order(
+            admission=tasks.Admission(
+                owner=owner,
+                harness_id=harness.row.id,
+                previous_id=body.previous_response_id,
+                key=key,
+                store=body.store,
+                now=now,
+                title=" ".join(prompt[: 4 * _TITLE_LENGTH].split())[
+                    :_TITLE_LENGTH
+                ].encode(),
+                exchanges=dumps(given.exchanges),
+                input=dumps(body.input),
+                attached_bytes=sum(each.size for each in attachments),
+            ),
+            fold=Fold(response, max_step=max_step, max_bytes=settings.max_output_bytes),
+            seconds=min(
+                seconds or settings.max_task_seconds, settings.max_task_seconds
+            ),
+            base_url=(settings.public_url or call.base_url).rstrip("/"),
+            start=preparation.start,
+        )
+
+    async def _destination(
+        self, principal: str, body: models.CreateResponseRequest
+    ) -> tuple[Configured, str]:
+        param = "metadata.harness_id"
+        named = body.metadata.harness_id if body.metadata else None
+        harness = await self._catalogue.get(principal, named, param) if named else None
+        if body.previous_response_id is None:
+            return harness or await self._catalogue.default(principal), new_id("hsess")
+        previous = await self._engine.database.read(
+            responses.get,
+            principal,
+            body.previous_response_id,
+            self._engine.cutoff,
+            param="previous_response_id",
+        )
+        # A session's harness never changes, so this holds until the task is admitted.
+        session = previous.session
+        if named and named != session.harness_id:
+            raise errors.HarnessMismatchError(
+                "The session belongs to another harness.", param=param
+            )
+        return (
+            harness or await self._catalogue.get(principal, session.harness_id),
+            session.id,
+        )
+
+    def _model(
+        self, base: Base, configured: str | None, requested: str | None
+    ) -> tuple[str, dict[str, Any]]:
+        """TASK-4: the model that will run, and the metadata that owns up to a swap."""
+        wanted = requested or configured or base.models[0]
+        if base.can_run(wanted):
+            return wanted, {}
+        if self._engine.settings.model_fallback:
+            for default in filter(None, (configured, base.models[0])):
+                if base.can_run(default):
+                    return default, {
+                        "requested_model": wanted,
+                        "model_fallback": True,
+                        "model_fallback_reason": "This harness cannot run that model now.",
+                    }
+        raise errors.ModelUnavailableError(
+            "This harness cannot run that model now.",
+            param="model",
+            detail={"available": list(filter(base.can_run, base.models))},
+        )
+
+    async def _attachments(
+        self, principal: str, given: list[inputs.InputFile]
+    ) -> list[Attachment]:
+        engine, found = self._engine, []
+        for param, name, content, file_id in given:
+            if content is None:
+                row = await engine.database.read(
+                    files.get, principal, file_id or "", engine.cutoff, param
+                )
+                source = engine.folder.file(row.id, row.session_id)
+                found.append(Attachment(name or row.filename, source, row.bytes))
+            elif len(content) <= (most := engine.settings.max_upload_bytes):
+                found.append(Attachment(name or "", content, len(content)))
+            else:
+                raise errors.FileTooLargeError(
+                    f"A file is larger than the limit of {most} bytes.",
+                    param=param,
+                    detail={"max_bytes": most},
+                )
+        names = inputs.distinct([inputs.plain_name(each.name) for each in found])
+        return [a._replace(name=name) for a, name in zip(found, names, strict=True)]
+
+
+def _sort_fields(
+    body: models.CreateResponseRequest, base: Base
+) -> tuple[dict[str, Any], list[str]]:
+    """TASK-2: the other fields that the base acts on, and the names of the rest."""
+    extra = body.model_extra or {}
+    options, ignored = {}, []
+    for name in sorted(body.model_fields_set - _SERVER_FIELDS):
+        value = extra[name] if name in extra else getattr(body, name)
+        if name in base.honours and name not in _RESERVED_FIELDS:
+            options[name] = value
+        elif value is not None or name in extra:
+            ignored.append(name)
+    if body.metadata and body.metadata.environment:
+        ignored.append("metadata.environment")
+    return options, ignored

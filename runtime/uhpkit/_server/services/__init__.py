@@ -1,0 +1,1 @@
+"""One service for each tag of the protocol."""

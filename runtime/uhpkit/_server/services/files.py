@@ -1,0 +1,139 @@
+import asyncio
+import io
+import mimetypes
+import shutil
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from uhpkit._ids import container_of, new_id
+from uhpkit._server import inputs
+from uhpkit._server.context import Service
+from uhpkit._store import files
+from uhpkit._store.database import StorageFailed
+from uhpkit_api import errors, models
+from uhpkit_api.server import Call, Download, FilesApi, Upload
+
+_CHUNK_BYTES = 256 * 1024
+
+
+class Files(Service, FilesApi):
+    async def upload_file(
+        self, call: Call, *, file: Upload, purpose: str = "user_data"
+    ) -> models.File:
+        file_id = new_id("file_")
+        target = self._engine.folder.file(file_id, None)
+        try:
+            size = await asyncio.to_thread(_save, file.file, target)
+            name = inputs.plain_name(file.filename)
+            row = files.Row(file_id, None, name, size, int(time.time()))
+            allowance = self._engine.settings.max_storage_bytes
+            await self._database.write(files.add_upload, call.principal, row, allowance)
+        except Exception:
+            target.unlink(missing_ok=True)
+            raise
+        return _file(row)
+
+    async def _latest(self, call: Call, session_id: str) -> list[files.Row]:
+        cutoff = self._engine.cutoff
+        return await self._database.read(
+            files.latest, call.principal, session_id, cutoff
+        )
+
+    async def list_session_files(
+        self, call: Call, *, session_id: str
+    ) -> models.SessionFileList:
+        rows = await self._latest(call, session_id)
+        return models.SessionFileList(files=[_file(row) for row in rows])
+
+    async def download_session_archive(
+        self, call: Call, *, session_id: str
+    ) -> Download:
+        rows = await self._latest(call, session_id)
+        members = [(row, self._engine.folder.file(row.id, session_id)) for row in rows]
+        return Download(_zipped(members), filename=f"{session_id}.zip")
+
+    async def _artifact(self, call: Call, container_id: str, file_id: str) -> files.Row:
+        row = await self._database.read(
+            files.get, call.principal, file_id, self._engine.cutoff
+        )
+        if not row.session_id or container_of(row.session_id) != container_id:
+            raise errors.FileNotFoundError("There is no such file.")
+        return row
+
+    async def download_file(
+        self, call: Call, *, container_id: str, file_id: str
+    ) -> Download:
+        row = await self._artifact(call, container_id, file_id)
+        media_type, encoding = mimetypes.guess_type(f"./{row.filename}", strict=False)
+        return Download(
+            _chunks(self._engine.folder.file(row.id, row.session_id)),
+            None if encoding else media_type,
+            row.filename.rpartition("/")[2],
+            row.bytes,
+        )
+
+    async def preview_file(
+        self, call: Call, *, container_id: str, file_id: str
+    ) -> Download:
+        await self._artifact(call, container_id, file_id)
+        raise errors.PreviewUnavailableError("This server makes no previews.")  # FILE-6
+
+
+def _file(row: files.Row) -> models.File:
+    return models.File(
+        id=row.id,
+        object="file",
+        container_id=container_of(row.session_id) if row.session_id else None,
+        filename=row.filename,
+        bytes=row.bytes,
+        created_at=row.created_at,
+    )
+
+
+def _save(source: BinaryIO, target: Path) -> int:
+    try:
+        with target.open("xb") as copy:
+            shutil.copyfileobj(source, copy)
+            return copy.tell()
+    except OSError as error:
+        raise StorageFailed from error
+
+
+def _chunks(file: Path) -> Iterator[bytes]:
+    with file.open("rb") as source:
+        while chunk := source.read(_CHUNK_BYTES):
+            yield chunk
+
+
+class _Pipe(io.RawIOBase):
+    """Takes what zipfile writes. As it cannot seek, the archive is made in one pass."""
+
+    def __init__(self) -> None:
+        self._pending = bytearray()
+
+    def write(self, data: Any) -> int:
+        self._pending += data
+        return len(data)
+
+    def take(self) -> bytes:
+        data, self._pending = bytes(self._pending), bytearray()
+        return data
+
+
+def _zipped(members: Iterable[tuple[files.Row, Path]]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
+        for row, file in members:
+            # FILE-8: Windows would read these two as parts of a path.
+            name = row.filename.replace("\\", "_").replace(":", "_")
+            info = zipfile.ZipInfo(name, time.gmtime(row.created_at)[:6])
+            info.compress_type, info.file_size = zipfile.ZIP_DEFLATED, row.bytes
+            info.external_attr = 0o644 << 16
+            with archive.open(info, "w") as member:
+                for chunk in _chunks(file):
+                    member.write(chunk)
+                    yield pipe.take()
+    yield pipe.take()

@@ -1,0 +1,95 @@
+from uhpkit._harness import Base
+from uhpkit._json import dumps
+from uhpkit._server import configs
+from uhpkit._server.context import Service
+from uhpkit._store import harnesses
+from uhpkit_api import errors, models
+from uhpkit_api.server import Call, HarnessesApi
+
+
+class Harnesses(Service, HarnessesApi):
+    async def list_harnesses(self, call: Call) -> models.HarnessList:
+        found = await self._catalogue.every(call.principal)
+        return models.HarnessList(harnesses=[configs.public(*each) for each in found])
+
+    async def get_harness(self, call: Call, *, harness_id: str) -> models.Harness:
+        return configs.public(*await self._catalogue.get(call.principal, harness_id))
+
+    async def create_harness(
+        self, call: Call, *, body: models.HarnessCreate
+    ) -> models.Harness:
+        base = self._catalogue.base(body.base)
+        config = configs.checked(configs.in_write_spelling(body), base, None)
+        allowance = self._engine.settings.max_storage_bytes
+        row = await self._database.write(
+            harnesses.create, call.principal, base.name, dumps(config), allowance
+        )
+        return configs.public(row, config, base)
+
+    async def update_harness(
+        self, call: Call, *, harness_id: str, body: models.HarnessCreate
+    ) -> models.Harness:
+        allowance = self._engine.settings.max_storage_bytes
+        # Credentials are carried over from what was read, so a lost race starts again.
+        while True:
+            old = await self._catalogue.get(call.principal, harness_id)
+            base = self._catalogue.base(body.base)
+            if base.name != old.row.base:
+                raise configs.invalid("base", "cannot change; create another harness")
+            config = configs.checked(configs.in_write_spelling(body), base, old.config)
+            row = await self._database.write(
+                harnesses.replace, call.principal, old.row, dumps(config), allowance
+            )
+            if row:
+                return configs.public(row, config, base)
+
+    async def delete_harness(
+        self, call: Call, *, harness_id: str
+    ) -> models.HarnessDeleted:
+        await self._database.write(harnesses.delete, call.principal, harness_id)
+        self._engine.feeds.close(harness_id)
+        return models.HarnessDeleted(id=harness_id, deleted=True)
+
+    async def get_skill_files(
+        self, call: Call, *, harness_id: str, skill_name: str
+    ) -> models.FileList:
+        harness = await self._catalogue.get(call.principal, harness_id)
+        for skill in harness.config.skills or ():
+            if skill.name == skill_name:
+                return models.FileList(files=skill.files or [])
+        raise errors.FileNotFoundError("The harness has no such skill.")
+
+    async def list_models(self, call: Call) -> models.ModelCatalog:
+        backends = {
+            name: models.Backend(
+                default=base.models[0], models=_models(base, base.models[0])
+            )
+            for name, base in self._catalogue.bases.items()
+        }
+        return models.ModelCatalog(backends=backends)
+
+    async def list_harness_models(
+        self, call: Call, *, harness_id: str
+    ) -> models.HarnessModels:
+        row, config, base = await self._catalogue.get(call.principal, harness_id)
+        default = config.default_model or (base.models[0] if base else None)
+        return models.HarnessModels(
+            harness_id=row.id,
+            backend=row.base,
+            default=default,
+            fallback=default,
+            models=_models(base, default) if base and default else [],
+        )
+
+
+def _models(base: Base, default: str) -> list[models.Model]:
+    return [
+        models.Model(
+            id=name,
+            label=name,
+            backend=base.name,
+            available=base.can_run(name),  # HARN-7
+            default=name == default,
+        )
+        for name in dict.fromkeys([*base.models, default])
+    ]

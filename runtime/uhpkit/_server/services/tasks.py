@@ -1,0 +1,107 @@
+import time
+from collections.abc import AsyncIterator
+
+from uhpkit._engine.run import Run
+from uhpkit._json import loads
+from uhpkit._server.context import Service
+from uhpkit._store import responses
+from uhpkit_api import models
+from uhpkit_api.server import Call, RecordedEvents, TasksApi
+
+
+class Tasks(Service, TasksApi):
+    async def create_response(
+        self,
+        call: Call,
+        *,
+        body: models.CreateResponseRequest,
+        idempotency_key: str | None = None,
+        last_event_id: int | None = None,
+    ) -> AsyncIterator[RecordedEvents] | models.Response:
+        engine, key = self._engine, idempotency_key or None
+        # TASK-13: a repeat gets the first result, even if the request could not run now.
+        answer: Run | str | None = key and await engine.database.read(
+            responses.for_key, call.principal, key, time.time()
+        )
+        if not answer:
+            order = await self._context.running.orders.place(call, body, key)
+            answer = await engine.submit(order)
+        first = 0
+        if isinstance(answer, str):
+            first = 0 if last_event_id is None else last_event_id + 1
+            answer = await self._find(call, answer, by_key=True)
+        if body.stream:
+            return self._events(answer, first)
+        return await self._response(answer, wait=not body.background)
+
+    async def get_response(
+        self,
+        call: Call,
+        *,
+        response_id: str,
+        stream: bool | None = None,
+        starting_after: int | None = None,
+        last_event_id: int | None = None,
+    ) -> AsyncIterator[RecordedEvents] | models.Response:
+        found = await self._find(call, response_id)
+        after = starting_after if last_event_id is None else last_event_id
+        if stream or (stream is None and after is not None):
+            return self._events(found, 0 if after is None else after + 1)
+        return await self._response(found, wait=False)
+
+    async def _find(
+        self, call: Call, response_id: str, *, by_key: bool = False
+    ) -> Run | str:
+        """A response's run while it has one, and otherwise its id."""
+        engine = self._engine
+        await engine.database.read(
+            responses.get, call.principal, response_id, engine.cutoff, by_key=by_key
+        )
+        return engine.runs.get(response_id, response_id)
+
+    async def _response(self, source: Run | str, *, wait: bool) -> models.Response:
+        if isinstance(source, str):
+            data = loads(await self._database.read(responses.body, source))
+        else:
+            data = await (source.result() if wait else source.current())
+        return models.Response.model_validate(data)
+
+    async def _events(
+        self, source: Run | str, number: int
+    ) -> AsyncIterator[RecordedEvents]:
+        if isinstance(source, Run):
+            async for first, payloads in source.follow(number):
+                yield RecordedEvents(payloads, first)
+            return
+        number = min(number, 2**31)  # No stream is this long, and SQL has no larger.
+        while payloads := await self._database.read(
+            responses.events_from, source, number
+        ):
+            yield RecordedEvents(payloads, number)
+            number += len(payloads)
+
+    async def get_response_input_items(
+        self, call: Call, *, response_id: str
+    ) -> models.InputItemList:
+        await self._find(call, response_id)
+        given = loads(await self._database.read(responses.request_input, response_id))
+        if isinstance(given, str):
+            text = {"type": "input_text", "text": given}
+            given = [{"type": "message", "role": "user", "content": [text]}]
+        return models.InputItemList(object="list", data=given)
+
+    async def delete_response(
+        self, call: Call, *, response_id: str
+    ) -> models.ResponseDeleted:
+        cutoff = self._engine.cutoff
+        await self._database.write(
+            responses.delete, call.principal, response_id, cutoff
+        )
+        return models.ResponseDeleted(id=response_id, deleted=True)
+
+    async def follow_harness_events(
+        self, call: Call, *, harness_id: str
+    ) -> AsyncIterator[RecordedEvents]:
+        await self._catalogue.get(call.principal, harness_id)
+        batches = self._engine.feeds.listen(harness_id)
+        return (RecordedEvents(batch) async for batch in batches)

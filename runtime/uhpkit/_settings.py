@@ -1,0 +1,88 @@
+"""A server's settings: arguments, then the environment, then one TOML file."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from uhpkit_api.errors import ArgumentError
+
+_MEBIBYTE = 1024 * 1024
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    data_dir: Path = Path(".uhpkit")
+    api_key: str | None = Field(default=None, repr=False)
+    public_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    default_version: str | None = None
+    model_fallback: bool = True
+    keep_alive_seconds: PositiveFloat = 15
+    drain_seconds: NonNegativeFloat = 25
+    session_seconds: PositiveFloat | None = None
+    upload_seconds: PositiveFloat = 7 * 24 * 3600
+
+    max_body_bytes: PositiveInt = 32 * _MEBIBYTE
+    max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
+    max_upload_bytes: PositiveInt = 256 * _MEBIBYTE
+    max_artifact_bytes: PositiveInt = 1024 * _MEBIBYTE
+    max_artifacts: PositiveInt = 10_000
+    max_output_bytes: PositiveInt = 64 * _MEBIBYTE
+    max_task_seconds: PositiveFloat = 6 * 3600
+    max_running_tasks: PositiveInt = 2000
+    max_requests_per_minute: PositiveInt | None = None
+    max_storage_bytes: PositiveInt = 50 * 1024 * _MEBIBYTE
+
+    @property
+    def local_url(self) -> str:
+        return (
+            f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+        )
+
+
+def load(file: Path | None, arguments: Mapping[str, Any]) -> Settings:
+    given = {name: value for name, value in arguments.items() if value is not None}
+    values = {**(_read(file) if file else {}), **_environment(), **given}
+    for name in values.keys() - Settings.model_fields.keys():
+        near = difflib.get_close_matches(name, Settings.model_fields, 1)
+        hint = f"; did you mean {near[0]!r}?" if near else ""
+        raise ArgumentError(f"there is no setting {name!r}{hint}")
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ArgumentError(f"setting {fault['loc'][0]}: {fault['msg']}") from None
+
+
+def _environment() -> dict[str, str]:
+    variables = {name: f"UHPKIT_{name.upper()}" for name in Settings.model_fields}
+    variables["api_key"] = "UHP_API_KEY"  # The same one that clients read.
+    found = {name: os.environ.get(variable) for name, variable in variables.items()}
+    return {name: value for name, value in found.items() if value}
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ArgumentError(f"{file}: {error.strerror}") from None
+    except ValueError as error:
+        raise ArgumentError(f"{file} is not valid UTF-8 TOML: {error}") from None
+    if isinstance(values.get("data_dir"), str):
+        values["data_dir"] = file.parent / Path(values["data_dir"]).expanduser()
+    return values

@@ -1,0 +1,1 @@
+"""All SQL. Each function is one atomic step, to be run by a `Database`."""

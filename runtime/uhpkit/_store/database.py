@@ -1,0 +1,54 @@
+"""The interface between the server and whatever database it runs on."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+from uhpkit_api.errors import ServerError, UHPError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class StoreError(UHPError):
+    """A store cannot be opened. The message is for its operator."""
+
+
+class StorageFailed(ServerError):
+    """The database or the disk refused a step, and nothing of it was kept."""
+
+    code = "uhpkit_storage_failed"
+    status = 503
+
+    def __init__(self) -> None:
+        super().__init__("The server's storage is full or unavailable.")
+
+
+class Rows(Protocol):
+    @property
+    def rowcount(self) -> int: ...
+    def fetchone(self) -> Any: ...
+    def fetchall(self) -> list[Any]: ...
+
+
+class Sql(Protocol):
+    """A connection inside a transaction. Parameters are written `?`."""
+
+    def execute(self, statement: str, parameters: Sequence[Any] = ..., /) -> Rows: ...
+    def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> Rows: ...
+
+
+class Database(Protocol):
+    def read(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        """Run a step that changes nothing. It sees only what is committed."""
+
+    def write(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        """Run a step wholly or not at all. It is committed when this resolves."""
+
+    async def scrub(self) -> None:
+        """Drop any copies of deleted data that the database still holds."""
+
+    async def close(self) -> None: ...

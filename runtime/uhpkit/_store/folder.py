@@ -1,0 +1,55 @@
+"""A data folder: the database, the lock, and the places for files."""
+
+import fcntl
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+from uhpkit._store.database import Database, StoreError
+from uhpkit._store.sqlite import Sqlite
+
+
+class DataFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().resolve()
+        self.sessions = self.root / "sessions"
+        self.uploads = self.root / "uploads"
+        self.database_file = self.root / "store.sqlite3"
+
+    def _create(self) -> None:
+        try:
+            if not self.root.exists():
+                self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+                (self.root / ".gitignore").write_text("*\n")
+            for folder in (self.sessions, self.uploads):
+                folder.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"{error.filename}: {error.strerror}") from None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops this lock when its process ends, however that happens."""
+        self._create()
+        with (self.root / "server.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise StoreError(
+                    f"{self.root} is locked: another server is using it"
+                ) from None
+            yield
+
+    @asynccontextmanager
+    async def database(self) -> AsyncIterator[Database]:
+        self._create()
+        database = Sqlite(self.database_file)
+        try:
+            yield database
+        finally:
+            await database.close()
+
+    def file(self, file_id: str, session_id: str | None) -> Path:
+        """Where the bytes of an artifact, or of an upload, are."""
+        if session_id:
+            return self.sessions / session_id / "artifacts" / file_id
+        return self.uploads / file_id

@@ -1,0 +1,106 @@
+"""Configured harnesses."""
+
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from uhpkit._ids import new_id
+from uhpkit._store import principals
+from uhpkit._store.database import Sql
+from uhpkit_api import errors
+
+_COLUMNS = "id, base, revision, created_at"
+
+
+class Row(NamedTuple):
+    id: str
+    base: str
+    revision: int
+    created_at: int
+
+
+def create(sql: Sql, principal: str, base: str, config: bytes, allowance: int) -> Row:
+    principals.reserve(sql, principal, len(config), allowance)
+    return insert(sql, principal, base, config)
+
+
+def insert(sql: Sql, principal: str, base: str, config: bytes) -> Row:
+    row = Row(new_id("chrn_"), base, 1, time.time_ns() // 1_000_000)
+    sql.execute(
+        f"INSERT INTO harnesses ({_COLUMNS}, principal, config) VALUES (?, ?, ?, ?, ?, ?)",
+        (*row, principal, config),
+    )
+    return row
+
+
+def seed(sql: Sql, principal: str, configs: Mapping[str, bytes]) -> None:
+    """Give a principal one harness on each base that it has not met before."""
+    principals.enrol(sql, principal)
+    for base, config in configs.items():
+        is_new = sql.execute(
+            "INSERT INTO seeded_bases VALUES (?, ?) ON CONFLICT DO NOTHING",
+            (principal, base),
+        ).rowcount
+        if is_new:
+            ensure(sql, principal, base, config)
+
+
+def ensure(sql: Sql, principal: str, base: str, config: bytes) -> Row:
+    if row := oldest(sql, principal, base):
+        return row
+    principals.charge(sql, principal, len(config))
+    return insert(sql, principal, base, config)
+
+
+def oldest(sql: Sql, principal: str, base: str) -> Row | None:
+    row = sql.execute(
+        f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? AND base = ?"
+        " ORDER BY id LIMIT 1",
+        (principal, base),
+    ).fetchone()
+    return Row(*row) if row else None
+
+
+def get(sql: Sql, principal: str, harness_id: str, param: str | None = None) -> Row:
+    row = sql.execute(
+        f"SELECT {_COLUMNS} FROM harnesses WHERE id = ? AND principal = ?",
+        (harness_id, principal),
+    ).fetchone()
+    if not row:
+        raise errors.HarnessNotFoundError("There is no such harness.", param=param)
+    return Row(*row)
+
+
+def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[Row, bytes]:
+    row = get(sql, principal, harness_id)
+    found = sql.execute("SELECT config FROM harnesses WHERE id = ?", (harness_id,))
+    return row, found.fetchone()[0]
+
+
+def every(sql: Sql, principal: str) -> list[tuple[Row, bytes]]:
+    rows = sql.execute(
+        f"SELECT {_COLUMNS}, config FROM harnesses WHERE principal = ? ORDER BY id",
+        (principal,),
+    )
+    return [(Row(*row[:-1]), row[-1]) for row in rows.fetchall()]
+
+
+def replace(
+    sql: Sql, principal: str, read: Row, config: bytes, allowance: int
+) -> Row | None:
+    """The new row, or None if the harness has changed since it was read."""
+    row, old = with_config(sql, principal, read.id)
+    if row.revision != read.revision:
+        return None
+    principals.reserve(sql, principal, len(config) - len(old), allowance)
+    sql.execute(
+        "UPDATE harnesses SET config = ?, revision = revision + 1 WHERE id = ?",
+        (config, row.id),
+    )
+    return row._replace(revision=row.revision + 1)
+
+
+def delete(sql: Sql, principal: str, harness_id: str) -> None:
+    _, config = with_config(sql, principal, harness_id)
+    sql.execute("DELETE FROM harnesses WHERE id = ?", (harness_id,))
+    principals.charge(sql, principal, -len(config))

@@ -1,0 +1,89 @@
+"""Principals: their tokens, and what they are using."""
+
+import hashlib
+import secrets
+import time
+from typing import NamedTuple
+
+from uhpkit._store.database import Sql
+from uhpkit_api import errors
+
+
+class Token(NamedTuple):
+    id: str
+    principal: str
+    created_at: int
+    revoked_at: int | None
+
+
+def digest(token: str) -> str:
+    # Tokens are 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def enrol(sql: Sql, principal: str) -> None:
+    sql.execute(
+        "INSERT INTO principals (name) VALUES (?) ON CONFLICT DO NOTHING", (principal,)
+    )
+
+
+def create_token(sql: Sql, principal: str) -> str:
+    enrol(sql, principal)
+    token = f"uhp_{secrets.token_urlsafe(32)}"
+    sql.execute(
+        "INSERT INTO tokens (hash, id, principal, created_at) VALUES (?, ?, ?, ?)",
+        (digest(token), f"tok_{secrets.token_hex(6)}", principal, int(time.time())),
+    )
+    return token
+
+
+def owner(sql: Sql, token_digest: str) -> str | None:
+    row = sql.execute(
+        "SELECT principal FROM tokens WHERE hash = ? AND revoked_at IS NULL",
+        (token_digest,),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def tokens(sql: Sql) -> list[Token]:
+    rows = sql.execute(
+        "SELECT id, principal, created_at, revoked_at FROM tokens ORDER BY created_at, id"
+    )
+    return [Token(*row) for row in rows.fetchall()]
+
+
+def revoke(sql: Sql, which: str) -> int:
+    """Revoke a token, given itself or its id, or else all of a principal's."""
+    return sql.execute(
+        "UPDATE tokens SET revoked_at = COALESCE(revoked_at, ?)"
+        " WHERE id = ? OR hash = ? OR principal = ?",
+        (int(time.time()), which, digest(which), which),
+    ).rowcount
+
+
+def usage(sql: Sql, principal: str) -> tuple[int, int]:
+    """Bytes stored, and tasks running."""
+    stored, running = sql.execute(
+        "SELECT bytes, running FROM principals WHERE name = ?", (principal,)
+    ).fetchone()
+    return stored, running
+
+
+def charge(sql: Sql, principal: str, size: int, running: int = 0) -> None:
+    sql.execute(
+        "UPDATE principals SET bytes = bytes + ?, running = running + ? WHERE name = ?",
+        (size, running, principal),
+    )
+
+
+def check_room(stored: int, size: int, allowance: int) -> None:
+    if size > 0 and stored + size > allowance:
+        raise errors.QuotaExhaustedError(
+            "The storage allowance is used up; delete sessions to free it.",
+            detail={"max_bytes": allowance, "used_bytes": stored},
+        )
+
+
+def reserve(sql: Sql, principal: str, size: int, allowance: int) -> None:
+    check_room(usage(sql, principal)[0], size, allowance)
+    charge(sql, principal, size)

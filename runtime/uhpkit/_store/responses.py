@@ -1,0 +1,139 @@
+"""Reading and deleting responses.
+
+A response's visibility is `kept`; or `unstored`, when only a repeated idempotency key
+can get it once it has ended; or `passing`, when nothing can; or `deleted`, while its
+task is still running.
+"""
+
+from typing import NamedTuple
+
+from uhpkit._store import principals, sessions
+from uhpkit._store.database import Sql
+from uhpkit_api import errors
+
+IDEMPOTENCY_SECONDS = 24 * 3600
+_BATCHES_PER_PAGE = 64
+
+
+class Row(NamedTuple):
+    id: str
+    status: str
+    session: sessions.Row
+
+
+class TurnRow(NamedTuple):
+    id: str
+    status: str
+    created_at: int
+    completed_at: int | None
+    exchanges: bytes
+    body: bytes | None
+
+
+def get(
+    sql: Sql,
+    principal: str,
+    response_id: str,
+    cutoff: float,
+    *,
+    param: str | None = None,
+    by_key: bool = False,
+) -> Row:
+    row = sql.execute(
+        "SELECT session_id, status, visibility FROM responses WHERE id = ?",
+        (response_id,),
+    ).fetchone()
+    session_id, status, visibility = row or ("", "", "deleted")
+    is_visible = visibility == "kept" or by_key or status == "in_progress"
+    session = sessions.find(sql, principal, session_id)
+    if not (session and is_visible) or visibility == "deleted":
+        raise errors.ResponseNotFoundError("There is no such response.", param=param)
+    session.check_fresh(cutoff, param)
+    return Row(response_id, status, session)
+
+
+def _column(sql: Sql, name: str, response_id: str) -> bytes:
+    row = sql.execute(
+        f"SELECT {name} FROM responses WHERE id = ?", (response_id,)
+    ).fetchone()
+    if not (row and row[0]):
+        raise errors.ResponseNotFoundError("There is no such response.")
+    content: bytes = row[0]
+    return content
+
+
+def body(sql: Sql, response_id: str) -> bytes:
+    return _column(sql, "body", response_id)
+
+
+def request_input(sql: Sql, response_id: str) -> bytes:
+    return _column(sql, "input", response_id)
+
+
+def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
+    """Some of the events that start at a sequence number; none past the end."""
+    rows = sql.execute(
+        "SELECT first_number, payloads FROM events WHERE response_id = ?"
+        " AND first_number >= (SELECT max(first_number) FROM events"
+        "   WHERE response_id = ? AND first_number <= ?)"
+        " ORDER BY first_number LIMIT ?",
+        (response_id, response_id, number, _BATCHES_PER_PAGE),
+    ).fetchall()
+    payloads = [each for _, batch in rows for each in batch.split(b"\n")]
+    return payloads[number - rows[0][0] :] if rows else []
+
+
+def turns(sql: Sql, session_id: str) -> list[TurnRow]:
+    rows = sql.execute(
+        "SELECT id, status, created_at, completed_at, exchanges, body FROM responses"
+        " WHERE session_id = ? AND visibility = 'kept' ORDER BY turn",
+        (session_id,),
+    )
+    return [TurnRow(*row) for row in rows.fetchall()]
+
+
+def delete(sql: Sql, principal: str, response_id: str, cutoff: float) -> None:
+    if get(sql, principal, response_id, cutoff).status == "in_progress":
+        # TASK-14: the task goes on, and its ending removes the rest.
+        sql.execute(
+            "UPDATE responses SET visibility = 'deleted' WHERE id = ?", (response_id,)
+        )
+    else:
+        purge(sql, response_id)
+
+
+def purge(sql: Sql, response_id: str) -> None:
+    key = (response_id,)
+    session_id, principal, size = sql.execute(
+        "SELECT sessions.id, principal, responses.bytes FROM responses"
+        " JOIN sessions ON sessions.id = session_id WHERE responses.id = ?",
+        key,
+    ).fetchone()
+    sql.execute("DELETE FROM events WHERE response_id = ?", key)
+    sql.execute("DELETE FROM responses WHERE id = ?", key)
+    sql.execute(
+        "UPDATE sessions SET bytes = bytes - ? WHERE id = ?", (size, session_id)
+    )
+    principals.charge(sql, principal, -size)
+
+
+def for_key(sql: Sql, principal: str, key: str, now: float) -> str | None:
+    row = sql.execute(
+        "SELECT response_id FROM idempotency_keys"
+        " WHERE principal = ? AND key = ? AND created_at >= ?",
+        (principal, key, int(now) - IDEMPOTENCY_SECONDS),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def expire_keys(sql: Sql, now: float) -> None:
+    cutoff = (int(now) - IDEMPOTENCY_SECONDS,)
+    unstored = sql.execute(
+        "SELECT id FROM responses WHERE visibility = 'unstored'"
+        " AND status != 'in_progress'"
+        " AND id IN (SELECT response_id FROM idempotency_keys WHERE created_at < ?)",
+        cutoff,
+    )
+    for (response_id,) in unstored.fetchall():
+        purge(sql, response_id)
+    sql.execute("DELETE FROM idempotency_keys WHERE created_at < ?", cutoff)

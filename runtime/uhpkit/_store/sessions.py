@@ -1,0 +1,172 @@
+"""Sessions and their share links.
+
+A session's phase is `live`; or `deleting` or `expiring` while its data is being
+removed; or `expired`, when only its ids remain to tell callers so.
+"""
+
+import secrets
+from typing import NamedTuple
+
+from uhpkit._store import principals
+from uhpkit._store.database import Sql
+from uhpkit_api import errors
+
+_COLUMNS = "id, principal, harness_id, phase, status, turns, created_at, updated_at"
+_TITLE = """(
+    SELECT title FROM responses WHERE session_id = sessions.id AND visibility = 'kept'
+    ORDER BY turn LIMIT 1
+)"""
+_IS_FRESH = "phase = 'live' AND (updated_at >= ? OR status = 'in_progress')"
+
+
+class Row(NamedTuple):
+    id: str
+    principal: str
+    harness_id: str
+    phase: str
+    status: str
+    turns: int
+    created_at: int
+    updated_at: float
+    title: bytes | None = None
+
+    def check_fresh(self, cutoff: float, param: str | None = None) -> None:
+        """`cutoff` is the time before which an idle session has expired."""
+        is_stale = self.updated_at < cutoff and self.status != "in_progress"
+        if is_stale or self.phase != "live":
+            raise errors.SessionExpiredError("The session has expired.", param=param)
+
+
+def _not_found() -> errors.APIError:
+    return errors.SessionNotFoundError("There is no such session.")
+
+
+def find(sql: Sql, principal: str, session_id: str) -> Row | None:
+    row = sql.execute(
+        f"SELECT {_COLUMNS}, {_TITLE} FROM sessions"
+        " WHERE id = ? AND principal = ? AND phase != 'deleting'",
+        (session_id, principal),
+    ).fetchone()
+    return Row(*row) if row else None
+
+
+def get(sql: Sql, principal: str, session_id: str, cutoff: float) -> Row:
+    if not (row := find(sql, principal, session_id)):
+        raise _not_found()
+    row.check_fresh(cutoff)
+    return row
+
+
+def page(
+    sql: Sql, principal: str, cutoff: float, before: str, harness_id: str, count: int
+) -> list[Row]:
+    """Newest first. The order is by id, so that no session moves between pages."""
+    rows = sql.execute(
+        f"SELECT {_COLUMNS}, {_TITLE} FROM sessions WHERE principal = ? AND id < ?"
+        f" AND {_IS_FRESH} AND ? IN ('', harness_id) ORDER BY id DESC LIMIT ?",
+        (principal, before or "i", cutoff, harness_id, count),
+    )
+    return [Row(*row) for row in rows.fetchall()]
+
+
+def state(sql: Sql, session_id: str) -> bytes | None:
+    row = sql.execute(
+        "SELECT state FROM sessions WHERE id = ?", (session_id,)
+    ).fetchone()
+    return row[0] if row else None
+
+
+def running_response(sql: Sql, session_id: str) -> str | None:
+    row = sql.execute(
+        "SELECT id FROM responses WHERE session_id = ? AND status = 'in_progress'",
+        (session_id,),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def begin_deletion(sql: Sql, principal: str, session_id: str) -> None:
+    """From here on nothing can reach the session, and a restart finishes the job."""
+    if not find(sql, principal, session_id):
+        raise _not_found()
+    sql.execute("UPDATE sessions SET phase = 'deleting' WHERE id = ?", (session_id,))
+
+
+def begin_expiry(sql: Sql, cutoff: float) -> None:
+    sql.execute(
+        f"UPDATE sessions SET phase = 'expiring' WHERE phase = 'live' AND NOT ({_IS_FRESH})",
+        (cutoff,),
+    )
+
+
+def being_removed(sql: Sql) -> list[str]:
+    rows = sql.execute(
+        "SELECT id FROM sessions WHERE phase IN ('deleting', 'expiring')"
+    )
+    return [row[0] for row in rows.fetchall()]
+
+
+def finish_removal(sql: Sql, session_id: str) -> None:
+    key = (session_id,)
+    row = sql.execute(
+        "SELECT principal, phase, status, bytes + workspace_bytes FROM sessions"
+        " WHERE id = ?",
+        key,
+    ).fetchone()
+    if not row:
+        return
+    principal, phase, status, size = row
+    principals.charge(sql, principal, -size, -(status == "in_progress"))
+    sql.execute(
+        "DELETE FROM events"
+        " WHERE response_id IN (SELECT id FROM responses WHERE session_id = ?)",
+        key,
+    )
+    sql.execute("DELETE FROM files WHERE session_id = ?", key)
+    sql.execute("DELETE FROM shares WHERE session_id = ?", key)
+    if phase == "deleting":
+        sql.execute("DELETE FROM responses WHERE session_id = ?", key)
+        sql.execute("DELETE FROM sessions WHERE id = ?", key)
+        return
+    sql.execute(
+        "UPDATE responses SET title = NULL, exchanges = NULL, input = NULL, body = NULL,"
+        " bytes = 0 WHERE session_id = ?",
+        key,
+    )
+    sql.execute(
+        "UPDATE sessions SET phase = 'expired', bytes = 0, workspace_bytes = 0,"
+        " state = NULL WHERE id = ?",
+        key,
+    )
+
+
+def share_id(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | None:
+    get(sql, principal, session_id, cutoff)
+    row = sql.execute(
+        "SELECT id FROM shares WHERE session_id = ?", (session_id,)
+    ).fetchone()
+    return row[0] if row else None
+
+
+def share(sql: Sql, principal: str, session_id: str, cutoff: float) -> str:
+    if existing := share_id(sql, principal, session_id, cutoff):
+        return existing
+    link = f"share_{secrets.token_hex(24)}"
+    sql.execute("INSERT INTO shares VALUES (?, ?)", (link, session_id))
+    return link
+
+
+def unshare(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | None:
+    link = share_id(sql, principal, session_id, cutoff)
+    sql.execute("DELETE FROM shares WHERE session_id = ?", (session_id,))
+    return link
+
+
+def shared(sql: Sql, link: str, cutoff: float) -> Row:
+    row = sql.execute(
+        f"SELECT {_COLUMNS}, {_TITLE} FROM sessions WHERE {_IS_FRESH}"
+        " AND id = (SELECT session_id FROM shares WHERE id = ?)",
+        (cutoff, link),
+    ).fetchone()
+    if not row:
+        raise _not_found()
+    return Row(*row)

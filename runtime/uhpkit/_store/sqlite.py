@@ -1,0 +1,135 @@
+"""SQLite, with the writes of many tasks grouped into each commit.
+
+It runs on the event loop. Steps take microseconds, and a thread would wait for the
+interpreter lock after each statement.
+"""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, NamedTuple
+
+from uhpkit._store import migrations
+from uhpkit._store.database import P, Sql, StorageFailed, StoreError, T
+
+log = logging.getLogger("uhpkit")
+
+_SECONDS_BETWEEN_COMMITS = 0.002
+_PRAGMAS = (
+    "journal_mode = WAL",
+    # A commit survives the death of the process. A power cut may lose the last ones.
+    "synchronous = NORMAL",
+    "secure_delete = ON",
+    "cache_size = -8192",
+)
+
+
+class _Write(NamedTuple):
+    run: Callable[[], Any]
+    future: asyncio.Future[Any]
+
+
+class Sqlite:
+    def __init__(self, file: Path) -> None:
+        self._waiting: list[_Write] = []
+        self._last_commit = 0.0
+        if not file.exists():
+            file.touch(mode=0o600)
+        self._connection = sqlite3.connect(file, isolation_level=None, timeout=10)
+        try:
+            migrations.refuse_newer(self._connection)
+            for pragma in _PRAGMAS:
+                self._connection.execute(f"PRAGMA {pragma}")
+            with self._transaction():
+                migrations.migrate(self._connection)
+        except (sqlite3.Error, StoreError) as error:
+            self._connection.close()
+            raise StoreError(f"{file}: {error}") from None
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._connection.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._connection.execute("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self._connection.execute("ROLLBACK")
+
+    async def read(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        try:
+            return step(self._connection, *args, **kwargs)
+        except sqlite3.OperationalError as error:
+            raise _failure(error) from error
+
+    def write(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> asyncio.Future[T]:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            due = self._last_commit + _SECONDS_BETWEEN_COMMITS
+            loop.call_later(max(due - time.monotonic(), 0), self._flush)
+        write = _Write(
+            partial(step, self._connection, *args, **kwargs), loop.create_future()
+        )
+        self._waiting.append(write)
+        return write.future
+
+    def _flush(self) -> None:
+        batch, self._waiting = self._waiting, []
+        if batch:
+            self._commit(batch)
+            self._last_commit = time.monotonic()
+
+    def _commit(self, batch: Sequence[_Write]) -> None:
+        try:
+            with self._transaction():
+                outcomes = [self._attempt(write) for write in batch]
+        except Exception as error:  # noqa: BLE001  # It is handed to the caller.
+            if len(batch) > 1:
+                # One step spoiled the batch; alone, each gets its own outcome.
+                for write in batch:
+                    self._commit([write])
+                return
+            is_storage = isinstance(error, sqlite3.OperationalError)
+            outcomes = [_failure(error) if is_storage else error]
+        for (_, future), outcome in zip(batch, outcomes, strict=True):
+            if future.cancelled():
+                continue
+            if isinstance(outcome, Exception):
+                future.set_exception(outcome)
+            else:
+                future.set_result(outcome)
+
+    def _attempt(self, write: _Write) -> object:
+        changes = self._connection.total_changes
+        try:
+            return write.run()
+        except Exception as error:
+            # A refusal made before any change leaves the rest of the batch sound.
+            is_refusal = not isinstance(error, sqlite3.Error)
+            if is_refusal and self._connection.total_changes == changes:
+                return error
+            raise
+
+    async def scrub(self) -> None:
+        try:
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except sqlite3.OperationalError as error:
+            log.warning("The write-ahead log could not be emptied: %s", error)
+
+    async def close(self) -> None:
+        self._flush()
+        self._connection.close()
+
+
+def _failure(error: Exception) -> StorageFailed:
+    log.error("The database failed: %s", error)
+    return StorageFailed()

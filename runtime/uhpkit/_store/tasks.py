@@ -1,0 +1,199 @@
+"""The three writes of a task: its admission, its progress and its ending."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from uhpkit._store import files, principals, responses
+from uhpkit._store.database import Sql
+from uhpkit_api import errors
+
+# What a task's rows and index entries take beyond their content.
+_OVERHEAD_BYTES = 512
+
+
+class Owner(NamedTuple):
+    response_id: str
+    session_id: str
+    principal: str
+
+
+class Batch(NamedTuple):
+    first_number: int
+    payloads: Sequence[bytes]
+    state: bytes | None = None
+
+
+class Terms(NamedTuple):
+    allowance: int
+    max_running: int
+    cutoff: float
+    is_draining: bool
+
+
+@dataclass(slots=True, kw_only=True)
+class Admission:
+    owner: Owner
+    harness_id: str
+    previous_id: str | None
+    key: str | None
+    store: bool
+    now: float
+    title: bytes
+    exchanges: bytes
+    input: bytes
+    attached_bytes: int
+
+
+class Harvest(NamedTuple):
+    artifacts: Sequence[files.Row]
+    workspace_bytes: int
+
+
+def admit(sql: Sql, task: Admission, opening: Batch, terms: Terms) -> str:
+    """The id of the response that answers the request: an earlier one for a known key."""
+    response_id, session_id, principal = task.owner
+    # TASK-13: the key is looked at first, so that no limit can refuse a retry.
+    if task.key and (earlier := responses.for_key(sql, principal, task.key, task.now)):
+        return earlier
+    turn = _next_turn(sql, task, terms.cutoff)
+    payloads = b"\n".join(opening.payloads)
+    size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(payloads)
+    _check_capacity(sql, principal, size + task.attached_bytes, terms)
+
+    principals.charge(sql, principal, size, running=1)
+    if turn == 1:
+        sql.execute(
+            "INSERT INTO sessions (id, principal, harness_id, phase, status, turns,"
+            " created_at, updated_at, bytes)"
+            " VALUES (?, ?, ?, 'live', 'in_progress', 1, ?, ?, ?)",
+            (session_id, principal, task.harness_id, int(task.now), task.now, size),
+        )
+    else:
+        sql.execute(
+            "UPDATE sessions SET status = 'in_progress', turns = ?, updated_at = ?,"
+            " bytes = bytes + ? WHERE id = ?",
+            (turn, task.now, size, session_id),
+        )
+    visibility = "kept" if task.store else "unstored" if task.key else "passing"
+    sql.execute(
+        "INSERT INTO responses (id, session_id, turn, status, visibility, created_at,"
+        " bytes, title, exchanges, input) VALUES (?, ?, ?, 'in_progress', ?, ?, ?, ?, ?, ?)",
+        (
+            *(response_id, session_id, turn, visibility, int(task.now), size),
+            *(task.title, task.exchanges, task.input),
+        ),
+    )
+    sql.execute("INSERT INTO events VALUES (?, 0, ?)", (response_id, payloads))
+    if task.key:
+        sql.execute(
+            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?) ON CONFLICT (principal, key)"
+            " DO UPDATE SET response_id = excluded.response_id,"
+            " created_at = excluded.created_at",
+            (principal, task.key, response_id, int(task.now)),
+        )
+    return response_id
+
+
+def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
+    if task.previous_id is None:
+        return 1
+    session = responses.get(
+        sql,
+        task.owner.principal,
+        task.previous_id,
+        cutoff,
+        param="previous_response_id",
+    ).session
+    if session.status == "in_progress":
+        raise errors.SessionBusyError("A task is already running in this session.")
+    return session.turns + 1
+
+
+def _check_capacity(sql: Sql, principal: str, size: int, terms: Terms) -> None:
+    if terms.is_draining:
+        raise errors.HarnessUnavailableError("The server is stopping.", retry_after=5)
+    stored, running = principals.usage(sql, principal)
+    principals.check_room(stored, size, terms.allowance)
+    if running >= terms.max_running:
+        raise errors.RateLimitedError(
+            f"{running} tasks are running already, which is the limit.",
+            detail={"max_running_tasks": terms.max_running},
+            retry_after=1,
+        )
+
+
+def _running(sql: Sql, owner: Owner) -> str | None:
+    """The visibility of a response that can still be written to."""
+    row = sql.execute(
+        "SELECT visibility FROM responses WHERE id = ? AND status = 'in_progress'",
+        (owner.response_id,),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def append(sql: Sql, owner: Owner, batch: Batch) -> None:
+    if _running(sql, owner):
+        _insert(sql, owner, batch)
+
+
+def _insert(sql: Sql, owner: Owner, batch: Batch) -> None:
+    if batch.payloads:
+        sql.execute(
+            "INSERT INTO events VALUES (?, ?, ?)",
+            (owner.response_id, batch.first_number, b"\n".join(batch.payloads)),
+        )
+    if batch.state is not None:
+        sql.execute(
+            "UPDATE sessions SET state = ? WHERE id = ?",
+            (batch.state, owner.session_id),
+        )
+
+
+class Ending(NamedTuple):
+    batch: Batch
+    status: str
+    body: bytes
+    output_bytes: int
+    harvest: Harvest | None
+    now: float
+
+
+def finish(sql: Sql, owner: Owner, ending: Ending) -> None:
+    """TASK-9: only the first ending of a task has any effect."""
+    response_id, session_id, principal = owner
+    if not (visibility := _running(sql, owner)):
+        return
+    _insert(sql, owner, ending.batch)
+    size = ending.output_bytes + len(ending.body)
+    sql.execute(
+        "UPDATE responses SET status = ?, completed_at = ?, body = ?, bytes = bytes + ?"
+        " WHERE id = ?",
+        (ending.status, int(ending.now), ending.body, size, response_id),
+    )
+    growth = 0
+    if ending.harvest:
+        artifacts, workspace_bytes = ending.harvest
+        files.insert(sql, principal, artifacts)
+        size += sum(each.bytes for each in artifacts)
+        found = sql.execute(
+            "SELECT workspace_bytes FROM sessions WHERE id = ?", (session_id,)
+        )
+        growth = workspace_bytes - found.fetchone()[0]
+    sql.execute(
+        "UPDATE sessions SET status = ?, updated_at = ?, bytes = bytes + ?,"
+        " workspace_bytes = workspace_bytes + ? WHERE id = ?",
+        (ending.status, ending.now, size, growth, session_id),
+    )
+    principals.charge(sql, principal, size + growth, running=-1)
+    if visibility in ("passing", "deleted"):
+        responses.purge(sql, response_id)
+
+
+def unfinished(sql: Sql) -> list[Owner]:
+    rows = sql.execute(
+        "SELECT responses.id, sessions.id, principal FROM sessions"
+        " JOIN responses ON session_id = sessions.id AND turn = turns"
+        " WHERE sessions.status = 'in_progress'"
+    )
+    return [Owner(*row) for row in rows.fetchall()]

@@ -1,0 +1,87 @@
+"""A harness whose prompt is a JSON list of steps, such as [["text", "hi"], ["sleep", 1]]."""
+
+import asyncio
+import contextlib
+import json
+import time
+
+import uhpkit
+
+
+def script(*steps):
+    return json.dumps(steps)
+
+
+def describe(task):
+    def tree(folder):
+        files = (each for each in sorted(folder.rglob("*")) if each.is_file())
+        return {
+            str(f.relative_to(folder)): f.read_bytes().decode("latin-1") for f in files
+        }
+
+    plain = (
+        "state",
+        "instructions",
+        "model",
+        "disabled_tools",
+        "disabled_skills",
+        "options",
+    )
+    return {name: getattr(task, name) for name in plain} | {
+        "history": [vars(turn) for turn in task.history],
+        "files": [file.name for file in task.files],
+        "workspace": tree(task.workspace),
+        "skills": {name: tree(folder) for name, folder in task.skills.items()},
+        "mcp_servers": [vars(server) for server in task.mcp_servers],
+    }
+
+
+async def agent(task):
+    steps = (
+        json.loads(task.prompt)
+        if task.prompt.startswith("[")
+        else [["text", task.prompt]]
+    )
+    for step in steps:
+        match step:
+            case ["text", text]:
+                yield uhpkit.Text(text)
+            case ["reason", text]:
+                yield uhpkit.Reasoning(text)
+            case ["call", name, call_id]:
+                yield uhpkit.ToolCall(name, {"n": 1}, call_id=call_id)
+            case ["result", output, call_id]:
+                yield uhpkit.ToolResult(output, call_id=call_id)
+            case ["usage", given, made]:
+                yield uhpkit.Usage(input_tokens=given, output_tokens=made)
+            case ["state", value]:
+                yield uhpkit.State(value)
+            case ["notice", message]:
+                yield uhpkit.Notice(message)
+            case ["incomplete", reason]:
+                yield uhpkit.Incomplete(reason)
+            case ["count", count, pause]:
+                for number in range(count):
+                    yield uhpkit.Text(f"{number} ")
+                    if pause:
+                        await asyncio.sleep(pause)
+            case ["describe"]:
+                yield uhpkit.Text(json.dumps(describe(task), default=str))
+            case ["write", name, text]:
+                (file := task.workspace / name).parent.mkdir(
+                    parents=True, exist_ok=True
+                )
+                file.write_text(text)
+            case ["sleep", seconds]:
+                await asyncio.sleep(seconds)
+            case ["resist", seconds]:
+                deadline = time.monotonic() + seconds
+                while time.monotonic() < deadline:
+                    with contextlib.suppress(asyncio.CancelledError):
+                        await asyncio.sleep(0.02)
+            case ["fail", message]:
+                raise uhpkit.TaskFailed(message)
+            case ["raise", message]:
+                raise RuntimeError(message)
+            case _:
+                raise AssertionError(f"unknown step {step}")
