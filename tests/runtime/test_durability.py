@@ -1,0 +1,217 @@
+"""Real server processes are killed, told to stop, and run out of disk."""
+
+import json
+import random
+import resource
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import httpx2
+import pytest
+
+from tests.support.processes import SCRIPTED, ServerProcess
+from tests.support.scripted import script
+from tests.support.serving import wait_for
+from tests.support.wire import TERMINAL, refusal, text_of
+
+USAGE = "SELECT bytes, running FROM principals"
+FOREVER = ["sleep", 600]
+WORKLOADS = (
+    script(["count", 5000, 0.001], FOREVER),
+    script(*[["count", 300, 0], ["sleep", 0.02]] * 3, FOREVER),
+    script(["reason", "hm"], ["call", "ls", "c1"], ["count", 99, 0.003], FOREVER),
+    script(["write", "a.txt", "a"], ["count", 10, 0.002]),
+)
+
+
+def query(server, statement):
+    with closing(sqlite3.connect(server.data / "store.sqlite3")) as connection:
+        return connection.execute(statement).fetchall()
+
+
+def replay(wire, response_id, after=None):
+    headers = {} if after is None else {"last-event-id": str(after)}
+    path = f"/v1/responses/{response_id}?stream=true"
+    with wire.events("GET", path, headers=headers) as events:
+        return list(events)
+
+
+def streamed_text(events):
+    kind = "response.output_text.delta"
+    return "".join(event["delta"] for event in events if event["type"] == kind)
+
+
+def until_text(events):
+    """The id of a streamed response, once it has said something."""
+    response_id = next(events)["response"]["id"]
+    next(event for event in events if streamed_text([event]))
+    return response_id
+
+
+def ending(response):
+    return response["status"], response["error"]["code"]
+
+
+def watch_until_killed(server, keys, count):
+    """What each workload's client saw, when the kill came after `count` events."""
+    seen = [[] for _ in keys]
+
+    def watch(prompt, key, events):
+        with (
+            suppress(httpx2.TransportError),
+            server.wire.streamed(prompt, headers={"idempotency-key": key}) as stream,
+        ):
+            for event in stream:
+                events.append(event)
+                if sum(map(len, seen)) >= count and sum(map(bool, seen)) > 2:
+                    server.process.kill()
+
+    with ThreadPoolExecutor(len(keys)) as pool:
+        list(pool.map(watch, WORKLOADS, keys, seen))
+    server.kill()
+    return seen
+
+
+def check_survived(wire, prompt, key, seen):
+    response_id = seen[0]["response"]["id"]
+    events = replay(wire, response_id)
+    assert events[: len(seen)] == seen
+    assert replay(wire, response_id, len(seen) - 1) == events[len(seen) :]  # STRM-9
+    assert [e["sequence_number"] for e in events] == list(range(len(events)))  # STRM-2
+    assert [e for e in events if e["type"] in TERMINAL] == events[-1:]  # STRM-3
+    final = wire.ok("GET", f"/v1/responses/{response_id}")
+    assert final == events[-1]["response"]
+    assert text_of(final) == streamed_text(events)  # TASK-9
+    if FOREVER in json.loads(prompt) or final["status"] != "completed":
+        assert ending(final) == ("failed", "uhpkit_interrupted")
+    assert wire.run(prompt, key=key) == final  # TASK-13
+    assert text_of(wire.run("on", previous_response_id=response_id)) == "on"  # SESS-1
+
+
+def test_all_that_clients_saw_survives_a_kill_at_any_point(tmp_path):
+    chance = random.Random(1)
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        for point in range(12):
+            keys = [f"{point}-{number}" for number in range(len(WORKLOADS))]
+            count = chance.randint(int(1.8**point), int(1.8 ** (point + 1)))
+            seen = watch_until_killed(server, keys, count)
+            assert sum(map(len, seen)) >= count
+            server.start()
+            for prompt, key, events in zip(WORKLOADS, keys, seen, strict=True):
+                if events:
+                    check_survived(server.wire, prompt, key, events)
+    assert query(server, "PRAGMA integrity_check") == [("ok",)]
+    assert query(server, "SELECT sum(running) FROM principals") == [(0,)]
+
+
+def test_an_interrupted_session_keeps_its_state_files_and_history(tmp_path):
+    prompt = script(["state", {"n": 1}], ["write", "a", "b"], ["text", "so"], FOREVER)
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        with server.wire.streamed(prompt) as events:
+            response_id = until_text(events)
+        server.kill()
+        wire = server.start().wire
+        answer = wire.run(script(["describe"]), previous_response_id=response_id)
+    task = json.loads(text_of(answer))
+    assert (task["state"], task["workspace"]) == ({"n": 1}, {"a": "b"})
+    assert "so" in task["history"][-1].values()
+
+
+def test_a_deletion_killed_half_way_is_finished_at_the_next_start(tmp_path):  # SESS-13
+    prompt = script(["write", "a.txt", "a"], ["text", "confidential"], ["resist", 600])
+    with ServerProcess(tmp_path, SCRIPTED) as server, ThreadPoolExecutor() as pool:
+        wire = server.wire
+        wire.ok("GET", "/v1/harnesses")  # The first harness takes some room too.
+        before = query(server, USAGE)
+        with wire.streamed(prompt) as events:
+            response_id = until_text(events)
+        session = "/v1/sessions/" + wire.ok("GET", "/v1/sessions")["sessions"][0]["id"]
+        link = wire.ok("POST", f"{session}/share")["url"]
+        # The harness ignores cancellation, which holds the deletion open.
+        pool.submit(wire.delete, session)
+        wait_for(lambda: wire.get(session).status_code == 404)
+        server.kill()
+        assert query(server, "SELECT phase FROM sessions") == [("deleting",)]
+        server.start()
+        for path in (session, link, f"/v1/responses/{response_id}"):
+            assert server.wire.get(path).status_code == 404
+    assert not list((server.data / "sessions").iterdir())
+    for file in server.data.glob("store.*"):
+        assert b"confidential" not in file.read_bytes()
+    assert query(server, USAGE) == before
+
+
+def test_sigterm_lets_a_running_task_finish_and_refuses_new_ones(tmp_path):
+    prompt = script(["text", "a"], ["sleep", 2], ["text", "b"])
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        with server.wire.streamed(prompt) as events:
+            response_id = until_text(events)
+            server.process.terminate()
+            wait_for(lambda: server.wire.submit("new").is_error)
+            assert refusal(server.wire.submit("new")) == (503, "harness_unavailable")
+            final = list(events)[-1]["response"]
+        assert (final["status"], text_of(final)) == ("completed", "ab")
+        assert server.process.wait(30) == 0
+        assert server.start().wire.ok("GET", f"/v1/responses/{response_id}") == final
+
+
+@pytest.mark.parametrize("waiting", ["sleep", "resist"])
+def test_a_task_that_outlasts_the_drain_fails_with_its_output(tmp_path, waiting):
+    with ServerProcess(tmp_path, SCRIPTED, drain_seconds=0.1) as server:
+        with server.wire.streamed(script(["text", "a"], [waiting, 600])) as events:
+            response_id = until_text(events)
+            server.process.terminate()
+            final = list(events)[-1]["response"]
+        assert ending(final) == ("failed", "uhpkit_interrupted")
+        assert text_of(final) == "a"
+        assert server.process.wait(30) == 0
+        assert server.start().wire.ok("GET", f"/v1/responses/{response_id}") == final
+
+
+def fill_disk(server):
+    """The events of a task that writes until no file may grow any more."""
+    room = max(file.stat().st_size for file in server.data.glob("store.*")) + 400_000
+    limit_files(server, room)
+    with server.wire.streamed(script(["count", 100_000, 0.001])) as events:
+        seen = list(events)
+    assert ending(seen[-1]["response"]) == ("failed", "uhpkit_storage_failed")
+    assert text_of(seen[-1]["response"]) == streamed_text(seen) != ""
+    return seen
+
+
+def limit_files(server, size):
+    hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size or hard, hard))
+
+
+needs_prlimit = pytest.mark.skipif(
+    not hasattr(resource, "prlimit"), reason="Linux only"
+)
+
+
+@needs_prlimit
+def test_a_full_disk_fails_the_task_and_work_goes_on_once_there_is_room(tmp_path):
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        wire, seen = server.wire, fill_disk(server)
+        response_id = seen[0]["response"]["id"]
+        assert refusal(wire.submit("x" * 100_000)) == (503, "uhpkit_storage_failed")
+        limit_files(server, None)
+        wait_for(lambda: wire.submit("on", previous_response_id=response_id).is_success)
+        assert replay(wire, response_id) == seen
+    assert query(server, "PRAGMA integrity_check") == [("ok",)]
+
+
+@needs_prlimit
+def test_a_kill_while_the_disk_is_full_loses_no_output(tmp_path):
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        seen = fill_disk(server)
+        response_id = seen[0]["response"]["id"]
+        server.kill()
+        wire = server.start().wire
+        events = replay(wire, response_id)
+        # The ending itself could not be stored, so its error code may differ.
+        assert events[:-1] == seen[:-1]
+        assert events[-1]["response"]["status"] == "failed"
+        assert text_of(wire.run("on", previous_response_id=response_id)) == "on"
+    assert query(server, "PRAGMA integrity_check") == [("ok",)]

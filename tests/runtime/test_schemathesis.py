@@ -1,0 +1,81 @@
+"""No request that Schemathesis derives from the schemas is a server fault."""
+
+import copy
+import itertools
+from contextlib import suppress
+from unittest import SkipTest
+
+import hypothesis
+import schemathesis
+from hypothesis import strategies
+from hypothesis.errors import Unsatisfiable
+
+import uhpkit
+from tests.support.processes import KEY
+from tests.support.wire import document
+
+VERSION = "2026-09-28"
+ENDLESS = "/v1/harnesses/{harness_id}/events"
+
+
+async def agent(task):
+    (task.workspace / "a.txt").write_text("a")
+    yield uhpkit.Text("ok")
+
+
+def real_ids(wire):
+    harness = wire.ok("POST", "/v1/harnesses", json={"base": "agent"})["id"]
+    response = wire.run("hi", metadata={"harness_id": harness})
+    session = response["metadata"]["session_id"]
+    (cited,) = response["output"][-1]["content"][0]["annotations"]
+    return {
+        "harness_id": harness,
+        "response_id": response["id"],
+        "session_id": session,
+        "share_id": wire.ok("POST", f"/v1/sessions/{session}/share")["id"],
+        "container_id": cited["container_id"],
+        "file_id": cited["file_id"],
+    }
+
+
+def statuses(wire, operation, mode):
+    ids, seen = real_ids(wire), set()
+    has_body = bool(operation.body) and "environments" not in operation.path
+
+    @hypothesis.settings(
+        max_examples=12 if has_body else 4,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(operation.as_strategy(mode), strategies.booleans())
+    def send(case, keeps_made_up_ids):
+        if case.path_parameters and not keeps_made_up_ids:
+            case.path_parameters |= {
+                k: ids[k] for k in case.path_parameters.keys() & ids
+            }
+        headers = {"Authorization": f"Bearer {KEY}", "UHP-Version": VERSION}
+        answer = case.call(str(wire.base_url), headers=headers, allow_redirects=False)
+        is_preview = answer.status_code == 501 and operation.path.endswith("/pdf")
+        assert answer.status_code < 500 or is_preview, case.as_curl_command()
+        seen.add(answer.status_code)
+
+    # Some operations take nothing that could be invalid.
+    with suppress(Unsatisfiable, SkipTest):
+        send()
+    return seen
+
+
+def test_no_generated_request_is_a_server_fault(start):
+    wire, data = start(agent), copy.deepcopy(document(VERSION))
+    del data["paths"][ENDLESS]
+    data.pop("servers", None)
+    schema = schemathesis.openapi.from_dict(data)
+    operations = [each.ok() for each in schema.get_all_operations()]
+    seen = {operation.label: set() for operation in operations}
+    for operation, mode in itertools.product(operations, schemathesis.GenerationMode):
+        seen[operation.label] |= statuses(wire, operation, mode)
+    assert all(seen.values())
+    assert 200 in seen["POST /v1/responses"] & seen["GET /v1/sessions/{session_id}"]
