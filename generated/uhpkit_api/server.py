@@ -12,7 +12,7 @@ from starlette.types import Lifespan
 from . import _operations, errors, models
 from ._support.api import Operation, Upload
 from ._support.decoding import RequestLimits
-from ._support.replying import Download, RecordedEvents
+from ._support.replying import Download, RecordedEvents, RecordedJson
 from ._support.serving import (
     ApiRoute,
     Authenticate,
@@ -32,6 +32,7 @@ __all__ = [
     "HarnessesApi",
     "PluginsApi",
     "RecordedEvents",
+    "RecordedJson",
     "RequestLimits",
     "Services",
     "SessionsApi",
@@ -485,7 +486,11 @@ class TasksApi(Protocol):
         body: models.CreateResponseRequest,
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
-    ) -> AsyncIterator[models.StreamEvent | RecordedEvents] | models.Response:
+    ) -> (
+        AsyncIterator[models.StreamEvent | RecordedEvents]
+        | RecordedJson
+        | models.Response
+    ):
         """Start a task. To retry safely, send the same idempotency key."""
 
     @abstractmethod
@@ -497,7 +502,11 @@ class TasksApi(Protocol):
         stream: bool | None = None,
         starting_after: int | None = None,
         last_event_id: int | None = None,
-    ) -> AsyncIterator[models.StreamEvent | RecordedEvents] | models.Response:
+    ) -> (
+        AsyncIterator[models.StreamEvent | RecordedEvents]
+        | RecordedJson
+        | models.Response
+    ):
         """Read a task's state, or follow its events from any point."""
 
     @abstractmethod
@@ -530,7 +539,11 @@ class UnimplementedTasks(TasksApi):
         body: models.CreateResponseRequest,
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
-    ) -> AsyncIterator[models.StreamEvent | RecordedEvents] | models.Response:
+    ) -> (
+        AsyncIterator[models.StreamEvent | RecordedEvents]
+        | RecordedJson
+        | models.Response
+    ):
         raise not_served("createResponse")
 
     @unimplemented
@@ -542,7 +555,11 @@ class UnimplementedTasks(TasksApi):
         stream: bool | None = None,
         starting_after: int | None = None,
         last_event_id: int | None = None,
-    ) -> AsyncIterator[models.StreamEvent | RecordedEvents] | models.Response:
+    ) -> (
+        AsyncIterator[models.StreamEvent | RecordedEvents]
+        | RecordedJson
+        | models.Response
+    ):
         raise not_served("getResponse")
 
     @unimplemented

@@ -134,6 +134,7 @@ def _server_hint(forms: Mapping[str, str]) -> str:
     hints = ["Download"] if "download" in forms else []
     if "stream" in forms:
         hints.append(f"AsyncIterator[{forms['stream']} | RecordedEvents]")
+        hints += ["RecordedJson"] if "call" in forms else []
     return " | ".join([*hints, *([forms["call"]] if "call" in forms else [])])
 
 

@@ -90,6 +90,7 @@ def api_files(described: ir.Api) -> dict[str, str]:
         "Call",
         "Download",
         "RecordedEvents",
+        "RecordedJson",
         "RequestLimits",
         "Services",
         "Upload",
@@ -107,7 +108,7 @@ def api_files(described: ir.Api) -> dict[str, str]:
             "starlette.types": ["Lifespan"],
             "._support.api": ["Operation", "Upload"],
             "._support.decoding": ["RequestLimits"],
-            "._support.replying": ["Download", "RecordedEvents"],
+            "._support.replying": ["Download", "RecordedEvents", "RecordedJson"],
             "._support.serving": [
                 *("ApiRoute", "Authenticate", "Call", "Handler"),
                 *("not_served", "unimplemented"),

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -40,7 +41,7 @@ class Task:
     def __init__(
         self,
         prompt: str,
-        workspace: Path,
+        workspace: Path | Callable[[], Path],
         *,
         history: Sequence[Turn] = (),
         state: Any = None,
@@ -75,16 +76,14 @@ class Task:
         self.session_id = session_id
         self.principal = principal
         self._workspace = workspace
-        self._has_workspace = False
 
-    @property
+    @cached_property
     def workspace(self) -> Path:
         """The session's folder. Files that are written here become artifacts."""
         # Made on first use, so that a task with no files never touches the disk.
-        if not self._has_workspace:
-            self._workspace.mkdir(parents=True, exist_ok=True)
-            self._has_workspace = True
-        return self._workspace
+        folder = self._workspace() if callable(self._workspace) else self._workspace
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
 
 
 class TaskFailed(UHPError):

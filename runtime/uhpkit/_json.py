@@ -1,13 +1,11 @@
 """JSON as it is stored and sent."""
 
+from pydantic_core import SchemaSerializer, core_schema
 from pydantic_core import from_json as loads
-from pydantic_core import to_json
 
 __all__ = ["dumps", "encodable", "loads"]
 
-
-def dumps(value: object) -> bytes:
-    return to_json(value, inf_nan_mode="null")
+dumps = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "null"}).to_json
 
 
 def encodable(text: str) -> str:

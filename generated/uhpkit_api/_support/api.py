@@ -116,6 +116,10 @@ class Operation(Generic[Result_co]):
     """The attribute of an event that is sent as its SSE id."""
 
     @cached_property
+    def placeholders(self) -> list[str]:
+        return PLACEHOLDER.findall(self.path)
+
+    @cached_property
     def events(self) -> Json | None:
         return next((reply.events for reply in self.replies if reply.events), None)
 

@@ -1,6 +1,7 @@
 # uhpkit generated this decoding.py. Do not edit it.
 """Turns an HTTP request into the validated arguments of an operation."""
 
+import codecs
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -12,8 +13,9 @@ from pydantic_core import ErrorDetails, from_json
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
+from starlette.types import Receive, Scope
 
-from .api import PLACEHOLDER, Body, Json, Operation, Parameter, Upload
+from .api import Body, Json, Operation, Parameter, Upload
 from .failures import InvalidRequestError
 from .rules import check
 
@@ -30,14 +32,32 @@ class RequestLimits:
     json_depth: int = 64
 
 
+class Incoming(Request):
+    """A request whose headers are indexed once, as most are asked for and absent."""
+
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        super().__init__(scope, receive)
+        self._fields: dict[bytes, list[bytes]] = {}
+        for name, value in scope["headers"]:
+            self._fields.setdefault(name, []).append(value)
+
+    def every(self, header: str) -> list[str]:
+        values = self._fields.get(header.lower().encode())
+        return [each.decode("latin-1") for each in values] if values else []
+
+    def first(self, header: str, default: str = "") -> str:
+        values = self._fields.get(header.encode())
+        return values[0].decode("latin-1") if values else default
+
+
 async def decode(
     operation: Operation[Any],
-    request: Request,
+    request: Incoming,
     path_values: Sequence[str],
     limits: RequestLimits,
     cleanup: ExitStack,
 ) -> dict[str, Any]:
-    in_path = dict(zip(PLACEHOLDER.findall(operation.path), path_values, strict=True))
+    in_path = dict(zip(operation.placeholders, path_values, strict=True))
     form = None
     arguments: dict[str, Any] = {}
     for parameter in operation.parameters:
@@ -48,7 +68,7 @@ async def decode(
             case "query":
                 sent = request.query_params.getlist(parameter.name)
             case "header":
-                sent = request.headers.getlist(parameter.name)
+                sent = request.every(parameter.name)
             case _:
                 if form is None:
                     form = await _read_form(request, limits, cleanup)
@@ -118,9 +138,9 @@ def _too_large(most: int) -> InvalidRequestError:
 
 
 async def _chunks(
-    request: Request, most: int, slack: int = 0
+    request: Incoming, most: int, slack: int = 0
 ) -> AsyncGenerator[bytes, None]:
-    declared = request.headers.get("content-length", "")
+    declared = request.first("content-length")
     if declared.isdecimal() and int(declared) > most + slack:
         raise _too_large(most)
     size = 0
@@ -131,12 +151,12 @@ async def _chunks(
         yield chunk
 
 
-def _media_type(request: Request) -> str:
-    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+def _media_type(request: Incoming) -> str:
+    return request.first("content-type").partition(";")[0].strip().lower()
 
 
 async def _read_form(
-    request: Request, limits: RequestLimits, cleanup: ExitStack
+    request: Incoming, limits: RequestLimits, cleanup: ExitStack
 ) -> FormData:
     if _media_type(request) != "multipart/form-data":
         raise _invalid("", "must be multipart/form-data")
@@ -154,7 +174,7 @@ async def _read_form(
 
 
 async def _read_body(
-    body: Body, request: Request, limits: RequestLimits, cleanup: ExitStack
+    body: Body, request: Incoming, limits: RequestLimits, cleanup: ExitStack
 ) -> Any:
     if body.json and not (body.binary and _media_type(request) != body.json_media_type):
         text = b"".join([chunk async for chunk in _chunks(request, limits.body_bytes)])
@@ -186,7 +206,7 @@ def _nests_deeper(value: object, most: int) -> bool:
 def _parse_json(json: Json, text: bytes, depth: int) -> Any:
     try:
         # RFC 8259 lets a parser ignore a byte order mark, and Windows tools send one.
-        data = from_json(text.decode("utf-8-sig"), allow_inf_nan=False)
+        data = from_json(text.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
         raise _invalid("", f"is not valid UTF-8 JSON: {error}") from None
     if text.count(b"{") + text.count(b"[") > depth and _nests_deeper(data, depth):

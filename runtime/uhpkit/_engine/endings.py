@@ -1,16 +1,14 @@
 """Ends a task: gathers its artifacts, cites them, and commits the final response."""
 
 import asyncio
-import os
 import time
 from contextlib import suppress
 
 from uhpkit._engine import lifecycle, workspace
-from uhpkit._engine.fold import Fold, Item
+from uhpkit._engine.fold import Final, Fold, Item
 from uhpkit._engine.lifecycle import Outcome
 from uhpkit._engine.workspace import Collected
 from uhpkit._ids import container_of
-from uhpkit._json import dumps
 from uhpkit._settings import Settings
 from uhpkit._store import files, principals, responses, tasks
 from uhpkit._store.database import Database
@@ -26,7 +24,7 @@ class Endings:
         self._settings = settings
 
     async def collect(self, owner: tasks.Owner) -> Collected | None:
-        if not os.access(f"{self._folder.sessions}/{owner.session_id}", os.F_OK):
+        if not (session := self._folder.sessions / owner.session_id).exists():
             return None
         stored, _ = await self._database.read(principals.usage, owner.principal)
         existing = await self._database.read(files.count, owner.session_id)
@@ -35,12 +33,11 @@ class Endings:
             self._settings.max_artifact_bytes,
             self._settings.max_storage_bytes - stored,
         )
-        session = self._folder.sessions / owner.session_id
         return await asyncio.to_thread(workspace.collect, session, room)
 
     def conclude(
         self, fold: Fold, outcome: Outcome, collected: Collected | None, base_url: str
-    ) -> Item:
+    ) -> Final:
         if not collected:
             return fold.finish(outcome)
         if collected.skipped:
@@ -58,12 +55,12 @@ class Endings:
         owner: tasks.Owner,
         fold: Fold,
         batch: tasks.Batch,
-        final: Item,
+        final: Final,
         collected: Collected | None,
     ) -> None:
         harvest = collected.harvest if collected else None
         ending = tasks.Ending(
-            batch, final["status"], dumps(final), fold.size, harvest, time.time()
+            batch, final.status, final.body, fold.size, harvest, time.time()
         )
         await self._database.write(tasks.finish, owner, ending)
         if collected:

@@ -3,21 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from uhpkit._engine import lifecycle, workspace
 from uhpkit._engine.endings import Endings
 from uhpkit._engine.feeds import Feeds
-from uhpkit._engine.fold import Fold
-from uhpkit._engine.run import Run
+from uhpkit._engine.run import Order, Run
 from uhpkit._settings import Settings
 from uhpkit._store import files, responses, sessions, tasks
 from uhpkit._store.database import Database, StorageFailed
 from uhpkit._store.folder import DataFolder
-from uhpkit._updates import Update
 
 log = logging.getLogger("uhpkit")
 T = TypeVar("T")
@@ -25,17 +22,6 @@ T = TypeVar("T")
 _SWEEP_SECONDS = 300
 # How long a harness that ignores cancellation may hold up what comes after it.
 _GRACE_SECONDS = 2
-
-
-@dataclass(slots=True, kw_only=True)
-class Order:
-    """A checked request, ready to run."""
-
-    admission: tasks.Admission
-    fold: Fold
-    seconds: float
-    base_url: str
-    start: Callable[[], Coroutine[Any, Any, AsyncIterator[Update]]]
 
 
 class Engine:
@@ -76,7 +62,7 @@ class Engine:
 
     async def _conduct(self, order: Order, admitted: asyncio.Future[Run | str]) -> None:
         owner, settings = order.admission.owner, self.settings
-        run = Run(self, owner, order.admission.harness_id, order.fold, order.base_url)
+        run = Run(self, order)
         terms = tasks.Terms(
             settings.max_storage_bytes,
             settings.max_running_tasks,
@@ -85,12 +71,12 @@ class Engine:
         )
         self.runs[owner.response_id] = run
         try:
-            answering = await run.admit(order.admission, terms)
+            answering = await run.admit(terms)
             is_new = answering == owner.response_id
             if not admitted.done():
                 admitted.set_result(run if is_new else answering)
             if is_new:
-                await run.supervise(lambda: self._start(order), order.seconds)
+                await run.supervise()
         except Exception as error:
             if admitted.done():
                 raise
@@ -100,10 +86,6 @@ class Engine:
             if run.worker and not run.worker.done():
                 self._watch(owner.session_id, run.worker)
 
-    async def _start(self, order: Order) -> AsyncIterator[Update]:
-        await self._await_straggler(order.admission.owner.session_id)
-        return await order.start()
-
     def _watch(self, session_id: str, worker: asyncio.Task[None]) -> None:
         def forget(_: object) -> None:
             if self._stragglers.get(session_id) is worker:
@@ -112,7 +94,7 @@ class Engine:
         self._stragglers[session_id] = worker
         worker.add_done_callback(forget)
 
-    async def _await_straggler(self, session_id: str) -> None:
+    async def await_straggler(self, session_id: str) -> None:
         if worker := self._stragglers.get(session_id):
             await asyncio.wait([worker], timeout=_GRACE_SECONDS)
 
@@ -133,7 +115,7 @@ class Engine:
     async def _remove(self, session_id: str) -> None:
         if run := await self.cancel_session(session_id):
             await run.result()
-        await self._await_straggler(session_id)
+        await self.await_straggler(session_id)
         if worker := self._stragglers.get(session_id):
             # It may yet write files, so they are removed again when it ends.
             worker.add_done_callback(lambda _: self._spawn(self._remove(session_id)))

@@ -26,6 +26,11 @@ Item = dict[str, Any]
 _TOO_MUCH_OUTPUT = lifecycle.incomplete("max_output_bytes")
 
 
+class Final(NamedTuple):
+    status: str
+    body: bytes
+
+
 class _Kind(NamedTuple):
     """How one kind of streamed text is spelled on the wire."""
 
@@ -96,8 +101,9 @@ class Fold:
         self._open_calls: list[tuple[str | None, str]] = []
 
     def begin(self) -> None:
-        self._emit("response.created", response=self._response)
-        self._emit("response.in_progress", response=self._response)
+        body = dumps(self._response)
+        self._emit_response("response.created", body)
+        self._emit_response("response.in_progress", body)
 
     @classmethod
     def resumed(cls, events: Sequence[bytes]) -> Self:
@@ -164,7 +170,7 @@ class Fold:
             output.append(passage.shell | {passage.kind.parts: [passage.part()]})
         return self._response | {"output": output, "usage": dict(self._usage) or None}
 
-    def finish(self, outcome: Outcome, citations: Sequence[Item] = ()) -> Item:
+    def finish(self, outcome: Outcome, citations: Sequence[Item] = ()) -> Final:
         terminal = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
         if citations:
             self._open(_MESSAGE)
@@ -172,15 +178,22 @@ class Fold:
             "completed" if outcome.status == "completed" else "incomplete", citations
         )
         self._response = self.snapshot() | outcome._asdict()
-        self._emit(terminal, response=self._response)
-        return self._response
+        body = dumps(self._response)
+        self._emit_response(terminal, body)
+        return Final(outcome.status, body)
 
-    def _emit(self, event_type: str, /, **fields: object) -> None:
-        event = dumps(
-            {"type": event_type, "sequence_number": len(self.events), **fields}
-        )
+    def _emit_response(self, event_type: str, body: bytes) -> None:
+        form = b'{"type":"%b","sequence_number":%d,"response":%b}'
+        self._append(form % (event_type.encode(), len(self.events), body))
+
+    def _append(self, event: bytes) -> None:
         self.events.append(event)
         self.size += len(event)
+
+    def _emit(self, event_type: str, /, **fields: object) -> None:
+        self._append(
+            dumps({"type": event_type, "sequence_number": len(self.events), **fields})
+        )
 
     def _is_too_much(self, text: str) -> bool:
         size = len(text) if text.isascii() else len(text.encode(errors="replace"))
@@ -199,9 +212,7 @@ class Fold:
         if text:
             passage = self._open(kind)
             passage.pieces.append(text := encodable(text))
-            event = passage.delta % (len(self.events), dumps(text))
-            self.events.append(event)
-            self.size += len(event)
+            self._append(passage.delta % (len(self.events), dumps(text)))
         return None
 
     def _open(self, kind: _Kind) -> _Passage:

@@ -8,15 +8,17 @@ import asyncio
 import errno
 import logging
 import uuid
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 from uhpkit._engine import lifecycle
 from uhpkit._engine.endings import Endings
-from uhpkit._engine.fold import Fold, Item
+from uhpkit._engine.fold import Final, Fold
 from uhpkit._engine.lifecycle import Outcome
 from uhpkit._harness import TaskFailed
+from uhpkit._json import dumps
 from uhpkit._store import tasks
 from uhpkit._store.database import Database, StorageFailed
 from uhpkit._updates import Update
@@ -29,6 +31,22 @@ _WIND_DOWN_SECONDS = 0.02
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+class Launch(Protocol):
+    async def start(self) -> AsyncIterator[Update]: ...
+    def may_have_files(self) -> bool: ...
+
+
+@dataclass(slots=True, kw_only=True)
+class Order:
+    """A checked request, ready to run."""
+
+    admission: tasks.Admission
+    fold: Fold
+    seconds: float
+    base_url: str
+    launch: Launch
+
+
 class Host(Protocol):
     """What a run needs of its engine."""
 
@@ -36,20 +54,20 @@ class Host(Protocol):
     endings: Endings
 
     def announce(self, run: "Run", payloads: list[bytes]) -> None: ...
+    async def await_straggler(self, session_id: str) -> None: ...
 
 
 class Run:
-    def __init__(
-        self, host: Host, owner: tasks.Owner, harness_id: str, fold: Fold, base_url: str
-    ) -> None:
-        self.owner = owner
-        self.harness_id = harness_id
+    def __init__(self, host: Host, order: Order) -> None:
+        self.owner = order.admission.owner
+        self.harness_id = order.admission.harness_id
         self.published: list[bytes] = []
-        self.final: Item | None = None
+        self.final: Final | None = None
         self.worker: asyncio.Task[None] | None = None
         self._host = host
-        self._fold = fold
-        self._base_url = base_url
+        self._order = order
+        self._fold = order.fold
+        self._timer: asyncio.TimerHandle | None = None
         self._outcome: Outcome | None = None
         self._has_news = asyncio.Event()
         self._readers: list[asyncio.Future[None]] = []
@@ -63,12 +81,12 @@ class Run:
             if self.worker and self.worker is not asyncio.current_task():
                 self.worker.cancel()
 
-    async def result(self) -> Item:
+    async def result(self) -> bytes:
         await self._ended.wait()
         assert self.final is not None
-        return self.final
+        return self.final.body
 
-    async def current(self) -> Item:
+    async def current(self) -> bytes:
         """The response as it stands, once all that it shows is committed."""
         if self._outcome:
             return await self.result()
@@ -76,11 +94,13 @@ class Run:
         snapshot, needed = fold.snapshot(), len(fold.events)
         while len(self.published) < needed and not self.final:
             await self._published_more()
-        return self.final or snapshot
+        return self.final.body if self.final else dumps(snapshot)
 
-    def committed(self) -> Item:
+    def committed(self) -> bytes:
         """The response as the store has it, without waiting for anything."""
-        return self.final or Fold.resumed(self.published).snapshot()
+        if self.final:
+            return self.final.body
+        return dumps(Fold.resumed(self.published).snapshot())
 
     async def follow(self, number: int) -> AsyncIterator[tuple[int, list[bytes]]]:
         """Batches of events from a sequence number on, each with its first number."""
@@ -105,39 +125,37 @@ class Run:
             if not reader.done():
                 reader.set_result(None)
 
-    async def admit(self, admission: tasks.Admission, terms: tasks.Terms) -> str:
+    async def admit(self, terms: tasks.Terms) -> str:
         self._fold.begin()
         opening = list(self._fold.events)
         batch = tasks.Batch(0, opening)
         answering = await self._host.database.write(
-            tasks.admit, admission, batch, terms
+            tasks.admit, self._order.admission, batch, terms
         )
         if answering == self.owner.response_id:
             self._publish(opening)
         return answering
 
-    async def supervise(
-        self,
-        start: Callable[[], Coroutine[Any, Any, AsyncIterator[Update]]],
-        seconds: float,
-    ) -> None:
-        loop = asyncio.get_running_loop()
-        timer = loop.call_later(seconds, self.stop, lifecycle.TIMED_OUT)
+    async def supervise(self) -> None:
         if self._outcome is None:
-            self.worker = loop.create_task(self._work(start))
+            self.worker = asyncio.create_task(self._work())
+            await asyncio.sleep(0)
+        if self._outcome is None:  # Many tasks are over by now, and need no timer.
+            loop, seconds = asyncio.get_running_loop(), self._order.seconds
+            self._timer = loop.call_later(seconds, self.stop, lifecycle.TIMED_OUT)
         try:
             await self._record()
         except Exception as error:  # noqa: BLE001  # Whatever broke, the task must end.
             await self._end_with_what_is_stored(self._failure(error, "server_error"))
         finally:
-            timer.cancel()
+            if self._timer:
+                self._timer.cancel()
 
-    async def _work(
-        self, start: Callable[[], Coroutine[Any, Any, AsyncIterator[Update]]]
-    ) -> None:
+    async def _work(self) -> None:
         updates = None
         try:
-            updates = await start()
+            await self._host.await_straggler(self.owner.session_id)
+            updates = await self._order.launch.start()
             self.stop(await self._consume(updates))
         except BaseException as error:  # noqa: BLE001
             # Even sys.exit() fails only its own task.
@@ -194,13 +212,16 @@ class Run:
         if self.worker and not self.worker.done():
             # A harness that heeds cancellation gets a moment to finish its files.
             await asyncio.wait([self.worker], timeout=_WIND_DOWN_SECONDS)
-        collected = await endings.collect(self.owner)
-        final = endings.conclude(self._fold, self._outcome, collected, self._base_url)
+        has_files = self._order.launch.may_have_files()
+        collected = await endings.collect(self.owner) if has_files else None
+        final = endings.conclude(
+            self._fold, self._outcome, collected, self._order.base_url
+        )
         batch = self._unsaved()
         await endings.commit(self.owner, self._fold, batch, final, collected)
         self._end(final, list(batch.payloads))
 
-    def _end(self, final: Item, payloads: list[bytes]) -> None:
+    def _end(self, final: Final, payloads: list[bytes]) -> None:
         self.final = final
         self._publish(payloads)
         self._ended.set()

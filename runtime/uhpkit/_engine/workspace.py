@@ -10,7 +10,7 @@ import shutil
 import stat
 import subprocess
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -58,12 +58,13 @@ def remember(session: Path, known: Mapping[str, list[int]]) -> None:
     draft.replace(session / "known.json")
 
 
-def place(session: Path, attachments: Iterable[Attachment]) -> list[Path]:
+def place(session: Path, attachments: Sequence[Attachment]) -> list[Path]:
     workspace = session / WORKSPACE
     if workspace.is_symlink():
         workspace.unlink()
     workspace.mkdir(parents=True, exist_ok=True)
     known, placed = _known(session), []
+    names = {each.name for each in attachments}
     for name, source, _ in attachments:
         # Renaming into place replaces a link of that name, where writing would follow it.
         draft = session / "input.draft"
@@ -71,8 +72,9 @@ def place(session: Path, attachments: Iterable[Attachment]) -> list[Path]:
             draft.write_bytes(source)
         else:
             shutil.copyfile(source, draft)
-        while (workspace / name).is_dir() and not (workspace / name).is_symlink():
-            name = f"_{name}"
+        if (workspace / name).is_dir() and not (workspace / name).is_symlink():
+            while os.path.lexists(workspace / name) or name in names:
+                name = f"_{name}"
         known[name] = _signature(draft.stat())
         placed.append(draft.replace(workspace / name))
     remember(session, known)

@@ -63,7 +63,15 @@ class App(Starlette):
             await send(message)
 
         is_secure = scope.get("scheme") == "https"
-        await super().__call__(scope, receive, send_securely if is_secure else send)
+        # The one route handles its own errors, so unless a user has added to the app,
+        # Starlette's layers would only cost time.
+        is_plain = len(self.routes) == 1 and not self.user_middleware
+        app = (
+            self.routes[0].handle
+            if is_plain and scope["type"] == "http"
+            else super().__call__
+        )
+        await app(scope, receive, send_securely if is_secure else send)
 
 
 def as_bases(harnesses: Sequence[Agent | Base]) -> list[Base]:

@@ -4,6 +4,7 @@ import hmac
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import lru_cache
 
 from uhpkit._engine.engine import Engine
 from uhpkit._harness import Base
@@ -16,6 +17,8 @@ from uhpkit._store.folder import DataFolder
 from uhpkit_api import errors
 
 DEFAULT_PRINCIPAL = "default"
+
+_digest = lru_cache(maxsize=256)(principals.digest)
 
 
 class Running:
@@ -59,7 +62,7 @@ class Context:
         return self._running
 
     async def authenticate(self, token: str) -> str | None:
-        running, digest = self.running, principals.digest(token)
+        running, digest = self.running, _digest(token)
         principal: str | None = DEFAULT_PRINCIPAL
         if not hmac.compare_digest(digest, self._own_key):
             # AUTH-3: never cached, so that revoking takes effect at once.

@@ -133,7 +133,7 @@ def distinct(names: list[str]) -> list[str]:
         candidate, path = name, PurePosixPath(name)
         while candidate in counts:
             counts[name] += 1
-            candidate = f"{path.stem}-{counts[name]}{path.suffix}"
+            candidate = str(path.with_stem(f"{path.stem}-{counts[name]}"))
         counts[candidate] = 1
         result.append(candidate)
     return result

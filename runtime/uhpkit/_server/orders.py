@@ -3,8 +3,9 @@
 import time
 from typing import Any
 
-from uhpkit._engine.engine import Engine, Order
+from uhpkit._engine.engine import Engine
 from uhpkit._engine.fold import Fold
+from uhpkit._engine.run import Order
 from uhpkit._engine.workspace import Attachment
 from uhpkit._harness import Base
 from uhpkit._ids import new_id
@@ -41,7 +42,9 @@ class Orders:
             raise errors.HarnessUnavailableError("This server no longer has that base.")
         config = harness.config
         model, fallback = self._model(base, config.default_model, body.model)
-        attachments = await self._attachments(call.principal, given.files)
+        attachments = (
+            await self._attachments(call.principal, given.files) if given.files else []
+        )
         owner = tasks.Owner(new_id("resp_"), session_id, call.principal)
         options, ignored = _sort_fields(body, base)
         own = (body.metadata.model_extra or {}) if body.metadata else {}
@@ -103,7 +106,7 @@ class Orders:
                 seconds or settings.max_task_seconds, settings.max_task_seconds
             ),
             base_url=(settings.public_url or call.base_url).rstrip("/"),
-            start=preparation.start,
+            launch=preparation,
         )
 
     async def _destination(

@@ -34,10 +34,17 @@ class Preparation:
     max_step: int | None
     options: dict[str, Any]
     metadata: dict[str, Any]
+    _folder: Path | None = None
+
+    def _session(self) -> Path:
+        self._folder = self.engine.folder.sessions / self.owner.session_id
+        return self._folder
+
+    def may_have_files(self) -> bool:
+        return self._folder is not None or not self.is_first
 
     async def start(self) -> AsyncIterator[Update]:
         config, (response_id, session_id, principal) = self.harness.config, self.owner
-        session = self.engine.folder.sessions / session_id
         history: list[Turn] = []
         state = None
         if not self.is_first:
@@ -52,10 +59,10 @@ class Preparation:
         placed: list[Path] = []
         skills: dict[str, Path] = {}
         if self.attachments or config.skills or not self.is_first:
-            placed, skills = await _in_thread(self._lay_out, session)
+            placed, skills = await _in_thread(self._lay_out, self._session())
         task = Task(
             prompt,
-            session / workspace.WORKSPACE,
+            lambda: self._session() / workspace.WORKSPACE,
             history=history,
             state=loads(state) if state else None,
             instructions=self._instructions(),

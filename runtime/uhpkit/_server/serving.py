@@ -1,6 +1,7 @@
 """Runs a server as a process: its socket, its first token and its signals."""
 
 import asyncio
+import gc
 import signal
 import socket
 from collections.abc import Callable, Iterator, Sequence
@@ -77,5 +78,8 @@ async def _serve(
             token = await engine.database.write(
                 principals.create_token, DEFAULT_PRINCIPAL
             )
+        # Tasks make many short-lived objects and few cycles.
+        gc.freeze()
+        gc.set_threshold(20_000)
         ready(settings.local_url, token)
         await server.serve([listener])

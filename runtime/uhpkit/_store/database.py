@@ -9,6 +9,17 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+Step = TypeVar("Step", bound=Callable[..., object])
+
+REPEATED: set[Callable[..., object]] = set()
+
+
+def repeated(step: Step) -> Step:
+    """Marks a read that every request makes: one snapshot need answer it only once."""
+    REPEATED.add(step)
+    return step
+
+
 class StoreError(UHPError):
     """A store cannot be opened. The message is for its operator."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from uhpkit._ids import new_id
 from uhpkit._store import principals
-from uhpkit._store.database import Sql
+from uhpkit._store.database import Sql, repeated
 from uhpkit_api import errors
 
 _COLUMNS = "id, base, revision, created_at"
@@ -52,6 +52,7 @@ def ensure(sql: Sql, principal: str, base: str, config: bytes) -> Row:
     return insert(sql, principal, base, config)
 
 
+@repeated
 def oldest(sql: Sql, principal: str, base: str) -> Row | None:
     row = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? AND base = ?"
@@ -61,6 +62,7 @@ def oldest(sql: Sql, principal: str, base: str) -> Row | None:
     return Row(*row) if row else None
 
 
+@repeated
 def get(sql: Sql, principal: str, harness_id: str, param: str | None = None) -> Row:
     row = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE id = ? AND principal = ?",

@@ -5,7 +5,7 @@ import secrets
 import time
 from typing import NamedTuple
 
-from uhpkit._store.database import Sql
+from uhpkit._store.database import Sql, repeated
 from uhpkit_api import errors
 
 
@@ -37,6 +37,7 @@ def create_token(sql: Sql, principal: str) -> str:
     return token
 
 
+@repeated
 def owner(sql: Sql, token_digest: str) -> str | None:
     row = sql.execute(
         "SELECT principal FROM tokens WHERE hash = ? AND revoked_at IS NULL",

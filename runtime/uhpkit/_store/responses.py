@@ -129,11 +129,12 @@ def for_key(sql: Sql, principal: str, key: str, now: float) -> str | None:
 def expire_keys(sql: Sql, now: float) -> None:
     cutoff = (int(now) - IDEMPOTENCY_SECONDS,)
     unstored = sql.execute(
-        "SELECT id FROM responses WHERE visibility = 'unstored'"
-        " AND status != 'in_progress'"
-        " AND id IN (SELECT response_id FROM idempotency_keys WHERE created_at < ?)",
+        "UPDATE responses SET visibility = 'passing' WHERE visibility = 'unstored'"
+        " AND id IN (SELECT response_id FROM idempotency_keys WHERE created_at < ?)"
+        " RETURNING id, status",
         cutoff,
     )
-    for (response_id,) in unstored.fetchall():
-        purge(sql, response_id)
+    for response_id, status in unstored.fetchall():
+        if status != "in_progress":
+            purge(sql, response_id)
     sql.execute("DELETE FROM idempotency_keys WHERE created_at < ?", cutoff)

@@ -15,17 +15,20 @@ from pathlib import Path
 from typing import Any, Concatenate, NamedTuple
 
 from uhpkit._store import migrations
-from uhpkit._store.database import P, Sql, StorageFailed, StoreError, T
+from uhpkit._store.database import REPEATED, P, Sql, StorageFailed, StoreError, T
 
 log = logging.getLogger("uhpkit")
 
-_SECONDS_BETWEEN_COMMITS = 0.002
+# After a commit of several writes, more are likely: waiting makes the next one larger.
+_SECONDS_PER_WRITE = 0.001
+_MAX_PAUSE_SECONDS = 0.005
 _PRAGMAS = (
     "journal_mode = WAL",
     # A commit survives the death of the process. A power cut may lose the last ones.
     "synchronous = NORMAL",
     "secure_delete = ON",
     "cache_size = -8192",
+    "wal_autocheckpoint = 4000",
 )
 
 
@@ -37,7 +40,9 @@ class _Write(NamedTuple):
 class Sqlite:
     def __init__(self, file: Path) -> None:
         self._waiting: list[_Write] = []
-        self._last_commit = 0.0
+        self._next_commit = 0.0
+        self._is_reading = False
+        self._answers: dict[object, Any] = {}
         if not file.exists():
             file.touch(mode=0o600)
         self._connection = sqlite3.connect(file, isolation_level=None, timeout=10)
@@ -53,19 +58,35 @@ class Sqlite:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        self._end_reading()
         self._connection.execute("BEGIN IMMEDIATE")
         try:
             yield
             self._connection.execute("COMMIT")
         finally:
-            if self._connection.in_transaction:
-                self._connection.execute("ROLLBACK")
+            self._connection.rollback()
+
+    def _end_reading(self) -> None:
+        if self._is_reading:
+            self._is_reading = False
+            self._answers.clear()
+            self._connection.rollback()
 
     async def read(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         try:
-            return step(self._connection, *args, **kwargs)
+            if not self._is_reading:
+                # The reads of one turn of the loop share a snapshot, and so its locks.
+                self._connection.execute("BEGIN")
+                self._is_reading = True
+                asyncio.get_running_loop().call_soon(self._end_reading)
+            if kwargs or step not in REPEATED:
+                return step(self._connection, *args, **kwargs)
+            if (key := (step, args)) not in self._answers:
+                self._answers[key] = step(self._connection, *args, **kwargs)
+            answer: T = self._answers[key]
+            return answer
         except sqlite3.OperationalError as error:
             raise _failure(error) from error
 
@@ -74,8 +95,7 @@ class Sqlite:
     ) -> asyncio.Future[T]:
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            due = self._last_commit + _SECONDS_BETWEEN_COMMITS
-            loop.call_later(max(due - time.monotonic(), 0), self._flush)
+            loop.call_later(max(self._next_commit - time.monotonic(), 0), self._flush)
         write = _Write(
             partial(step, self._connection, *args, **kwargs), loop.create_future()
         )
@@ -86,7 +106,8 @@ class Sqlite:
         batch, self._waiting = self._waiting, []
         if batch:
             self._commit(batch)
-            self._last_commit = time.monotonic()
+            pause = min(len(batch) * _SECONDS_PER_WRITE, _MAX_PAUSE_SECONDS)
+            self._next_commit = time.monotonic() + pause
 
     def _commit(self, batch: Sequence[_Write]) -> None:
         try:
@@ -120,6 +141,7 @@ class Sqlite:
             raise
 
     async def scrub(self) -> None:
+        self._end_reading()
         try:
             self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         except sqlite3.OperationalError as error:
@@ -127,6 +149,7 @@ class Sqlite:
 
     async def close(self) -> None:
         self._flush()
+        self._end_reading()
         self._connection.close()
 
 

@@ -86,10 +86,9 @@ def admit(sql: Sql, task: Admission, opening: Batch, terms: Terms) -> str:
     )
     sql.execute("INSERT INTO events VALUES (?, 0, ?)", (response_id, payloads))
     if task.key:
+        responses.expire_keys(sql, task.now)  # This key may be one of them.
         sql.execute(
-            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?) ON CONFLICT (principal, key)"
-            " DO UPDATE SET response_id = excluded.response_id,"
-            " created_at = excluded.created_at",
+            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?)",
             (principal, task.key, response_id, int(task.now)),
         )
     return response_id
@@ -123,17 +122,12 @@ def _check_capacity(sql: Sql, principal: str, size: int, terms: Terms) -> None:
         )
 
 
-def _running(sql: Sql, owner: Owner) -> str | None:
-    """The visibility of a response that can still be written to."""
-    row = sql.execute(
-        "SELECT visibility FROM responses WHERE id = ? AND status = 'in_progress'",
-        (owner.response_id,),
-    ).fetchone()
-    return row[0] if row else None
-
-
 def append(sql: Sql, owner: Owner, batch: Batch) -> None:
-    if _running(sql, owner):
+    running = sql.execute(
+        "SELECT 1 FROM responses WHERE id = ? AND status = 'in_progress'",
+        (owner.response_id,),
+    )
+    if running.fetchone():
         _insert(sql, owner, batch)
 
 
@@ -162,15 +156,15 @@ class Ending(NamedTuple):
 def finish(sql: Sql, owner: Owner, ending: Ending) -> None:
     """TASK-9: only the first ending of a task has any effect."""
     response_id, session_id, principal = owner
-    if not (visibility := _running(sql, owner)):
+    size = ending.output_bytes + len(ending.body)
+    ended = sql.execute(
+        "UPDATE responses SET status = ?, completed_at = ?, body = ?, bytes = bytes + ?"
+        " WHERE id = ? AND status = 'in_progress' RETURNING visibility",
+        (ending.status, int(ending.now), ending.body, size, response_id),
+    ).fetchall()
+    if not ended:
         return
     _insert(sql, owner, ending.batch)
-    size = ending.output_bytes + len(ending.body)
-    sql.execute(
-        "UPDATE responses SET status = ?, completed_at = ?, body = ?, bytes = bytes + ?"
-        " WHERE id = ?",
-        (ending.status, int(ending.now), ending.body, size, response_id),
-    )
     growth = 0
     if ending.harvest:
         artifacts, workspace_bytes = ending.harvest
@@ -186,7 +180,7 @@ def finish(sql: Sql, owner: Owner, ending: Ending) -> None:
         (ending.status, ending.now, size, growth, session_id),
     )
     principals.charge(sql, principal, size + growth, running=-1)
-    if visibility in ("passing", "deleted"):
+    if ended[0][0] in ("passing", "deleted"):
         responses.purge(sql, response_id)
 
 

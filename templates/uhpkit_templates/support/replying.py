@@ -33,6 +33,13 @@ class RecordedEvents:
     first_id: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class RecordedJson:
+    """A result that is JSON already, as the stored end of recorded events is."""
+
+    payload: bytes
+
+
 class Answer:
     """One HTTP answer in the making."""
 

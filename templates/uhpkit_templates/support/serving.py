@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute, Match, NoMatchFound
 from starlette.types import Receive, Scope, Send
 
 from .api import Api, Operation
-from .decoding import RequestLimits, decode
+from .decoding import Incoming, RequestLimits, decode
 from .failures import (
     APIError,
     ArgumentError,
@@ -21,7 +21,7 @@ from .failures import (
     InvalidRequestError,
     ServerError,
 )
-from .replying import Answer, Download, frames
+from .replying import Answer, Download, RecordedJson, frames
 from .routing import Routes, route_path
 
 log = logging.getLogger(__name__)
@@ -154,7 +154,7 @@ class ApiRoute(BaseRoute):
         answer = Answer(receive, send, self._default_version)
         headers: dict[str, str] = {}
         try:
-            await self._dispatch(Request(scope, receive), answer, headers)
+            await self._dispatch(Incoming(scope, receive), answer, headers)
         except ClientDisconnect:
             return
         except Exception as error:
@@ -164,9 +164,9 @@ class ApiRoute(BaseRoute):
             await answer.error(refusal, headers)
 
     async def _dispatch(
-        self, request: Request, answer: Answer, error_headers: dict[str, str]
+        self, request: Incoming, answer: Answer, error_headers: dict[str, str]
     ) -> None:
-        version = request.headers.get("uhp-version", self._default_version)
+        version = request.first("uhp-version", self._default_version)
         if version not in self._routes:
             raise InvalidRequestError(
                 "This server does not speak the requested protocol version.",
@@ -203,8 +203,8 @@ class ApiRoute(BaseRoute):
             result = await binding(call, arguments)
         await self._reply(operation, call, result, answer)
 
-    async def _principal(self, request: Request) -> str:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    async def _principal(self, request: Incoming) -> str:
+        scheme, _, token = request.first("authorization", "").partition(" ")
         if not scheme:
             raise AuthenticationError(
                 "Send a bearer token in the Authorization header.",
@@ -223,7 +223,10 @@ class ApiRoute(BaseRoute):
         for reply in operation.replies:
             if call.reply_status not in (None, reply.status):
                 continue
-            if isinstance(result, Download):
+            if isinstance(result, RecordedJson):
+                if reply.json:
+                    await answer.json(reply.status, headers, result.payload)
+            elif isinstance(result, Download):
                 if reply.binary:
                     await answer.download(reply.status, headers, result, reply.binary)
             elif isinstance(result, AsyncIterable):
@@ -245,9 +248,9 @@ class ApiRoute(BaseRoute):
         raise TypeError(f"{operation.id} declares no reply like {type(result)}")
 
 
-def _base_url(request: Request) -> str:
+def _base_url(request: Incoming) -> str:
     scope = request.scope
-    host = request.headers.get("host") or "localhost"
+    host = request.first("host") or "localhost"
     return f"{scope['scheme']}://{host}{scope.get('root_path', '').rstrip('/')}"
 
 

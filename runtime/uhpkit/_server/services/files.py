@@ -4,7 +4,7 @@ import mimetypes
 import shutil
 import time
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -123,12 +123,12 @@ class _Pipe(io.RawIOBase):
         return data
 
 
-def _zipped(members: Iterable[tuple[files.Row, Path]]) -> Iterator[bytes]:
+def _zipped(members: Sequence[tuple[files.Row, Path]]) -> Iterator[bytes]:
     pipe = _Pipe()
+    # FILE-8: Windows would read these two as parts of a path.
+    names = [row.filename.replace("\\", "_").replace(":", "_") for row, _ in members]
     with zipfile.ZipFile(pipe, "w") as archive:
-        for row, file in members:
-            # FILE-8: Windows would read these two as parts of a path.
-            name = row.filename.replace("\\", "_").replace(":", "_")
+        for name, (row, file) in zip(inputs.distinct(names), members, strict=True):
             info = zipfile.ZipInfo(name, time.gmtime(row.created_at)[:6])
             info.compress_type, info.file_size = zipfile.ZIP_DEFLATED, row.bytes
             info.external_attr = 0o644 << 16

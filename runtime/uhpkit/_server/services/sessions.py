@@ -66,7 +66,7 @@ class Sessions(Service, SessionsApi):
             if row.body:
                 turns.append(_turn(row, loads(row.body)))
             elif run := self._engine.runs.get(row.id):
-                turns.append(_turn(row, await run.current()))
+                turns.append(_turn(row, loads(await run.current())))
         return turns
 
     async def cancel_response(self, call: Call, *, response_id: str) -> models.Response:
@@ -76,7 +76,7 @@ class Sessions(Service, SessionsApi):
         )
         if run := engine.runs.get(response_id):
             run.stop(lifecycle.CANCELLED)
-            return models.Response.model_validate(await _soon(run))
+            return models.Response.model_validate(loads(await _soon(run)))
         body = await engine.database.read(responses.body, response_id)  # SESS-8
         return models.Response.model_validate(loads(body))
 
@@ -85,7 +85,7 @@ class Sessions(Service, SessionsApi):
     ) -> models.SessionCancelled:
         status = (await self._get(call, session_id)).status
         if run := await self._engine.cancel_session(session_id):
-            status = (await _soon(run))["status"]
+            status = loads(await _soon(run))["status"]
         return models.SessionCancelled(id=session_id, status=status)
 
     async def delete_session(
@@ -151,7 +151,7 @@ class Sessions(Service, SessionsApi):
         )
 
 
-async def _soon(run: Run) -> Item:
+async def _soon(run: Run) -> bytes:
     """SESS-7: the ending of a stopped task, unless its files take long to copy."""
     with suppress(TimeoutError):
         return await asyncio.wait_for(run.result(), _CANCEL_SECONDS)

@@ -6,7 +6,7 @@ from uhpkit._json import loads
 from uhpkit._server.context import Service
 from uhpkit._store import responses
 from uhpkit_api import models
-from uhpkit_api.server import Call, RecordedEvents, TasksApi
+from uhpkit_api.server import Call, RecordedEvents, RecordedJson, TasksApi
 
 
 class Tasks(Service, TasksApi):
@@ -17,7 +17,7 @@ class Tasks(Service, TasksApi):
         body: models.CreateResponseRequest,
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
-    ) -> AsyncIterator[RecordedEvents] | models.Response:
+    ) -> AsyncIterator[RecordedEvents] | RecordedJson:
         engine, key = self._engine, idempotency_key or None
         # TASK-13: a repeat gets the first result, even if the request could not run now.
         answer: Run | str | None = key and await engine.database.read(
@@ -42,7 +42,7 @@ class Tasks(Service, TasksApi):
         stream: bool | None = None,
         starting_after: int | None = None,
         last_event_id: int | None = None,
-    ) -> AsyncIterator[RecordedEvents] | models.Response:
+    ) -> AsyncIterator[RecordedEvents] | RecordedJson:
         found = await self._find(call, response_id)
         after = starting_after if last_event_id is None else last_event_id
         if stream or (stream is None and after is not None):
@@ -59,12 +59,10 @@ class Tasks(Service, TasksApi):
         )
         return engine.runs.get(response_id, response_id)
 
-    async def _response(self, source: Run | str, *, wait: bool) -> models.Response:
+    async def _response(self, source: Run | str, *, wait: bool) -> RecordedJson:
         if isinstance(source, str):
-            data = loads(await self._database.read(responses.body, source))
-        else:
-            data = await (source.result() if wait else source.current())
-        return models.Response.model_validate(data)
+            return RecordedJson(await self._database.read(responses.body, source))
+        return RecordedJson(await (source.result() if wait else source.current()))
 
     async def _events(
         self, source: Run | str, number: int
