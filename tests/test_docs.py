@@ -1,6 +1,7 @@
 import re
 
 from tests.support import ROOT
+from tests.support.generating import uhpkit
 
 RULE = r"\b(?:VER|AUTH|ERR|HARN|TASK|STRM|SESS|FILE|PLUG|ENV|MEM|NEW|GAP)-\d+\b"
 
@@ -16,3 +17,9 @@ def test_every_cited_rule_is_defined():
         for rule in re.findall(RULE, file.read_text())
     }
     assert cited and cited <= defined
+
+
+def test_the_table_of_plugin_rules_is_current():
+    assert (
+        uhpkit("plugin", "rules").stdout in (ROOT / "docs" / "plugins.md").read_text()
+    )

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-_COMMANDS = ("generate", "serve", "spec", "token")
+_COMMANDS = ("generate", "plugin", "serve", "spec", "token")
 
 
 class _LazyGroup(click.Group):

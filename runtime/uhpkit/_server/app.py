@@ -16,6 +16,7 @@ from uhpkit._server.context import Context
 from uhpkit._server.services.discovery import Discovery
 from uhpkit._server.services.files import Files
 from uhpkit._server.services.harnesses import Harnesses
+from uhpkit._server.services.plugins import Plugins
 from uhpkit._server.services.sessions import Sessions
 from uhpkit._server.services.tasks import Tasks
 from uhpkit_api import server
@@ -36,6 +37,7 @@ class App(Starlette):
                 tasks=Tasks(context),
                 sessions=Sessions(context),
                 files=Files(context),
+                plugins=Plugins(context),
             ),
             authenticate=context.authenticate,
             default_version=settings.default_version,

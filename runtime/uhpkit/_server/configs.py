@@ -3,7 +3,6 @@
 It is stored as a `HarnessCreate` that holds only the fields we act on.
 """
 
-import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
@@ -11,6 +10,8 @@ from pydantic import ValidationError
 
 from uhpkit import _bundles
 from uhpkit._harness import Base
+from uhpkit._plugins.servers import HEADER_NAME
+from uhpkit._server import installing
 from uhpkit._store.harnesses import Row
 from uhpkit_api import errors, models
 
@@ -22,7 +23,6 @@ _READ_KEYS = {
     for name, field in models.Harness.model_fields.items()
     if field.alias and name in models.HarnessCreate.model_fields
 }
-_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 
 
 def invalid(param: str, problem: str, status: int = 422) -> errors.APIError:
@@ -36,7 +36,7 @@ def check_budgets(budgets: models.HarnessCreate | models.CreateResponseRequest) 
         raise invalid("timeout_seconds", "must be at least 1", 400)
 
 
-def in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
+def _in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
     """GAP-14: a harness as it was read can be written."""
     if not _READ_KEYS.keys() & (body.model_extra or {}).keys():
         return body
@@ -53,9 +53,9 @@ def in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
 def checked(
     body: models.HarnessCreate, base: Base, old: models.HarnessCreate | None
 ) -> models.HarnessCreate:
+    """Slow for large packages, so it is run in a thread."""
+    body = _in_write_spelling(body)
     check_budgets(body)
-    if body.plugins:
-        raise invalid("plugins", "cannot be installed on this server")
     if body.environment:
         raise errors.EnvironmentNotFoundError(
             "There is no such environment.", param="environment"
@@ -66,29 +66,34 @@ def checked(
         for index, server in enumerate(body.mcp_servers or ())
     ]
     skills = [_skill(f"skills.{i}", each) for i, each in enumerate(body.skills or ())]
-    _check_distinct("mcp_servers", [server_name(each.name) for each in servers])
+    _check_distinct(
+        "mcp_servers", [installing.server_name(each.name) for each in servers]
+    )
     _check_distinct("skills", [each.name for each in skills])
-    return models.HarnessCreate(
+    plugins = []
+    for index, given in enumerate(body.plugins or ()):
+        plugins.append(plugin := installing.derive(f"plugins.{index}", given))
+        for each in plugin.mcp_servers or () if plugin.enabled else ():
+            installing.check_transport(f"plugins.{index}", each.transport, base)
+    config = models.HarnessCreate(
         base=base.name,
         name=body.name or base.label or base.name,
         default_model=body.default_model or None,
         system_prompt=body.system_prompt,
         mcp_servers=servers,
         skills=skills,
+        plugins=plugins,
         disabled_tools=body.disabled_tools,
         max_step=body.max_step,
         timeout_seconds=body.timeout_seconds,
     )
+    installing.check_conflicts(config)
+    return config
 
 
 def _check_distinct(param: str, names: Sequence[str]) -> None:
     if len(set(names)) < len(names):
         raise invalid(param, "must not repeat a name")
-
-
-def server_name(name: str) -> str:
-    """The name as agents get it: they put it in tool names and on command lines."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).lstrip("-") or "server"
 
 
 def _server(
@@ -103,19 +108,15 @@ def _server(
         raise invalid(f"{param}.url", "must be an http or https URL")
     if "@" in url.netloc:
         raise invalid(f"{param}.url", "must not hold a credential; use auth or headers")
-    if server.enabled and server.transport not in base.transports:
-        raise errors.UnsupportedTransportError(
-            "This base cannot use an MCP server of that kind.",
-            param=f"{param}.transport",
-            detail={"transport": server.transport, "base": base.name},
-        )
+    if server.enabled:
+        installing.check_transport(f"{param}.transport", server.transport, base)
     # A stored credential is only ever sent to the address that it was given for.
     same_url = [each for each in known if each.url == server.url]
     same = [each for each in same_url if each.name == server.name] or same_url
     previous = same[0] if len(same) == 1 else models.McpServer(name="", url="")
     headers = dict(server.headers or {})
     for name, value in headers.items():
-        if not (_HEADER_NAME.fullmatch(name) and value.isprintable()):
+        if not (HEADER_NAME.fullmatch(name) and value.isprintable()):
             raise invalid(f"{param}.headers", "must hold valid HTTP headers")
         if value == HIDDEN:
             if name not in (stored := previous.headers or {}):
@@ -173,6 +174,7 @@ def public(row: Row, config: models.HarnessCreate, base: Base | None) -> models.
         system_prompt=config.system_prompt or "",
         mcp_servers=servers,
         skills=config.skills or [],
+        plugins=config.plugins or [],
         disabled_tools=config.disabled_tools or [],
         max_step=config.max_step,
         timeout_seconds=config.timeout_seconds,

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from uhpkit import _bundles
 from uhpkit._engine import workspace
 from uhpkit._engine.engine import Engine
 from uhpkit._engine.fold import output_text
 from uhpkit._harness import Base, McpServer, Task, Turn
 from uhpkit._json import loads
-from uhpkit._server import configs
+from uhpkit._server import equipment
 from uhpkit._server.catalogue import Configured
 from uhpkit._server.inputs import Input
 from uhpkit._store import responses, sessions, tasks
@@ -58,8 +57,9 @@ class Preparation:
 
         placed: list[Path] = []
         skills: dict[str, Path] = {}
-        if self.attachments or config.skills or not self.is_first:
-            placed, skills = await _in_thread(self._lay_out, self._session())
+        servers: list[McpServer] = []
+        if self.attachments or config.skills or config.plugins or not self.is_first:
+            placed, skills, servers = await _in_thread(self._lay_out, self._session())
         task = Task(
             prompt,
             lambda: self._session() / workspace.WORKSPACE,
@@ -72,7 +72,7 @@ class Preparation:
             disabled_skills=[
                 each.name for each in config.skills or () if not each.enabled
             ],
-            mcp_servers=list(self._mcp_servers()),
+            mcp_servers=[*equipment.own_servers(config), *servers],
             disabled_tools=list(config.disabled_tools or ()),
             max_step=self.max_step,
             options=self.options,
@@ -93,32 +93,13 @@ class Preparation:
             parts.append(f"Never use these tools: {', '.join(config.disabled_tools)}.")
         return "\n\n".join(filter(None, parts))
 
-    def _mcp_servers(self) -> Iterator[McpServer]:
-        for server in self.harness.config.mcp_servers or ():
-            if server.enabled:  # HARN-9
-                bearer = (
-                    {"Authorization": f"Bearer {server.auth}"} if server.auth else {}
-                )
-                yield McpServer(
-                    name=configs.server_name(server.name),
-                    transport=server.transport,
-                    url=server.url,
-                    headers=(server.headers or {}) | bearer,
-                )
-
-    def _lay_out(self, session: Path) -> tuple[list[Path], dict[str, Path]]:
+    def _lay_out(
+        self, session: Path
+    ) -> tuple[list[Path], dict[str, Path], list[McpServer]]:
         placed = workspace.place(session, self.attachments) if self.attachments else []
-        skills = {}
-        workspace.remove(session / "skills")
-        for skill in self.harness.config.skills or ():
-            if skill.enabled:  # HARN-11
-                skills[skill.name] = session / "skills" / skill.name
-                contents = _bundles.decode(
-                    each.model_dump() for each in skill.files or ()
-                )
-                workspace.write_tree(skills[skill.name], contents)
+        skills, servers = equipment.lay_out(session, self.harness.config)
         workspace.settle(session)
-        return placed, skills
+        return placed, skills, servers
 
 
 async def _in_thread(work: Callable[[Path], T], session: Path) -> T:

@@ -1,3 +1,5 @@
+import asyncio
+
 from uhpkit._harness import Base
 from uhpkit._json import dumps
 from uhpkit._server import configs
@@ -19,7 +21,7 @@ class Harnesses(Service, HarnessesApi):
         self, call: Call, *, body: models.HarnessCreate
     ) -> models.Harness:
         base = self._catalogue.base(body.base)
-        config = configs.checked(configs.in_write_spelling(body), base, None)
+        config = await asyncio.to_thread(configs.checked, body, base, None)
         allowance = self._engine.settings.max_storage_bytes
         row = await self._database.write(
             harnesses.create, call.principal, base.name, dumps(config), allowance
@@ -36,7 +38,7 @@ class Harnesses(Service, HarnessesApi):
             base = self._catalogue.base(body.base)
             if base.name != old.row.base:
                 raise configs.invalid("base", "cannot change; create another harness")
-            config = configs.checked(configs.in_write_spelling(body), base, old.config)
+            config = await asyncio.to_thread(configs.checked, body, base, old.config)
             row = await self._database.write(
                 harnesses.replace, call.principal, old.row, dumps(config), allowance
             )

@@ -1,0 +1,1 @@
+"""The one plugin loader, which serves the command line and the server."""

@@ -1,0 +1,25 @@
+import asyncio
+
+from uhpkit._server import installing
+from uhpkit._server.context import Service
+from uhpkit_api import errors, models
+from uhpkit_api.server import Call, PluginsApi
+
+
+class Plugins(Service, PluginsApi):
+    async def get_plugin_files(
+        self, call: Call, *, harness_id: str, plugin_name: str
+    ) -> models.FileList:
+        harness = await self._catalogue.get(call.principal, harness_id)
+        for plugin in harness.config.plugins or ():
+            if plugin.name == plugin_name:
+                return models.FileList(files=plugin.files or [])
+        raise errors.PluginNotFoundError("The harness has no such plugin.")
+
+    async def export_harness_plugin(
+        self, call: Call, *, harness_id: str
+    ) -> models.Plugin:
+        harness = await self._catalogue.get(call.principal, harness_id)
+        return await asyncio.to_thread(
+            installing.export, harness.row.id, harness.config
+        )
