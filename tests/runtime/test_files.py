@@ -54,6 +54,13 @@ def archived(wire, response):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def unpacked(wire, response, folder):
+    content = wire.get(f"{files_path(response)}/archive").content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        archive.extractall(folder)
+    return sorted(each.read_text() for each in folder.rglob("*") if each.is_file())
+
+
 def test_inline_files_and_images_arrive_byte_for_byte(wire):  # FILE-1
     image = {"type": "input_image", "image_url": f"data:image/png;base64,{ENCODED}"}
     parts = [inline("a", f"data:;base64,{ENCODED}"), inline("b", "data:,x%20y"), image]
@@ -121,6 +128,45 @@ def test_oddly_named_artifacts_download_and_unpack_safely(wire):  # FILE-5 FILE-
     members = archived(wire, response)
     assert len(members) == len(names)
     assert not {"\\", ":"} & set("".join(members))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a:b", "a_b"],
+        ["d/a:b.txt", "d/a\\b.txt", "d/a_b-2.txt", "d/a_b.txt"],
+        ["a:b", "a_b/c", "a_b-2/d/e"],
+    ],
+)
+def test_names_that_collide_in_the_archive_all_unpack(wire, tmp_path, names):  # FILE-7
+    response = write(wire, {name: name for name in names})
+    assert unpacked(wire, response, tmp_path / "out") == sorted(names)
+
+
+def test_a_file_that_became_a_folder_unpacks_beside_it(start, tmp_path):  # FILE-7
+    async def replacer(task):
+        file = task.workspace / "a"
+        if task.history:
+            file.unlink()
+            file.mkdir()
+            file /= "b"
+        file.write_text(task.prompt)
+        yield uhpkit.Text("done")
+
+    wire = start(replacer)
+    response = wire.run("new", previous_response_id=wire.run("old")["id"])
+    assert unpacked(wire, response, tmp_path / "out") == ["new", "old"]
+    assert archived(wire, response)["a/b"] == b"new"
+
+
+def test_an_input_named_like_a_folder_goes_beside_it(wire):  # FILE-1
+    kept = {"d/a": "1", "_d": "2"}
+    parts = inline("d", "data:,3"), inline("__d", "data:,4")
+    response = wire.run(message(*parts), previous_response_id=write(wire, kept)["id"])
+    seen = json.loads(text_of(response))
+    assert seen["files"] == ["___d", "__d"]
+    assert seen["workspace"] == kept | {"___d": "3", "__d": "4"}
+    assert cited(response) == {}
 
 
 def test_a_session_has_the_latest_files_of_all_turns(wire):  # FILE-4 FILE-7

@@ -126,8 +126,8 @@ def plain_name(name: str) -> str:
 
 
 def distinct(names: list[str]) -> list[str]:
-    """The names, with repeats numbered."""
-    counts: dict[str, int] = {}
+    """The names, numbered where one is a repeat or is the folder of another."""
+    counts = {str(up): 1 for name in names for up in PurePosixPath(name).parents[:-1]}
     result = []
     for name in names:
         candidate, path = name, PurePosixPath(name)
