@@ -10,13 +10,12 @@ from tests.support.scripted import agent, script
 from tests.support.serving import serving
 from tests.support.wire import Wire, refusal, text_of
 from uhpkit import create_app
+from uhpkit_api.plugins import MANIFEST_SCHEMA
 from uhpkit_api.server import OPERATIONS
 
 SLOW = script(["text", "started"], ["sleep", 60])
 SERVED = [
-    each
-    for each in OPERATIONS
-    if not (each.public or "/environments" in each.path or "/plugin" in each.path)
+    each for each in OPERATIONS if not (each.public or "/environments" in each.path)
 ]
 
 
@@ -33,6 +32,8 @@ def call(wire, operation, ids):
 def ids_of(wire):
     """One of everything, in a session whose second task is still running."""
     config = {"base": "agent", "skills": [{"name": "s", "content": "# S"}]}
+    manifest = json.dumps({"$schema": MANIFEST_SCHEMA, "name": "p"})
+    config["plugins"] = [{"files": [{"path": "plugin.json", "content": manifest}]}]
     harness = {"harness_id": wire.ok("POST", "/v1/harnesses", json=config)["id"]}
     first = wire.run(script(["write", "a", "x"]), metadata=harness)
     session = first["metadata"]["session_id"]
@@ -41,6 +42,7 @@ def ids_of(wire):
     live = wire.run(SLOW, background=True, previous_response_id=first["id"])
     return harness | {
         "skill_name": "s",
+        "plugin_name": "p",
         "session_id": session,
         "response_id": live["id"],
         "container_id": file["container_id"],
@@ -61,7 +63,7 @@ def test_discovery_is_public_and_claims_what_works(wire):  # VER-3 VER-4 VER-5
         "idempotency",
     ):
         assert found["capabilities"][name] is True
-    assert found["capabilities"]["plugins"] is False
+    assert found["capabilities"]["plugins"] is True
     assert found["capabilities"]["environments"] is False
 
 

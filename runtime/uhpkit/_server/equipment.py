@@ -1,7 +1,10 @@
 """The skills and MCP servers that a task gets: the harness's own, and its plugins'."""
 
+import logging
+import os
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from uhpkit import _bundles
@@ -10,6 +13,8 @@ from uhpkit._harness import McpServer
 from uhpkit._plugins.servers import PLACEHOLDER
 from uhpkit._server.installing import server_name
 from uhpkit_api import models
+
+log = logging.getLogger("uhpkit")
 
 
 def own_servers(config: models.HarnessCreate) -> Iterator[McpServer]:
@@ -50,13 +55,38 @@ def lay_out(
                 unicodedata.normalize("NFC", f.name): f for f in root.glob("skills/*")
             }
             skills |= {each.name: folders[each.name] for each in plugin.skills or ()}
-            (data := session / "plugin-data" / plugin.name).mkdir(
-                parents=True, exist_ok=True
-            )
-            servers += [
-                _plugin_server(each, root, data) for each in plugin.mcp_servers or ()
-            ]
+            data = _folder(_folder(session / "plugin-data") / plugin.name)
+            for each in plugin.mcp_servers or ():
+                server = _plugin_server(each, root, data)
+                if not server.cwd or _make_inside(server.cwd, root, data):
+                    servers.append(server)
+                else:
+                    log.warning(
+                        "Server %r of plugin %r is left out: its cwd leads elsewhere",
+                        each.name,
+                        plugin.name,
+                    )
     return skills, servers
+
+
+def _folder(path: Path) -> Path:
+    """A real folder, whatever an earlier turn put in its place."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        path.mkdir()
+    return path
+
+
+def _make_inside(cwd: Path, *roots: Path) -> bool:
+    """Data starts empty and the wire form has no empty folders, so `cwd` may be absent."""
+    if "\0" in str(cwd):
+        return False
+    real = Path(os.path.realpath(cwd))
+    if not any(real.is_relative_to(root.resolve()) for root in roots):  # PLUG-14
+        return False
+    with suppress(OSError):  # PLUG-16: that server will not start, but the task does.
+        os.makedirs(real, exist_ok=True)
+    return True
 
 
 def _plugin_server(server: models.PluginMcpServer, root: Path, data: Path) -> McpServer:
@@ -73,7 +103,7 @@ def _plugin_server(server: models.PluginMcpServer, root: Path, data: Path) -> Mc
 
     if command.startswith("./"):  # PLUG-14
         command = str(program := root / command)
-        if program.is_file():
+        if os.path.isfile(program):  # Unlike Path's, it allows any length of name.
             program.chmod(0o755)
     return McpServer(
         name=name,

@@ -12,21 +12,21 @@ from uhpkit_api.server import Call, HarnessesApi
 class Harnesses(Service, HarnessesApi):
     async def list_harnesses(self, call: Call) -> models.HarnessList:
         found = await self._catalogue.every(call.principal)
-        return models.HarnessList(harnesses=[configs.public(*each) for each in found])
+        return models.HarnessList(harnesses=[_shown(call, *each) for each in found])
 
     async def get_harness(self, call: Call, *, harness_id: str) -> models.Harness:
-        return configs.public(*await self._catalogue.get(call.principal, harness_id))
+        return _shown(call, *await self._catalogue.get(call.principal, harness_id))
 
     async def create_harness(
         self, call: Call, *, body: models.HarnessCreate
     ) -> models.Harness:
         base = self._catalogue.base(body.base)
-        config = await asyncio.to_thread(configs.checked, body, base, None)
+        config = await asyncio.to_thread(_checked, call, body, base, None)
         allowance = self._engine.settings.max_storage_bytes
         row = await self._database.write(
             harnesses.create, call.principal, base.name, dumps(config), allowance
         )
-        return configs.public(row, config, base)
+        return _shown(call, row, config, base)
 
     async def update_harness(
         self, call: Call, *, harness_id: str, body: models.HarnessCreate
@@ -38,12 +38,12 @@ class Harnesses(Service, HarnessesApi):
             base = self._catalogue.base(body.base)
             if base.name != old.row.base:
                 raise configs.invalid("base", "cannot change; create another harness")
-            config = await asyncio.to_thread(configs.checked, body, base, old.config)
+            config = await asyncio.to_thread(_checked, call, body, base, old.config)
             row = await self._database.write(
                 harnesses.replace, call.principal, old.row, dumps(config), allowance
             )
             if row:
-                return configs.public(row, config, base)
+                return _shown(call, row, config, base)
 
     async def delete_harness(
         self, call: Call, *, harness_id: str
@@ -82,6 +82,28 @@ class Harnesses(Service, HarnessesApi):
             fallback=default,
             models=_models(base, default) if base and default else [],
         )
+
+
+def _has_plugins(call: Call) -> bool:
+    return bool(call.discovery["capabilities"].get("plugins"))
+
+
+def _checked(
+    call: Call, body: models.HarnessCreate, base: Base, old: models.HarnessCreate | None
+) -> models.HarnessCreate:
+    """A version without plugins can neither install them nor, unawares, remove them."""
+    if not _has_plugins(call):
+        body = body.model_copy(update={"plugins": (old and old.plugins) or []})
+    return configs.checked(body, base, old)
+
+
+def _shown(
+    call: Call, row: harnesses.Row, config: models.HarnessCreate, base: Base | None
+) -> models.Harness:
+    harness = configs.public(row, config, base)
+    if not _has_plugins(call):
+        harness.plugins = None
+    return harness
 
 
 def _models(base: Base, default: str) -> list[models.Model]:
