@@ -1,5 +1,6 @@
 """The entry point. A subcommand's module is imported only when it is needed."""
 
+import gc
 from importlib import import_module
 
 import click
@@ -14,7 +15,11 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        # What is imported lives until exit, so searching it for garbage is waste.
+        gc.disable()
         command: click.Command = import_module(f"uhpkit_cli.{cmd_name}").command
+        gc.freeze()
+        gc.enable()
         return command
 
 

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from uhpkit._plugins import flat_yaml
 from uhpkit._plugins.model import Repair
 from uhpkit._plugins.reading import BOM, Source
 
@@ -59,7 +60,7 @@ def parse(source: Source) -> Frontmatter | None:
         )
         return None
     try:
-        root = _compose(block)
+        root = flat_yaml.compose(block) or _compose(block)
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
         _report_syntax(source, error, block, start)
         return None
@@ -70,8 +71,13 @@ def parse(source: Source) -> Frontmatter | None:
     return Frontmatter(root.value, start, text[closing.end() :])
 
 
+class _Yaml(YAML):
+    def official_plug_ins(self) -> list[str]:
+        return []  # The search for these reads a folder for every skill.
+
+
 def _compose(block: str) -> Any:
-    yaml = YAML(typ="safe", pure=True)
+    yaml = _Yaml(typ="safe", pure=True)
     yaml.max_depth = MAX_DEPTH
     yaml.composer.warn_double_anchors = False
     return yaml.compose(block)

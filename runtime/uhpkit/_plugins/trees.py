@@ -4,6 +4,7 @@ import os
 import posixpath
 import stat
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Literal, Protocol, TypeAlias
 
 Kind: TypeAlias = Literal["file", "folder", "link", "other"]
@@ -55,7 +56,13 @@ class Folder:
         self.root = os.path.realpath(root).rstrip("/") + "/"
 
     def resolve(self, path: str) -> str | None:
+        names = path.split("/")
         try:
+            # Most paths have no link, and realpath would walk the root again.
+            if {"", ".", ".."}.isdisjoint(names) and not any(
+                os.path.islink(self.root + each) for each in accumulate(names, join)
+            ):
+                return None if "\0" in path else path
             real = os.path.realpath(self.root + path) + "/"
         except (ValueError, RecursionError):
             return None

@@ -1,0 +1,42 @@
+"""A short cut for the usual frontmatter: only lines of `key: text`.
+
+ruamel.yaml would spend more on such a block than the loader does on all the rest of a
+package. Whatever is not plainly text is left to it.
+"""
+
+import re
+
+from ruamel.yaml.error import StreamMark
+from ruamel.yaml.nodes import MappingNode, ScalarNode
+
+_NOT_TEXT = r"(?!(?i:true|false|null) *(?:: |\r?\n))"
+_ENTRY = re.compile(
+    rf"{_NOT_TEXT}(?P<key>[a-z][a-z_-]{{0,63}}): +(?:"
+    r"'(?P<single>[^'\r\n]*)'"
+    r'|"(?P<double>[^"\\\r\n]*)"'
+    rf"|{_NOT_TEXT}(?P<plain>[A-Za-z](?:[^:#\r\n]|:(?![ \r\n])|(?<! )#)*+(?<! ))"
+    r")\r?\n"
+)
+
+
+def compose(block: str) -> MappingNode | None:
+    pairs, position = [], 0
+    while position < len(block):
+        found = _ENTRY.match(block, position)
+        if not (found and found[0].rstrip("\r\n").isprintable()):
+            return None
+        pairs.append((_text(found, "key"), _text(found, found.lastgroup or "")))
+        position = found.end()
+    if not pairs:
+        return None
+    return MappingNode("tag:yaml.org,2002:map", pairs, _mark(0), _mark(position))
+
+
+def _text(found: re.Match[str], group: str) -> ScalarNode:
+    quotes = group in ("single", "double")
+    start, end = _mark(found.start(group) - quotes), _mark(found.end(group) + quotes)
+    return ScalarNode("tag:yaml.org,2002:str", found[group], start, end)
+
+
+def _mark(index: int) -> StreamMark:
+    return StreamMark("", index, 0, 0)  # Only the offset is read.
