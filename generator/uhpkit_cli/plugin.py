@@ -78,7 +78,7 @@ def pack(path: str, out: Path | None) -> None:
 
     if out and out.suffix not in (".zip", ".json"):
         raise click.UsageError("--out must end in .zip or .json.")
-    with terminal.refusing(UHPError, UnicodeError):
+    with terminal.refusing(UHPError):
         tree, label = search.root(path)
         package = loader.load(tree, label)
         if not (package.manifest and package.conforms):

@@ -36,7 +36,7 @@ def _verdict(package: Package) -> str:
     if not package.loads:
         return "does not load"
     skills = ", ".join(each.name for each in package.skills) or "none"
-    servers = ", ".join(package.mcp_servers) or "none"
+    servers = ", ".join(sorted(package.mcp_servers)) or "none"
     state = "conforms" if package.conforms else "loads, but does not conform"
     return f"{state} (skills: {skills}; MCP servers: {servers})"
 

@@ -8,7 +8,9 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from uhpkit import _bundles
 from uhpkit._plugins.model import PluginError
@@ -17,6 +19,8 @@ from uhpkit._plugins.trees import Link, Memory, Node, Program
 MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 64 * 1024 * 1024
 _MAX_NESTING = 64
+_MAX_HEADER_BYTES = 64 * 1024
+_EXTENDED_HEADERS = (b"L", b"K", b"x", b"X", b"g")  # GNU's long names, and pax.
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError),
     *(OSError, ValueError, RuntimeError, _bundles.BundleError),
@@ -36,6 +40,14 @@ class _Budget:
             raise ValueError(
                 f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes"
             )
+
+
+class _TarMember(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile reads an extended header whole, before it yields the member."""
+        if self.type in _EXTENDED_HEADERS and self.size > _MAX_HEADER_BYTES:
+            raise ValueError(f"a header is over the limit of {_MAX_HEADER_BYTES} bytes")
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def read(file: Path) -> Memory:
@@ -59,8 +71,8 @@ def read(file: Path) -> Memory:
 def _members(file: Path) -> Iterator[tuple[str, Node]]:
     if file.suffix.lower() == ".json":
         return _wire(file)
-    if tarfile.is_tarfile(file):
-        return _tar(file)
+    with suppress(tarfile.TarError):
+        return _tar(tarfile.open(file, tarinfo=_TarMember))
     if zipfile.is_zipfile(file):
         return _zip(file)
     raise ValueError(
@@ -72,12 +84,21 @@ def _content(data: bytes, mode: int) -> bytes:
     return Program(data) if mode & stat.S_IXUSR else data
 
 
+def _open_zip(file: Path) -> zipfile.ZipFile:
+    # macOS writes UTF-8 names without saying so; Windows writes the format's default.
+    with suppress(UnicodeDecodeError):
+        return zipfile.ZipFile(file, metadata_encoding="utf-8")
+    return zipfile.ZipFile(file)
+
+
 def _zip(file: Path) -> Iterator[tuple[str, Node]]:
-    # macOS writes UTF-8 names without saying so.
-    with zipfile.ZipFile(file, metadata_encoding="utf-8") as archive:
+    with _open_zip(file) as archive:
         budget = _Budget()
         for info in archive.infolist():
             budget.spend(info.file_size)
+            # zipfile unpacks other methods with no bound, whatever size is declared.
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError(f"{info.filename!r} is compressed, but not by deflate")
         for info in archive.infolist():
             mode = info.external_attr >> 16
             if info.filename.endswith(("/", "\\")):
@@ -90,10 +111,10 @@ def _zip(file: Path) -> Iterator[tuple[str, Node]]:
             )
 
 
-def _tar(file: Path) -> Iterator[tuple[str, Node]]:
+def _tar(archive: tarfile.TarFile) -> Iterator[tuple[str, Node]]:
     budget = _Budget()
     seen: dict[str, Node] = {}
-    with tarfile.open(file) as archive:
+    with archive:
         for info in archive:
             budget.spend(info.size)
             member: Node = {} if info.isdir() else None

@@ -89,6 +89,8 @@ def contents(tree: Tree, leave_out: str | None = None) -> dict[str, bytes]:
                 raise PluginError(
                     f"{path!r} is no file or folder of the package; remove it"
                 )
+            if name.encode(errors="replace").decode() != name:
+                raise PluginError(f"the name of {path!r} is not UTF-8; rename it")
             if kind == "folder":
                 pending.append((path, (*above, real)))
             elif real != leave_out:

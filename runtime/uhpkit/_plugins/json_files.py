@@ -63,13 +63,15 @@ class JsonFile:
                 "json-syntax", f"is not valid JSON: {problem}", offset, hint=hint
             )
             return False
-        seen = set()
+        seen: dict[Steps, set[str | int]] = {}
         for path, offset in self._places() if any(repeats) else ():
-            if path in seen and isinstance(path[-1], str):
+            siblings = seen.setdefault(path[:-1], set())
+            if path[-1] in siblings:
                 source.report(
                     "json-repeated-key", f"repeats the key {path[-1]!r}", offset
                 )
-            seen.add(path)
+            siblings.add(path[-1])
+            seen.pop(path, None)  # A repeat's own members start afresh.
         return True
 
     def _refuse_what_python_allows(self) -> None:

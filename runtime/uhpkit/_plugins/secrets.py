@@ -18,6 +18,14 @@ _STAND_IN = re.compile(
     r"\$\{|\{\{|<[^<>]*>|^(true|false|none|null|\d{0,4})$", re.IGNORECASE
 )
 _MEMBER = re.compile(r'"([^"\\]{1,200})"\s*:\s*"((?:[^"\\\n]|\\.)*)')
+# A secret's name and its value in broken JSON, an option, an assignment or a query.
+_LOOSE_PAIR = re.compile(
+    rf"""(?<![\w.-])(?=[\w.-]*?(?:{_NAME}))(?=([\w.-]++))
+    (?: (?=-)\1(?:",\s*+|[ ]++(?!-)) | \1["']?\s*+[:=][\s\[]*+ | \1"\s*+(?=") )
+    (?: "((?:[^"\\\n]|\\.)*+) | '([^'\n]*+) | ([^\s"',&{{}}\[\]]++(?!\{{)) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_URL_USER = re.compile(r'(?<=://)[^/@\s"]++(?=@)')
 
 
 def is_likely(name: str, value: str) -> bool:
@@ -28,14 +36,15 @@ def is_likely(name: str, value: str) -> bool:
 
 
 def masked(text: str) -> str:
-    """JSON text of the same length with its secrets starred. It need not be valid."""
+    """Text of the same length with its secrets starred. It need not be valid JSON."""
 
     def star(found: re.Match[str]) -> str:
-        hide = is_likely(found[1], found[2])
-        return (
-            found[0][: found.start(2) - found.start()] + "*" * len(found[2])
-            if hide
-            else found[0]
-        )
+        name, value = found[1], found[found.lastindex or 0]
+        if not is_likely(name, value):
+            return found[0]
+        return found[0].removesuffix(value) + "*" * len(value)
 
-    return _SECRET_VALUE.sub(lambda found: "*" * len(found[0]), _MEMBER.sub(star, text))
+    text = _LOOSE_PAIR.sub(star, _MEMBER.sub(star, text))
+    for pattern in (_SECRET_VALUE, _URL_USER):
+        text = pattern.sub(lambda found: "*" * len(found[0]), text)
+    return text
