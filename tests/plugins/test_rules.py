@@ -138,6 +138,7 @@ BROKEN = [
         knots(description="Use when: tying"), knots(description='"\\ud800"'),
         *map(more, (
             "name: knots", "metadata: {a: b, a: c}", "license: *gone", "license: 'open",
+            "license:\n%YAML 1.3",
             "metadata:\n\ta: b", "license: \x1b", "license: !!python/name:os.sep a",
             f"license: {nested(17)}", f"license: {nested(5000)}", "license: " + "x" * 2**16,
             "license: &a b\nmetadata:" + "".join(f"\n  k{n}: *a" for n in range(101))))]),
@@ -336,6 +337,7 @@ def test_a_near_miss_says_what_was_meant(tmp_path, changes, hint):
         (KNOTS, skill("ropes"), "skill-name-folder", (2, 7)),
         (KNOTS, skill(description="潮🌊: a"), "skill-yaml", (3, 16)),
         (KNOTS, skill(more="name: knots\n"), "skill-yaml", (4, 1)),
+        (KNOTS, skill(more="license:\xa0MIT\n"), "skill-yaml", (4, 9)),
         (KNOTS, skill(more="metadata:\n  é: 1\n"), "skill-unquoted", (5, 6)),
     ],
 )

@@ -93,7 +93,7 @@ def test_an_invalid_package_is_refused_with_its_place(wire):  # PLUG-3
     names = ("", "Kit", "-a", "a.", "a--b", "a..b", "a_b", "a" * 65, 1)
     broken = [package(name=name) for name in names] + [package(version=1)]
     broken += [{"files": [file("plugin.json", text)]} for text in ("{", "[]", "{}")]
-    broken += [{"files": [file("kit/plugin.json", MANIFEST)]}, {}, {"blob": "unknown"}]
+    broken += [{"files": [file("kit/plugin.json", MANIFEST)]}, {}]
     cases = [(plugin, "plugin.json") for plugin in broken]
     for path in ("../x", "a/../../x", "/x", "a\\b", "a/", "a\0", "plugin.json"):
         cases.append((package(file(path)), path))
@@ -101,6 +101,7 @@ def test_an_invalid_package_is_refused_with_its_place(wire):  # PLUG-3
         (package(file("a"), file("a/b")), "a"),
         (package({"path": "a", "content_b64": "!"}), "a"),
         (package() | {"name": "other"}, "plugin.json#/name"),
+        ({"blob": "never-issued"}, "blob"),
     ]
     for plugin, path in cases:
         found = detail(post(wire, plugin), 422, "plugin_invalid")

@@ -23,6 +23,7 @@ _COLON_LINE = re.compile(
     r"""[ ]*[\w-]+:[ ]+(?![\s"'\[{|>&*!#%@`])(?=[^\r\n]*:\s)(?![^\r\n]*[ \t]\#)"""
     r"([^\r\n]*[^\s])[ \t]*[\r\n]"
 )
+_ODD_SPACE = re.compile(r"^ *([\w-]+:)?\xa0", re.MULTILINE)
 _STANDARD_TAG = re.compile(
     r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|timestamp|merge|value)"
 )
@@ -61,7 +62,7 @@ def parse(source: Source) -> Frontmatter | None:
         return None
     try:
         root = flat_yaml.compose(block) or _compose(block)
-    except (YAMLError, ValueError, AssertionError, OverflowError) as error:
+    except (YAMLError, ValueError, LookupError, AssertionError, OverflowError) as error:
         _report_syntax(source, error, block, start)
         return None
     if not isinstance(root, MappingNode):
@@ -99,6 +100,8 @@ def _report_syntax(source: Source, error: Exception, block: str, start: int) -> 
             repair = Repair(
                 start + found.start(1), start + found.end(1), quoted(found[1])
             )
+    elif odd := _ODD_SPACE.search(block):
+        index, hint = odd.end() - 1, "Replace this no-break space with a plain one."
     message = f"has frontmatter that is not valid YAML: {problem}"
     source.report("skill-yaml", message, start + index, hint=hint, repair=repair)
 

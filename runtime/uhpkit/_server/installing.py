@@ -32,6 +32,8 @@ def _reason(found: Diagnostic) -> str:
 def derive(param: str, given: models.Plugin) -> models.Plugin:
     """PLUG-2: only the files, the name and `enabled` are taken from the client."""
     files = given.files or []
+    if given.blob and not files:
+        raise _invalid(param, "blob", "this server issues no blobs; send 'files'.")
     try:
         contents = _bundles.decode(
             each.model_dump() for each in files[: _MAX_FILES + 1]
