@@ -1061,6 +1061,12 @@ class Response(WireModel):
     metadata: Omittable[ResponseMetadata] = None
     """The session, and how the request was treated."""
 
+    @property
+    def output_text(self) -> str:
+        return self._joined_text(
+            ("output", "message", "content", "output_text", "text")
+        )
+
 
 class Event(WireModel):
     """An event of any type with every field optional; see `StreamEvent`."""

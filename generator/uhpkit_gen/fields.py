@@ -56,6 +56,17 @@ def take(
     return tuple(found), any(closed)
 
 
+def joined_texts(schema: Node, found: Sequence[ir.Field]) -> dict[str, tuple[str, ...]]:
+    """One whose name a real field has taken gives way to it."""
+    taken = {each.attribute for each in found}
+    scope = names.Scope(_RESERVED | taken)
+    return {
+        scope.claim(names.snake(name)): tuple(steps)
+        for name, steps in schema.get("x-uhp-joined-text", {}).items()
+        if names.snake(name) not in taken
+    }
+
+
 def _spend(left: dict[str, Any], keys: AbstractSet[str]) -> bool:
     """Drop what fields state from one part, and say whether it closes the model."""
     named = left.pop("properties", {})

@@ -26,6 +26,8 @@ class Model:
     closed: bool
     rule: str | None
     """The check for whatever the fields' shapes leave unsaid."""
+    texts: Mapping[str, tuple[str, ...]]
+    """Read-only attributes, each with the steps to the pieces of text that it joins."""
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,8 @@ class Lowering:
     def _build_model(self, name: str, sites: Sequence[Site], parts: list[Part]) -> None:
         found, closed = fields.take(parts, lambda s: self._lower(s, in_field=True))
         rule = self._rule(name, remainder(parts))
-        self._declared[name] = ir.Model(name, fields.doc(sites), found, closed, rule)
+        doc, texts = fields.doc(sites), fields.joined_texts(sites[0].node, found)
+        self._declared[name] = ir.Model(name, doc, found, closed, rule, texts)
 
     def _lower(
         self, sites: Sequence[Site], *, in_field: bool = False, in_alias: bool = False

@@ -52,6 +52,7 @@ def _model_notes(model: ir.Model, aliases: Mapping[str, ir.Shape]) -> dict[str, 
         "doc": docstring(model.doc, 4),
         "closed": model.closed,
         "rule": model.rule,
+        "texts": [(name, repr(steps)) for name, steps in model.texts.items()],
         "notes": [_field_notes(field, aliases) for field in model.fields],
     }
 

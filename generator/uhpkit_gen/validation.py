@@ -24,6 +24,10 @@ _EXTENSIONS: dict[str, Any] = {
     "alias": _FLAG,
     "open": _FLAG,
     "unknown": _FLAG,
+    "joined-text": {
+        "type": "object",
+        "additionalProperties": {"type": "array", "items": _TEXT, "minItems": 1},
+    },
     "slashes": _FLAG,
     "class": _TEXT,
     "capability": _TEXT,

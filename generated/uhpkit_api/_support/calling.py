@@ -2,7 +2,7 @@
 """The two clients, which differ only in how they send and wait."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from email.message import Message
 from functools import partial
@@ -64,6 +64,33 @@ def _decode_event(operation: Operation[Any], data: str) -> Iterator[Any]:
     # Servers that imitate OpenAI end with a marker that is no event.
     if operation.events and data not in ("", "[DONE]"):
         yield exchange.decode_json(operation, operation.events, data)
+
+
+def result_of(operation: Operation[Any], response: httpx2.Response) -> Any:
+    with exchange.translated_errors():
+        response.read()
+    return exchange.decode_result(operation, response)
+
+
+async def async_result_of(operation: Operation[Any], response: httpx2.Response) -> Any:
+    with exchange.translated_errors():
+        await response.aread()
+    return exchange.decode_result(operation, response)
+
+
+def events_of(operation: Operation[Any], response: httpx2.Response) -> Iterator[Any]:
+    with exchange.translated_errors():
+        for message in _event_source(response):
+            yield from _decode_event(operation, message.data)
+
+
+async def async_events_of(
+    operation: Operation[Any], response: httpx2.Response
+) -> AsyncGenerator[Any, None]:
+    with exchange.translated_errors():
+        async for message in _event_source(response):
+            for event in _decode_event(operation, message.data):
+                yield event
 
 
 class _Connection(Generic[Http]):
@@ -148,9 +175,8 @@ class BaseClient(_Connection[httpx2.Client]):
             response.close()
 
     def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
-        with self._send(operation, arguments) as response, exchange.translated_errors():
-            response.read()
-        result: T = exchange.decode_result(operation, response)
+        with self._send(operation, arguments) as response:
+            result: T = result_of(operation, response)
         return result
 
     @contextmanager
@@ -164,13 +190,8 @@ class BaseClient(_Connection[httpx2.Client]):
     def _stream(
         self, operation: Operation[Any], /, **arguments: Any
     ) -> Iterator[Iterator[Any]]:
-        def events(response: httpx2.Response) -> Iterator[Any]:
-            with exchange.translated_errors():
-                for message in _event_source(response):
-                    yield from _decode_event(operation, message.data)
-
         with self._send(operation, arguments, stream=True) as response:
-            yield events(response)
+            yield events_of(operation, response)
 
 
 class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
@@ -208,9 +229,7 @@ class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
 
     async def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
         async with self._send(operation, arguments) as response:
-            with exchange.translated_errors():
-                await response.aread()
-        result: T = exchange.decode_result(operation, response)
+            result: T = await async_result_of(operation, response)
         return result
 
     @asynccontextmanager
@@ -224,11 +243,5 @@ class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
     async def _stream(
         self, operation: Operation[Any], /, **arguments: Any
     ) -> AsyncIterator[AsyncIterator[Any]]:
-        async def events(response: httpx2.Response) -> AsyncIterator[Any]:
-            with exchange.translated_errors():
-                async for message in _event_source(response):
-                    for event in _decode_event(operation, message.data):
-                        yield event
-
         async with self._send(operation, arguments, stream=True) as response:
-            yield events(response)
+            yield async_events_of(operation, response)

@@ -1,9 +1,11 @@
 """Builds requests and reads answers, without I/O, for both clients."""
 
 import math
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 from urllib.parse import quote
 
@@ -155,10 +157,15 @@ def decode_error(api: Api, response: httpx2.Response) -> APIError:
         detail=fields["detail"] if isinstance(fields.get("detail"), dict) else None,
     )
     error.type = texts.get("type", error.type)
-    with suppress(KeyError, ValueError):
-        seconds = float(response.headers["retry-after"])
+    with suppress(KeyError, ValueError, OverflowError):
+        seconds = _seconds_until(response.headers["retry-after"])
         error.retry_after = max(seconds, 0) if math.isfinite(seconds) else None
     return error
+
+
+def _seconds_until(moment: str) -> float:
+    date = parsedate_tz(moment)
+    return mktime_tz(date) - time.time() if date else float(moment)
 
 
 @contextmanager

@@ -181,6 +181,14 @@ class WireModel(BaseModel):
                 data.pop(name if info.by_alias is False else key, None)
         return data
 
+    def _joined_text(self, steps: tuple[str, ...]) -> str:
+        """Steps name a list and the `type` to keep of it, by turns, and then a text."""
+        found: list[Any] = [self]
+        for attribute, kind in zip(steps[:-1:2], steps[1::2], strict=False):
+            members = (m for each in found for m in getattr(each, attribute) or ())
+            found = [each for each in members if each.type == kind]
+        return "".join(getattr(each, steps[-1]) or "" for each in found)
+
 
 class GuardedModel(WireModel):
     """A model that has a rule beyond its hints, or keys unlike its attributes."""

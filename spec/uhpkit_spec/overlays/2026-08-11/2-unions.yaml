@@ -309,6 +309,11 @@ actions:
   - x-rule: TASK-8
     target: $.components.schemas.Response.properties.output.items
     update: {$ref: '#/components/schemas/AnyOutputItem'}
+  - x-rule: TASK-8
+    target: $.components.schemas.Response
+    update:
+      x-uhp-joined-text:
+        output_text: [output, message, content, output_text, text]
 
   - x-rule: TASK-5
     target: $.components.schemas
