@@ -5,7 +5,10 @@ from importlib import import_module
 
 import click
 
-_COMMANDS = ("generate", "plugin", "serve", "spec", "token")
+_COMMANDS = (
+    *("check", "discovery", "generate", "harnesses", "plugin", "run"),
+    *("serve", "sessions", "spec", "token"),
+)
 
 
 class _LazyGroup(click.Group):

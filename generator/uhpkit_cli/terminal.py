@@ -1,6 +1,7 @@
 """How commands talk: results to standard output, all else to standard error."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
@@ -13,6 +14,17 @@ def printable(text: object) -> str:
 
 def say(text: object) -> None:
     click.echo(printable(text))
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def table(rows: Sequence[Sequence[object]]) -> None:
+    cells = [[printable(each or "-") for each in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def note(text: object) -> None:

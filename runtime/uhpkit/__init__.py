@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from uhpkit._client.asynchronous import AsyncClient, AsyncConversation, AsyncStream
+    from uhpkit._client.blocking import Client, Conversation, Stream
+    from uhpkit._client.failures import RecoveryError
     from uhpkit._harness import Base, McpServer, Task, TaskFailed, Turn
     from uhpkit._server.app import App, create_app
     from uhpkit._updates import (
@@ -17,16 +20,24 @@ if TYPE_CHECKING:
         Update,
         Usage,
     )
-    from uhpkit_api.errors import UHPError
+    from uhpkit_api.errors import APIError, UHPError
 
 __all__ = [
+    "APIError",
     "App",
+    "AsyncClient",
+    "AsyncConversation",
+    "AsyncStream",
     "Base",
+    "Client",
+    "Conversation",
     "Incomplete",
     "McpServer",
     "Notice",
     "Reasoning",
+    "RecoveryError",
     "State",
+    "Stream",
     "Task",
     "TaskFailed",
     "Text",
@@ -41,9 +52,12 @@ __all__ = [
 
 # Names are imported on use, so that a command pays only for the part that it needs.
 _HOMES = {
+    "uhpkit._client.asynchronous": ("AsyncClient", "AsyncConversation", "AsyncStream"),
+    "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
+    "uhpkit._client.failures": ("RecoveryError",),
     "uhpkit._harness": ("Base", "McpServer", "Task", "TaskFailed", "Turn"),
     "uhpkit._server.app": ("App", "create_app"),
-    "uhpkit_api.errors": ("UHPError",),
+    "uhpkit_api.errors": ("APIError", "UHPError"),
 }
 
 if not TYPE_CHECKING:

@@ -1,0 +1,20 @@
+"""`uhpkit harnesses`"""
+
+import click
+
+from uhpkit import Client, UHPError
+from uhpkit_cli import remote, terminal
+
+
+@click.command("harnesses")
+@remote.server_options
+@remote.json_option
+def command(base_url: str, api_key: str | None, as_json: bool) -> None:
+    """List a server's harnesses."""
+    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+        found = client.list_harnesses()
+    if as_json:
+        terminal.say_json(found.model_dump())
+    else:
+        rows = [(h.id, h.base, h.default_model, h.name) for h in found.harnesses]
+        terminal.table([("ID", "BASE", "MODEL", "NAME"), *rows])

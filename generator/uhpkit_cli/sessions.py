@@ -1,0 +1,78 @@
+"""`uhpkit sessions`"""
+
+from itertools import islice
+
+import click
+
+from uhpkit import APIError, Client, UHPError
+from uhpkit_cli import remote, terminal
+
+
+@click.group("sessions")
+def command() -> None:
+    """List, show, cancel and delete a server's sessions."""
+
+
+@command.command("list")
+@remote.server_options
+@remote.json_option
+@click.option("--harness", metavar="ID")
+@click.option("--limit", type=click.IntRange(1, 2**31), help="[default: all]")
+def list_sessions(
+    base_url: str,
+    api_key: str | None,
+    as_json: bool,
+    harness: str | None,
+    limit: int | None,
+) -> None:
+    """List sessions, in the server's order."""
+    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+        found = list(islice(client.sessions(harness_id=harness), limit))
+    if as_json:
+        terminal.say_json({"sessions": [each.model_dump() for each in found]})
+    else:
+        rows = [(each.id, each.status, each.title) for each in found]
+        terminal.table([("ID", "STATUS", "TITLE"), *rows])
+
+
+@command.command()
+@click.argument("session_id")
+@remote.server_options
+@remote.json_option
+def show(session_id: str, base_url: str, api_key: str | None, as_json: bool) -> None:
+    """Show a session's turns."""
+    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+        found = client.get_session_turns(session_id)
+    if as_json:
+        terminal.say_json(found.model_dump())
+        return
+    for turn in found.turns or ():
+        terminal.say(f"{turn.id}: {turn.status}")
+        for mark, text in ((">", turn.user), (" ", turn.assistant)):
+            for line in (text or "").splitlines():
+                terminal.say(f"  {mark} {line}")
+
+
+@command.command()
+@click.argument("session_id")
+@remote.server_options
+def cancel(session_id: str, base_url: str, api_key: str | None) -> None:
+    """Stop a session's running task."""
+    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+        terminal.say(f"{session_id}: {client.cancel_session(session_id).status}")
+
+
+@command.command()
+@click.argument("session_ids", metavar="SESSION_ID...", nargs=-1, required=True)
+@remote.server_options
+def delete(session_ids: tuple[str, ...], base_url: str, api_key: str | None) -> None:
+    """Delete sessions for good, with their turns and files."""
+    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+        for session_id in session_ids:
+            try:
+                client.delete_session(session_id)
+            except APIError as error:
+                if error.status not in (404, 405) or error.code == "session_not_found":
+                    raise
+                client.delete_trace(session_id)  # SESS-13: the older path.
+            terminal.say(f"{session_id}: deleted")

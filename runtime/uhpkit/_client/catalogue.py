@@ -1,0 +1,59 @@
+"""Flows that list and change what a server holds."""
+
+import os
+
+from uhpkit import _bundles
+from uhpkit._client.link import Link
+from uhpkit._client.steps import Emit, Flow
+from uhpkit_api import _operations, errors, models
+
+_PAGE = 100
+
+
+def sessions(link: Link, harness_id: str | None) -> Flow[None]:
+    cursors: set[str | None] = set()
+    cursor = None
+    while cursor not in cursors:
+        cursors.add(cursor)
+        page = yield from link.call(
+            _operations.LIST_SESSIONS, limit=_PAGE, cursor=cursor, harness=harness_id
+        )
+        for session in page.sessions:
+            yield Emit(session)
+        if not (cursor := page.next_cursor):
+            return
+    raise errors.ProtocolError("The server's pages of sessions go round in a circle")
+
+
+def install_plugin(
+    link: Link, harness_id: str, path: str | os.PathLike[str]
+) -> Flow[models.Plugin]:
+    name, plugin = _packed(path)
+    yield from link.require("plugins")
+    harness = yield from link.call(_operations.GET_HARNESS, harness_id=harness_id)
+    fields = harness.model_fields_set & models.HarnessCreate.model_fields.keys()
+    body = models.HarnessCreate(**{each: getattr(harness, each) for each in fields})
+    by_name = {each.name: each for each in harness.plugins or ()}
+    body.plugins = list((by_name | {name: plugin}).values())
+    written = yield from link.call(
+        _operations.UPDATE_HARNESS, harness_id=harness_id, body=body
+    )
+    for each in written.plugins or ():
+        if each.name == name:
+            return each
+    raise errors.ProtocolError(f"The server did not keep the plugin {name!r}")
+
+
+def _packed(path: str | os.PathLike[str]) -> tuple[str, models.Plugin]:
+    # Most programs install nothing, and need not import a YAML parser.
+    from uhpkit._plugins import authoring, loader, reading, search
+    from uhpkit._plugins.model import PluginError
+
+    with search.readable():
+        tree, label = search.root(path)
+        package = loader.load(tree, label)
+        if not package.manifest:
+            fatal = next(d for d in package.diagnostics if d.skipped == reading.PLUGIN)
+            raise PluginError(f"{label}/{fatal.file}:{fatal.line}: {fatal.message}")
+        files = _bundles.encode(authoring.contents(tree))
+    return package.manifest["name"], models.Plugin.model_validate({"files": files})

@@ -1,0 +1,92 @@
+"""What has been seen of one task's events for certain."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from uhpkit._client.failures import BrokenStream
+from uhpkit_api import models
+
+_TERMINAL_EVENTS: dict[str, Callable[..., models.StreamEvent]] = {
+    "completed": models.ResponseCompletedEvent,
+    "incomplete": models.ResponseIncompleteEvent,
+    "failed": models.ResponseFailedEvent,
+    "cancelled": models.ResponseFailedEvent,  # STRM-4
+}
+
+
+def _response_in(event: models.StreamEvent) -> models.Response | None:
+    carried = getattr(event, "response", None)
+    if isinstance(carried, models.Response):
+        return carried
+    with suppress(ValidationError):  # A server may have an ending of its own.
+        return None if carried is None else models.Response.model_validate(carried)
+    return None
+
+
+class Progress:
+    def __init__(self, response_id: str | None = None) -> None:
+        self.response_id = response_id
+        self.final: models.Response | None = None
+        self.count = 0
+        self._characters = 0
+        self._done_items = 0
+        self._done_ids: set[str] = set()
+
+    def accept(self, event: models.StreamEvent) -> bool:
+        """Whether the event is the next one. A repeat is not, and a gap raises."""
+        if event.sequence_number < self.count:
+            return False
+        is_text = type(event) is models.OutputTextDeltaEvent
+        response = None if is_text else _response_in(event)
+        if response:
+            self.response_id = self.response_id or response.id
+        if event.sequence_number > self.count:
+            raise BrokenStream(f"event {self.count} is missing from the stream")
+        self.count += 1
+        if isinstance(event, models.OutputTextDeltaEvent):
+            self._characters += len(event.delta)
+        elif isinstance(event, models.OutputItemDoneEvent):
+            self._done_items += 1
+            self._done_ids.update(filter(None, [event.item.id]))
+        # STRM-4: the status decides, not the event's name.
+        elif response and response.status != "in_progress":
+            self.final = response
+        return True
+
+    def text_of(self, event: models.StreamEvent) -> str:
+        """What the latest event adds to the answer. A server need send no deltas."""
+        if isinstance(event, models.OutputTextDeltaEvent):
+            return event.delta
+        if self.final and event.sequence_number == self.count - 1:  # STRM-11
+            return self.final.output_text[self._characters :]
+        return ""
+
+    def catch_up(self, final: models.Response) -> Iterator[models.StreamEvent]:
+        """Stand-ins for the events that were missed: text, whole items, the ending."""
+        seen = self._characters
+        for index, item in enumerate(final.output):
+            for at, part in enumerate(item.content if item.type == "message" else ()):
+                text = (part.text or "") if part.type == "output_text" else ""
+                if missed := text[seen:]:
+                    yield self._stand_in(
+                        models.OutputTextDeltaEvent,
+                        item_id=item.id,
+                        output_index=index,
+                        content_index=at,
+                        delta=missed,
+                    )
+                seen = max(seen - len(text), 0)
+            if not (item.id in self._done_ids if item.id else index < self._done_items):
+                kind = models.OutputItemDoneEvent
+                yield self._stand_in(kind, output_index=index, item=item)
+        self.final, self._characters = final, len(final.output_text)
+        yield self._stand_in(_TERMINAL_EVENTS[final.status], response=final)
+
+    def _stand_in(
+        self, kind: Callable[..., models.StreamEvent], **fields: Any
+    ) -> models.StreamEvent:
+        self.count += 1
+        return kind(sequence_number=self.count - 1, uhpkit_recovered=True, **fields)
