@@ -122,8 +122,8 @@ class Tracker:
         self, held: list[models.StreamEvent]
     ) -> Flow[models.Response | None]:
         """Read as far as the id. The events up to there are put in `held`."""
-        answer: models.Response | None
-        answer = yield Attach(_operations.CREATE_RESPONSE, self._request)
+        attaching = Attach(_operations.CREATE_RESPONSE, self._request)
+        answer: models.Response | None = yield attaching
         try:
             while not (answer or self.progress.response_id):
                 if (event := (yield _RECEIVE)) is None:
