@@ -73,6 +73,21 @@ def test_what_is_unknown_survives():  # VER-7
     assert response.model_dump() == newer
 
 
+def test_output_text_joins_only_the_text_of_messages():
+    def part(text, kind="output_text"):
+        return {"type": kind, "text": text}
+
+    output = [
+        {"type": "reasoning", "summary": [part("no")], "content": [part("no")]},
+        {"type": "message", "content": [part("a"), part("no", "refusal"), part("b")]},
+        {"type": "chart", "content": 7},
+        {"type": "message", "content": [{"type": "output_text"}, part("c")]},
+    ]
+    response = models.Response.model_validate(RESPONSE | {"output": output})
+    assert response.output_text == "abc" and "output_text" not in response.model_dump()
+    assert models.Response.model_validate(RESPONSE).output_text == ""
+
+
 def test_a_plugin_needs_no_name_on_write():  # PLUG-2
     assert models.Plugin.model_validate({"files": []}).name is None
 
@@ -86,6 +101,7 @@ def show(event: models.StreamEvent) -> None:
     if event.type == "response.output_text.delta":
         assert_type(event.delta, str)
     elif event.type == "response.completed":
+        assert_type(event.response.output_text, str)
         for item in event.response.output:
             if item.type == "function_call":
                 assert_type(item, models.FunctionCallItem)

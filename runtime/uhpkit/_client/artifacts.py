@@ -36,7 +36,10 @@ def _cited(response: models.Response) -> Iterator[_Artifact]:
 def save_all(
     link: Link, source: models.Response | str, folder: Path
 ) -> Flow[list[Path]]:
+    if isinstance(source, str) and source.startswith("resp_"):  # VER-8
+        source = yield from link.call(_operations.GET_RESPONSE, response_id=source)
     if isinstance(source, str):
+        yield from link.require("files_output")
         listing = yield from link.call(
             _operations.LIST_SESSION_FILES, session_id=source
         )

@@ -11,6 +11,7 @@ _PAGE = 100
 
 
 def sessions(link: Link, harness_id: str | None) -> Flow[None]:
+    yield from link.require("session_listing")
     cursors: set[str | None] = set()
     cursor = None
     while cursor not in cursors:

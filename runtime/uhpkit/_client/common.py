@@ -1,7 +1,6 @@
 """What the blocking and the asynchronous client share."""
 
 import os
-import re
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -9,7 +8,7 @@ import httpx2
 
 from uhpkit._client import requests
 from uhpkit._client.failures import RecoveryError
-from uhpkit._client.link import Link
+from uhpkit._client.link import VERSION, Link
 from uhpkit._client.progress import Progress
 from uhpkit._client.retries import Policy
 from uhpkit._client.steps import Flow
@@ -41,13 +40,18 @@ class Common(_Connection[Http]):
         """
         if not (base_url := base_url or os.environ.get("UHP_BASE_URL")):
             raise errors.ArgumentError("give a base_url, or set UHP_BASE_URL")
-        if not re.fullmatch(r"\d{4}-\d\d-\d\d", protocol_version):
+        if not VERSION.fullmatch(protocol_version):
             raise errors.ArgumentError("protocol_version must be a date, as YYYY-MM-DD")
         if max_retries < 0 or backoff < 0:
             raise errors.ArgumentError("max_retries and backoff must not be negative")
+        if timeout is not None and timeout <= 0:
+            raise errors.ArgumentError("timeout must be above zero, or None")
         api_key = os.environ.get("UHP_API_KEY") if api_key is None else api_key
         http: Any = http_client  # mypy loses a constrained type across `super()`.
         super().__init__(base_url, api_key, timeout=timeout, http_client=http)
+        # The resolver would wrap it round, and send the token to another port.
+        if not 0 <= (httpx2.URL(base_url).port or 0) <= 65535:
+            raise errors.ArgumentError("base_url has a port outside 0 to 65535")
         del self._headers["UHP-Version"]
         self._link = Link(protocol_version, Policy(max_retries, backoff))
 
@@ -118,7 +122,7 @@ class ConversationBase(Generic[ClientT]):
         """The latest turn, which the next one continues."""
         if options.get("idempotency_key") or options.get("store") is False:
             raise errors.ArgumentError(
-                "a conversation's turns need own keys and storing"
+                "a conversation takes neither idempotency_key nor store=False"
             )
 
     def _turn(self, options: requests.TaskOptions) -> requests.TaskOptions:

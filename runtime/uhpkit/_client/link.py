@@ -1,6 +1,10 @@
 """What a client knows about its server, and single requests to it."""
 
-from collections.abc import Mapping
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -12,11 +16,24 @@ from uhpkit_api._support.api import Operation, Upload
 
 T = TypeVar("T")
 
+VERSION = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DISCOVERY_RETRIES = 3
 
 
 def _once(step: Step) -> Flow[Any]:
     return (yield step)
+
+
+@contextmanager
+def _rewindable(upload: Upload) -> Iterator[Upload]:
+    """A pipe has no length to declare, and could not be sent a second time."""
+    if upload.file.seekable():
+        yield upload
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(upload.file, copy)
+        copy.seek(0)
+        yield Upload(copy, upload.filename, upload.media_type)
 
 
 class Link:
@@ -56,10 +73,11 @@ class Link:
         return found
 
     def _choose(self, offered: list[str]) -> str:
-        if usable := [each for each in offered if each <= self._wanted]:
+        dates = filter(VERSION.fullmatch, offered)
+        if usable := [each for each in dates if each <= self._wanted]:
             return max(usable)
         raise errors.UnsupportedProtocolVersionError(
-            f"The server has neither {self._wanted} nor an older version.",
+            f"The server has {', '.join(offered)}, but not {self._wanted} or older.",
             detail={"supported": offered},
         )
 
@@ -76,20 +94,29 @@ class Link:
 
     def require(self, capability: str) -> Flow[None]:
         if not (yield from self.supports(capability)):  # VER-4
-            raise errors.ArgumentError(f"the server does not report {capability!r}")
+            raise errors.ArgumentError(f"the server does not offer {capability}")
 
     def call(self, operation: Operation[T], /, **arguments: Any) -> Flow[T]:
         """Any operation, tried again where that is safe."""
-        yield from self.negotiate()
-        named = {each.argument: None for each in operation.parameters}
-        call = Call(operation, named | arguments)
+        try:
+            yield from self.negotiate()
+        except errors.UnsupportedProtocolVersionError:
+            if operation is not _operations.GET_DISCOVERY:  # It shows what there is.
+                raise
+        named = {each.argument: None for each in operation.parameters} | arguments
+        with ExitStack() as copies:
+            for name, value in arguments.items():
+                if isinstance(value, Upload):
+                    named[name] = copies.enter_context(_rewindable(value))
+            result: T = yield from self._persist(Call(operation, named))
+        return result
+
+    def _persist(self, call: Call) -> Flow[Any]:
+        arguments = call.arguments
         files = [each.file for each in arguments.values() if isinstance(each, Upload)]
-        if not all(file.seekable() for file in files):
-            result: T = yield call
-            return result
         starts = [file.tell() for file in files]
 
-        def attempt() -> Flow[T]:
+        def attempt() -> Flow[Any]:
             for file, start in zip(files, starts, strict=True):
                 file.seek(start)
             return _once(call)

@@ -41,13 +41,22 @@ class TaskOptions(TypedDict, total=False):
 def check(options: TaskOptions) -> None:
     if unknown := options.keys() - TaskOptions.__optional_keys__:
         raise errors.ArgumentError(f"a task has no option {min(unknown)!r}")
-    if isinstance(options.get("files"), str | os.PathLike | Upload):
-        raise errors.ArgumentError("files must be a list")
+    files = options.get("files") or ()
+    if isinstance(files, str) or not (
+        isinstance(files, Sequence)
+        and all(isinstance(each, str | os.PathLike | Upload) for each in files)
+    ):
+        raise errors.ArgumentError("files must be a list of paths or Upload objects")
+    for name in ("metadata", "extra"):
+        if not isinstance(options.get(name) or {}, Mapping):
+            raise errors.ArgumentError(f"{name} must be a mapping")
 
 
 def build(
     link: Link, prompt: Prompt, options: TaskOptions, **fixed: bool
 ) -> Flow[models.CreateResponseRequest]:
+    if isinstance(prompt, bytes) or not isinstance(prompt, Sequence):
+        raise errors.ArgumentError("the prompt must be text, or a list of input items")
     given: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
     files, extra = given.pop("files", ()), given.pop("extra", {})
     given.pop("idempotency_key", None)
@@ -104,7 +113,7 @@ def _file_parts(
             continue
         path = Path(each)
         name = os.fsencode(path.name).decode(errors="replace")
-        media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        media_type = _media_type(name)
         try:
             with path.open("rb") as file:
                 if file.seekable() and (size := path.stat().st_size) <= room:
@@ -118,6 +127,11 @@ def _file_parts(
         except OSError as error:
             raise errors.ArgumentError(f"{path}: {error.strerror}") from None
     return parts
+
+
+def _media_type(name: str) -> str:
+    inner, compression = mimetypes.guess_type(f"./{name}")  # It also takes URLs.
+    return inner if inner and not compression else "application/octet-stream"
 
 
 def _uploaded(link: Link, upload: Upload) -> Flow[models.InputFile]:
