@@ -2,7 +2,6 @@
 
 import click
 
-from uhpkit import Client, UHPError
 from uhpkit_cli import remote, terminal
 
 
@@ -11,15 +10,16 @@ from uhpkit_cli import remote, terminal
 @remote.json_option
 def command(base_url: str, api_key: str | None, as_json: bool) -> None:
     """Show a server's versions, class and capabilities."""
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+    with remote.connected(base_url, api_key) as client:
         found = client.get_discovery()
     if as_json:
         terminal.say_json(found.model_dump())
         return
     capabilities, made_by = found.capabilities.model_dump(), found.implementation
+    names = (made_by.name, made_by.version) if made_by else ()
     terminal.table(
         [
-            ("server", f"{made_by.name} {made_by.version or ''}" if made_by else None),
+            ("server", " ".join(filter(None, names))),
             ("versions", ", ".join(found.versions)),
             ("default", found.default_version),
             ("class", found.conformance_class),

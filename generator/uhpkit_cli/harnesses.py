@@ -2,7 +2,6 @@
 
 import click
 
-from uhpkit import Client, UHPError
 from uhpkit_cli import remote, terminal
 
 
@@ -11,7 +10,7 @@ from uhpkit_cli import remote, terminal
 @remote.json_option
 def command(base_url: str, api_key: str | None, as_json: bool) -> None:
     """List a server's harnesses."""
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+    with remote.connected(base_url, api_key) as client:
         found = client.list_harnesses()
     if as_json:
         terminal.say_json(found.model_dump())

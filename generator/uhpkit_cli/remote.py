@@ -1,9 +1,15 @@
-"""Options that name a server to talk to."""
+"""How commands name a server and reach it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import click
+
+from uhpkit import APIError, Client, UHPError
+from uhpkit._client.failures import never_connected
+from uhpkit_cli import terminal
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,3 +22,26 @@ def server_options(command: F) -> F:
     )
     api_key = click.option("--api-key", envvar="UHP_API_KEY", show_envvar=True)
     return base_url(api_key(command))
+
+
+@contextmanager
+def connected(base_url: str, api_key: str | None) -> Iterator[Client]:
+    """A client whose errors end the command with one line and status 2."""
+    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+        try:
+            yield client
+        except UHPError as error:
+            raise UHPError(_explained(error, base_url)) from error
+
+
+def _explained(error: UHPError, base_url: str) -> str:
+    url = urlsplit(base_url)
+    if never_connected(error):
+        host = url.netloc.rpartition("@")[2]  # Without any password.
+        return f"cannot connect to {host}: {error.__cause__}"
+    status = error.status if isinstance(error, APIError) else None
+    if status == 401:
+        return f"{error}; check --api-key or UHP_API_KEY"
+    if status == 404 and url.path.rstrip("/").endswith("/v1"):
+        return f"{error}; try the base URL without /v1"
+    return str(error)

@@ -1,5 +1,6 @@
 """`uhpkit run`"""
 
+import os
 import signal
 import sys
 import threading
@@ -10,10 +11,11 @@ from typing import Any
 
 import click
 
-from uhpkit import Client, Stream, UHPError
+from uhpkit import Stream, UHPError
 from uhpkit_cli import remote, terminal, transcript
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_NOT_TEXT = "the prompt is not UTF-8 text; convert it, or attach it with --file"
 
 
 @click.command("run")
@@ -47,14 +49,19 @@ def command(
 
     Ctrl-C cancels the task. Exit status is 1 unless the task completes.
     """
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
-        stream = client.stream(_read() if prompt == "-" else prompt, **options)
+    with remote.connected(base_url, api_key) as client:
+        stream = client.stream(_text(prompt), **options)
         client.supports("streaming")  # Until here, Ctrl-C has nothing to cancel.
+        if save:  # A folder that cannot be made should cost no task.
+            save.mkdir(parents=True, exist_ok=True)
+            if not client.supports("files_output"):
+                terminal.warn(["the server does not offer artifacts to save"])
         with _cancelling_on_interrupt(stream):
             transcript.show(stream, with_text=not as_json)
             response = stream.final_response()
         if as_json:
             terminal.say_json(response.model_dump())
+        terminal.warn(transcript.departures(response))
         terminal.note(transcript.ending(response))
         for path in client.download_artifacts(response, save) if save else ():
             terminal.note(f"saved {path}")
@@ -62,16 +69,23 @@ def command(
         raise SystemExit(1)
 
 
-def _read() -> str:
-    if sys.stdin.isatty():
-        terminal.note("Type the prompt, and end it with Ctrl-D.")
+def _text(argument: str) -> str:
+    given = _standard_input() if argument == "-" else os.fsencode(argument)
     try:
-        prompt = sys.stdin.buffer.read().decode("utf-8-sig")
+        prompt = given.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise UHPError("standard input is not UTF-8; attach it with --file") from None
+        raise UHPError(_NOT_TEXT) from None
+    if "\0" in prompt:  # UTF-16 with no byte order mark can pass for UTF-8.
+        raise UHPError(_NOT_TEXT)
     if not prompt.strip():
         raise UHPError("the prompt is empty")
     return prompt
+
+
+def _standard_input() -> bytes:
+    if sys.stdin and sys.stdin.isatty():
+        terminal.note("Type the prompt, and end it with Ctrl-D.")
+    return sys.stdin.buffer.read() if sys.stdin else b""
 
 
 @contextmanager

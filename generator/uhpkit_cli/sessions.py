@@ -26,7 +26,7 @@ def list_sessions(
     limit: int | None,
 ) -> None:
     """List sessions, in the server's order."""
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+    with remote.connected(base_url, api_key) as client:
         found = list(islice(client.sessions(harness_id=harness), limit))
     if as_json:
         terminal.say_json({"sessions": [each.model_dump() for each in found]})
@@ -41,7 +41,7 @@ def list_sessions(
 @remote.json_option
 def show(session_id: str, base_url: str, api_key: str | None, as_json: bool) -> None:
     """Show a session's turns."""
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+    with remote.connected(base_url, api_key) as client:
         found = client.get_session_turns(session_id)
     if as_json:
         terminal.say_json(found.model_dump())
@@ -49,7 +49,7 @@ def show(session_id: str, base_url: str, api_key: str | None, as_json: bool) -> 
     for turn in found.turns or ():
         terminal.say(f"{turn.id}: {turn.status}")
         for mark, text in ((">", turn.user), (" ", turn.assistant)):
-            for line in (text or "").splitlines():
+            for line in (text or "").expandtabs().splitlines():
                 terminal.say(f"  {mark} {line}")
 
 
@@ -58,8 +58,9 @@ def show(session_id: str, base_url: str, api_key: str | None, as_json: bool) -> 
 @remote.server_options
 def cancel(session_id: str, base_url: str, api_key: str | None) -> None:
     """Stop a session's running task."""
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
-        terminal.say(f"{session_id}: {client.cancel_session(session_id).status}")
+    with remote.connected(base_url, api_key) as client:
+        status = client.cancel_session(session_id).status
+    terminal.say(f"{session_id}: {status or 'asked to stop'}")
 
 
 @command.command()
@@ -67,12 +68,18 @@ def cancel(session_id: str, base_url: str, api_key: str | None) -> None:
 @remote.server_options
 def delete(session_ids: tuple[str, ...], base_url: str, api_key: str | None) -> None:
     """Delete sessions for good, with their turns and files."""
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+    with remote.connected(base_url, api_key) as client:
         for session_id in session_ids:
-            try:
-                client.delete_session(session_id)
-            except APIError as error:
-                if error.status not in (404, 405) or error.code == "session_not_found":
-                    raise
-                client.delete_trace(session_id)  # SESS-13: the older path.
+            _delete(client, session_id)
             terminal.say(f"{session_id}: deleted")
+
+
+def _delete(client: Client, session_id: str) -> None:
+    for delete_at in (client.delete_session, client.delete_trace):  # SESS-13
+        try:
+            delete_at(session_id)
+            return
+        except APIError as error:
+            if error.status not in (404, 405) or error.code == "session_not_found":
+                raise
+    raise UHPError(f"the server has no {session_id}, or cannot delete sessions")

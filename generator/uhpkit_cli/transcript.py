@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from uhpkit import Stream
@@ -22,7 +23,11 @@ def show(stream: Stream, *, with_text: bool) -> None:
         if text:
             _write(text)
             is_mid_line = not text.endswith("\n")
-        if activity and is_mid_line:
+        # A warning may come in mid-sentence, where a saved answer must not break.
+        is_break = event.type == "response.output_item.done" or (
+            activity and sys.stdout.isatty()
+        )
+        if is_break and is_mid_line:
             _write("\n")
             is_mid_line = False
         if activity:
@@ -56,6 +61,16 @@ def _activity(event: "models.StreamEvent") -> str | None:
     if item.type == "reasoning":
         return f"~ {_excerpt(' '.join(part.text or '' for part in item.summary))}"
     return None
+
+
+def departures(response: "models.Response") -> Iterator[str]:
+    """Where the server did not do as it was asked."""
+    metadata = response.metadata
+    if metadata and metadata.model_fallback:  # TASK-4
+        asked = metadata.requested_model or "the model asked for"
+        yield f"{response.model} ran in place of {asked}"
+    if metadata and metadata.ignored_fields:  # TASK-2
+        yield f"the server ignored {', '.join(metadata.ignored_fields)}"
 
 
 def ending(response: "models.Response") -> str:
