@@ -2,7 +2,7 @@
 """The two clients, which differ only in how they send and wait."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from email.message import Message
 from functools import partial
@@ -12,7 +12,7 @@ import httpx2
 
 from . import exchange
 from .api import Api, Operation, Upload
-from .failures import ArgumentError
+from .failures import ArgumentError, ProtocolError, TransportError
 
 T = TypeVar("T")
 Http = TypeVar("Http", httpx2.Client, httpx2.AsyncClient)
@@ -66,22 +66,36 @@ def _decode_event(operation: Operation[Any], data: str) -> Iterator[Any]:
         yield exchange.decode_json(operation, operation.events, data)
 
 
+def _decode_result(operation: Operation[Any], response: httpx2.Response) -> Any:
+    try:
+        return exchange.decode_result(operation, response)
+    except ProtocolError as error:
+        # Where closing the connection ends a body, only its JSON can show a cut.
+        is_framed = {"content-length", "transfer-encoding"} & response.headers.keys()
+        if not is_framed and str(error.__cause__).startswith("EOF while parsing"):
+            raise TransportError(f"The answer to {operation.id} broke off") from error
+        raise
+
+
 def result_of(operation: Operation[Any], response: httpx2.Response) -> Any:
     with exchange.translated_errors():
         response.read()
-    return exchange.decode_result(operation, response)
+    return _decode_result(operation, response)
 
 
 async def async_result_of(operation: Operation[Any], response: httpx2.Response) -> Any:
     with exchange.translated_errors():
         await response.aread()
-    return exchange.decode_result(operation, response)
+    return _decode_result(operation, response)
 
 
-def events_of(operation: Operation[Any], response: httpx2.Response) -> Iterator[Any]:
+def events_of(
+    operation: Operation[Any], response: httpx2.Response
+) -> Generator[Any, None, None]:
     with exchange.translated_errors():
         for message in _event_source(response):
             yield from _decode_event(operation, message.data)
+            del message  # It and the next may each hold the whole output.
 
 
 async def async_events_of(
@@ -91,6 +105,7 @@ async def async_events_of(
         async for message in _event_source(response):
             for event in _decode_event(operation, message.data):
                 yield event
+            del message
 
 
 class _Connection(Generic[Http]):

@@ -118,7 +118,8 @@ class Client(common.Common[httpx2.Client], client.Client):
                             sending = self._send(operation, {**arguments}, stream=True)
                             response = attached.enter_context(sending)
                             if common.is_event_stream(response):
-                                events = calling.events_of(operation, response)
+                                opened = calling.events_of(operation, response)
+                                events = attached.enter_context(closing(opened))
                             else:
                                 result = calling.result_of(operation, response)
                         case steps.Detach():

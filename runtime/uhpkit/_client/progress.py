@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from uhpkit._client.failures import BrokenStream
-from uhpkit_api import models
+from uhpkit_api import errors, models
 
 _TERMINAL_EVENTS: dict[str, Callable[..., models.StreamEvent]] = {
     "completed": models.ResponseCompletedEvent,
@@ -32,19 +32,22 @@ class Progress:
         self.final: models.Response | None = None
         self.count = 0
         self._characters = 0
+        self._replayed_characters: int | None = None
         self._done_items = 0
         self._done_ids: set[str] = set()
 
     def accept(self, event: models.StreamEvent) -> bool:
         """Whether the event is the next one. A repeat is not, and a gap raises."""
-        if event.sequence_number < self.count:
-            return False
         is_text = type(event) is models.OutputTextDeltaEvent
-        response = None if is_text else _response_in(event)
-        if response:
-            self.response_id = self.response_id or response.id
+        response = None if is_text else self._own_response_in(event)
+        if event.sequence_number < self.count:
+            self._note_repeat(event)
+            return False
         if event.sequence_number > self.count:
             raise BrokenStream(f"event {self.count} is missing from the stream")
+        if self._replayed_characters not in (None, self._characters):
+            raise errors.ProtocolError("the replay numbers its events differently")
+        self._replayed_characters = None
         self.count += 1
         if isinstance(event, models.OutputTextDeltaEvent):
             self._characters += len(event.delta)
@@ -55,6 +58,28 @@ class Progress:
         elif response and response.status != "in_progress":
             self.final = response
         return True
+
+    def expect_new_stream(self) -> None:
+        self._replayed_characters = None
+
+    def _own_response_in(self, event: models.StreamEvent) -> models.Response | None:
+        if not (response := _response_in(event)):
+            return None
+        self.response_id = self.response_id or response.id
+        if response.id == self.response_id:
+            return response
+        if isinstance(event, models.UnknownEvent):  # It may tell of a subtask.
+            return None
+        raise errors.ProtocolError(f"the stream is that of {response.id}")
+
+    def _note_repeat(self, event: models.StreamEvent) -> None:
+        """A replay from the start may have been made up afresh, in other chunks."""
+        if event.sequence_number == 0:
+            self._replayed_characters = 0
+        if self._replayed_characters is None:
+            return
+        if isinstance(event, models.OutputTextDeltaEvent):
+            self._replayed_characters += len(event.delta)
 
     def text_of(self, event: models.StreamEvent) -> str:
         """What the latest event adds to the answer. A server need send no deltas."""

@@ -11,8 +11,8 @@ from uhpkit_api import _operations, errors
 
 T = TypeVar("T")
 
+LONGEST_WAIT = 120
 _LONGEST_BACKOFF = 8
-_LONGEST_RETRY_AFTER = 120
 # Doing one of these twice does no more than doing it once, or leaves a spare upload.
 _REPEATABLE_POSTS = (
     _operations.CANCEL_RESPONSE,
@@ -34,10 +34,9 @@ class Policy:
         """None means give up. `attempt` counts the retries so far."""
         if attempt >= self.max_retries or not is_transient(error):
             return None
-        asked = error.retry_after if isinstance(error, errors.APIError) else None
-        if asked is None:
-            return self.pause(attempt)
-        return asked + self.pause(0) if asked <= _LONGEST_RETRY_AFTER else None
+        if (asked := asked_wait(error)) > LONGEST_WAIT:
+            return None
+        return asked + self.pause(0 if asked else attempt)
 
     def persist(
         self, attempt_once: Callable[[], Flow[T]], *, is_repeatable: bool = True
@@ -52,6 +51,16 @@ class Policy:
                     raise
             attempt += 1
             yield Sleep(delay)
+
+
+def asked_wait(error: Exception) -> float:
+    """The seconds that the server wants to pass before the next request."""
+    if not isinstance(error, errors.APIError):
+        return 0
+    hint = (error.detail or {}).get("retry_after_ms")
+    if error.retry_after is None and isinstance(hint, int) and 0 < hint < 2**53:
+        return hint / 1000
+    return error.retry_after or 0
 
 
 def is_transient(error: Exception) -> bool:

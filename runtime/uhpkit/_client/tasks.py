@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from uhpkit._client import requests
+from uhpkit._client import requests, retries
 from uhpkit._client.failures import (
     BrokenStream,
     RecoveryError,
@@ -40,7 +40,7 @@ def wait(
 
 def _await_idle(link: Link, previous_id: str) -> Flow[None]:
     """Wait for the task that keeps a session busy, if the server lets us find it."""
-    with suppress(errors.APIError):
+    with suppress(errors.UHPError):
         previous = yield from wait(link, previous_id)
         session_id = previous.metadata and previous.metadata.session_id
         if session_id and link.has("session_listing"):
@@ -75,7 +75,7 @@ class Tracker:
 
     def run(self, prompt: requests.Prompt, options: requests.TaskOptions) -> Flow[None]:
         """A stream gives the id at once, where a blocking call gives it at the end."""
-        yield from self._link.negotiate()
+        yield from self._link.negotiate(again=True)
         if self._link.has("streaming"):
             yield from self.stream(prompt, options)
         else:
@@ -152,8 +152,7 @@ class Tracker:
                 delay = (yield from self._delay(error, attempt)) if is_safe else None
                 if delay is None:
                     if may_be_running and not isinstance(error, WrongVersion):
-                        message = "No response came back, so the task may be running"
-                        raise self._lost(message, error) from error
+                        raise self._lost(error) from error
                     raise
             attempt += 1
             yield Sleep(delay)
@@ -164,7 +163,11 @@ class Tracker:
         return answer
 
     def _is_keyed(self) -> Flow[bool]:
-        return bool(self._request) and (yield from self._link.supports("idempotency"))
+        with suppress(
+            errors.UHPError
+        ):  # It must not hide that the task may be running.
+            return (yield from self._link.supports("idempotency"))
+        return False
 
     def _delay(self, error: errors.UHPError, attempt: int) -> Flow[float | None]:
         policy, previous_id = self._link.policy, self._body.previous_response_id
@@ -172,12 +175,12 @@ class Tracker:
             return policy.delay(error, attempt)
         if attempt >= policy.max_retries:
             return None
+        asked = min(retries.asked_wait(error), retries.LONGEST_WAIT)
         if previous_id:
+            since = time.monotonic()
             yield from _await_idle(self._link, previous_id)
-        hint = (error.detail or {}).get("retry_after_ms")
-        if isinstance(hint, int) and attempt:
-            return max(min(hint, 60_000) / 1000, policy.pause(attempt))
-        return policy.pause(attempt)
+            asked -= time.monotonic() - since
+        return max(asked, policy.pause(attempt))
 
     @property
     def _body(self) -> models.CreateResponseRequest:
@@ -196,11 +199,12 @@ class Tracker:
                 yield from self._relay()
             except errors.UHPError as error:
                 yield Detach()
+                progress.expect_new_stream()
                 attempt = 0 if progress.count > before else attempt
                 delay = self._link.policy.delay(error, attempt)
                 # A server that twice replays nothing usable will not do better.
                 if delay is None or (isinstance(error, BrokenStream) and attempt > 1):
-                    return (yield from self._poll(None))
+                    return (yield from self._poll_after(error))
                 if attempt or isinstance(error, errors.APIError):
                     yield Sleep(delay)
                 is_attached, attempt = False, attempt + 1
@@ -228,18 +232,28 @@ class Tracker:
             if progress.accept(event):
                 yield Emit(event)
 
+    def _poll_after(self, error: errors.UHPError) -> Flow[None]:
+        """A server that asked for a pause meant it for polls too."""
+        if retries.is_transient(error) and (asked := retries.asked_wait(error)):
+            if asked > retries.LONGEST_WAIT:
+                raise self._lost(error) from error
+            yield Sleep(asked)
+        yield from self._poll(None)
+
     def _poll(self, known: models.Response | None) -> Flow[None]:
         assert self.progress.response_id
         if not known or known.status == "in_progress":
             try:
                 known = yield from wait(self._link, self.progress.response_id)
             except errors.UHPError as error:
-                message = f"Lost {self.progress.response_id}, which may be running"
-                raise self._lost(message, error) from error
+                raise self._lost(error) from error
         for event in self.progress.catch_up(known):
             yield Emit(event)
 
-    def _lost(self, message: str, cause: Exception) -> RecoveryError:
+    def _lost(self, cause: Exception) -> RecoveryError:
+        message = "No response came back, so the task may be running"
+        if self.progress.response_id:
+            message = f"Lost {self.progress.response_id}, which may be running"
         return RecoveryError(
             message,
             response_id=self.progress.response_id,
