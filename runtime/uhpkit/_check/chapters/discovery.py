@@ -1,0 +1,92 @@
+"""The discovery document, and the choice of a version."""
+
+from uhpkit._check.registry import Chapter
+from uhpkit._check.scenarios import ABSENT
+from uhpkit._check.server import Server
+from uhpkit._check.verdicts import expect, expect_equal
+from uhpkit_api import models
+
+chapter = Chapter("discovery")
+
+_CORE = ("streaming", "sessions", "cancellation")
+_EXTENDED = (*_CORE, "files_input", "files_output", "session_listing")
+_CLASSES = {
+    "core": _CORE,
+    "extended": _EXTENDED,
+    "full": (*_EXTENDED, "harness_management"),
+}
+
+
+@chapter.check("VER-3", official="D-01 D-03")
+async def document(server: Server) -> str:
+    """Discovery is served and fits its schema."""
+    found = (await server.get("/v1/uhp")).ok(models.Discovery)
+    return f"class {found['conformance_class']}, versions {found['versions']}"
+
+
+@chapter.check("VER-3", official="D-02")
+async def public(server: Server) -> str:
+    """Discovery needs no token, and is the same with one."""
+    found = (await server.anonymous.get("/v1/uhp")).ok()
+    expect(found == server.discovery, "discovery differs with and without a token")
+    return "the same document with and without a token"
+
+
+@chapter.check("VER-3", official="D-04")
+async def default_version(server: Server) -> str:
+    """The default version is among those listed."""
+    found = (await server.get("/v1/uhp")).ok()
+    default, listed = found["default_version"], found["versions"]
+    expect(default in listed, f"the default {default!r} is not in {listed}")
+    return f"{default} is listed"
+
+
+@chapter.check("VER-5", official="D-05")
+async def class_capabilities(server: Server) -> str:
+    """The server has the capabilities of its class."""
+    claimed = (await server.get("/v1/uhp")).ok().get("conformance_class")
+    expect(claimed in _CLASSES, f"{claimed!r} is no class")
+    missing = [name for name in _CLASSES[str(claimed)] if not server.has(name)]
+    expect(not missing, f"class {claimed} is claimed without {', '.join(missing)}")
+    return f"all that class {claimed} needs"
+
+
+@chapter.check("VER-1", official="V-01")
+async def version_header(server: Server) -> str:
+    """Answers and refusals name their version, the default if none was asked for."""
+    caller = server.with_version(None)
+    found = await caller.get("/v1/uhp")
+    default = found.ok()["default_version"]
+    for reply in (
+        found,
+        await caller.get("/v1/harnesses"),
+        await caller.get(f"/v1/responses/resp_{ABSENT}"),
+        await caller.anonymous.get("/v1/harnesses"),
+    ):
+        subject = f"UHP-Version on the {reply.status} for {reply.request}"
+        expect_equal(reply.headers.get("uhp-version"), default, subject)
+    return f"{default} on answers and refusals"
+
+
+@chapter.check("VER-2", official="V-02")
+async def listed_versions(server: Server) -> str:
+    """Each listed version is served on request."""
+    versions = (await server.get("/v1/uhp")).ok()["versions"]
+    expect(versions, "no version is listed")
+    for version in versions:
+        for path in ("/v1/uhp", "/v1/harnesses"):
+            reply = await server.with_version(version).get(path)
+            reply.expect_status(200)
+            served = reply.headers.get("uhp-version")
+            expect_equal(served, version, f"UHP-Version for {path}")
+    return f"served {versions}"
+
+
+@chapter.check("VER-2", official="V-03")
+async def unknown_version(server: Server) -> str:
+    """Any other version is refused with the list of those supported."""
+    for path in ("/v1/uhp", "/v1/harnesses"):
+        reply = await server.with_version("1999-01-01").get(path)
+        detail = reply.refused(400, "unsupported_protocol_version")
+        expect(detail.get("supported"), f"expected detail.supported, but {reply}")
+    return f"refused, offering {detail['supported']}"

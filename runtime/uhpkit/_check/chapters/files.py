@@ -1,0 +1,115 @@
+"""Files that go into a task, and artifacts that come out."""
+
+import io
+import zipfile
+
+from uhpkit._check import paths
+from uhpkit._check.registry import Chapter
+from uhpkit._check.replies import Json, Reply
+from uhpkit._check.scenarios import (
+    ABSENT,
+    artifact,
+    uploaded_file,
+    with_file,
+    writing_task,
+)
+from uhpkit._check.server import Server
+from uhpkit._check.verdicts import (
+    assume,
+    expect,
+    expect_equal,
+    expect_keys,
+    expect_shape,
+)
+from uhpkit_api import models
+
+chapter = Chapter("files")
+
+
+def _expect_accepted(reply: Reply) -> str:
+    return f"accepted, and the task is {reply.ok(models.Response)['status']}"
+
+
+@chapter.check("FILE-1", official="X-05", needs="files_input", tasks=1)
+async def inline_input(server: Server) -> str:
+    """A task takes a file as a data URL."""
+    part = {"filename": "note.txt", "file_data": "data:text/plain;base64,b2sK"}
+    return _expect_accepted(await server.submit(with_file(part)))
+
+
+@chapter.check("FILE-2", uploaded_file)
+async def upload(server: Server, file: Json) -> str:
+    """An upload is described with its name and size."""
+    expect_shape(file, models.File, "the upload")
+    expect_keys(file, "object bytes created_at", "the upload")
+    found = file["filename"], file["bytes"]
+    expect_equal(found, ("uhpkit-check.txt", 3), "its name and size")
+    return str(file["id"])
+
+
+@chapter.check("FILE-1", uploaded_file, tasks=1)
+async def uploaded_input(server: Server, file: Json) -> str:
+    """A task takes an upload by its id."""
+    return _expect_accepted(await server.submit(with_file({"file_id": file["id"]})))
+
+
+@chapter.check("FILE-4", writing_task, official="X-06")
+async def listing(server: Server, response: Json) -> str:
+    """A session lists its artifacts."""
+    reply = await server.get(f"{paths.of_session(response)}/files")
+    files = reply.ok(models.SessionFileList)["files"]
+    for file in files:
+        expect_keys(file, "container_id bytes created_at", file["filename"])
+    return f"{[file['filename'] for file in files]}"
+
+
+@chapter.check("FILE-3", writing_task, artifact)
+async def citation(server: Server, response: Json, file: Json) -> str:
+    """A file that the agent wrote is cited on its message."""
+    parts = [part for item in response["output"] for part in item.get("content", ())]
+    notes = [note for part in parts for note in part.get("annotations", ())]
+    cited = [note for note in notes if note.get("type") == "container_file_citation"]
+    expect(cited, f"{file['filename']} is listed, but no file is cited")
+    for note in cited:
+        expect_keys(note, "container_id file_id filename download_url", "a citation")
+    return f"{[note['filename'] for note in cited]}"
+
+
+@chapter.check("FILE-5", artifact, official="X-07")
+async def download(server: Server, file: Json) -> str:
+    """An artifact downloads as its own bytes, with nosniff."""
+    reply = await server.get(paths.of_content(file))
+    reply.expect_status(200)
+    sniffing = reply.headers.get("x-content-type-options", "").lower()
+    expect_equal(sniffing, "nosniff", "X-Content-Type-Options")
+    expect_equal(len(reply.body), file.get("bytes"), "the number of bytes")
+    return f"{len(reply.body)} bytes of {reply.headers.get('content-type')}"
+
+
+@chapter.check("FILE-7", writing_task, artifact)
+async def archive(server: Server, response: Json, file: Json) -> str:
+    """If a session's artifacts download as an archive, it is a zip that holds them."""
+    reply = await server.get(f"{paths.of_session(response)}/files/archive")
+    assume(reply.status not in (404, 405, 501), "there is no archive, which is allowed")
+    reply.expect_status(200)
+    content = io.BytesIO(reply.body)
+    expect(zipfile.is_zipfile(content), "the archive is not a zip file")
+    with zipfile.ZipFile(content) as opened:
+        names = opened.namelist()
+    is_held = any(name.endswith(file["filename"]) for name in names)
+    expect(is_held, f"{file['filename']} is not among {names}")
+    return f"{names}"
+
+
+@chapter.check("FILE-8", writing_task, official="X-08")
+async def no_traversal(server: Server, response: Json) -> str:
+    """A file id cannot lead out of its container."""
+    files = (await server.get(f"{paths.of_session(response)}/files")).json.get("files")
+    own = files[0] if files else {"container_id": f"cntr_{ABSENT}"}
+    # A file that most systems have, and that holds nothing private.
+    for slash in ("/", "%2f"):
+        file_id = slash.join(["%2E%2E"] * 12 + ["etc", "os-release"])
+        reply = await server.get(f"{paths.of_container(own)}/files/{file_id}/content")
+        found = f"{reply.request} answered {reply.status}"
+        expect(reply.status in (400, 403, 404), found)
+    return "plain and escaped slashes are refused"

@@ -1,0 +1,150 @@
+"""Continuing, listing and deleting sessions."""
+
+import asyncio
+from urllib.parse import urlencode
+
+from uhpkit._check import paths
+from uhpkit._check.registry import Chapter, scenario
+from uhpkit._check.replies import Json
+from uhpkit._check.scenarios import (
+    ABSENT,
+    BRIEF,
+    LONG,
+    TOO_SOON,
+    DeletedSession,
+    blocking_task,
+    deleted_session,
+    post_harness,
+)
+from uhpkit._check.server import Server
+from uhpkit._check.verdicts import assume, expect, expect_equal, expect_keys
+from uhpkit_api import models
+
+chapter = Chapter("sessions", needs="sessions")
+
+_RIVALS = 6
+_RACE_SECONDS = 0.5
+_MOST_PAGES = 20
+
+
+@scenario(blocking_task, tasks=1)
+async def second_turn(server: Server, first: Json) -> Json:
+    return (await server.submit(BRIEF, previous_response_id=first["id"])).ok()
+
+
+@chapter.check("SESS-1", blocking_task, second_turn, official="C-01")
+async def continuation(server: Server, first: Json, second: Json) -> str:
+    """previous_response_id continues the same session."""
+    expect_equal(paths.session_id(second), paths.session_id(first), "the session")
+    echoed = second.get("previous_response_id")
+    expect_equal(echoed, first["id"], "previous_response_id")
+    expect(second["id"] != first["id"], "the second turn has the id of the first")
+    return f"both turns are in {paths.session_id(first)}"
+
+
+@chapter.check("SESS-2")
+async def unknown_previous(server: Server) -> str:
+    """Continuing an unknown response is refused."""
+    reply = await server.submit(BRIEF, previous_response_id=f"resp_{ABSENT}")
+    reply.refused(404, "response_not_found")
+    return "404 response_not_found"
+
+
+@chapter.check("SESS-5", blocking_task, official="X-03", needs="session_listing")
+async def read(server: Server, response: Json) -> str:
+    """A session can be read, with all its fields."""
+    found = (await server.get(paths.of_session(response))).ok(models.Session)
+    expect_equal(found["id"], paths.session_id(response), "the id")
+    fields = "object harness_id title status created_at updated_at"
+    expect_keys(found, fields, "the session")
+    return f"its status is {found['status']}"
+
+
+@chapter.check(
+    "SESS-6", blocking_task, second_turn, official="X-04", needs="session_listing"
+)
+async def turns(server: Server, first: Json, second: Json) -> str:
+    """Turns come oldest first, each with its response's id and status."""
+    reply = await server.get(f"{paths.of_session(first)}/turns")
+    found = [(t["id"], t["status"]) for t in reply.ok(models.TurnList)["turns"]]
+    wanted = [(each["id"], each["status"]) for each in (first, second)]
+    expect_equal(found, wanted, "the list of turns")
+    return "two turns, in order"
+
+
+@chapter.check("SESS-4", blocking_task, official="X-01", needs="session_listing")
+async def listing(server: Server, response: Json) -> str:
+    """A new session is listed."""
+    page = (await server.get("/v1/sessions?limit=100")).ok(models.SessionList)
+    is_listed = paths.session_id(response) in [s["id"] for s in page["sessions"]]
+    assume(is_listed or not page.get("next_cursor"), "it is not in the first 100")
+    expect(is_listed, f"{paths.session_id(response)} is not listed")
+    return f"it is among {len(page['sessions'])}"
+
+
+@chapter.check("SESS-4", blocking_task, official="X-02", needs="session_listing")
+async def paging(server: Server, response: Json) -> str:
+    """Pages repeat nothing, and the cursor is null on the last one even if it is full."""
+    seen: list[str] = []
+    query = {"limit": "1"}
+    while len(seen) < _MOST_PAGES:
+        page = (await server.get(f"/v1/sessions?{urlencode(query)}")).ok()
+        expect_keys(page, "sessions next_cursor", "a page")
+        expect_equal(len(page["sessions"]), 1, f"the size of page {len(seen) + 1}")
+        found = page["sessions"][0]["id"]
+        expect(found not in seen, f"{found} is on two pages")
+        seen.append(found)
+        if page["next_cursor"] is None:
+            return f"{len(seen)} page(s) of one, and then a null cursor"
+        query["cursor"] = page["next_cursor"]
+    return f"{len(seen)} pages of one repeat nothing; the last page was not reached"
+
+
+@chapter.check("SESS-2", blocking_task)
+async def harness_mismatch(server: Server, response: Json) -> str:
+    """A session cannot move to another harness."""
+    listed = (await server.get("/v1/harnesses")).ok()["harnesses"]
+    own = server.harness_id or response["metadata"].get("harness_id")
+    others = [each for each in listed if own and each["id"] != own]
+    if listed and not others and server.has("harness_management"):
+        others = [(await post_harness(server, listed[0]["base"])).ok()]
+    assume(others, "the server has no other harness, and cannot make one")
+    reply = await server.submit(
+        BRIEF,
+        previous_response_id=response["id"],
+        metadata={"harness_id": others[0]["id"]},
+    )
+    reply.refused(409, "harness_mismatch")
+    return "409 harness_mismatch"
+
+
+@chapter.check("SESS-3", second_turn, needs="streaming", tasks=1)
+async def busy_race(server: Server, latest: Json) -> str:
+    """Of six simultaneous continuations, one runs and five are session_busy."""
+    rivals = await asyncio.gather(
+        *(
+            server.stream(LONG, previous_response_id=latest["id"])
+            for _ in range(_RIVALS)
+        )
+    )
+    accepted = [each for each in rivals if each.is_success]
+    if len(accepted) > 1:
+        # A task that was over at once left the session free for the next.
+        ends = [each.arrivals[-1] - each.sent_at for each in accepted if each.terminal]
+        assume(all(seconds > _RACE_SECONDS for seconds in ends), TOO_SOON)
+    expect(len(accepted) <= 1, f"{len(accepted)} of {_RIVALS} were accepted")
+    for rival in rivals:
+        if rival not in accepted:
+            rival.refused(409, "session_busy")
+    expect(accepted, "all were refused, though the session was idle")
+    return "one ran, and five got 409 session_busy"
+
+
+@chapter.check("SESS-13", deleted_session, official="F-08")
+async def delete(server: Server, deleted: DeletedSession) -> str:
+    """A deleted session is gone, with its turns, files and responses."""
+    session = paths.of_session(deleted.response)
+    response = paths.of_response(deleted.response)
+    for path in (session, f"{session}/turns", f"{session}/files", response):
+        (await server.get(path)).expect_status(404)
+    return "all of them are 404"

@@ -1,0 +1,31 @@
+"""Folders in their wire form, as skills and plugins carry them."""
+
+import base64
+from collections.abc import Sequence
+
+from uhpkit._check.replies import Json, Reply
+from uhpkit._check.verdicts import expect, expect_equal
+from uhpkit_api import models
+
+BINARY = base64.b64encode(b"\x00\xff\xfe\r\n").decode()
+
+
+def skill_manifest(name: str, folder: str = "") -> Json:
+    text = f"---\nname: {name}\ndescription: About {name}\n---\nDo nothing.\n"
+    return {"path": f"{folder}SKILL.md", "content": text}
+
+
+def contents(files: Sequence[Json]) -> dict[str, bytes]:
+    """A server may choose either encoding, so only the bytes are compared."""
+    return {
+        file["path"]: base64.b64decode(file.get("content_b64") or "")
+        or (file.get("content") or "").encode()
+        for file in files
+    }
+
+
+def expect_files(reply: Reply, sent: Sequence[Json]) -> None:
+    found, wanted = contents(reply.ok(models.FileList)["files"]), contents(sent)
+    expect_equal(sorted(found), sorted(wanted), "the list of files")
+    for path, content in wanted.items():
+        expect(found[path] == content, f"{path} came back as {found[path]!r}")
