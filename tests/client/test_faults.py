@@ -96,9 +96,13 @@ def stored_events(http, job):
     return [json.loads(line[5:]) for line in lines if line.startswith("data:")]
 
 
-async def counting_agent(task):
+def note_start(prompt):
     with open(os.environ["STARTS_FILE"], "a") as starts:
-        starts.write(f"{task.prompt}\n")
+        starts.write(f"{prompt}\n")
+
+
+async def counting_agent(task):
+    note_start(task.prompt)
     async for update in scripted.agent(task):
         yield update
 
