@@ -131,7 +131,8 @@ async def cancel_session(server: Server) -> str:
 
 @chapter.check("SESS-8", blocking_task, official="C-02", needs="cancellation")
 async def cancel_finished(server: Server, response: Json) -> str:
-    """Cancelling a finished response succeeds and changes nothing."""
+    """Cancelling a finished response, or its session, succeeds and changes nothing."""
+    (await server.post(f"{paths.of_session(response)}/cancel")).ok()
     answer = (await server.post(f"{paths.of_response(response)}/cancel")).ok()
     for found in (answer, await server.reread(response)):
         for name in ("status", "output"):
@@ -188,7 +189,7 @@ async def deleted_response_stays_gone(server: Server, deleted: Deleted) -> str:
     """A response that was deleted while it ran does not come back at the end."""
     await asyncio.sleep(_SETTLING_SECONDS)
     path = paths.of_response(deleted.response)
-    for each in (path, f"{path}/input_items"):
+    for each in (path, f"{path}/input_items", f"{path}?stream=true"):
         (await server.get(each)).expect_status(404)
     assume(deleted.stream.terminal, "the stream broke, so the task's end was not seen")
     return "404 after its task ended"

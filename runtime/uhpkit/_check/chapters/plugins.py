@@ -118,7 +118,10 @@ async def unknown_schema(server: Server, base: str) -> str:
     plugin = _package(manifest={"$schema": _SCHEMA.format("99.0.0", "plugin")})
     reply = await post_harness(server, base, plugins=[plugin])
     detail = reply.refused(422, "unsupported_plugin_schema")
-    expect(detail.get("supported"), f"expected detail.supported, but {reply}")
+    offered = server.discovery.get("plugin_schemas")
+    expect_equal(
+        sorted(detail.get("supported", ())), sorted(offered or ()), "supported"
+    )
     return "422 unsupported_plugin_schema"
 
 

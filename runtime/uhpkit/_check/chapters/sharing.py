@@ -93,14 +93,15 @@ async def no_secrets(server: Server, published: Reply) -> str:
 
 @chapter.check("SESS-12", blocking_task, official="R-06")
 async def revoke(server: Server, response: Json) -> str:
-    """Revoking ends every link that was given out."""
+    """Revoking ends every link that was given out, and sharing again revives none."""
     links = [await share_link(server, response) for _ in range(2)]
     (await server.anonymous.get(links[-1])).expect_status(200)
     revoked = await server.delete(f"{paths.of_session(response)}/share")
     revoked.expect_status(200, 204)
+    await share_link(server, response)
     for link in links:
         (await server.anonymous.get(link)).expect_status(404, 410)
-    return "both links are dead"
+    return "both links are dead, even after sharing again"
 
 
 @chapter.check("SESS-12", deleted_session, official="R-07")

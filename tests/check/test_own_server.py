@@ -1,0 +1,24 @@
+import logging
+import re
+import time
+
+from tests.support.processes import KEY
+from tests.support.wire import Wire
+
+
+def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog):
+    caplog.set_level(logging.INFO, "uhpkit.check")
+    start = time.monotonic()
+    report = echo_target.check()
+    assert not report.failures and not report.skips, report
+    assert time.monotonic() - start < 60
+
+    announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
+    assert int(announced) == len(echo_target.app.response_ids)
+
+    [left] = [each for each in caplog.messages if each.startswith("Left")]
+    assert "/v1/files/" in left
+    for key in (KEY, echo_target.second_key):
+        with Wire(echo_target.url, key) as wire:
+            assert wire.ok("GET", "/v1/sessions")["sessions"] == []
+            assert len(wire.ok("GET", "/v1/harnesses")["harnesses"]) == 1
