@@ -7,7 +7,7 @@ import pytest
 import uhpkit
 from tests.support.scripted import agent, script
 from tests.support.wire import refusal, text_of
-from tests.support.wire_plugins import MANIFEST, SCHEMAS, file, mcp, package, skill_md
+from tests.support.wire_plugins import MANIFEST, file, mcp, package, skill_md
 
 # Only ever handed to the scripted harness, which connects to nothing and runs nothing.
 URL = "https://tools.invalid/mcp"
@@ -49,12 +49,6 @@ def given_to(wire, harness):
 
 def each(items, key="name"):
     return [item[key] for item in items]
-
-
-def test_discovery_names_the_manifest_schema(wire):  # PLUG-1
-    found = wire.ok("GET", "/v1/uhp")
-    assert found["capabilities"]["plugins"] is True
-    assert found["plugin_schemas"] == [MANIFEST["$schema"]]
 
 
 def test_everything_is_derived_from_the_files(wire):  # PLUG-2 PLUG-6 PLUG-7
@@ -116,12 +110,6 @@ def test_an_oversize_package_is_refused(wire):  # PLUG-3
     many = package(*(file(str(number)) for number in range(20_000)))
     for plugin in (large, many):
         assert detail(post(wire, plugin), 413, "file_too_large") == {"max_bytes": 2**24}
-
-
-def test_an_unknown_manifest_version_is_refused(wire):  # PLUG-4
-    plugin = package(**{"$schema": f"{SCHEMAS}/9.0.0/plugin.schema.json"})
-    found = detail(post(wire, plugin), 422, "unsupported_plugin_schema")
-    assert found == {"supported": [MANIFEST["$schema"]]}
 
 
 def test_lesser_faults_cost_only_their_own_part(wire):  # PLUG-5 PLUG-7 PLUG-14

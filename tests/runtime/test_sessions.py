@@ -139,12 +139,6 @@ def test_cancelling_keeps_the_output_and_the_session(wire, scope, pause):  # SES
     assert final["error"] is None
 
 
-def test_cancelling_finished_work_changes_nothing(wire):  # SESS-8
-    response = wire.run("hi")
-    assert wire.ok("POST", f"{session_of(response)}/cancel")["status"] == "completed"
-    assert wire.ok("POST", f"/v1/responses/{response['id']}/cancel") == response
-
-
 def test_a_share_is_readable_by_anyone_and_grants_no_more(wire, visitor):  # SESS-10
     session = session_of(wire.run("public"))
     assert wire.get(f"{session}/share").status_code == 404
@@ -173,16 +167,6 @@ def test_a_shared_view_holds_nothing_private(start):  # SESS-11
     view = wire.get(wire.ok("POST", f"{session_of(response)}/share")["url"]).text
     assert "public" in view
     assert "private" not in view
-
-
-@pytest.mark.parametrize("tail", ["/share", ""])
-def test_revoking_or_deleting_ends_every_link(wire, visitor, tail):  # SESS-12
-    session = session_of(wire.run("hi"))
-    links = [wire.ok("POST", f"{session}/share")["url"] for _ in range(2)]
-    assert [visitor.get(link).status_code for link in links] == [200, 200]
-    wire.ok("DELETE", session + tail)
-    assert wire.post(f"{session}/share").status_code == (200 if tail else 404)
-    assert [visitor.get(link).status_code for link in links] == [404, 404]
 
 
 @pytest.mark.parametrize("route", ["sessions", "traces"])

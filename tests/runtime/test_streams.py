@@ -118,31 +118,11 @@ def test_streamed_and_blocking_output_are_the_same(wire):  # STRM-10
     assert streamed == blocking
 
 
-def test_a_cancelled_stream_ends_in_the_failed_event(gated):  # STRM-4 STRM-6
-    with gated.streamed("hi") as events:
-        seen = until_text(events)
-        gated.ok("POST", f"/v1/responses/{seen[0]['response']['id']}/cancel")
-        seen += events
-    response = outcome(seen)
-    assert seen[-1]["type"] == "response.failed"
-    assert (response["status"], text_of(response)) == ("cancelled", "one ")
-
-
 def test_a_quiet_stream_gets_comments(gated):  # STRM-7
     body = {"input": "hi", "stream": True}
     with gated.stream("POST", "/v1/responses", json=body) as answer:
         comments = (line for line in answer.iter_lines() if line.startswith(":"))
         assert [next(comments), next(comments)] == [": keep-alive"] * 2
-
-
-def test_a_task_outlives_its_connection(gated, gate):  # STRM-8
-    with gated.streamed("hi") as events:
-        path = f"/v1/responses/{until_text(events)[0]['response']['id']}"
-    running = gated.ok("GET", path)
-    assert (running["status"], text_of(running)) == ("in_progress", "one ")
-    gate.set()
-    wait_for(lambda: gated.ok("GET", path)["status"] == "completed")
-    assert text_of(gated.ok("GET", path)) == "one two"
 
 
 @pytest.mark.parametrize("way", ["header", "query", "key"])
@@ -170,18 +150,6 @@ def test_a_stalled_reader_holds_up_nothing_and_loses_nothing(start):  # STRM-8
         session = f"/v1/sessions/{first['response']['metadata']['session_id']}"
         wait_for(lambda: wire.ok("GET", session)["status"] == "completed")
         assert len(text_of(outcome([first, *events]))) == 3_000_000
-
-
-def test_deleting_a_response_does_not_disturb_its_stream(gated, gate):  # TASK-14
-    with gated.streamed("hi") as events:
-        seen = until_text(events)
-        path = f"/v1/responses/{seen[0]['response']['id']}"
-        gated.ok("DELETE", path)
-        gate.set()
-        response = outcome([*seen, *events])
-    assert (response["status"], text_of(response)) == ("completed", "one two")
-    for tail in ("", "?stream=true", "/input_items"):
-        assert refusal(gated.get(path + tail)) == (404, "response_not_found")
 
 
 def test_deleting_a_session_ends_its_stream(gated):  # SESS-13

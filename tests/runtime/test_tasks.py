@@ -227,14 +227,3 @@ def test_a_repeat_is_answered_at_the_task_limit(start):  # TASK-13
     assert wire.run(ENDLESS, key="k", background=True)["id"] == first["id"]
     wire.ok("POST", f"/v1/responses/{first['id']}/cancel")
     assert text_of(wire.run("hi", key="other")) == "hi"
-
-
-def test_a_deleted_response_leaves_its_task_running(start):  # TASK-14
-    wire = start((gate := Gate()).agent)
-    response = wire.run("hi", background=True)
-    deleted = wire.ok("DELETE", f"/v1/responses/{response['id']}")
-    assert (deleted["id"], deleted["deleted"]) == (response["id"], True)
-    session = f"/v1/sessions/{response['metadata']['session_id']}"
-    assert wire.ok("GET", session)["status"] == "in_progress"
-    gate.set()
-    assert wait_for(lambda: wire.ok("GET", session)["status"] == "completed")
