@@ -248,6 +248,11 @@ def test_a_task_is_not_resent_without_idempotency(serve, connect, fault):
     assert [caught.value.idempotency_key] == sent(mock, "idempotency-key") != [None]
 
 
+def test_an_opening_with_a_finished_response_is_no_ending(serve, connect):
+    user = connect(serve(sse([EVENTS[0] | {"response": response()}, *EVENTS[1:]])))
+    assert_whole(user, user.stream())
+
+
 @pytest.mark.parametrize("fault", UNCERTAIN)
 def test_a_resend_has_the_same_key_and_a_new_task_another(serve, connect, fault):
     mock = serve(UNCERTAIN[fault], sse(EVENTS), sse(EVENTS), idempotency=True)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from uhpkit._client.failures import BrokenStream
 from uhpkit_api import errors, models
 
+_OPENINGS = (models.ResponseCreatedEvent, models.ResponseInProgressEvent)
 _TERMINAL_EVENTS: dict[str, Callable[..., models.StreamEvent]] = {
     "completed": models.ResponseCompletedEvent,
     "incomplete": models.ResponseIncompleteEvent,
@@ -56,7 +57,8 @@ class Progress:
             self._done_ids.update(filter(None, [event.item.id]))
         # STRM-4: the status decides, not the event's name.
         elif response and response.status != "in_progress":
-            self.final = response
+            # A server may open with the ending of a quick task, and then tell the rest.
+            self.final = None if isinstance(event, _OPENINGS) else response
         return True
 
     def expect_new_stream(self) -> None:
