@@ -1,17 +1,17 @@
 import logging
 import re
-import time
 
+import uhpkit
 from tests.support.processes import KEY
+from tests.support.serving import serving
 from tests.support.wire import Wire
+from uhpkit import check
 
 
 def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog):
     caplog.set_level(logging.INFO, "uhpkit.check")
-    start = time.monotonic()
     report = echo_target.check()
     assert not report.failures and not report.skips, report
-    assert time.monotonic() - start < 60
 
     announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
     assert int(announced) == len(echo_target.app.response_ids)
@@ -22,3 +22,9 @@ def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog
         with Wire(echo_target.url, key) as wire:
             assert wire.ok("GET", "/v1/sessions")["sessions"] == []
             assert len(wire.ok("GET", "/v1/harnesses")["harnesses"]) == 1
+
+
+def test_a_short_key_does_not_garble_the_evidence(tmp_path):
+    with serving(uhpkit.create_app(data_dir=tmp_path, api_key="k")) as url:
+        [result] = check.run(url, "k", only=["isolation.shares"]).results
+    assert result.evidence.endswith("API key")

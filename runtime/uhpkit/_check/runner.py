@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
@@ -18,6 +19,7 @@ from uhpkit._check.verdicts import Failed, Skipped
 from uhpkit_api.errors import TransportError
 
 DEFAULT_TIMEOUT = 120.0
+_SHORT_KEY = 8
 _EVIDENCE_LENGTH = 400
 
 log = logging.getLogger("uhpkit.check")
@@ -160,7 +162,9 @@ class _Run:
         keys = filter(None, (self._server.key, self._server.second_key))
         for key in sorted(keys, key=len, reverse=True):
             for spelling in (json.dumps(key)[1:-1], repr(key)[1:-1], key):
-                text = text.replace(spelling, "<key>")
+                # A trial key such as "k" is also a part of ordinary words.
+                form = r"(?<![\w<]){}(?!\w)" if len(key) < _SHORT_KEY else "{}"
+                text = re.sub(form.format(re.escape(spelling)), "<key>", text)
         if len(text) > _EVIDENCE_LENGTH:
             text = f"{text[:_EVIDENCE_LENGTH]}..."
         return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
