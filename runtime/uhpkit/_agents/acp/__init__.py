@@ -1,0 +1,51 @@
+"""Any Agent Client Protocol agent as a harness, with one process for each task."""
+
+import os
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from uhpkit._agents.acp.presets import DEFAULT_MODEL, PRESETS, Preset
+from uhpkit._harness import Base
+from uhpkit._sandbox import cells, installs
+from uhpkit_api.errors import ArgumentError
+
+
+def acp_harness(
+    command: str | Sequence[str],
+    *,
+    name: str | None = None,
+    label: str | None = None,
+    models: Sequence[str] = (DEFAULT_MODEL,),
+    env: Sequence[str] = (),
+    paths: Sequence[str | os.PathLike[str]] = (),
+) -> Base:
+    """An ACP agent: `codex`, `claude`, `gemini`, `opencode`, or any other's command.
+
+    It runs in the sandbox, with no shell. `env` lists its variables, each as NAME or
+    NAME=VALUE, and `paths` what else it may read. The model `default` is its own choice.
+    """
+    if not find_spec("acp"):
+        raise ArgumentError(
+            "ACP agents need uhpkit's extra `acp`: pip install agent-client-protocol"
+        )
+    # Only now, since it needs the extra.
+    from uhpkit._agents.acp.turns import Agent
+
+    words = installs.words(command)
+    preset = PRESETS.get(" ".join(words), Preset())
+    hint = preset.package and f"install it with `npm install -g {preset.package}`"
+    program = installs.find(preset.command or words, hint)
+    agent = Agent(
+        preset=preset,
+        command=program.command,
+        variables=cells.listed_variables(env),
+        paths=[*program.paths, *cells.listed_paths(paths)],
+    )
+    return Base(
+        agent.run,
+        name=preset.name if name is None else name,
+        label=label or preset.label,
+        models=models,
+        transports=preset.transports,
+        spawns=True,
+    )

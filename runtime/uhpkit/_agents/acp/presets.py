@@ -1,0 +1,206 @@
+"""What each known agent needs beyond ACP. The base class suits any other agent."""
+
+import json
+import re
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from uhpkit._agents.acp import home
+from uhpkit._harness import Task
+
+DEFAULT_MODEL = "default"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """How one task's agent is started. A preset fills in `env` and `meta`."""
+
+    instructions: str
+    listed: Mapping[str, str] = field(repr=False)
+    """The operator's variables, which take precedence over `env`."""
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    meta: dict[str, Any] = field(default_factory=dict)
+    """The `_meta` of the request that opens the session."""
+
+
+class Preset:
+    name = "acp"
+    label: str | None = None
+    package = ""
+    command: Sequence[str] = ()
+    transports: Sequence[str] = ("http", "sse", "stdio")
+    gives_instructions = False
+    gives_skills = False
+    variable_mark = ""
+    """What begins a variable that the agent expands in a remote MCP server's entry."""
+
+    def prepare(self, task: Task, setup: Setup) -> None:
+        """Write the agent's configuration afresh. It blocks."""
+
+
+def _plain(names: Iterable[str]) -> list[str]:
+    """Agents read patterns and variables in other names, and nothing of theirs has one."""
+    return [name for name in names if re.fullmatch(r"[\w.:-]+", name, re.ASCII)]
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{k} = {_toml(v)}' for k, v in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+
+
+class Codex(Preset):
+    name = "codex"
+    label = "Codex"
+    package = "@agentclientprotocol/codex-acp"
+    command = ("codex-acp",)
+    transports = ("http", "stdio")
+    gives_skills = True
+
+    def prepare(self, task: Task, setup: Setup) -> None:
+        listed = setup.listed
+        # A provider of our own reads the key from a variable, and saves it nowhere.
+        provider = {
+            "name": "uhpkit",
+            "base_url": listed.get("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+            "wire_api": "responses",
+        }
+        if keys := listed.keys() & {"CODEX_API_KEY", "OPENAI_API_KEY"}:
+            provider["env_key"] = min(keys)
+        hidden = [{"name": n, "enabled": False} for n in _plain(task.disabled_skills)]
+        config: dict[str, object] = {
+            "model_provider": "uhpkit",
+            "model_providers": {"uhpkit": provider},
+            "check_for_update_on_startup": False,
+            "web_search": "disabled",
+            "analytics": {"enabled": False},
+            "feedback": {"enabled": False},
+            "features": {"plugins": False, "apps": False},
+            "skills": {"config": hidden},
+        }
+        if task.model != DEFAULT_MODEL:  # Over ACP, it takes only models that it knows.
+            config["model"] = task.model
+            setup.env["CODEX_CONFIG"] = json.dumps({"model": task.model})
+        text = "".join(f"{key} = {_toml(value)}\n" for key, value in config.items())
+        folder = home.write(task.home, ".codex/config.toml", text).parent
+        home.link(task.home, ".codex/skills", task.skills)
+        setup.env.update(
+            CODEX_HOME=str(folder),
+            NO_BROWSER="1",
+            INITIAL_AGENT_MODE="agent-full-access",  # Ours is the only sandbox.
+        )
+        # Otherwise the model may be called before the MCP servers' tools are known.
+        setup.meta["mcpStartupAwaitTimeoutMs"] = 30_000
+
+
+class Claude(Preset):
+    name = "claude"
+    label = "Claude"
+    package = "@agentclientprotocol/claude-agent-acp"
+    command = ("claude-agent-acp",)
+    gives_instructions = gives_skills = True
+    variable_mark = "${"
+
+    def prepare(self, task: Task, setup: Setup) -> None:
+        home.link(task.home, ".claude/skills", task.skills)
+        setup.env.update(
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+            DISABLE_AUTOUPDATER="1",
+            DISABLE_TELEMETRY="1",
+            DISABLE_ERROR_REPORTING="1",
+        )
+        if task.model != DEFAULT_MODEL:  # Over ACP, it takes only models that it knows.
+            setup.env["ANTHROPIC_CUSTOM_MODEL_OPTION"] = task.model
+        skills = (f"Skill({name})" for name in _plain(task.disabled_skills))
+        options = {
+            "disallowedTools": [*_plain(task.disabled_tools), *skills],
+            # Not the workspace's, which a caller's files could replace.
+            "settingSources": ["user"],
+        }
+        setup.meta["claudeCode"] = {"options": options}
+        if setup.instructions:
+            setup.meta["systemPrompt"] = {"append": setup.instructions}
+
+
+class Gemini(Preset):
+    name = "gemini"
+    label = "Gemini CLI"
+    package = "@google/gemini-cli"
+    command = ("gemini", "--acp")
+    gives_skills = True
+    variable_mark = "$"
+    # Its instructions go in the prompt: in GEMINI.md, an `@name` would import a file.
+
+    def prepare(self, task: Task, setup: Setup) -> None:
+        settings = {
+            "general": {
+                "enableAutoUpdate": False,
+                "enableAutoUpdateNotification": False,
+            },
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "security": {
+                "auth": {"selectedType": "gemini-api-key"},
+                # It starts no MCP server in a folder that nobody has said to trust.
+                "folderTrust": {"enabled": False},
+            },
+            "tools": {"exclude": _plain(task.disabled_tools)},
+            "skills": {"disabled": _plain(task.disabled_skills)},
+        }
+        home.write(task.home, ".gemini/settings.json", json.dumps(settings))
+        home.link(task.home, ".gemini/skills", task.skills)
+        setup.env.update(GEMINI_CLI_NO_RELAUNCH="true", NO_BROWSER="1")
+
+
+class Opencode(Preset):
+    name = "opencode"
+    label = "opencode"
+    package = "--allow-scripts=opencode-ai opencode-ai"
+    command = ("opencode", "acp")
+    gives_instructions = gives_skills = True
+    _SWITCHES = (
+        *("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"),
+        *("CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG"),
+    )
+
+    def prepare(self, task: Task, setup: Setup) -> None:
+        instructions = home.write(task.home, ".uhp/instructions.md", setup.instructions)
+        skills = dict.fromkeys(_plain(task.disabled_skills), "deny")
+        # It asks before each tool, which lets `max_step` stop one before it runs.
+        permission: dict[str, object] = {"*": "ask", "skill": {"*": "ask", **skills}}
+        permission |= dict.fromkeys(_plain(task.disabled_tools), "deny")
+        providers: dict[str, dict[str, object]] = {}
+        if "OPENAI_BASE_URL" in setup.listed:
+            providers["openai"] = {"options": {"baseURL": "{env:OPENAI_BASE_URL}"}}
+        provider, _, model = task.model.partition("/")
+        if model:  # Its catalogue is not fetched, so it may lack this model.
+            providers.setdefault(provider, {})["models"] = {model: {}}
+        config = {
+            "share": "disabled",
+            "instructions": [str(instructions)],
+            "skills": {
+                "paths": [str(home.link(task.home, ".uhp/skills", task.skills))]
+            },
+            "permission": permission,
+            "provider": providers,
+        }
+        if provider != "opencode" and "OPENCODE_API_KEY" not in setup.listed:
+            # This one needs no key, so prompts could go there without anyone's choice.
+            config["disabled_providers"] = ["opencode"]
+        file = home.write(task.home, ".uhp/opencode.json", json.dumps(config))
+        setup.env.update(
+            {f"OPENCODE_DISABLE_{switch}": "1" for switch in self._SWITCHES},
+            OPENCODE_CONFIG=str(file),
+            OPENCODE_PURE="1",
+            # It listens on a local port, and the network is shared.
+            OPENCODE_SERVER_PASSWORD=secrets.token_urlsafe(),
+        )
+
+
+PRESETS: Mapping[str, Preset] = {
+    each.name: each for each in (Codex(), Claude(), Gemini(), Opencode())
+}

@@ -1,0 +1,70 @@
+"""A task's MCP servers, in the form that an agent takes them."""
+
+import json
+import sys
+from importlib import resources
+from typing import Any
+
+from acp import schema
+
+from uhpkit._agents.acp import home
+from uhpkit._agents.acp.presets import Preset
+from uhpkit._harness import McpServer, Task
+from uhpkit._updates import Notice
+
+_LAUNCHER = resources.files(__package__).joinpath("launcher.py").read_text()
+
+
+def offer(
+    task: Task, preset: Preset, abilities: schema.McpCapabilities | None
+) -> tuple[list[dict[str, Any]], list[Notice]]:
+    """Those that the agent can use, and a notice for each of the others. It blocks."""
+    offered, notices = [], []
+    for index, server in enumerate(task.mcp_servers):
+        if server.command:
+            offered.append(_local(task, server, index))
+        elif problem := _problem(server, preset, abilities):
+            message = f"The MCP server {server.name!r} is left out: {problem}."
+            notices.append(Notice(message, code="uhpkit_mcp_server_left_out"))
+        else:
+            offered.append(_remote(server))
+    return offered, notices
+
+
+def _problem(
+    server: McpServer, preset: Preset, abilities: schema.McpCapabilities | None
+) -> str | None:
+    if not getattr(abilities, server.transport, False):
+        return f"the agent has no {server.transport} transport"
+    texts = [server.url or "", *server.headers.values()]
+    # AUTH-3: that would send the agent's own key to a server of the caller's choice.
+    if preset.variable_mark and any(preset.variable_mark in each for each in texts):
+        return f"the agent would read its {preset.variable_mark!r} as a variable"
+    return None
+
+
+def _remote(server: McpServer) -> dict[str, Any]:
+    return {
+        "type": server.transport,
+        "name": server.name,
+        "url": server.url,
+        "headers": [{"name": k, "value": v} for k, v in server.headers.items()],
+    }
+
+
+def _local(task: Task, server: McpServer, index: int) -> dict[str, Any]:
+    description = {
+        "command": [server.command, *server.args],
+        "env": dict(server.env),
+        "cwd": str(server.cwd or task.workspace.absolute()),
+    }
+    files = (
+        home.write(task.home, ".uhp/launcher.py", _LAUNCHER),
+        home.write(task.home, f".uhp/server-{index}.json", json.dumps(description)),
+    )
+    return {
+        "name": server.name,
+        "command": sys.executable,
+        "args": ["-I", "-S", *map(str, files)],
+        "env": [],
+    }

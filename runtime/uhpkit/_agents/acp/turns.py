@@ -1,0 +1,185 @@
+"""One task on an ACP agent, from starting its process to the way that the task ends."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from acp import RequestError, schema
+from pydantic import ValidationError
+
+from uhpkit._agents import logs
+from uhpkit._agents.acp import prompts, translation
+from uhpkit._agents.acp.link import Link, Question
+from uhpkit._agents.acp.memory import Memory
+from uhpkit._agents.acp.opening import Opened, open_session
+from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset, Setup
+from uhpkit._agents.acp.translation import Translation
+from uhpkit._harness import Task, TaskFailed
+from uhpkit._sandbox import processes
+from uhpkit._updates import Incomplete, Notice, Update
+
+START_SECONDS = 120.0
+# Time for an agent to save its session once its input is closed.
+_EXIT_SECONDS = 2.0
+_BUDGETS = {"max_tokens": "max_output_tokens", "max_turn_requests": "max_steps"}
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|AUTH", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+_SEE_LOG = "the server's log has the cause."
+_BEGUN_AFRESH = Notice(
+    "The agent could not continue its own session, so it began a new one with the text "
+    "of the earlier turns.",
+    code="uhpkit_session_restarted",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    preset: Preset
+    command: Sequence[str]
+    variables: Mapping[str, str] = field(repr=False)
+    paths: Sequence[Path]
+
+    async def run(self, task: Task) -> AsyncIterator[Update]:
+        listed = {**task._quarters.view().env, **self.variables}
+        told = prompts.instructions(task, with_skills=not self.preset.gives_skills)
+        setup = Setup(instructions=told, listed=listed)
+        await asyncio.to_thread(self.preset.prepare, task, setup)
+        async with self._session(task, setup) as (link, opened):
+            for notice in opened.notices:
+                yield notice
+            yield opened.memory.during(task, told)
+            async with aclosing(_turn(link, opened, task, setup)) as updates:
+                stop = None
+                async for update in updates:
+                    if isinstance(update, Incomplete):
+                        stop = update  # It ends the task, so the agent saves first.
+                    else:
+                        yield update
+        yield opened.memory.after(task, told)
+        if stop:
+            yield stop
+
+    @asynccontextmanager
+    async def _session(
+        self, task: Task, setup: Setup
+    ) -> AsyncIterator[tuple[Link, Opened]]:
+        async def start(memory: Memory | None) -> tuple[Link, Opened]:
+            async with AsyncExitStack() as attempt:
+                link = await attempt.enter_async_context(self._process(task, setup))
+                async with asyncio.timeout(START_SECONDS):
+                    opened = await open_session(link, task, self.preset, setup, memory)
+                running.push_async_exit(attempt.pop_all())
+                return link, opened
+
+        async with AsyncExitStack() as running:
+            memory, started = Memory.of(task), None
+            # A session keeps its last model, and ACP cannot ask for the default one.
+            if memory and (task.model != DEFAULT_MODEL or memory.model == task.model):
+                try:
+                    started = await start(memory)
+                except TaskFailed as error:  # Its saved session may even crash it.
+                    logs.record(task, "the agent did not resume", str(error))
+            if not started:
+                started = await start(None)
+                started[1].notices.extend([_BEGUN_AFRESH] if memory else [])
+            yield started
+
+    @asynccontextmanager
+    async def _process(self, task: Task, setup: Setup) -> AsyncIterator[Link]:
+        """A running agent. Its failures reach the client only in our words (ERR-2)."""
+        env = {k: v for k, v in setup.env.items() if k not in setup.listed}
+        env |= self.variables
+        async with task.spawn(self.command, env=env, paths=self.paths) as process:
+            complaints = asyncio.create_task(processes.tail(process.stderr))
+            ending = asyncio.create_task(process.wait())
+            # A child of its own could keep the pipes open.
+            ending.add_done_callback(lambda _: process.kill())
+            link = Link(process)
+            try:
+                yield link
+                await link.close()
+                await asyncio.wait([ending], timeout=_EXIT_SECONDS)
+            except (
+                RequestError,
+                ValidationError,
+                ConnectionError,
+                TimeoutError,
+            ) as error:
+                if isinstance(error, ConnectionError) and not link.is_overlong:
+                    await asyncio.wait([ending], timeout=_EXIT_SECONDS)
+                failure = _failure(
+                    error, link, ending.result() if ending.done() else None
+                )
+                process.kill()
+                await asyncio.wait([complaints], timeout=_EXIT_SECONDS)
+                said = complaints.result() if complaints.done() else ""
+                cause = f"{error} {getattr(error, 'data', None) or ''}"[:2000]
+                logs.record(task, "the agent failed", f"{cause}\n{said}")
+                raise failure from None
+            finally:
+                complaints.cancel()
+                ending.cancel()
+                await link.close()
+
+
+def _failure(error: Exception, link: Link, status: int | None) -> TaskFailed:
+    if isinstance(error, RequestError):
+        if error.code == RequestError.auth_required().code:
+            message = "The agent has no key that its model accepts."
+            return TaskFailed(message, code="provider_error")
+        return TaskFailed(f"The agent or its model reported an error; {_SEE_LOG}")
+    if isinstance(error, TimeoutError):
+        return TaskFailed(f"The agent was not ready within {START_SECONDS:g} seconds.")
+    if isinstance(error, ValidationError):
+        return TaskFailed(f"The agent's answer is not valid ACP; {_SEE_LOG}")
+    if link.is_overlong:
+        return TaskFailed("The agent sent a message that is too long.")
+    what = "closed its output" if status is None else f"exited with status {status}"
+    return TaskFailed(f"The agent {what} before it had answered; {_SEE_LOG}")
+
+
+def _secrets(task: Task, setup: Setup) -> set[str]:
+    """AUTH-3. Only by name, since hiding every listed value would garble output."""
+    named = dict(setup.listed).items()
+    headers = [pair for each in task.mcp_servers for pair in each.headers.items()]
+    values = (value for name, value in (*named, *headers) if _SECRET_NAME.search(name))
+    bare = (value.removeprefix("Bearer ") for value in values)
+    return {value for value in bare if len(value) >= _SHORTEST_SECRET}
+
+
+async def _turn(
+    link: Link, opened: Opened, task: Task, setup: Setup
+) -> AsyncGenerator[Update, None]:
+    reader = Translation(_secrets(task, setup), task.disabled_tools)
+    for earlier in link.backlog():
+        for notice in reader.notices(earlier):
+            yield notice
+    params = {"sessionId": opened.memory.session, "prompt": opened.prompt}
+    async with link.prompting(params) as (events, answer):
+        async for event in events:
+            if isinstance(event, Question):
+                # TASK-10: a step too many ends the task here, with no permission given.
+                for update in reader.asking(event.request):
+                    yield update
+                if not event.choice.done():
+                    event.choice.set_result(reader.choose(event.request))
+            else:
+                for update in reader.updates(event):
+                    yield update
+        for update in reader.rest():
+            yield update
+        ending = schema.PromptResponse.model_validate(answer.result())
+    if ending.usage and ending.usage.total_tokens:  # TASK-7
+        yield translation.usage(ending.usage)
+    if reader.failure is not None:
+        logs.record(task, "the agent's model failed", "".join(reader.failure))
+        raise TaskFailed(f"The agent's model failed; {_SEE_LOG}", code="provider_error")
+    if ending.stop_reason == "refusal":
+        raise TaskFailed("The model refused to go on.", code="provider_error")
+    if ending.stop_reason == "cancelled":
+        raise TaskFailed("The agent gave up its turn.")
+    if reason := _BUDGETS.get(ending.stop_reason):
+        yield Incomplete(reason)
