@@ -24,6 +24,8 @@ PUBLIC = [
     "TaskFailed",
     "Turn",
     "create_app",
+    "acp_harness",
+    "command_harness",
     "Incomplete",
     "Notice",
     "Reasoning",

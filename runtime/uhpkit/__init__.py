@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from uhpkit._agents.acp import acp_harness
+    from uhpkit._agents.command import command_harness
     from uhpkit._client.asynchronous import AsyncClient, AsyncConversation, AsyncStream
     from uhpkit._client.blocking import Client, Conversation, Stream
     from uhpkit._client.failures import RecoveryError
@@ -47,11 +49,15 @@ __all__ = [
     "UHPError",
     "Update",
     "Usage",
+    "acp_harness",
+    "command_harness",
     "create_app",
 ]
 
 # Names are imported on use, so that a command pays only for the part that it needs.
 _HOMES = {
+    "uhpkit._agents.acp": ("acp_harness",),
+    "uhpkit._agents.command": ("command_harness",),
     "uhpkit._client.asynchronous": ("AsyncClient", "AsyncConversation", "AsyncStream"),
     "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
     "uhpkit._client.failures": ("RecoveryError",),

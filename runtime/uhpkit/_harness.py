@@ -1,11 +1,21 @@
 """What a harness is given, and what it declares about itself."""
 
+import asyncio
+import os
+import tempfile
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from contextlib import asynccontextmanager
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from subprocess import CompletedProcess
+from typing import Any, Protocol, TypeAlias
 
+from uhpkit import _settings
+from uhpkit._sandbox import installs, processes
+from uhpkit._sandbox.cells import Cell, Sandbox
+from uhpkit._sandbox.processes import Process
+from uhpkit._sandbox.view import View
 from uhpkit._updates import Update
 from uhpkit_api.errors import ArgumentError, UHPError
 
@@ -33,6 +43,33 @@ class McpServer:
     args: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     cwd: Path | None = None
+
+
+class Quarters(Protocol):
+    """Where a task's programs run."""
+
+    def home(self) -> Path: ...
+    def cell(self) -> Cell: ...
+    def view(self) -> View: ...
+
+
+class _OwnQuarters:
+    """For a task that no server made."""
+
+    def __init__(self, task: "Task") -> None:
+        self._task = task
+        self._home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._sandbox = Sandbox(_settings.load(None, {}))
+
+    def home(self) -> Path:
+        return Path(self._home.name)
+
+    def cell(self) -> Cell:
+        return Cell(self._sandbox)
+
+    def view(self) -> View:
+        workspace, skills = self._task.workspace.absolute(), self._task.skills.values()
+        return self._sandbox.view(workspace, self.home(), readable=list(skills))
 
 
 class Task:
@@ -76,6 +113,7 @@ class Task:
         self.session_id = session_id
         self.principal = principal
         self._workspace = workspace
+        self._secrets: set[str] = set()
 
     @cached_property
     def workspace(self) -> Path:
@@ -84,6 +122,57 @@ class Task:
         folder = self._workspace() if callable(self._workspace) else self._workspace
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    @cached_property
+    def _quarters(self) -> Quarters:
+        return _OwnQuarters(self)
+
+    @cached_property
+    def home(self) -> Path:
+        """The HOME of the session's programs. Nothing in it becomes an artifact."""
+        folder = self._quarters.home()
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    @asynccontextmanager
+    async def spawn(
+        self,
+        command: str | Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        paths: Sequence[str | os.PathLike[str]] = (),
+        cwd: str | os.PathLike[str] = ".",
+    ) -> AsyncIterator[Process]:
+        """Start a program in the session's sandbox, with no shell.
+
+        It may also read `paths`. It is killed when the block or the task ends.
+        """
+        folder, _ = self.workspace.absolute() / cwd, self.home
+        view = self._quarters.view()
+        self._secrets.update(v for k, v in view.env.items() if k != "HOME")
+        self._secrets.update((env or {}).values())
+        view = view.showing([Path(os.path.abspath(p)) for p in paths], env or {})
+        cell = self._quarters.cell()
+        async with cell.spawn(
+            installs.words(command), replace(view, cwd=folder)
+        ) as run:
+            yield run
+
+    async def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        input: str = "",
+        env: Mapping[str, str] | None = None,
+        paths: Sequence[str | os.PathLike[str]] = (),
+        cwd: str | os.PathLike[str] = ".",
+    ) -> CompletedProcess[str]:
+        """As `spawn`, but wait for the program's exit status and its output."""
+        async with self.spawn(command, env=env, paths=paths, cwd=cwd) as process:
+            processes.feed(process, input.encode())
+            streams = await asyncio.gather(process.stdout.read(), process.stderr.read())
+            stdout, stderr = (each.decode(errors="replace") for each in streams)
+            return CompletedProcess(command, await process.wait(), stdout, stderr)
 
 
 class TaskFailed(UHPError):
@@ -116,6 +205,10 @@ class Base:
     """The optional request fields that it acts on; others are reported as ignored."""
     blocks_tools: bool = False
     """Whether it enforces `disabled_tools`. If not, the instructions forbid them."""
+    reports_tools: bool = True
+    """Whether it yields its tool calls. If not, `max_step` is reported as ignored."""
+    spawns: bool = False
+    """Whether its agent runs through `Task.spawn`, and starts stdio MCP servers there."""
 
     def __post_init__(self) -> None:
         for name in ("models", "transports", "honours"):

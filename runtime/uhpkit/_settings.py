@@ -5,21 +5,55 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     ValidationError,
+    model_validator,
 )
 
 from uhpkit_api.errors import ArgumentError
 
 _MEBIBYTE = 1024 * 1024
+T = TypeVar("T")
+
+
+def _split(value: object) -> object:
+    """Flags and variables give a list as text with commas."""
+    if isinstance(value, str):
+        return [each.strip() for each in value.split(",") if each.strip()]
+    return value
+
+
+_List = Annotated[tuple[T, ...], BeforeValidator(_split)]
+
+
+class BaseEntry(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    python: str | None = None
+    command: str | list[str] | None = None
+    acp: str | list[str] | None = None
+    label: str | None = None
+    models: _List[str] | None = None
+    env: _List[str] | None = None
+    paths: _List[Path] | None = None
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        if [self.python, self.command, self.acp].count(None) != 2:
+            raise ValueError("give exactly one of python, command and acp")
+        if self.python is not None and (self.env, self.paths) != (None, None):
+            raise ValueError("a python base uses sandbox_env and sandbox_paths")
+        return self
 
 
 class Settings(BaseModel):
@@ -37,6 +71,13 @@ class Settings(BaseModel):
     session_seconds: PositiveFloat | None = None
     upload_seconds: PositiveFloat = 7 * 24 * 3600
 
+    bases: Mapping[str, BaseEntry] = Field(default={}, repr=False)
+    sandbox: bool = True
+    sandbox_env: _List[str] = Field(default=(), repr=False)
+    sandbox_paths: _List[Path] = ()
+    allow_hosts: _List[str] = ()
+    allow_public_hosts: bool = True
+
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
     max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
     max_upload_bytes: PositiveInt = 256 * _MEBIBYTE
@@ -47,6 +88,13 @@ class Settings(BaseModel):
     max_running_tasks: PositiveInt = 2000
     max_requests_per_minute: PositiveInt | None = None
     max_storage_bytes: PositiveInt = 50 * 1024 * _MEBIBYTE
+
+    _files: tuple[Path, ...] = PrivateAttr(default=())
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The file that these were read from, if any."""
+        return self._files
 
     @property
     def local_url(self) -> str:
@@ -63,10 +111,14 @@ def load(file: Path | None, arguments: Mapping[str, Any]) -> Settings:
         hint = f"; did you mean {near[0]!r}?" if near else ""
         raise ArgumentError(f"there is no setting {name!r}{hint}")
     try:
-        return Settings(**values)
+        settings = Settings(**values)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise ArgumentError(f"setting {fault['loc'][0]}: {fault['msg']}") from None
+        name = ".".join(map(str, fault["loc"][:3]))
+        problem = fault["msg"].removeprefix("Value error, ")
+        raise ArgumentError(f"setting {name}: {problem}") from None
+    settings._files = (file.absolute(),) if file else ()
+    return settings
 
 
 def _environment() -> dict[str, str]:
@@ -85,4 +137,8 @@ def _read(file: Path) -> dict[str, Any]:
         raise ArgumentError(f"{file} is not valid UTF-8 TOML: {error}") from None
     if isinstance(values.get("data_dir"), str):
         values["data_dir"] = file.parent / Path(values["data_dir"]).expanduser()
+    if isinstance(paths := _split(values.get("sandbox_paths")), list):
+        values["sandbox_paths"] = [
+            file.parent / Path(str(p)).expanduser() for p in paths
+        ]
     return values

@@ -21,6 +21,7 @@ def start(data_dir):
 
         def start(*harnesses, **settings):
             defaults = {"data_dir": data_dir, "api_key": KEY, "drain_seconds": 0}
+            defaults |= {"allow_hosts": "*.invalid", "sandbox": False}
             app = uhpkit.create_app(
                 *harnesses or [scripted.agent], **defaults | settings
             )

@@ -77,6 +77,7 @@ def connected(kind, server, key=KEY, **options):
 @contextmanager
 def scripted_server(folder):
     settings = {"data_dir": folder, "api_key": KEY, "drain_seconds": 0}
+    settings |= {"allow_hosts": "127.0.0.1", "sandbox": False}
     with serving(uhpkit.create_app(scripted.agent, **settings)) as url:
         yield url
 

@@ -7,10 +7,12 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from uhpkit._addresses import AddressPolicy
 from uhpkit._engine import lifecycle, workspace
 from uhpkit._engine.endings import Endings
 from uhpkit._engine.feeds import Feeds
 from uhpkit._engine.run import Order, Run
+from uhpkit._sandbox.cells import Sandbox
 from uhpkit._settings import Settings
 from uhpkit._store import files, responses, sessions, tasks
 from uhpkit._store.database import Database, StorageFailed
@@ -31,6 +33,10 @@ class Engine:
         self.database = database
         self.folder = folder
         self.settings = settings
+        self.sandbox = Sandbox(settings)
+        self.addresses = AddressPolicy(
+            settings.allow_hosts, public=settings.allow_public_hosts
+        )
         self.endings = Endings(database, folder, settings)
         self.feeds = Feeds()
         self.runs: dict[str, Run] = {}

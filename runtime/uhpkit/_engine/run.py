@@ -34,6 +34,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 class Launch(Protocol):
     async def start(self) -> AsyncIterator[Update]: ...
     def may_have_files(self) -> bool: ...
+    def kill_programs(self) -> None: ...
 
 
 @dataclass(slots=True, kw_only=True)
@@ -77,6 +78,7 @@ class Run:
         """Decide how the task ends. The first decision stands."""
         if self._outcome is None:
             self._outcome = outcome
+            self._order.launch.kill_programs()
             self._has_news.set()
             if self.worker and self.worker is not asyncio.current_task():
                 self.worker.cancel()

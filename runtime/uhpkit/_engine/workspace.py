@@ -21,6 +21,8 @@ from uhpkit._store import files
 from uhpkit._store.tasks import Harvest
 
 WORKSPACE = "workspace"
+HOME = "home"
+PLUGIN_DATA = "plugin-data"
 _NOT_ARTIFACTS = frozenset((".git", ".venv", "__pycache__", "node_modules"))
 _MAX_DEPTH = 64
 # File times come from a coarse clock; a write within one tick could go unnoticed.
@@ -163,6 +165,8 @@ def collect(session: Path, room: Room) -> Collected:
         artifacts.append(
             files.Row(file_id, session.name, encodable(path), size, int(time.time()))
         )
+    for other in (HOME, PLUGIN_DATA):
+        total += sum(status.st_size for *_, status in _walk(session / other))
     return Collected(Harvest(artifacts, total), skipped, known)
 
 
@@ -181,8 +185,9 @@ def _copy(source: BinaryIO, target: Path, size: int) -> int:
 
 def remove(root: Path) -> None:
     """Delete a tree, whatever modes an agent gave its folders."""
-    if root.is_symlink():
-        root.unlink()
+    if root.is_symlink() or not root.is_dir():
+        root.unlink(missing_ok=True)
+        return
     try:
         shutil.rmtree(root)
     except FileNotFoundError:

@@ -1,7 +1,6 @@
 """Assembles the services into an ASGI app."""
 
-import inspect
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from starlette.applications import Starlette
 from starlette.types import Message, Receive, Scope, Send
 
 from uhpkit import _settings
-from uhpkit._echo import ECHO
 from uhpkit._harness import Agent, Base
+from uhpkit._server import bases
 from uhpkit._server.context import Context
 from uhpkit._server.services.discovery import Discovery
 from uhpkit._server.services.files import Files
@@ -20,7 +19,6 @@ from uhpkit._server.services.plugins import Plugins
 from uhpkit._server.services.sessions import Sessions
 from uhpkit._server.services.tasks import Tasks
 from uhpkit_api import server
-from uhpkit_api.errors import ArgumentError
 
 _HSTS = (b"strict-transport-security", b"max-age=31536000")
 
@@ -76,25 +74,6 @@ class App(Starlette):
         await app(scope, receive, send_securely if is_secure else send)
 
 
-def as_bases(harnesses: Sequence[Agent | Base]) -> list[Base]:
-    bases = []
-    for harness in harnesses:
-        if not isinstance(harness, Base):
-            name = getattr(harness, "__name__", "agent")
-            is_other_function = inspect.iscoroutinefunction(
-                harness
-            ) or inspect.isgeneratorfunction(harness)
-            if is_other_function or not callable(harness):
-                raise ArgumentError(
-                    f"{name} is no harness: write an `async def` that yields updates"
-                )
-            harness = Base(harness, name=name)
-        bases.append(harness)
-    if len({base.name for base in bases}) < len(bases):
-        raise ArgumentError("two harnesses have the same name; use Base(..., name=...)")
-    return bases or [ECHO]
-
-
 def create_app(
     *harnesses: Agent | Base, config: str | Path | None = None, **settings: Any
 ) -> App:
@@ -104,4 +83,4 @@ def create_app(
     TOML file `config`.
     """
     loaded = _settings.load(Path(config) if config else None, settings)
-    return App(Context(as_bases(harnesses), loaded))
+    return App(Context(bases.gather(harnesses, loaded), loaded))

@@ -3,12 +3,14 @@
 It is stored as a `HarnessCreate` that holds only the fields we act on.
 """
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from uhpkit import _bundles
+from uhpkit._addresses import AddressPolicy
 from uhpkit._harness import Base
 from uhpkit._plugins.servers import HEADER_NAME
 from uhpkit._server import installing
@@ -18,6 +20,7 @@ from uhpkit_api import errors, models
 HIDDEN = "<hidden>"
 """Stands for a header's value in a read, and keeps that value in a write."""
 
+_MAX_REMOTE_SERVERS = 100
 _READ_KEYS = {
     field.alias: name
     for name, field in models.Harness.model_fields.items()
@@ -89,6 +92,27 @@ def checked(
     )
     installing.check_conflicts(config)
     return config
+
+
+def _remote_servers(config: models.HarnessCreate) -> Iterator[tuple[str, str]]:
+    for index, server in enumerate(config.mcp_servers or ()):
+        if server.enabled:
+            yield f"mcp_servers.{index}.url", server.url
+    for index, plugin in enumerate(config.plugins or ()):
+        for number, each in enumerate(plugin.mcp_servers or ()):
+            if plugin.enabled and each.url:
+                yield f"plugins.{index}.mcpServers.{number}.url", each.url
+
+
+async def check_addresses(config: models.HarnessCreate, policy: AddressPolicy) -> None:
+    urls = dict(_remote_servers(config))
+    if len(urls) > _MAX_REMOTE_SERVERS:
+        raise invalid("mcp_servers", f"may enable {_MAX_REMOTE_SERVERS} URLs at most")
+    verdicts = await asyncio.gather(*map(policy.judge, urls.values()))
+    for param, verdict in zip(urls, verdicts, strict=True):
+        # HARN-9: a server may be out of reach for now. Each task asks again.
+        if verdict.refusal and not verdict.is_unresolved:
+            raise invalid(param, verdict.refusal)
 
 
 def _check_distinct(param: str, names: Sequence[str]) -> None:

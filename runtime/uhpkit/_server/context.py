@@ -43,6 +43,8 @@ class Context:
             async with self.folder.database() as database:
                 engine = Engine(database, self.folder, self.settings)
                 try:
+                    if any(base.spawns for base in self._bases):
+                        engine.sandbox.require()
                     await engine.recover()
                     self._running = Running(engine, self._bases)
                     yield

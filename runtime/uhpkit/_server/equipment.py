@@ -16,6 +16,8 @@ from uhpkit_api import models
 
 log = logging.getLogger("uhpkit")
 
+READ_ONLY = ("skills", "plugins")
+
 
 def own_servers(config: models.HarnessCreate) -> Iterator[McpServer]:
     for server in config.mcp_servers or ():
@@ -40,7 +42,7 @@ def lay_out(
     session: Path, config: models.HarnessCreate
 ) -> tuple[dict[str, Path], list[McpServer]]:
     """Write what is enabled afresh (PLUG-10), giving all skills and plugins' servers."""
-    for folder in ("skills", "plugins"):
+    for folder in READ_ONLY:
         workspace.remove(session / folder)
     skills = {
         skill.name: _unpack(session / "skills" / skill.name, skill.files)
@@ -55,7 +57,7 @@ def lay_out(
                 unicodedata.normalize("NFC", f.name): f for f in root.glob("skills/*")
             }
             skills |= {each.name: folders[each.name] for each in plugin.skills or ()}
-            data = _folder(_folder(session / "plugin-data") / plugin.name)
+            data = _folder(_folder(session / workspace.PLUGIN_DATA) / plugin.name)
             for each in plugin.mcp_servers or ():
                 server = _plugin_server(each, root, data)
                 if not server.cwd or _make_inside(server.cwd, root, data):

@@ -191,6 +191,8 @@ def _sort_fields(
             options[name] = value
         elif value is not None or name in extra:
             ignored.append(name)
+    if body.max_step is not None and not base.reports_tools:
+        ignored.append("max_step")
     if body.metadata and body.metadata.environment:
         ignored.append("metadata.environment")
     return options, ignored

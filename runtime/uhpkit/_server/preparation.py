@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,11 +11,13 @@ from uhpkit._engine.engine import Engine
 from uhpkit._engine.fold import output_text
 from uhpkit._harness import Base, McpServer, Task, Turn
 from uhpkit._json import loads
+from uhpkit._sandbox.cells import Cell
+from uhpkit._sandbox.view import View
 from uhpkit._server import equipment
 from uhpkit._server.catalogue import Configured
 from uhpkit._server.inputs import Input
 from uhpkit._store import responses, sessions, tasks
-from uhpkit._updates import Update
+from uhpkit._updates import Notice, Update
 
 T = TypeVar("T")
 
@@ -34,6 +36,8 @@ class Preparation:
     options: dict[str, Any]
     metadata: dict[str, Any]
     _folder: Path | None = None
+    _cell: Cell | None = None
+    _has_ended: bool = False
 
     def _session(self) -> Path:
         self._folder = self.engine.folder.sessions / self.owner.session_id
@@ -41,6 +45,52 @@ class Preparation:
 
     def may_have_files(self) -> bool:
         return self._folder is not None or not self.is_first
+
+    def home(self) -> Path:
+        return self._session() / workspace.HOME
+
+    def cell(self) -> Cell:
+        self._cell = self._cell or Cell(self.engine.sandbox)
+        if self._has_ended:
+            self._cell.close()
+        return self._cell
+
+    def view(self) -> View:
+        session = self._session()
+        return self.engine.sandbox.view(
+            session / workspace.WORKSPACE,
+            self.home(),
+            writable=[session / workspace.PLUGIN_DATA],
+            readable=[session / each for each in equipment.READ_ONLY],
+        )
+
+    def kill_programs(self) -> None:
+        self._has_ended = True
+        if self._cell:
+            self._cell.close()
+
+    async def _admitted(self, server: McpServer) -> McpServer | Notice:
+        """The server as the harness may use it, or why it may not (HARN-9)."""
+        sandbox = self.engine.sandbox
+        if server.url:
+            # Names and settings may have changed since the harness was written.
+            problem = (await self.engine.addresses.judge(server.url)).refusal
+        else:
+            problem = sandbox.problem and "needs a sandbox, and this server has none"
+        if problem:
+            message = f"The MCP server {server.name!r} is left out: it {problem}."
+            return Notice(message, code="uhpkit_mcp_server_left_out")
+        if not server.command or self.base.spawns or not sandbox.is_on:
+            return server
+        # PLUG-14: a Python harness starts it, and must not give it the server's rights.
+        view = self.view()
+        for folder in (view.cwd, self.home()):
+            folder.mkdir(exist_ok=True)
+        view = replace(view.showing([], server.env), cwd=server.cwd or view.cwd)
+        program, *args = sandbox.wrapped([server.command, *server.args], view)
+        return McpServer(
+            name=server.name, transport="stdio", command=program, args=args
+        )
 
     async def start(self) -> AsyncIterator[Update]:
         config, (response_id, session_id, principal) = self.harness.config, self.owner
@@ -60,6 +110,11 @@ class Preparation:
         servers: list[McpServer] = []
         if self.attachments or config.skills or config.plugins or not self.is_first:
             placed, skills, servers = await _in_thread(self._lay_out, self._session())
+        notices: list[Notice] = []
+        if servers := [*equipment.own_servers(config), *servers]:
+            judged = await asyncio.gather(*map(self._admitted, servers))
+            servers = [each for each in judged if isinstance(each, McpServer)]
+            notices = [each for each in judged if isinstance(each, Notice)]
         task = Task(
             prompt,
             lambda: self._session() / workspace.WORKSPACE,
@@ -72,7 +127,7 @@ class Preparation:
             disabled_skills=[
                 each.name for each in config.skills or () if not each.enabled
             ],
-            mcp_servers=[*equipment.own_servers(config), *servers],
+            mcp_servers=servers,
             disabled_tools=list(config.disabled_tools or ()),
             max_step=self.max_step,
             options=self.options,
@@ -83,7 +138,8 @@ class Preparation:
         )
         self.attachments.clear()  # Inline files can be large, and are on disk now.
         self.given.files.clear()
-        return self.base.run(task)
+        task._quarters = self
+        return _after(notices, self.base.run(task)) if notices else self.base.run(task)
 
     def _instructions(self) -> str:
         config = self.harness.config
@@ -100,6 +156,19 @@ class Preparation:
         skills, servers = equipment.lay_out(session, self.harness.config)
         workspace.settle(session)
         return placed, skills, servers
+
+
+async def _after(
+    notices: list[Notice], updates: AsyncIterator[Update]
+) -> AsyncIterator[Update]:
+    try:
+        for notice in notices:
+            yield notice
+        async for update in updates:
+            yield update
+    finally:
+        if close := getattr(updates, "aclose", None):
+            await close()
 
 
 async def _in_thread(work: Callable[[Path], T], session: Path) -> T:

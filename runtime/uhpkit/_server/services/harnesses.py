@@ -21,7 +21,7 @@ class Harnesses(Service, HarnessesApi):
         self, call: Call, *, body: models.HarnessCreate
     ) -> models.Harness:
         base = self._catalogue.base(body.base)
-        config = await asyncio.to_thread(_checked, call, body, base, None)
+        config = await self._checked(call, body, base, None)
         allowance = self._engine.settings.max_storage_bytes
         row = await self._database.write(
             harnesses.create, call.principal, base.name, dumps(config), allowance
@@ -38,12 +38,26 @@ class Harnesses(Service, HarnessesApi):
             base = self._catalogue.base(body.base)
             if base.name != old.row.base:
                 raise configs.invalid("base", "cannot change; create another harness")
-            config = await asyncio.to_thread(_checked, call, body, base, old.config)
+            config = await self._checked(call, body, base, old.config)
             row = await self._database.write(
                 harnesses.replace, call.principal, old.row, dumps(config), allowance
             )
             if row:
                 return _shown(call, row, config, base)
+
+    async def _checked(
+        self,
+        call: Call,
+        body: models.HarnessCreate,
+        base: Base,
+        old: models.HarnessCreate | None,
+    ) -> models.HarnessCreate:
+        # A version without plugins can neither install them nor, unawares, remove them.
+        if not _has_plugins(call):
+            body = body.model_copy(update={"plugins": (old and old.plugins) or []})
+        config = await asyncio.to_thread(configs.checked, body, base, old)
+        await configs.check_addresses(config, self._engine.addresses)
+        return config
 
     async def delete_harness(
         self, call: Call, *, harness_id: str
@@ -86,15 +100,6 @@ class Harnesses(Service, HarnessesApi):
 
 def _has_plugins(call: Call) -> bool:
     return bool(call.discovery["capabilities"].get("plugins"))
-
-
-def _checked(
-    call: Call, body: models.HarnessCreate, base: Base, old: models.HarnessCreate | None
-) -> models.HarnessCreate:
-    """A version without plugins can neither install them nor, unawares, remove them."""
-    if not _has_plugins(call):
-        body = body.model_copy(update={"plugins": (old and old.plugins) or []})
-    return configs.checked(body, base, old)
 
 
 def _shown(

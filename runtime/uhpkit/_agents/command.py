@@ -1,0 +1,75 @@
+"""Any program as a harness: the prompt in, the answer out."""
+
+import asyncio
+import codecs
+import os
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from uhpkit._agents import logs
+from uhpkit._engine import workspace
+from uhpkit._harness import Base, Task, TaskFailed
+from uhpkit._json import dumps
+from uhpkit._sandbox import cells, installs, processes
+from uhpkit._updates import Text, Update
+
+
+def command_harness(
+    command: str | Sequence[str],
+    *,
+    name: str = "command",
+    label: str | None = None,
+    models: Sequence[str] = ("default",),
+    env: Sequence[str] = (),
+    paths: Sequence[str | os.PathLike[str]] = (),
+) -> Base:
+    """A program that reads the prompt on standard input, and prints its answer.
+
+    It runs in the sandbox, with no shell. `env` lists its variables, each as NAME or
+    NAME=VALUE, and `paths` what else it may read.
+    """
+    program = installs.find(command)
+    variables = cells.listed_variables(env)
+    shown = [*program.paths, *cells.listed_paths(paths)]
+
+    async def run(task: Task) -> AsyncIterator[Update]:
+        briefing = await asyncio.to_thread(_brief, task)
+        starting = task.spawn(program.command, env=variables | briefing, paths=shown)
+        async with starting as process:
+            processes.feed(process, task.prompt.encode())
+            complaints = asyncio.create_task(processes.tail(process.stderr))
+            decoder = codecs.getincrementaldecoder("utf-8")("replace")
+            while chunk := await process.stdout.read(64 * 1024):
+                yield Text(decoder.decode(chunk))
+            yield Text(decoder.decode(b"", final=True))
+            status, said = await process.wait(), await complaints
+        if status:
+            logs.record(task, f"the command exited with status {status}", said)
+            raise TaskFailed(f"The command exited with status {status}.")
+
+    return Base(
+        run, name=name, label=label, models=models, spawns=True, reports_tools=False
+    )
+
+
+def _brief(task: Task) -> dict[str, str]:
+    """Write what the prompt does not say, and give the variables that name it."""
+    details = {
+        "id": task.id,
+        "session_id": task.session_id,
+        "model": task.model,
+        "files": task.files,
+        "skills": task.skills,
+        "mcp_servers": [asdict(each) for each in task.mcp_servers],
+        "disabled_tools": task.disabled_tools,
+        "metadata": task.metadata,
+    }
+    contents = {
+        "instructions.txt": task.instructions.encode(),
+        "history.json": dumps([asdict(turn) for turn in task.history]),
+        "task.json": dumps(details),
+    }
+    workspace.write_tree(folder := task.home / ".uhp", contents)
+    files = {f"UHP_{Path(name).stem.upper()}_FILE": folder / name for name in contents}
+    return {name: str(file) for name, file in files.items()} | {"UHP_MODEL": task.model}

@@ -1,0 +1,1 @@
+"""Runs programs where they see only what they are given."""

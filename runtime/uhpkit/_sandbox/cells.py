@@ -1,0 +1,165 @@
+"""A server's sandbox, and the cell in it that holds one job's processes."""
+
+import logging
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from uhpkit._sandbox import installs, processes
+from uhpkit._sandbox.processes import Process
+from uhpkit._sandbox.view import View
+from uhpkit._settings import Settings
+from uhpkit_api.errors import ArgumentError, UHPError
+
+log = logging.getLogger("uhpkit")
+
+_OWN_SECRETS = ("UHP_API_KEY", "UHPKIT_")
+
+
+class NoSandbox(UHPError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(
+            f"there is no sandbox here: {problem}. To run programs with all of your "
+            "rights instead, pass --no-sandbox (the setting sandbox = false)"
+        )
+
+
+def listed_variables(entries: Iterable[str]) -> dict[str, str]:
+    """Each entry is NAME=VALUE, or a NAME whose value the server's environment has."""
+    values = {}
+    for entry in entries:
+        name, is_given, value = entry.partition("=")
+        if not name.isidentifier() or "\0" in value:
+            raise ArgumentError(f"{name!r} is not the name of an environment variable")
+        if is_given:
+            values[name] = value
+        elif name.startswith(_OWN_SECRETS):
+            raise ArgumentError(f"{name} is the server's own, and no agent may see it")
+        elif name in os.environ:
+            values[name] = os.environ[name]
+        else:
+            log.warning("%s is listed for the sandbox, but is not set", name)
+    return values
+
+
+def listed_paths(entries: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    paths = [Path(os.path.abspath(os.path.expanduser(each))) for each in entries]
+    for path in paths:
+        if not path.exists():
+            raise ArgumentError(f"{path} is listed for the sandbox, but is not there")
+        if path == Path("/"):
+            raise ArgumentError("the sandbox cannot show all of /; list its parts")
+    return paths
+
+
+@cache
+def _probe(program: str | None) -> str | None:
+    if not program:
+        is_linux = sys.platform == "linux"
+        return "install bubblewrap" if is_linux else "bubblewrap needs Linux"
+    trial = subprocess.run(
+        [program, *View(cwd=Path("/")).bubblewrap_options(), "true"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    said = trial.stderr.decode(errors="replace").strip()
+    return f"bubblewrap does not work ({said})" if trial.returncode else None
+
+
+class Sandbox:
+    def __init__(self, settings: Settings) -> None:
+        self.is_on = settings.sandbox
+        self._env = listed_variables(settings.sandbox_env)
+        self._paths = listed_paths(settings.sandbox_paths)
+        secrets = (settings.data_dir, *settings.files, Path(".env"))
+        self._hidden = [each.expanduser().resolve() for each in secrets]
+        self._program = shutil.which("bwrap")
+
+    @property
+    def problem(self) -> str | None:
+        """Why no program can be started, if none can."""
+        return _probe(self._program) if self.is_on else None
+
+    def require(self) -> str:
+        if problem := self.problem:
+            raise NoSandbox(problem)
+        return self._program or ""
+
+    @cached_property
+    def _python(self) -> list[Path]:
+        return list(installs.needs(Path(sys.executable)))
+
+    def view(
+        self,
+        cwd: Path,
+        home: Path,
+        *,
+        writable: Sequence[Path] = (),
+        readable: Sequence[Path] = (),
+    ) -> View:
+        """Each path is the same inside as outside."""
+        return View(
+            cwd=cwd,
+            env={"HOME": str(home), **self._env},
+            shown=[*self._python, *self._paths],
+            hidden=self._hidden,
+            readable={each: each for each in readable},
+            writable={each: each for each in (cwd, home, *writable)},
+        )
+
+    def wrapped(self, command: Sequence[str], view: View) -> list[str]:
+        """A command line that enters the sandbox, for someone else to start."""
+        unlisted = {k: v for k, v in view.env.items() if self._env.get(k) != v}
+        options = replace(view, env=unlisted).bubblewrap_options()
+        return [self.require(), "--new-session", *options, "--", *command]
+
+
+class Cell:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._running: set[Process] = set()
+        self._is_closed = False
+
+    @asynccontextmanager
+    async def spawn(self, command: Sequence[str], view: View) -> AsyncIterator[Process]:
+        if any("\0" in each for each in (*view.env, *view.env.values(), str(view.cwd))):
+            raise ArgumentError("a variable or a folder holds a null character")
+        self._check_open()
+        with ExitStack() as cleanup:
+            if self._sandbox.is_on:
+                program = self._sandbox.require()
+                # In a file, as a command line would show secrets to the whole machine.
+                cleanup.callback(os.close, options := os.memfd_create("options"))
+                text = "".join(f"{each}\0" for each in view.bubblewrap_options())
+                os.pwrite(options, os.fsencode(text), 0)
+                starting = processes.running(
+                    [program, "--args", str(options), "--", *command],
+                    env={},
+                    cwd=Path("/"),
+                    fds=[options],
+                )
+            else:
+                env = view.variables(is_isolated=False)
+                starting = processes.running(command, env=env, cwd=view.cwd)
+            async with starting as process:
+                self._check_open()
+                self._running.add(process)
+                cleanup.callback(self._running.remove, process)
+                yield process
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise UHPError("the task has ended, so it can start no program")
+
+    def close(self) -> None:
+        """Kill all that is running, whether or not its owner heeds cancellation."""
+        self._is_closed = True
+        for process in self._running:
+            process.kill()

@@ -1,0 +1,134 @@
+"""Starts a program so that neither it nor its children can outlive us."""
+
+import asyncio
+import os
+import signal
+import subprocess
+from collections.abc import AsyncIterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+# The watcher holds one end of a pipe, and kills the group that the program leads when
+# the other end closes. The system closes that for us, however we die.
+_WATCHED = (
+    '{ read -r _ <"/dev/fd/$0"; kill -s KILL -- "-$$"; } </dev/null >/dev/null 2>&1 &'
+    ' exec "$@"'
+)
+
+
+class Process:
+    """A running program, with a pipe to each of its standard streams."""
+
+    def __init__(
+        self,
+        group: int,
+        ending: asyncio.Future[int],
+        stdin: asyncio.StreamWriter,
+        stdout: asyncio.StreamReader,
+        stderr: asyncio.StreamReader,
+    ) -> None:
+        self.stdin = stdin
+        self.stdout = stdout
+        self.stderr = stderr
+        self._group = group
+        self._ending = ending
+        self._is_killed = False
+        # What it leaves behind would keep its output open.
+        ending.add_done_callback(lambda _: self.kill())
+
+    async def wait(self) -> int:
+        """Its exit status."""
+        return await asyncio.shield(self._ending)
+
+    def kill(self) -> None:
+        """End it, with all that it started."""
+        if not self._is_killed:  # Afterwards, the group's id could be another's.
+            self._is_killed = True
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._group, signal.SIGKILL)
+
+
+async def _reader(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamReader:
+    reader = asyncio.StreamReader()
+    transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+        lambda: asyncio.StreamReaderProtocol(reader), pipe
+    )
+    cleanup.callback(reader.feed_eof)
+    cleanup.callback(transport.close)
+    return reader
+
+
+async def _writer(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamWriter:
+    loop = asyncio.get_running_loop()
+    transport, protocol = await loop.connect_write_pipe(
+        lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()), pipe
+    )
+
+    @cleanup.callback
+    def abort() -> None:
+        if not transport.is_closing() or transport.get_write_buffer_size():
+            transport.abort()
+
+    return asyncio.StreamWriter(transport, protocol, None, loop)
+
+
+@asynccontextmanager
+async def running(
+    command: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: Path,
+    fds: Sequence[int] = (),
+) -> AsyncIterator[Process]:
+    with ExitStack() as cleanup:
+        watched, lifeline = os.pipe()
+        cleanup.callback(os.close, lifeline)
+        try:
+            # Not the loop's own subprocesses: uvloop leaks descriptors into those.
+            child = subprocess.Popen(  # noqa: ASYNC220
+                ["/bin/sh", "-c", _WATCHED, str(watched), *command],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=env,
+                cwd=cwd,
+                pass_fds=[watched, *fds],
+                # With no terminal, it cannot type into the operator's.
+                start_new_session=True,
+            )
+        finally:
+            os.close(watched)
+        waiter = ThreadPoolExecutor(1)
+        ending = asyncio.wrap_future(waiter.submit(child.wait))
+        waiter.shutdown(wait=False)
+        assert child.stdin and child.stdout and child.stderr
+        process = Process(
+            child.pid,
+            ending,
+            await _writer(child.stdin, cleanup),
+            await _reader(child.stdout, cleanup),
+            await _reader(child.stderr, cleanup),
+        )
+        try:
+            yield process
+        finally:
+            process.kill()
+            await process.wait()
+
+
+def feed(process: Process, content: bytes) -> None:
+    """Give it all of its input, of which it need read none."""
+    if not process.stdin.is_closing():
+        process.stdin.write(content)
+        process.stdin.close()
+
+
+async def tail(stream: asyncio.StreamReader, size: int = 2000) -> str:
+    """Read to the end, and keep only that."""
+    kept = b""
+    while chunk := await stream.read(64 * 1024):
+        kept = (kept + chunk)[-size:]
+    return kept.decode(errors="replace")
