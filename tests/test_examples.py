@@ -1,0 +1,93 @@
+"""Runs the examples in the README and the docs."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import click
+import pytest
+
+from tests.support import ROOT, packages
+from tests.support.clients import scripted_server
+from tests.support.processes import KEY, UHPKIT
+from uhpkit_cli.main import main
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Each harness that an example defines answers a task, and each test is called.
+EPILOGUE = """
+import asyncio, inspect, pathlib, uhpkit
+
+async def answer(harness):
+    assert [each async for each in harness(uhpkit.Task("a b", pathlib.Path("work")))]
+
+for name, value in list(globals().items()):
+    if inspect.isasyncgenfunction(value):
+        asyncio.run(answer(value))
+    elif name.startswith("test_"):
+        value(url, key)
+"""
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE
+    )
+
+
+def pages_with(language):
+    found = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs Python among the files and programs that the examples name."""
+    (tmp_path / "report.pdf").write_text("%PDF-")
+    (tmp_path / "agent.py").write_text(blocks(PAGES[0], "python")[0])
+    (tmp_path / "uhp_api").symlink_to(ROOT / "generated" / "uhpkit_api")
+    packages.write(tmp_path, packages.package()).rename(tmp_path / "my-plugin")
+    for program in ("codex-acp", "claude-agent-acp", "gemini", "opencode"):
+        (tmp_path / program).touch(0o755)  # Only found, never started.
+    path = os.pathsep.join(map(str, (tmp_path, UHPKIT.parent, os.defpath)))
+
+    def run(program):
+        result = subprocess.run(
+            [sys.executable, "-c", program],
+            cwd=tmp_path,
+            env={"PATH": path, "UHPKIT_SANDBOX": "false"},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.returncode == 0, result.stderr
+
+    return run
+
+
+@pages_with("python")
+def test_python_examples_run(page, run, tmp_path):
+    with scripted_server(tmp_path / "served") as url:
+        code = "\n".join(blocks(page, "python")).replace("http://127.0.0.1:8000", url)
+        code = re.sub('"(KEY|secret)"', repr(KEY), code)
+        run(f"url, key = {url!r}, {KEY!r}\n{code}{EPILOGUE}")
+
+
+@pages_with("toml")
+def test_settings_examples_load(page, run, tmp_path):
+    for block in blocks(page, "toml"):
+        (tmp_path / "uhpkit.toml").write_text(block)
+        run("import uhpkit; uhpkit.create_app(config='uhpkit.toml')")
+
+
+@pages_with("sh")
+def test_commands_and_their_flags_exist(page):
+    text = "".join(blocks(page, "sh")).replace("\\\n", "")
+    for line in re.findall(r"^uhpkit (.*)", text, re.MULTILINE):
+        command, words = main, shlex.split(line, comments=True)
+        while isinstance(command, click.Group):
+            command = command.get_command(click.Context(command), words.pop(0))
+        assert command, line
+        known = {flag for each in command.params for flag in each.opts}
+        assert {w.split("=")[0] for w in words if w.startswith("--")} <= known, line
