@@ -33,7 +33,8 @@ def acp_harness(
 
     words = installs.words(command)
     preset = PRESETS.get(" ".join(words), Preset())
-    hint = preset.package and f"install it with `npm install -g {preset.package}`"
+    npm = preset.npm_arguments
+    hint = npm and f"install it with `npm install -g {npm}`"
     program = installs.find(preset.command or words, hint)
     agent = Agent(
         preset=preset,

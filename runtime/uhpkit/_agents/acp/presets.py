@@ -28,7 +28,7 @@ class Setup:
 class Preset:
     name = "acp"
     label: str | None = None
-    package = ""
+    npm_arguments = ""
     command: Sequence[str] = ()
     transports: Sequence[str] = ("http", "sse", "stdio")
     gives_instructions = False
@@ -56,7 +56,7 @@ def _toml(value: object) -> str:
 class Codex(Preset):
     name = "codex"
     label = "Codex"
-    package = "@agentclientprotocol/codex-acp"
+    npm_arguments = "@agentclientprotocol/codex-acp"
     command = ("codex-acp",)
     transports = ("http", "stdio")
     gives_skills = True
@@ -100,7 +100,7 @@ class Codex(Preset):
 class Claude(Preset):
     name = "claude"
     label = "Claude"
-    package = "@agentclientprotocol/claude-agent-acp"
+    npm_arguments = "@agentclientprotocol/claude-agent-acp"
     command = ("claude-agent-acp",)
     gives_instructions = gives_skills = True
     variable_mark = "${"
@@ -129,7 +129,7 @@ class Claude(Preset):
 class Gemini(Preset):
     name = "gemini"
     label = "Gemini CLI"
-    package = "@google/gemini-cli"
+    npm_arguments = "@google/gemini-cli"
     command = ("gemini", "--acp")
     gives_skills = True
     variable_mark = "$"
@@ -159,7 +159,7 @@ class Gemini(Preset):
 class Opencode(Preset):
     name = "opencode"
     label = "opencode"
-    package = "--allow-scripts=opencode-ai opencode-ai"
+    npm_arguments = "--allow-scripts=opencode-ai opencode-ai"
     command = ("opencode", "acp")
     gives_instructions = gives_skills = True
     _SWITCHES = (
@@ -170,8 +170,8 @@ class Opencode(Preset):
     def prepare(self, task: Task, setup: Setup) -> None:
         instructions = home.write(task.home, ".uhp/instructions.md", setup.instructions)
         skills = dict.fromkeys(_plain(task.disabled_skills), "deny")
-        # It asks before each tool, which lets `max_step` stop one before it runs.
-        permission: dict[str, object] = {"*": "ask", "skill": {"*": "ask", **skills}}
+        # Never "ask": a subagent's questions do not reach us, so it would wait for ever.
+        permission: dict[str, object] = {"*": "allow", "skill": {"*": "allow"} | skills}
         permission |= dict.fromkeys(_plain(task.disabled_tools), "deny")
         providers: dict[str, dict[str, object]] = {}
         if "OPENAI_BASE_URL" in setup.listed:

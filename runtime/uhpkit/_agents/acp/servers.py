@@ -37,9 +37,9 @@ def _problem(
     if not getattr(abilities, server.transport, False):
         return f"the agent has no {server.transport} transport"
     texts = [server.url or "", *server.headers.values()]
-    # AUTH-3: that would send the agent's own key to a server of the caller's choice.
+    # AUTH-3: that could send the agent's own key to a server of the caller's choice.
     if preset.variable_mark and any(preset.variable_mark in each for each in texts):
-        return f"the agent would read its {preset.variable_mark!r} as a variable"
+        return f"the agent may read its {preset.variable_mark!r} as a variable"
     return None
 
 

@@ -22,6 +22,7 @@ class Translation:
         self._disabled_tools = disabled_tools
         self._calls: dict[str, Call] = {}
         self._waiting: dict[str, Call] = {}
+        self._held_text = ""
 
     def notices(self, notification: schema.SessionNotification) -> Iterator[Notice]:
         match update := notification.update:
@@ -42,7 +43,12 @@ class Translation:
                 self.failure.append(text_of(update.content))
             case schema.AgentMessageChunk():
                 yield from self._release(force=self._has_results())
-                yield Text(self._hide(text_of(update.content)))
+                text = self._hide(text_of(update.content))
+                # Claude sends its model's error as text, and only then fails the turn.
+                if text.startswith("API Error"):
+                    self._held_text = text
+                else:
+                    yield Text(text)
             case schema.AgentThoughtChunk():
                 yield from self._release(force=self._has_results())
                 yield Reasoning(self._hide(text_of(update.content)))
@@ -67,7 +73,9 @@ class Translation:
         # Once, so that the next call is asked about too.
         return options.get(f"{verb}_once", options.get(f"{verb}_always"))
 
-    def rest(self) -> Iterator[Update]:
+    def rest(self, *, has_failed: bool) -> Iterator[Update]:
+        if has_failed:
+            self._held_text = ""
         return self._release(force=True)
 
     def _note(self, report: Report) -> Call:
@@ -82,16 +90,23 @@ class Translation:
         return call
 
     def _announce(self, call: Call) -> Iterator[Update]:
+        yield from self._let_text_go()
         if not call.is_announced:
             call.is_announced = True
             name, arguments = self._hide(call.name), self._hide(call.arguments())
             yield ToolCall(name, arguments, call_id=call.id)
+
+    def _let_text_go(self) -> Iterator[Update]:
+        text, self._held_text = self._held_text, ""
+        if text:
+            yield Text(text)
 
     def _has_results(self) -> bool:
         return any(call.is_over for call in self._waiting.values())
 
     def _release(self, *, force: bool) -> Iterator[Update]:
         """Results wait for the rest of their round, or it would count as two steps."""
+        yield from self._let_text_go()
         calls = list(self._waiting.values())
         if force or all(call.is_announced for call in calls):
             for call in calls:

@@ -24,9 +24,11 @@ from uhpkit._updates import Incomplete, Notice, Update
 START_SECONDS = 120.0
 # Time for an agent to save its session once its input is closed.
 _EXIT_SECONDS = 2.0
+_FAULTS = (RequestError, ValidationError, ConnectionError, TimeoutError)
 _BUDGETS = {"max_tokens": "max_output_tokens", "max_turn_requests": "max_steps"}
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|AUTH", re.IGNORECASE)
 _SHORTEST_SECRET = 8
+_LOGGED_LENGTH = 10_000
 _SEE_LOG = "the server's log has the cause."
 _BEGUN_AFRESH = Notice(
     "The agent could not continue its own session, so it began a new one with the text "
@@ -52,20 +54,16 @@ class Agent:
                 yield notice
             yield opened.memory.during(task, told)
             async with aclosing(_turn(link, opened, task, setup)) as updates:
-                stop = None
                 async for update in updates:
-                    if isinstance(update, Incomplete):
-                        stop = update  # It ends the task, so the agent saves first.
-                    else:
-                        yield update
+                    yield update
         yield opened.memory.after(task, told)
-        if stop:
-            yield stop
 
     @asynccontextmanager
     async def _session(
         self, task: Task, setup: Setup
     ) -> AsyncIterator[tuple[Link, Opened]]:
+        """The remembered session if it can go on, or else a new one in a new process."""
+
         async def start(memory: Memory | None) -> tuple[Link, Opened]:
             async with AsyncExitStack() as attempt:
                 link = await attempt.enter_async_context(self._process(task, setup))
@@ -82,10 +80,10 @@ class Agent:
                     started = await start(memory)
                 except TaskFailed as error:  # Its saved session may even crash it.
                     logs.record(task, "the agent did not resume", str(error))
-            if not started:
-                started = await start(None)
-                started[1].notices.extend([_BEGUN_AFRESH] if memory else [])
-            yield started
+            link, opened = started or await start(None)
+            if memory and not started:
+                opened.notices.append(_BEGUN_AFRESH)
+            yield link, opened
 
     @asynccontextmanager
     async def _process(self, task: Task, setup: Setup) -> AsyncIterator[Link]:
@@ -102,23 +100,16 @@ class Agent:
                 yield link
                 await link.close()
                 await asyncio.wait([ending], timeout=_EXIT_SECONDS)
-            except (
-                RequestError,
-                ValidationError,
-                ConnectionError,
-                TimeoutError,
-            ) as error:
+            except _FAULTS as error:
                 if isinstance(error, ConnectionError) and not link.is_overlong:
                     await asyncio.wait([ending], timeout=_EXIT_SECONDS)
-                failure = _failure(
-                    error, link, ending.result() if ending.done() else None
-                )
+                status = ending.result() if ending.done() else None
                 process.kill()
                 await asyncio.wait([complaints], timeout=_EXIT_SECONDS)
                 said = complaints.result() if complaints.done() else ""
-                cause = f"{error} {getattr(error, 'data', None) or ''}"[:2000]
+                cause = f"{error} {getattr(error, 'data', None) or ''}"[:_LOGGED_LENGTH]
                 logs.record(task, "the agent failed", f"{cause}\n{said}")
-                raise failure from None
+                raise _failure(error, link, status) from None
             finally:
                 complaints.cancel()
                 ending.cancel()
@@ -143,7 +134,7 @@ def _failure(error: Exception, link: Link, status: int | None) -> TaskFailed:
 
 def _secrets(task: Task, setup: Setup) -> set[str]:
     """AUTH-3. Only by name, since hiding every listed value would garble output."""
-    named = dict(setup.listed).items()
+    named = setup.listed.items()
     headers = [pair for each in task.mcp_servers for pair in each.headers.items()]
     values = (value for name, value in (*named, *headers) if _SECRET_NAME.search(name))
     bare = (value.removeprefix("Bearer ") for value in values)
@@ -169,7 +160,7 @@ async def _turn(
             else:
                 for update in reader.updates(event):
                     yield update
-        for update in reader.rest():
+        for update in reader.rest(has_failed=answer.exception() is not None):
             yield update
         ending = schema.PromptResponse.model_validate(answer.result())
     if ending.usage and ending.usage.total_tokens:  # TASK-7
