@@ -1,0 +1,48 @@
+"""Runs a file of tests where loopback is the only network, with an empty environment."""
+
+import os
+import subprocess
+import sys
+
+from tests.support import ROOT
+
+SCENARIOS = ROOT / "tests" / "system" / "agents" / "scenarios.py"
+# Bringing loopback up takes a capability. An ordinary user has it only as the root of a
+# user namespace, and a second one gives the user's own identity back.
+_UP = 'ip link set lo up && exec "$@"'
+
+
+def _isolated(*command):
+    if os.geteuid() == 0:
+        return ["unshare", "--net", "sh", "-c", _UP, "sh", *command]
+    own = ["unshare", f"--map-user={os.geteuid()}", f"--map-group={os.getegid()}"]
+    return [
+        "unshare",
+        "--net",
+        "--map-root-user",
+        "sh",
+        "-c",
+        _UP,
+        "sh",
+        *own,
+        *command,
+    ]
+
+
+def run_scenarios(agent, folder, *options):
+    """Gives pytest's finished process."""
+    programs = ROOT / ".agents" / agent / "node_modules" / ".bin"
+    assert programs.is_dir(), f"first run: scripts/install-agents {agent}"
+    path = os.pathsep.join([str(programs), os.environ["PATH"], "/usr/sbin", "/sbin"])
+    pytest = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
+    return subprocess.run(
+        _isolated(*pytest, SCENARIOS, f"--basetemp={folder / 'tests'}", *options),
+        cwd=ROOT,
+        env={"PATH": path, "HOME": str(folder), "AGENT": agent},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+        check=False,
+    )
