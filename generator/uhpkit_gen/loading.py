@@ -9,20 +9,16 @@ from functools import cache
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml import nodes as yaml_nodes
-from ruamel.yaml.composer import MaxDepthExceededError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from yaml import nodes as yaml_nodes
 
 from uhpkit_gen.documents import Document, Steps
 from uhpkit_gen.problems import Problem, SpecError
+from uhpkit_gen.yaml_trees import MAX_DEPTH, TAG_PREFIX, TOO_DEEP, compose
 
 MAX_BYTES = 8 * 1024 * 1024
-MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 100_000
 
 _HALF_PAIR = re.compile(r"[\ud800-\udfff]")
-_TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH}; flatten it with $ref"
 
 
 def read(file: Traversable) -> bytes:
@@ -45,33 +41,15 @@ def parse(name: str, content: bytes, *, as_json: bool) -> Document:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise SpecError(name, line, "is not UTF-8; save it as UTF-8") from None
-    document = _parse_json(name, text) if as_json else _parse_yaml(name, text)
+    if not as_json:
+        return _parse_yaml(name, text)
+    document = _parse_json(name, text)
     if found := _HALF_PAIR.search(json.dumps(document.data, ensure_ascii=False)):
         escape = f"\\u{ord(found[0]):04x}"
         line = text.count("\n", 0, max(text.lower().find(escape), 0)) + 1
         message = f"{escape} is half of a character; write the character itself"
         raise SpecError(name, line, message)
     return document
-
-
-def _compose(name: str, text: str) -> Any:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = MAX_DEPTH + 1
-    yaml.composer.warn_double_anchors = False
-    try:
-        return yaml.compose(text)
-    except MaxDepthExceededError as error:
-        raise SpecError(name, error.problem_mark.line + 1, _TOO_DEEP) from None
-    except MarkedYAMLError as error:
-        problem = ", ".join(filter(None, (error.context, error.problem)))
-        if error.context_mark:
-            problem += f" (starting on line {error.context_mark.line + 1})"
-        message = f"is not valid YAML: {problem}; correct the syntax"
-        raise SpecError(name, error.problem_mark.line + 1, message) from None
-    except YAMLError as error:
-        line = text.count("\n", 0, getattr(error, "position", 0)) + 1
-        message = f"is not valid YAML: {str(error).splitlines()[0]}; remove it"
-        raise SpecError(name, line, message) from None
 
 
 def _line(node: Any, path: Steps) -> int | None:
@@ -93,7 +71,7 @@ def _line(node: Any, path: Steps) -> int | None:
 
 
 def _parse_yaml(name: str, text: str) -> Document:
-    tree = _compose(name, text)
+    tree = compose(name, text)
     builder = _Builder(name)
     data = None if tree is None else builder.build(tree, 1)
     return Document(name, data, lambda path: _line(tree, path), builder.warnings)
@@ -122,11 +100,11 @@ class _Builder:
         if self._aliased > MAX_ALIASED_VALUES:
             limit = f"the limit of {MAX_ALIASED_VALUES} values"
             raise self._error(node, f"aliases expand past {limit}; use $ref")
-        kind = node.tag.removeprefix("tag:yaml.org,2002:")
+        kind = node.tag.removeprefix(TAG_PREFIX)
         if isinstance(node, yaml_nodes.ScalarNode):
             return self._scalar(node, kind)
         if depth > MAX_DEPTH:
-            raise self._error(node, _TOO_DEEP)
+            raise self._error(node, TOO_DEEP)
         if kind == "seq":
             return [self.build(each, depth + 1) for each in node.value]
         if kind != "map":
@@ -140,7 +118,7 @@ class _Builder:
             if not isinstance(key, yaml_nodes.ScalarNode):
                 raise self._error(key, "a key must be text; put it in quotes")
             value = self.build(child, depth + 1)
-            if key.tag == "tag:yaml.org,2002:merge":
+            if key.tag == TAG_PREFIX + "merge":
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
                         raise self._error(key, "'<<' takes mappings; correct it")
@@ -154,12 +132,7 @@ class _Builder:
 
     def _scalar(self, node: Any, kind: str) -> Any:
         text: str = node.value
-        # The library also reads dates, 1_000 and 0b1 specially; YAML 1.2 does not.
-        if (
-            kind in ("str", "timestamp", "value", "merge")
-            or "_" in text
-            or "b" in text[:3]
-        ):
+        if kind in ("str", "timestamp", "merge"):
             return text
         with suppress(ValueError):
             match kind:
@@ -183,9 +156,9 @@ def _finite(text: str) -> float:
 def _parse_json(name: str, text: str) -> Document:
     @cache
     def tree() -> Any:
-        # JSON is YAML, whose parser keeps positions. It is slow, so it runs on demand.
+        # JSON is YAML, whose parser keeps positions, but for escaped surrogates.
         with suppress(SpecError):
-            return _compose(name, text.replace("\t", " "))
+            return compose(name, re.sub(r"(?i)\\ud", r"\\u1", text.replace("\t", " ")))
 
     repeats: dict[int, list[str]] = {}
 
@@ -201,7 +174,7 @@ def _parse_json(name: str, text: str) -> Document:
             text, object_pairs_hook=mapping, parse_float=_finite, parse_constant=_finite
         )
     except RecursionError:
-        raise SpecError(name, None, _TOO_DEEP) from None
+        raise SpecError(name, None, TOO_DEEP) from None
     except ValueError as error:
         message = f"is not valid JSON: {getattr(error, 'msg', error)}; correct it"
         raise SpecError(name, getattr(error, "lineno", None), message) from None
@@ -210,7 +183,7 @@ def _parse_json(name: str, text: str) -> Document:
     pending = [document.root] if isinstance(data, dict | list) else []
     for node in pending:
         if len(node.path) >= MAX_DEPTH:
-            raise SpecError(name, document.find_line(node.path), _TOO_DEEP)
+            raise SpecError(name, document.find_line(node.path), TOO_DEEP)
         for key in repeats.get(id(node.value), ()):
             if key in node:
                 (node / key).warn(_repeated(key))

@@ -30,7 +30,7 @@ REFUSED = {
     "unicode property": (SCHEMAS + "    A: {pattern: '\\p{L}'}", 5, "Unicode prop"),
     "dynamic": (SCHEMAS + "    A: {$dynamicRef: '#a'}", 5, "use $ref"),
     "python tag": (HEAD + "x-a: !!python/object/apply:os.getcwd []", 3, "no JSON form"),
-    "half a character": (SCHEMAS + '    A: {description: "\\ud83d"}', 5, "half of"),
+    "half a character": (SCHEMAS + '    A: {description: "\\ud83d"}', 5, "Unicode character escape"),
     "extension": (GET + "      x-uhp-capability: [1]", 6, "x-uhp-capability must"),
     "infinity": (SCHEMAS + "    A: {maximum: .inf}", 5, "no JSON form"),
     "same id": (GET + "      operationId: a\n    put:\n      operationId: a", 8, "rename"),
