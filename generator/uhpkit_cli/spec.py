@@ -1,14 +1,17 @@
 """`uhpkit spec`"""
 
 import difflib
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from uhpkit_cli import terminal
-from uhpkit_gen import intake, linting, loading, payloads, sources, structure
+from uhpkit_cli import diff_reports, terminal
+from uhpkit_gen import api, diff, linting, loading, payloads, sources, structure
 from uhpkit_gen.bundle import AGENT_PLUGINS, UHP, Bundle, find_checkout
+from uhpkit_gen.diff.changes import SEVERITIES, Severity
 from uhpkit_gen.problems import Problem, SpecError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -16,14 +19,19 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.group("spec")
 def command() -> None:
-    """List, check and add protocol artifacts, and validate payloads."""
+    """List, check, compare and add protocol artifacts, and validate payloads."""
 
 
 @command.command("list")
-def list_versions() -> None:
+@click.option("--operations", is_flag=True, help="List operations, as Markdown.")
+def list_versions(operations: bool) -> None:
     """List the bundled versions."""
     bundle = Bundle.current()
     with terminal.refusing(SpecError):
+        if operations:
+            for row in _operation_table(bundle):
+                terminal.say(f"| {' | '.join(row)} |")
+            return
         for version in bundle.versions():
             count = len(list(structure.operations(bundle.completed(version))))
             source = bundle.sources(UHP, version)["openapi"]
@@ -32,6 +40,47 @@ def list_versions() -> None:
             )
         for version in bundle.versions(AGENT_PLUGINS):
             terminal.say(f"Agent Plugins {version}")
+
+
+def _operation_table(bundle: Bundle) -> Iterator[tuple[str, ...]]:
+    documents = [bundle.completed(version) for version in bundle.versions()]
+    since = api.history(documents).operations
+    yield from (("Operation", "Since", "Class", "Capability"), ("---",) * 4)
+    for method, path, _, node in structure.operations(documents[-1]):
+        note = " (optional)" if node.get("x-uhp-optional") else ""
+        level, capability = (
+            node.get(f"x-uhp-{k}", "") for k in ("class", "capability")
+        )
+        yield f"`{method} {path}`", since[method, path], level + note, capability
+
+
+@command.command("diff")
+@click.argument("old")
+@click.argument("new")
+@click.option(
+    "--format", "form", type=click.Choice(diff_reports.FORMATS), default="text"
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(SEVERITIES),
+    help="Exit 1 if a change is this severe, or more.",
+)
+def compare(old: str, new: str, form: str, fail_on: Severity | None) -> None:
+    """Say what changes from OLD to NEW. Each is a bundled date or a file."""
+    bundle = Bundle.current()
+    dates = [each for each in (old, new) if re.fullmatch(r"\d+-\d+-\d+", each)]
+    with terminal.refusing(SpecError):
+        documents = [
+            bundle.facts(each) if each in dates else sources.read_artifact(Path(each))
+            for each in (old, new)
+        ]
+        if dates:  # A bundled version has no prose to compare.
+            documents = [diff.without_prose(each) for each in documents]
+        changes = diff.compare(bundle, *documents)
+    diff_reports.show(changes, form)
+    gated = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    if any(each.severity in gated for each in changes):
+        raise SystemExit(1)
 
 
 @command.command()
@@ -56,16 +105,28 @@ def check(file: Path, twin: Path | None) -> None:
 
 @command.command()
 @click.argument("file", type=_FILE)
-def add(file: Path) -> None:
-    """Store an official artifact's wire facts in this checkout's spec/."""
+@click.option("--accept-breaking", is_flag=True, help="Go on despite breaking changes.")
+def add(file: Path, accept_breaking: bool) -> None:
+    """Take an official artifact into this checkout, and regenerate."""
+    from uhpkit_gen import intake  # The other commands need no code generator.
+
     if not (checkout := find_checkout()):
         raise click.UsageError(
-            "This changes a checkout of uhpkit. Elsewhere, use 'uhpkit generate --spec'."
+            "This changes a checkout of uhpkit. Elsewhere, use 'uhpkit spec diff' "
+            "and 'uhpkit generate --spec'."
         )
     with terminal.refusing(SpecError):
-        added = intake.add(checkout / "spec" / "uhpkit_spec", file)
-    terminal.warn(added.warnings)
-    terminal.say(f"Stored {added.folder}. Next, run 'uhpkit generate'.")
+        plan = intake.plan(checkout, file)
+        terminal.warn(plan.warnings)
+        terminal.say(plan.heading)
+        diff_reports.show(plan.changes)
+        if not accept_breaking and any(c.severity == "breaking" for c in plan.changes):
+            terminal.note("Nothing was changed. To go on, pass --accept-breaking.")
+            raise SystemExit(1)
+        terminal.say(f"Stored. {plan.carry_out()} files of {plan.out} changed.")
+    terminal.say("Left to do:" if plan.chores else "Nothing is left to do.")
+    for chore in plan.chores:
+        terminal.say(f"  {chore}")
 
 
 @command.command()

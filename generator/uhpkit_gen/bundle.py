@@ -9,13 +9,15 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from uhpkit_gen import loading, overlays
-from uhpkit_gen.documents import Document
+from uhpkit_gen.documents import Document, Node
 from uhpkit_gen.problems import SpecError
 
 UHP = "uhp"
 AGENT_PLUGINS = "agent_plugins"
 FACTS = "openapi.json"
 SOURCES = "sources.json"
+UNNEEDED = "unneeded.json"
+PLUGIN_SCHEMAS = ("plugin.schema.json", "mcp.schema.json")
 
 
 def find_checkout() -> Path | None:
@@ -43,6 +45,7 @@ def _names(folder: Traversable) -> list[str]:
 @dataclass
 class Bundle:
     root: Traversable
+    overlay_root: Traversable | None = None
     _overlays: dict[tuple[str, str], Document] = field(default_factory=dict)
 
     @classmethod
@@ -72,32 +75,41 @@ class Bundle:
         return loading.load(self.root / UHP / version / FACTS)
 
     def completed(self, version: str) -> Document:
-        """A bundled version with its overlays, all of which must apply."""
+        """A bundled version with its overlays, which must apply unless noted."""
         document = self.facts(version)
-        self.complete(document, must_match=True)
+        for action in self.complete(document):
+            if (target := action.get("target")) not in self.unneeded(version):
+                message = f"the target {target} matches nothing in {version}"
+                raise action.error(f"{message}; correct or remove this action")
         return document
 
-    def complete(self, document: Document, *, must_match: bool) -> None:
-        for overlay in self._overlays_for(version_of(document)):
-            overlays.apply(overlay, document, must_match=must_match)
+    def unneeded(self, version: str) -> list[str]:
+        """The overlays' targets that a version was found to lack when it was added."""
+        file = self.root / UHP / version / UNNEEDED
+        return json.loads(file.read_bytes()) if file.is_file() else []
+
+    def complete(self, document: Document) -> list[Node]:
+        """Apply the overlays, and give the actions that match nothing."""
+        found = self._overlays_for(version_of(document))
+        return [action for each in found for action in overlays.apply(each, document)]
 
     def _overlays_for(self, version: str) -> Iterator[Document]:
         """An overlay holds from its folder's date, up to any `x-until` of its own."""
-        folders = _names(self.root / "overlays")
+        root = (self.overlay_root or self.root) / "overlays"
+        folders = _names(root)
         if version not in (known := [*folders, *self.versions()]):
             version = max(known)
         for date in [each for each in folders if each <= version]:
-            for name in _names(self.root / "overlays" / date):
+            for name in _names(root / date):
                 if (date, name) not in self._overlays:
-                    file = self.root / "overlays" / date / name
-                    self._overlays[date, name] = loading.load(file)
+                    self._overlays[date, name] = loading.load(root / date / name)
                 overlay = self._overlays[date, name]
                 if version <= overlay.root.get("x-until", version):
                     yield overlay
 
     def plugin_schemas(self) -> tuple[Document, Document]:
-        folder = self.root / AGENT_PLUGINS / self.versions(AGENT_PLUGINS)[-1]
-        return (
-            loading.load(folder / "plugin.schema.json"),
-            loading.load(folder / "mcp.schema.json"),
-        )
+        """Of the newest version that has both, as they are added one at a time."""
+        folders = [self.root / AGENT_PLUGINS / v for v in self.versions(AGENT_PLUGINS)]
+        whole = [f for f in folders if all((f / n).is_file() for n in PLUGIN_SCHEMAS)]
+        manifest, mcp = (loading.load(whole[-1] / name) for name in PLUGIN_SCHEMAS)
+        return manifest, mcp

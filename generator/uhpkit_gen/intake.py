@@ -1,67 +1,145 @@
-"""Takes an official artifact into a checkout's `spec/`."""
+"""Takes an official artifact into a checkout. All is tried on a copy of `spec/` first."""
 
 import hashlib
 import json
 import re
+import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from uhpkit_gen import facts, linting, loading, output, sources, validation
+from uhpkit_gen import (
+    chores,
+    diff,
+    linting,
+    loading,
+    output,
+    pipeline,
+    sources,
+    surface,
+)
 from uhpkit_gen.bundle import (
     AGENT_PLUGINS,
     FACTS,
     SOURCES,
     UHP,
+    UNNEEDED,
     Bundle,
     is_uhp,
     version_of,
 )
+from uhpkit_gen.diff.changes import Change
 from uhpkit_gen.documents import Document
 from uhpkit_gen.problems import Problem, SpecError
 
 _DATE = re.compile(r"\d{4}-\d{2}-\d{2}", re.ASCII)
 _PLUGIN_SCHEMA = re.compile(
-    r"https://agent-plugins\.org/schemas/(\d[\d.]*)/((?:plugin|mcp)\.schema\.json)"
+    r"https://agent-plugins\.org/schemas/(\d+(?:\.\d+)*)/((?:plugin|mcp)\.schema\.json)"
 )
 
 
-@dataclass(frozen=True)
-class Added:
-    folder: Path
+class _Slot(NamedTuple):
+    family: str
+    version: str
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What adding an artifact would do."""
+
+    heading: str
+    changes: list[Change]
+    chores: list[str]
     warnings: list[Problem]
+    files: dict[Path, str]
+    package: dict[str, str]
+    out: Path
+
+    def carry_out(self) -> int:
+        return output.write(self.package, self.out, also=self.files)
 
 
-def add(spec: Path, file: Path) -> Added:
-    bundle = Bundle(spec)
-    document = sources.read_artifact(file)
-    twin = linting.find_twin(file)
-    if found := _PLUGIN_SCHEMA.fullmatch(str(document.root.get("$id"))):
-        family, version, name = AGENT_PLUGINS, found[1], found[2]
-        validation.validate(document)
-        kept = facts.wire_facts(document)
-        hashes = bundle.sources(family, version) | {name: _sha256(file)}
-    elif is_uhp(document) and _DATE.fullmatch(version := version_of(document)):
-        family, name = UHP, FACTS
-        hashes = {"openapi": _sha256(file)}
-        if twin:
-            for problem in linting.disagreements(document, sources.read_artifact(twin)):
-                raise SpecError(problem.file, problem.line, problem.message)
-            hashes["schema"] = _sha256(twin)
-        kept = facts.wire_facts(document)
-        _check_with_overlays(bundle, document)
-    else:
-        raise document.root.error(
-            "is neither a dated UHP OpenAPI file nor an Agent Plugins schema; "
-            "for other documents, use 'uhpkit generate --spec'"
+def plan(checkout: Path, file: Path) -> Plan:
+    spec, out = checkout / "spec" / "uhpkit_spec", checkout / "generated" / "uhpkit_api"
+    bundle, document = Bundle(spec), sources.read_artifact(file)
+    slot = _slot(document)
+    hashes = _hashes(bundle, slot, document, file)
+    facts = diff.without_prose(document)
+    contents = {slot.name: _dump(facts.data), SOURCES: _dump(hashes)}
+    folder = Path(slot.family, slot.version)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copytree(spec, Path(scratch, spec.name)))
+        output.replace_files({copy / folder / n: text for n, text in contents.items()})
+        # Overlays are read from the checkout, so that messages lead there.
+        trial = Bundle(copy, overlay_root=spec)
+        unneeded = trial.complete(document) if slot.family == UHP else []
+        sources.finished(document)
+        if unneeded or bundle.unneeded(slot.version):
+            contents[UNNEEDED] = _dump([each.get("target") for each in unneeded])
+            (copy / folder / UNNEEDED).write_text(contents[UNNEEDED])
+        package = pipeline.generate_bundled(trial, trial.versions())
+        earlier = _predecessor(spec, trial, slot)
+        old = (
+            loading.load(spec / slot.family / earlier / slot.name) if earlier else None
         )
-    folder = spec / family / version
-    output.replace_files({folder / name: _dump(kept), folder / SOURCES: _dump(hashes)})
-    return Added(folder, document.warnings)
+        changes = diff.compare(trial, old, facts) if old else []
+        left = []
+        if slot.family == UHP:
+            known = bundle.unneeded(earlier) if earlier else []
+            fresh = [each for each in unneeded if each.get("target") not in known]
+            left = list(chores.of(trial.completed(slot.version), old, fresh, package))
+    return Plan(
+        heading=_heading(slot, earlier, bundle.sources(*slot[:2]) == hashes),
+        changes=[*surface.losses(output.existing_files(out), package), *changes],
+        chores=left,
+        warnings=document.warnings,
+        files={spec / folder / name: text for name, text in contents.items()},
+        package=package,
+        out=out,
+    )
 
 
-def _check_with_overlays(bundle: Bundle, document: Document) -> None:
-    bundle.complete(document, must_match=False)
-    validation.validate(document)
+def _slot(document: Document) -> _Slot:
+    if found := _PLUGIN_SCHEMA.fullmatch(str(document.root.get("$id"))):
+        return _Slot(AGENT_PLUGINS, found[1], found[2])
+    if is_uhp(document) and _DATE.fullmatch(version := version_of(document)):
+        return _Slot(UHP, version, FACTS)
+    raise document.root.error(
+        "is neither a dated UHP OpenAPI file nor an Agent Plugins schema; "
+        "for other documents, use 'uhpkit generate --spec'"
+    )
+
+
+def _hashes(
+    bundle: Bundle, slot: _Slot, document: Document, file: Path
+) -> dict[str, str]:
+    if slot.family == AGENT_PLUGINS:
+        return bundle.sources(*slot[:2]) | {slot.name: _sha256(file)}
+    if not (twin := linting.find_twin(file)):
+        message = "has no JSON Schema twin beside it, so the two were not compared"
+        document.warnings.append(Problem(str(file), None, message))
+        return {"openapi": _sha256(file)}
+    for problem in linting.disagreements(document, sources.read_artifact(twin)):
+        raise SpecError(problem.file, problem.line, problem.message)
+    return {"openapi": _sha256(file), "schema": _sha256(twin)}
+
+
+def _predecessor(spec: Path, trial: Bundle, slot: _Slot) -> str | None:
+    """The version itself if it is stored already, or else the one before."""
+    versions = trial.versions(slot.family)
+    candidates = reversed(versions[: versions.index(slot.version) + 1])
+    stored = (v for v in candidates if (spec / slot.family / v / slot.name).is_file())
+    return next(stored, None)
+
+
+def _heading(slot: _Slot, earlier: str | None, is_unchanged: bool) -> str:
+    if is_unchanged:
+        return f"{slot.version} is stored already, from this very file."
+    if earlier == slot.version:
+        return f"This is a patch of {slot.version}, which is stored from another file."
+    return f"{slot.version} is new." + f" Compared with {earlier}:" * bool(earlier)
 
 
 def _sha256(file: Path) -> str:

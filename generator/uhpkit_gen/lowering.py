@@ -23,7 +23,7 @@ class Lowering:
         self._document = document
         self._checks = checks
         self._declared: dict[str, ir.Model | ir.Alias] = {}
-        self._by_place: dict[tuple[object, ...], str] = {}
+        self._by_place: dict[tuple[Any, ...], str] = {}
         self._in_progress: set[tuple[Steps, ...]] = set()
         # Bodies wait their turn, so that recursive schemas need no recursion here.
         self._waiting: deque[Callable[[], None]] = deque()
@@ -80,6 +80,14 @@ class Lowering:
         while self._waiting:
             self._waiting.popleft()()
         return ir.Types(tuple(self._declared.values()), self._renamed)
+
+    def declared_at(self) -> dict[Steps, ir.Model | ir.Alias]:
+        """What each place in the document became, once it is finished."""
+        return {
+            path: self._declared[name]
+            for (_, *paths), name in self._by_place.items()
+            for path in paths
+        }
 
     def _rule(self, name: str, rest: object) -> str | None:
         return self._checks.define(name, self._document, rest)

@@ -18,7 +18,7 @@ def marked(package: Mapping[str, str]) -> dict[str, str]:
     return {name: _mark(name) + package[name] for name in sorted(package)}
 
 
-def _ours(directory: Path) -> dict[str, str]:
+def existing_files(directory: Path) -> dict[str, str]:
     """The files in a folder that carry our mark."""
     found = {}
     for path in [*directory.glob("*"), *directory.glob("_support/*")]:
@@ -36,7 +36,7 @@ def _ours(directory: Path) -> dict[str, str]:
 
 def drift(package: Mapping[str, str], directory: Path) -> Iterator[str]:
     """The lines of a diff from what is on disk to what would be written."""
-    existing = _ours(directory)
+    existing = existing_files(directory)
     for name in sorted({*package, *existing}):
         yield from difflib.unified_diff(
             existing.get(name, "").splitlines(),
@@ -47,9 +47,11 @@ def drift(package: Mapping[str, str], directory: Path) -> Iterator[str]:
         )
 
 
-def write(package: Mapping[str, str], directory: Path) -> int:
-    """Make a folder hold a package, and say how many files that changed."""
-    existing = _ours(directory)
+def write(
+    package: Mapping[str, str], directory: Path, also: Mapping[Path, str] | None = None
+) -> int:
+    """Make a folder hold a package, and say how many of its files that changed."""
+    existing = existing_files(directory)
     for name in package.keys() - existing.keys():
         if (path := directory / name).exists() or path.is_symlink():
             message = "was not written by uhpkit; move it, or choose another --out"
@@ -58,7 +60,7 @@ def write(package: Mapping[str, str], directory: Path) -> int:
         directory / n: text for n, text in package.items() if existing.get(n) != text
     }
     stale = [directory / name for name in existing.keys() - package.keys()]
-    replace_files(changed)
+    replace_files({**changed, **(also or {})})
     for path in stale:
         path.unlink()
     return len(changed) + len(stale)
@@ -67,6 +69,7 @@ def write(package: Mapping[str, str], directory: Path) -> int:
 def replace_files(contents: Mapping[Path, str]) -> None:
     """Write all files beside their places first, so that a full disk changes none."""
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}") for path in contents}
+    new_folders = {up for path in contents for up in path.parents if not up.exists()}
     try:
         for path, draft in drafts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -77,3 +80,6 @@ def replace_files(contents: Mapping[Path, str]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+        for folder in sorted(new_folders, reverse=True):
+            with suppress(OSError):  # Only those that a failure left empty.
+                folder.rmdir()

@@ -8,20 +8,17 @@ import jsonpath_rfc9535 as jsonpath
 from uhpkit_gen.documents import Document, Node
 
 
-def apply(overlay: Document, document: Document, *, must_match: bool) -> None:
-    """Change `document` in place. An action that matches nothing is reported."""
+def apply(overlay: Document, document: Document) -> list[Node]:
+    """Change `document` in place, and give the actions that match nothing."""
     actions = (overlay.root / "actions").elements()
     if not str(overlay.root.get("overlay")).startswith("1.") or not actions:
         raise overlay.root.error(
             "is not an overlay; it needs 'overlay: 1.0.0' and a list of actions"
         )
+    unmatched = []
     for action in actions:
-        matches = _matches(action, document)
-        if not matches:
-            message = f"the target {action.get('target')} matches nothing"
-            if must_match:
-                raise action.error(f"{message}; correct or remove this action")
-            action.warn(f"{message} in {document.name}")
+        if not (matches := _matches(action, document)):
+            unmatched.append(action)
         if action.get("remove"):
             # From the end, so that the indexes of earlier items stay true.
             for match in sorted(matches, key=lambda m: m.path, reverse=True):
@@ -31,6 +28,15 @@ def apply(overlay: Document, document: Document, *, must_match: bool) -> None:
                 _update(match, action / "update")
     document.warnings += overlay.warnings
     overlay.warnings.clear()
+    return unmatched
+
+
+def warn_unmatched(actions: list[Node], document: Document) -> None:
+    for action in actions:
+        message = (
+            f"the target {action.get('target')} matches nothing in {document.name}"
+        )
+        document.warnings.append(action.document.problem(action.path, message))
 
 
 def _matches(action: Node, document: Document) -> list[Node]:

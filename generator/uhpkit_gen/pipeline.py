@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from datamodel_code_generator import Error as ModelError
 
-from uhpkit_gen import api, output, rendering
+from uhpkit_gen import api, output, rendering, sources
 from uhpkit_gen.bundle import Bundle
 from uhpkit_gen.checks import Checks
 from uhpkit_gen.documents import Document
@@ -25,6 +25,11 @@ def generate(
     except ModelError as error:
         message = f"has a schema that pydantic cannot hold: {brief(str(error))}"
         raise document.root.error(message) from None
+
+
+def generate_bundled(bundle: Bundle, versions: Sequence[str]) -> dict[str, str]:
+    older = [bundle.completed(version) for version in versions[:-1]]
+    return generate(bundle, sources.from_version(bundle, versions[-1]), older)
 
 
 def _render(

@@ -17,16 +17,16 @@ def read_artifact(file: Path) -> Document:
 def from_file(bundle: Bundle, file: Path, extra: Sequence[Path] = ()) -> Document:
     document = read_artifact(file)
     if is_uhp(document):
-        bundle.complete(document, must_match=False)
-    return _finished(document, extra)
+        overlays.warn_unmatched(bundle.complete(document), document)
+    return finished(document, extra)
 
 
 def from_version(bundle: Bundle, version: str, extra: Sequence[Path] = ()) -> Document:
-    return _finished(bundle.completed(version), extra)
+    return finished(bundle.completed(version), extra)
 
 
-def _finished(document: Document, extra: Sequence[Path]) -> Document:
+def finished(document: Document, extra: Sequence[Path] = ()) -> Document:
     for file in extra:
-        overlays.apply(loading.load(file), document, must_match=False)
+        overlays.warn_unmatched(overlays.apply(loading.load(file), document), document)
     validation.validate(document)
     return document

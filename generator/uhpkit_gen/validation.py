@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import jsonschema_rs
-from openapi_spec_validator import OpenAPIV31SpecValidator
-from openapi_spec_validator.validation.keywords import KeywordValidator
 
 from uhpkit_gen import patterns, structure
 from uhpkit_gen.documents import Document, Node, Steps
@@ -28,6 +26,7 @@ _EXTENSIONS: dict[str, Any] = {
         "type": "object",
         "additionalProperties": {"type": "array", "items": _TEXT, "minItems": 1},
     },
+    "side": {"enum": ["request", "reply"]},
     "slashes": _FLAG,
     "class": _TEXT,
     "capability": _TEXT,
@@ -75,30 +74,36 @@ def validate(document: Document) -> None:
 
 def errors(document: Document) -> Iterator[SpecError]:
     """Every fault of the first stage that has any; later stages rely on earlier."""
-    for stage in (_openapi_shape, _nodes, _loops, _openapi_meaning):
+    # Its library takes longer to load than a comparison takes to run.
+    from uhpkit_gen.openapi_rules import meaning_errors, shape_errors
+
+    for stage in (shape_errors, _nodes, _loops, meaning_errors):
         if found := list(stage(document)):
             yield from found
             return
 
 
-def _openapi_shape(document: Document) -> Iterator[SpecError]:
-    if document.is_openapi:
-        for fault in _Validator.schema_validator.iter_errors(document.data):
-            message = brief(fault.message.splitlines()[0])
-            yield document.error(tuple(fault.path), f"{message}; correct it")
+def validate_schemas(document: Document) -> None:
+    """Enough for its schemas to be walked."""
+    for error in _nodes(document, only="schema"):
+        raise error
+    for error in _loops(document):
+        raise error
 
 
-def _nodes(document: Document) -> Iterator[SpecError]:
+def _nodes(document: Document, only: str | None = None) -> Iterator[SpecError]:
     seen: set[Steps] = set()
     pending = list(structure.walk(document))
     checked: set[Steps] = set()
     known = {node.path: kind for kind, node in pending}
     for kind, node in pending:
-        if node.path in seen:
+        if node.path in seen or only not in (None, kind):
             continue
         seen.add(node.path)
         try:
             _check_extensions(node)
+            if kind == "document":
+                _check_dialect(node / "jsonSchemaDialect")
             if kind == "schema":
                 if node.path not in checked:
                     checked.update(
@@ -206,62 +211,3 @@ def _loops(document: Document) -> Iterator[SpecError]:
                 height(node, ())
     except SpecError as error:
         yield error
-
-
-class _Skip(KeywordValidator):
-    def __call__(self, *arguments: Any, **options: Any) -> Iterator[Any]:
-        return iter(())
-
-
-class _Validator(OpenAPIV31SpecValidator):
-    # We check these ourselves: the library's findings there have no position, and it
-    # reads patterns as Python's.
-    keyword_validators = {  # noqa: RUF012
-        **OpenAPIV31SpecValidator.keyword_validators,
-        **dict.fromkeys(("schemas", "schema", "paths"), _Skip),
-    }
-    resolver_handlers = {}  # noqa: RUF012  # Nothing is ever fetched.
-
-
-def _openapi_meaning(document: Document) -> Iterator[SpecError]:
-    if not document.is_openapi:
-        return
-    try:
-        _check_dialect(document.root / "jsonSchemaDialect")
-    except SpecError as error:
-        yield error
-    for fault in _Validator(document.data).iter_errors():
-        yield document.error(tuple(fault.path), f"{brief(fault.message)}; correct it")
-    ids: dict[str, str] = {}
-    routes: dict[str, str] = {}
-    for method, path, item, operation in structure.operations(document):
-        if (name := operation.get("operationId")) in ids:
-            yield (operation / "operationId").error(
-                f"operationId {name!r} is also that of {ids[name]}; rename one"
-            )
-        elif name:
-            ids[name] = f"{method} {path}"
-        route = structure.PLACEHOLDER.sub("{}", path)
-        if routes.setdefault(route, path) != path:
-            yield item.error(
-                f"this is the same route as {routes[route]}; merge the two"
-            )
-        yield from _parameter_errors(path, item, operation)
-
-
-def _parameter_errors(path: str, item: Node, operation: Node) -> Iterator[SpecError]:
-    for owner in (item, operation):
-        keys = [structure.parameter_key(p) for p in (owner / "parameters").elements()]
-        if len(set(keys)) < len(keys):
-            yield (owner / "parameters").error(
-                "a parameter is listed twice; remove one"
-            )
-    declared = [
-        name for where, name in structure.parameters(item, operation) if where == "path"
-    ]
-    written = structure.PLACEHOLDER.findall(path)
-    if sorted(declared) != sorted(written):
-        yield operation.error(
-            f"the path has the placeholders {written} but the path parameters are "
-            f"{declared}; make them agree"
-        )

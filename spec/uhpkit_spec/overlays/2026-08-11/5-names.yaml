@@ -103,4 +103,4 @@ actions:
   - target: $.components.schemas.Error
     update: {description: "Why a request was refused or a task failed."}
   - target: $.components.schemas.Event
-    update: {description: "An event of any type with every field optional; see `StreamEvent`."}
+    update: {description: "An event of any type with every field optional; see `StreamEvent`.", x-uhp-side: reply}
