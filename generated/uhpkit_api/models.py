@@ -617,6 +617,8 @@ class RequestMetadata(WireModel):
 
 
 class IncompleteDetails(WireModel):
+    """Why a task ended `incomplete`."""
+
     reason: Omittable[str] = None
     """Such as `max_steps` or `timeout`."""
 
@@ -1052,6 +1054,7 @@ class Response(WireModel):
     status: ResponseStatusValue
     error: Error | None = None
     incomplete_details: IncompleteDetails | None = None
+    """Why a task ended `incomplete`."""
     previous_response_id: str | None = None
     model: str
     output: list[AnyOutputItem]

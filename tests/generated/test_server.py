@@ -84,7 +84,7 @@ def refusal(response):
 
 
 def test_the_committed_package_works():
-    exercise(uhpkit_api, "2026-09-28")
+    exercise(uhpkit_api, BUNDLED[-1])
 
 
 def test_routing_errors_are_envelopes(http):

@@ -11,14 +11,12 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
-from tests.support import ROOT, UPSTREAM, needs_upstream
+from tests.support import BUNDLED, SPEC, UPSTREAM, needs_upstream, official
 from tests.support.generating import generate, uhpkit
 from tests.support.stub import exercise
 
 pytestmark = needs_upstream
 
-SPEC = ROOT / "spec" / "uhpkit_spec"
-BUNDLED = sorted(folder.name for folder in (SPEC / "uhp").iterdir())
 OPERATION_COUNTS = {
     "2026-08-11": 25,
     "2026-09-12": 28,
@@ -33,10 +31,6 @@ PROSE_ONLY = {
     ("GET", "/v1/harnesses/{harness_id}/skills/{skill_name}/files"),
     ("GET", "/v1/shares/{share_id}"),
 }
-
-
-def official(version):
-    return UPSTREAM / "uhp" / f"uhp-{version}.openapi.yaml"
 
 
 def read(file):

@@ -420,5 +420,6 @@ actions:
     update:
       type: [object, 'null']
       x-uhp-name: IncompleteDetails
+      description: Why a task ended `incomplete`.
       properties:
         reason: {type: string, description: 'Such as `max_steps` or `timeout`.'}
