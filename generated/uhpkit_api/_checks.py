@@ -16,6 +16,31 @@ REPLACE_PARAMETER: rules.Rule = rules.all_of(rules.of_type("integer"), rules.enu
 VERSION_PARAMETER: rules.Rule = rules.all_of(
     rules.of_type("integer"), rules.limit("minimum", 1)
 )
+PARENT_PARAMETER: rules.Rule = rules.of_type("string")
+ANCESTOR_PARAMETER: rules.Rule = rules.of_type("string")
+GRANTED_PARAMETER: rules.Rule = rules.of_type("boolean")
+MEMORY_ID_PARAMETER: rules.Rule = rules.of_type("string")
+GRANT_ID_PARAMETER: rules.Rule = rules.of_type("string")
+JOB_ID_PARAMETER: rules.Rule = rules.of_type("string")
+BUDGET_PARAMETER: rules.Rule = rules.all_of(
+    rules.of_type("integer"), rules.limit("minimum", 1)
+)
+DEPTH_PARAMETER: rules.Rule = rules.all_of(
+    rules.of_type("integer"), rules.limit("minimum", 0)
+)
+TYPE_PARAMETER: rules.Rule = rules.of_type("string")
+AS_OF_PARAMETER: rules.Rule = rules.of_type("string")
+INCLUDE_PARAMETER: rules.Rule = rules.all_of(
+    rules.of_type("string"), rules.enum("active", "all")
+)
+LIMIT_PARAMETER: rules.Rule = rules.of_type("integer")
+CURSOR_PARAMETER: rules.Rule = rules.of_type("string")
+RECORD_ID_PARAMETER: rules.Rule = rules.of_type("string")
+INDEX_PARAMETER: rules.Rule = rules.all_of(
+    rules.of_type("integer"), rules.limit("minimum", 0)
+)
+NAME_PARAMETER: rules.Rule = rules.of_type("string")
+RUN_ID_PARAMETER: rules.Rule = rules.of_type("string")
 IDEMPOTENCY_KEY_PARAMETER: rules.Rule = rules.all_of(
     rules.of_type("string"), rules.limit("maxLength", 255)
 )
@@ -27,10 +52,9 @@ STREAM_PARAMETER: rules.Rule = rules.of_type("boolean")
 STARTING_AFTER_PARAMETER: rules.Rule = rules.all_of(
     rules.of_type("integer"), rules.limit("minimum", -1)
 )
-LIMIT_PARAMETER: rules.Rule = rules.all_of(
+LIMIT_PARAMETER_: rules.Rule = rules.all_of(
     rules.of_type("integer"), rules.limit("minimum", 1), rules.limit("maximum", 100)
 )
-CURSOR_PARAMETER: rules.Rule = rules.of_type("string")
 HARNESS_PARAMETER: rules.Rule = rules.of_type("string")
 SESSION_ID_PARAMETER: rules.Rule = rules.of_type("string")
 PURPOSE_PARAMETER: rules.Rule = rules.of_type("string")
@@ -50,6 +74,7 @@ CAPABILITIES: rules.Rule = rules.properties(
         "idempotency": rules.anything,
         "plugins": rules.anything,
         "environments": rules.anything,
+        "memories": rules.anything,
     },
     others=rules.of_type("boolean"),
 )

@@ -5,7 +5,7 @@ from . import _checks, errors, models
 from ._support.api import Api, Body, Json, Operation, Parameter, Reply
 
 API = Api(
-    versions=("2026-08-11", "2026-09-12", "2026-09-28"),
+    versions=("2026-08-11", "2026-09-12", "2026-09-28", "2026-10-04"),
     default_version="2026-09-28",
     capabilities={
         "streaming": "2026-08-11",
@@ -19,6 +19,7 @@ API = Api(
         "idempotency": "2026-08-11",
         "plugins": "2026-09-12",
         "environments": "2026-09-28",
+        "memories": "2026-10-04",
     },
     classes={
         "core": ("streaming", "sessions", "cancellation"),
@@ -57,6 +58,14 @@ API = Api(
         "environment_busy": errors.EnvironmentBusyError,
         "environment_invalid": errors.EnvironmentInvalidError,
         "environment_unavailable": errors.EnvironmentUnavailableError,
+        "memory_not_found": errors.MemoryNotFoundError,
+        "memory_record_not_found": errors.MemoryRecordNotFoundError,
+        "memories_not_attached": errors.MemoriesNotAttachedError,
+        "memory_forbidden": errors.MemoryForbiddenError,
+        "memory_busy": errors.MemoryBusyError,
+        "memory_invalid": errors.MemoryInvalidError,
+        "memory_unsupported": errors.MemoryUnsupportedError,
+        "memory_unavailable": errors.MemoryUnavailableError,
     },
 )
 
@@ -458,6 +467,559 @@ LIST_ENVIRONMENT_HARNESSES: Operation[models.EnvironmentHarnessList] = Operation
     since="2026-09-28",
 )
 
+LIST_MEMORIES: Operation[models.MemoryList] = Operation(
+    "listMemories",
+    "GET",
+    "/v1/memories",
+    tag="Memories",
+    parameters=(
+        Parameter("parent", "query", "parent", _checks.PARENT_PARAMETER),
+        Parameter("ancestor", "query", "ancestor", _checks.ANCESTOR_PARAMETER),
+        Parameter("granted", "query", "granted", _checks.GRANTED_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+CREATE_MEMORY: Operation[models.Memory] = Operation(
+    "createMemory",
+    "POST",
+    "/v1/memories",
+    tag="Memories",
+    body=Body(Json(models.MemoryCreate)),
+    replies=(Reply(200, Json(models.Memory)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_PROVIDERS: Operation[models.MemoryProviderList] = Operation(
+    "listMemoryProviders",
+    "GET",
+    "/v1/memories/providers",
+    tag="Memories",
+    replies=(Reply(200, Json(models.MemoryProviderList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_TYPES: Operation[models.MemoryTypeList] = Operation(
+    "listMemoryTypes",
+    "GET",
+    "/v1/memories/types",
+    tag="Memories",
+    replies=(Reply(200, Json(models.MemoryTypeList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+GET_MEMORY: Operation[models.Memory] = Operation(
+    "getMemory",
+    "GET",
+    "/v1/memories/{memory_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.Memory)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+UPDATE_MEMORY: Operation[models.Memory] = Operation(
+    "updateMemory",
+    "PUT",
+    "/v1/memories/{memory_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryUpdate)),
+    replies=(Reply(200, Json(models.Memory)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+DELETE_MEMORY: Operation[models.MemoryDeleted] = Operation(
+    "deleteMemory",
+    "DELETE",
+    "/v1/memories/{memory_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryDeleted)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_GRANTS: Operation[models.MemoryGrantList] = Operation(
+    "listMemoryGrants",
+    "GET",
+    "/v1/memories/{memory_id}/grants",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryGrantList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+CREATE_MEMORY_GRANT: Operation[models.MemoryGrant] = Operation(
+    "createMemoryGrant",
+    "POST",
+    "/v1/memories/{memory_id}/grants",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryGrantCreate)),
+    replies=(Reply(200, Json(models.MemoryGrant)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+DELETE_MEMORY_GRANT: Operation[models.Deleted] = Operation(
+    "deleteMemoryGrant",
+    "DELETE",
+    "/v1/memories/{memory_id}/grants/{grant_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("grant_id", "path", "grant_id", _checks.GRANT_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.Deleted)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+OBSERVE_MEMORY: Operation[models.MemoryRecordList] = Operation(
+    "observeMemory",
+    "POST",
+    "/v1/memories/{memory_id}/observe",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryObserve)),
+    replies=(
+        Reply(200, Json(models.MemoryRecordList)),
+        Reply(202, Json(models.MemoryRecordList)),
+    ),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+GET_MEMORY_JOB: Operation[models.MemoryJob] = Operation(
+    "getMemoryJob",
+    "GET",
+    "/v1/memories/{memory_id}/jobs/{job_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("job_id", "path", "job_id", _checks.JOB_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryJob)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+PRIME_MEMORY: Operation[models.MemoryPrime] = Operation(
+    "primeMemory",
+    "GET",
+    "/v1/memories/{memory_id}/prime",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("budget", "query", "budget", _checks.BUDGET_PARAMETER),
+        Parameter("depth", "query", "depth", _checks.DEPTH_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryPrime)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_RECORDS: Operation[models.MemoryRecordList] = Operation(
+    "listMemoryRecords",
+    "GET",
+    "/v1/memories/{memory_id}/records",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("type", "query", "type", _checks.TYPE_PARAMETER),
+        Parameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
+        Parameter("include", "query", "include", _checks.INCLUDE_PARAMETER),
+        Parameter("limit", "query", "limit", _checks.LIMIT_PARAMETER),
+        Parameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryRecordList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+REMEMBER_RECORD: Operation[models.MemoryRecord] = Operation(
+    "rememberRecord",
+    "POST",
+    "/v1/memories/{memory_id}/records",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryRecordCreate)),
+    replies=(Reply(200, Json(models.MemoryRecord)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+GET_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
+    "getMemoryRecord",
+    "GET",
+    "/v1/memories/{memory_id}/records/{record_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        Parameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryRecord)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+REVISE_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
+    "reviseMemoryRecord",
+    "PATCH",
+    "/v1/memories/{memory_id}/records/{record_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryRecordRevise)),
+    replies=(Reply(200, Json(models.MemoryRecord)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+FORGET_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
+    "forgetMemoryRecord",
+    "DELETE",
+    "/v1/memories/{memory_id}/records/{record_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryRecord)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+GET_MEMORY_RECORD_FILE: Operation[None] = Operation(
+    "getMemoryRecordFile",
+    "GET",
+    "/v1/memories/{memory_id}/records/{record_id}/content/{index}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        Parameter("index", "path", "index", _checks.INDEX_PARAMETER),
+    ),
+    replies=(Reply(200, binary="application/octet-stream"),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+GET_MEMORY_RECORD_HISTORY: Operation[models.MemoryRecordList] = Operation(
+    "getMemoryRecordHistory",
+    "GET",
+    "/v1/memories/{memory_id}/records/{record_id}/history",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryRecordList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+OPERATE_MEMORY_RECORD: Operation[models.MemoryOperationResult] = Operation(
+    "operateMemoryRecord",
+    "POST",
+    "/v1/memories/{memory_id}/records/{record_id}/operations/{name}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        Parameter("name", "path", "name", _checks.NAME_PARAMETER),
+    ),
+    body=Body(Json(models.FreeObject)),
+    replies=(Reply(200, Json(models.MemoryOperationResult)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+RECALL_MEMORY: Operation[models.MemoryRecall] = Operation(
+    "recallMemory",
+    "POST",
+    "/v1/memories/{memory_id}/recall",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryRecallRequest)),
+    replies=(Reply(200, Json(models.MemoryRecall)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+GRAPH_MEMORY: Operation[models.MemoryGraph] = Operation(
+    "graphMemory",
+    "POST",
+    "/v1/memories/{memory_id}/graph",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryGraphRequest)),
+    replies=(Reply(200, Json(models.MemoryGraph)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+ERASE_MEMORY_RECORDS: Operation[models.MemoryErasure] = Operation(
+    "eraseMemoryRecords",
+    "POST",
+    "/v1/memories/{memory_id}/erase",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryErase)),
+    replies=(Reply(200, Json(models.MemoryErasure)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_QUERIES: Operation[models.MemoryQueryList] = Operation(
+    "listMemoryQueries",
+    "GET",
+    "/v1/memories/{memory_id}/queries",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryQueryList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+DEFINE_MEMORY_QUERY: Operation[models.MemoryQuery] = Operation(
+    "defineMemoryQuery",
+    "PUT",
+    "/v1/memories/{memory_id}/queries/{name}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("name", "path", "name", _checks.NAME_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryQuery)),
+    replies=(Reply(200, Json(models.MemoryQuery)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+RUN_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
+    "runMemoryQuery",
+    "POST",
+    "/v1/memories/{memory_id}/queries/{name}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("name", "path", "name", _checks.NAME_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryQueryRun)),
+    replies=(Reply(200, Json(models.MemoryRecall)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+FREE_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
+    "freeMemoryQuery",
+    "POST",
+    "/v1/memories/{memory_id}/query",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryFreeQuery)),
+    replies=(Reply(200, Json(models.MemoryRecall)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_SNAPSHOTS: Operation[models.MemorySnapshotList] = Operation(
+    "listMemorySnapshots",
+    "GET",
+    "/v1/memories/{memory_id}/snapshots",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemorySnapshotList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+CREATE_MEMORY_SNAPSHOT: Operation[models.MemorySnapshot] = Operation(
+    "createMemorySnapshot",
+    "POST",
+    "/v1/memories/{memory_id}/snapshots",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemorySnapshotCreate)),
+    replies=(Reply(200, Json(models.MemorySnapshot)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_CONSOLIDATIONS: Operation[models.MemoryConsolidationList] = Operation(
+    "listMemoryConsolidations",
+    "GET",
+    "/v1/memories/{memory_id}/consolidations",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryConsolidationList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+START_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
+    "startMemoryConsolidation",
+    "POST",
+    "/v1/memories/{memory_id}/consolidations",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+    ),
+    body=Body(Json(models.MemoryConsolidationStart)),
+    replies=(Reply(200, Json(models.MemoryConsolidation)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+GET_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
+    "getMemoryConsolidation",
+    "GET",
+    "/v1/memories/{memory_id}/consolidations/{run_id}",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryConsolidation)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_MEMORY_CONSOLIDATION_CHANGES: Operation[models.MemoryRecordList] = Operation(
+    "listMemoryConsolidationChanges",
+    "GET",
+    "/v1/memories/{memory_id}/consolidations/{run_id}/changes",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryRecordList)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+REVERT_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
+    "revertMemoryConsolidation",
+    "POST",
+    "/v1/memories/{memory_id}/consolidations/{run_id}/revert",
+    tag="Memories",
+    parameters=(
+        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        Parameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.MemoryConsolidation)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+LIST_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
+    "listHarnessMemories",
+    "GET",
+    "/v1/harnesses/{harness_id}/memories",
+    tag="Memories",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    replies=(Reply(200, Json(models.HarnessMemories)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
+SET_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
+    "setHarnessMemories",
+    "PUT",
+    "/v1/harnesses/{harness_id}/memories",
+    tag="Memories",
+    parameters=(
+        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+    ),
+    body=Body(Json(models.HarnessMemorySettings)),
+    replies=(Reply(200, Json(models.HarnessMemories)),),
+    conformance_class="full",
+    capability="memories",
+    since="2026-10-04",
+)
+
 LIST_MODELS: Operation[models.ModelCatalog] = Operation(
     "listModels",
     "GET",
@@ -569,7 +1131,7 @@ LIST_SESSIONS: Operation[models.SessionList] = Operation(
     "/v1/sessions",
     tag="Sessions",
     parameters=(
-        Parameter("limit", "query", "limit", _checks.LIMIT_PARAMETER, default=20),
+        Parameter("limit", "query", "limit", _checks.LIMIT_PARAMETER_, default=20),
         Parameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
         Parameter("harness", "query", "harness", _checks.HARNESS_PARAMETER),
     ),

@@ -195,6 +195,280 @@ class Client(BaseClient):
             _operations.LIST_ENVIRONMENT_HARNESSES, environment_id=environment_id
         )
 
+    def list_memories(
+        self,
+        *,
+        parent: str | None = None,
+        ancestor: str | None = None,
+        granted: bool | None = None,
+    ) -> models.MemoryList:
+        """List memories, by parent, ancestor or grant."""
+        return self._call(
+            _operations.LIST_MEMORIES, parent=parent, ancestor=ancestor, granted=granted
+        )
+
+    def create_memory(self, body: models.MemoryCreate) -> models.Memory:
+        """Make a memory, at the top or under another."""
+        return self._call(_operations.CREATE_MEMORY, body=body)
+
+    def list_memory_providers(self) -> models.MemoryProviderList:
+        """List the stores that can hold a memory, and what each can do."""
+        return self._call(_operations.LIST_MEMORY_PROVIDERS)
+
+    def list_memory_types(self) -> models.MemoryTypeList:
+        """List the types of record."""
+        return self._call(_operations.LIST_MEMORY_TYPES)
+
+    def get_memory(self, memory_id: str) -> models.Memory:
+        """Read one memory."""
+        return self._call(_operations.GET_MEMORY, memory_id=memory_id)
+
+    def update_memory(self, memory_id: str, body: models.MemoryUpdate) -> models.Memory:
+        """Rename, move or restrict a memory."""
+        return self._call(_operations.UPDATE_MEMORY, memory_id=memory_id, body=body)
+
+    def delete_memory(self, memory_id: str) -> models.MemoryDeleted:
+        """Delete a memory and all below it."""
+        return self._call(_operations.DELETE_MEMORY, memory_id=memory_id)
+
+    def list_memory_grants(self, memory_id: str) -> models.MemoryGrantList:
+        """List who may do what in a memory."""
+        return self._call(_operations.LIST_MEMORY_GRANTS, memory_id=memory_id)
+
+    def create_memory_grant(
+        self, memory_id: str, body: models.MemoryGrantCreate
+    ) -> models.MemoryGrant:
+        """Give privileges to a member or a group."""
+        return self._call(
+            _operations.CREATE_MEMORY_GRANT, memory_id=memory_id, body=body
+        )
+
+    def delete_memory_grant(self, memory_id: str, grant_id: str) -> models.Deleted:
+        """Take a grant back."""
+        return self._call(
+            _operations.DELETE_MEMORY_GRANT, memory_id=memory_id, grant_id=grant_id
+        )
+
+    def observe_memory(
+        self, memory_id: str, body: models.MemoryObserve
+    ) -> models.MemoryRecordList:
+        """Add episodes. The answer may be a job that is still running."""
+        return self._call(_operations.OBSERVE_MEMORY, memory_id=memory_id, body=body)
+
+    def get_memory_job(self, memory_id: str, job_id: str) -> models.MemoryJob:
+        """Read how far an observation has got."""
+        return self._call(
+            _operations.GET_MEMORY_JOB, memory_id=memory_id, job_id=job_id
+        )
+
+    def prime_memory(
+        self, memory_id: str, *, budget: int | None = None, depth: int | None = None
+    ) -> models.MemoryPrime:
+        """Get the records that an agent starts with."""
+        return self._call(
+            _operations.PRIME_MEMORY, memory_id=memory_id, budget=budget, depth=depth
+        )
+
+    def list_memory_records(
+        self,
+        memory_id: str,
+        *,
+        type: str | None = None,
+        as_of: str | None = None,
+        include: Literal["active", "all"] | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MemoryRecordList:
+        """List a page of records."""
+        return self._call(
+            _operations.LIST_MEMORY_RECORDS,
+            memory_id=memory_id,
+            type=type,
+            as_of=as_of,
+            include=include,
+            limit=limit,
+            cursor=cursor,
+        )
+
+    def remember_record(
+        self, memory_id: str, body: models.MemoryRecordCreate
+    ) -> models.MemoryRecord:
+        """Write a record."""
+        return self._call(_operations.REMEMBER_RECORD, memory_id=memory_id, body=body)
+
+    def get_memory_record(
+        self, memory_id: str, record_id: str, *, as_of: str | None = None
+    ) -> models.MemoryRecord:
+        """Read one record, even a forgotten one."""
+        return self._call(
+            _operations.GET_MEMORY_RECORD,
+            memory_id=memory_id,
+            record_id=record_id,
+            as_of=as_of,
+        )
+
+    def revise_memory_record(
+        self, memory_id: str, record_id: str, body: models.MemoryRecordRevise
+    ) -> models.MemoryRecord:
+        """Write the next version of a record."""
+        return self._call(
+            _operations.REVISE_MEMORY_RECORD,
+            memory_id=memory_id,
+            record_id=record_id,
+            body=body,
+        )
+
+    def forget_memory_record(
+        self, memory_id: str, record_id: str
+    ) -> models.MemoryRecord:
+        """Forget a record. It can still be read by its id."""
+        return self._call(
+            _operations.FORGET_MEMORY_RECORD, memory_id=memory_id, record_id=record_id
+        )
+
+    def get_memory_record_file(
+        self, memory_id: str, record_id: str, index: int
+    ) -> AbstractContextManager[ByteStream]:
+        """Download the file in one part of a record."""
+        return self._download(
+            _operations.GET_MEMORY_RECORD_FILE,
+            memory_id=memory_id,
+            record_id=record_id,
+            index=index,
+        )
+
+    def get_memory_record_history(
+        self, memory_id: str, record_id: str
+    ) -> models.MemoryRecordList:
+        """List a record's versions."""
+        return self._call(
+            _operations.GET_MEMORY_RECORD_HISTORY,
+            memory_id=memory_id,
+            record_id=record_id,
+        )
+
+    def operate_memory_record(
+        self, memory_id: str, record_id: str, name: str, body: models.FreeObject
+    ) -> models.MemoryOperationResult:
+        """Run an operation that the record's type defines."""
+        return self._call(
+            _operations.OPERATE_MEMORY_RECORD,
+            memory_id=memory_id,
+            record_id=record_id,
+            name=name,
+            body=body,
+        )
+
+    def recall_memory(
+        self, memory_id: str, body: models.MemoryRecallRequest
+    ) -> models.MemoryRecall:
+        """Search a memory and those below it."""
+        return self._call(_operations.RECALL_MEMORY, memory_id=memory_id, body=body)
+
+    def graph_memory(
+        self, memory_id: str, body: models.MemoryGraphRequest
+    ) -> models.MemoryGraph:
+        """Get records with the references between them."""
+        return self._call(_operations.GRAPH_MEMORY, memory_id=memory_id, body=body)
+
+    def erase_memory_records(
+        self, memory_id: str, body: models.MemoryErase
+    ) -> models.MemoryErasure:
+        """Destroy records for good."""
+        return self._call(
+            _operations.ERASE_MEMORY_RECORDS, memory_id=memory_id, body=body
+        )
+
+    def list_memory_queries(self, memory_id: str) -> models.MemoryQueryList:
+        """List the named queries."""
+        return self._call(_operations.LIST_MEMORY_QUERIES, memory_id=memory_id)
+
+    def define_memory_query(
+        self, memory_id: str, name: str, body: models.MemoryQuery
+    ) -> models.MemoryQuery:
+        """Store a query under a name."""
+        return self._call(
+            _operations.DEFINE_MEMORY_QUERY, memory_id=memory_id, name=name, body=body
+        )
+
+    def run_memory_query(
+        self, memory_id: str, name: str, body: models.MemoryQueryRun
+    ) -> models.MemoryRecall:
+        """Run a named query."""
+        return self._call(
+            _operations.RUN_MEMORY_QUERY, memory_id=memory_id, name=name, body=body
+        )
+
+    def free_memory_query(
+        self, memory_id: str, body: models.MemoryFreeQuery
+    ) -> models.MemoryRecall:
+        """Run a statement in the provider's own language."""
+        return self._call(_operations.FREE_MEMORY_QUERY, memory_id=memory_id, body=body)
+
+    def list_memory_snapshots(self, memory_id: str) -> models.MemorySnapshotList:
+        """List the snapshots."""
+        return self._call(_operations.LIST_MEMORY_SNAPSHOTS, memory_id=memory_id)
+
+    def create_memory_snapshot(
+        self, memory_id: str, body: models.MemorySnapshotCreate
+    ) -> models.MemorySnapshot:
+        """Name the memory's present state."""
+        return self._call(
+            _operations.CREATE_MEMORY_SNAPSHOT, memory_id=memory_id, body=body
+        )
+
+    def list_memory_consolidations(
+        self, memory_id: str
+    ) -> models.MemoryConsolidationList:
+        """List the consolidation runs."""
+        return self._call(_operations.LIST_MEMORY_CONSOLIDATIONS, memory_id=memory_id)
+
+    def start_memory_consolidation(
+        self, memory_id: str, body: models.MemoryConsolidationStart
+    ) -> models.MemoryConsolidation:
+        """Start a consolidation run."""
+        return self._call(
+            _operations.START_MEMORY_CONSOLIDATION, memory_id=memory_id, body=body
+        )
+
+    def get_memory_consolidation(
+        self, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        """Read one consolidation run."""
+        return self._call(
+            _operations.GET_MEMORY_CONSOLIDATION, memory_id=memory_id, run_id=run_id
+        )
+
+    def list_memory_consolidation_changes(
+        self, memory_id: str, run_id: str
+    ) -> models.MemoryRecordList:
+        """List the records that a run changed."""
+        return self._call(
+            _operations.LIST_MEMORY_CONSOLIDATION_CHANGES,
+            memory_id=memory_id,
+            run_id=run_id,
+        )
+
+    def revert_memory_consolidation(
+        self, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        """Undo a run."""
+        return self._call(
+            _operations.REVERT_MEMORY_CONSOLIDATION, memory_id=memory_id, run_id=run_id
+        )
+
+    def list_harness_memories(self, harness_id: str) -> models.HarnessMemories:
+        """List the memories that a harness can reach."""
+        return self._call(_operations.LIST_HARNESS_MEMORIES, harness_id=harness_id)
+
+    def set_harness_memories(
+        self, harness_id: str, body: models.HarnessMemorySettings
+    ) -> models.HarnessMemories:
+        """Choose a harness's default memory, and whether its turns are observed."""
+        return self._call(
+            _operations.SET_HARNESS_MEMORIES, harness_id=harness_id, body=body
+        )
+
     def list_models(self) -> models.ModelCatalog:
         """List the models of every backend."""
         return self._call(_operations.LIST_MODELS)
@@ -565,6 +839,300 @@ class AsyncClient(AsyncBaseClient):
         """List the harnesses that name an environment."""
         return await self._call(
             _operations.LIST_ENVIRONMENT_HARNESSES, environment_id=environment_id
+        )
+
+    async def list_memories(
+        self,
+        *,
+        parent: str | None = None,
+        ancestor: str | None = None,
+        granted: bool | None = None,
+    ) -> models.MemoryList:
+        """List memories, by parent, ancestor or grant."""
+        return await self._call(
+            _operations.LIST_MEMORIES, parent=parent, ancestor=ancestor, granted=granted
+        )
+
+    async def create_memory(self, body: models.MemoryCreate) -> models.Memory:
+        """Make a memory, at the top or under another."""
+        return await self._call(_operations.CREATE_MEMORY, body=body)
+
+    async def list_memory_providers(self) -> models.MemoryProviderList:
+        """List the stores that can hold a memory, and what each can do."""
+        return await self._call(_operations.LIST_MEMORY_PROVIDERS)
+
+    async def list_memory_types(self) -> models.MemoryTypeList:
+        """List the types of record."""
+        return await self._call(_operations.LIST_MEMORY_TYPES)
+
+    async def get_memory(self, memory_id: str) -> models.Memory:
+        """Read one memory."""
+        return await self._call(_operations.GET_MEMORY, memory_id=memory_id)
+
+    async def update_memory(
+        self, memory_id: str, body: models.MemoryUpdate
+    ) -> models.Memory:
+        """Rename, move or restrict a memory."""
+        return await self._call(
+            _operations.UPDATE_MEMORY, memory_id=memory_id, body=body
+        )
+
+    async def delete_memory(self, memory_id: str) -> models.MemoryDeleted:
+        """Delete a memory and all below it."""
+        return await self._call(_operations.DELETE_MEMORY, memory_id=memory_id)
+
+    async def list_memory_grants(self, memory_id: str) -> models.MemoryGrantList:
+        """List who may do what in a memory."""
+        return await self._call(_operations.LIST_MEMORY_GRANTS, memory_id=memory_id)
+
+    async def create_memory_grant(
+        self, memory_id: str, body: models.MemoryGrantCreate
+    ) -> models.MemoryGrant:
+        """Give privileges to a member or a group."""
+        return await self._call(
+            _operations.CREATE_MEMORY_GRANT, memory_id=memory_id, body=body
+        )
+
+    async def delete_memory_grant(
+        self, memory_id: str, grant_id: str
+    ) -> models.Deleted:
+        """Take a grant back."""
+        return await self._call(
+            _operations.DELETE_MEMORY_GRANT, memory_id=memory_id, grant_id=grant_id
+        )
+
+    async def observe_memory(
+        self, memory_id: str, body: models.MemoryObserve
+    ) -> models.MemoryRecordList:
+        """Add episodes. The answer may be a job that is still running."""
+        return await self._call(
+            _operations.OBSERVE_MEMORY, memory_id=memory_id, body=body
+        )
+
+    async def get_memory_job(self, memory_id: str, job_id: str) -> models.MemoryJob:
+        """Read how far an observation has got."""
+        return await self._call(
+            _operations.GET_MEMORY_JOB, memory_id=memory_id, job_id=job_id
+        )
+
+    async def prime_memory(
+        self, memory_id: str, *, budget: int | None = None, depth: int | None = None
+    ) -> models.MemoryPrime:
+        """Get the records that an agent starts with."""
+        return await self._call(
+            _operations.PRIME_MEMORY, memory_id=memory_id, budget=budget, depth=depth
+        )
+
+    async def list_memory_records(
+        self,
+        memory_id: str,
+        *,
+        type: str | None = None,
+        as_of: str | None = None,
+        include: Literal["active", "all"] | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MemoryRecordList:
+        """List a page of records."""
+        return await self._call(
+            _operations.LIST_MEMORY_RECORDS,
+            memory_id=memory_id,
+            type=type,
+            as_of=as_of,
+            include=include,
+            limit=limit,
+            cursor=cursor,
+        )
+
+    async def remember_record(
+        self, memory_id: str, body: models.MemoryRecordCreate
+    ) -> models.MemoryRecord:
+        """Write a record."""
+        return await self._call(
+            _operations.REMEMBER_RECORD, memory_id=memory_id, body=body
+        )
+
+    async def get_memory_record(
+        self, memory_id: str, record_id: str, *, as_of: str | None = None
+    ) -> models.MemoryRecord:
+        """Read one record, even a forgotten one."""
+        return await self._call(
+            _operations.GET_MEMORY_RECORD,
+            memory_id=memory_id,
+            record_id=record_id,
+            as_of=as_of,
+        )
+
+    async def revise_memory_record(
+        self, memory_id: str, record_id: str, body: models.MemoryRecordRevise
+    ) -> models.MemoryRecord:
+        """Write the next version of a record."""
+        return await self._call(
+            _operations.REVISE_MEMORY_RECORD,
+            memory_id=memory_id,
+            record_id=record_id,
+            body=body,
+        )
+
+    async def forget_memory_record(
+        self, memory_id: str, record_id: str
+    ) -> models.MemoryRecord:
+        """Forget a record. It can still be read by its id."""
+        return await self._call(
+            _operations.FORGET_MEMORY_RECORD, memory_id=memory_id, record_id=record_id
+        )
+
+    def get_memory_record_file(
+        self, memory_id: str, record_id: str, index: int
+    ) -> AbstractAsyncContextManager[AsyncByteStream]:
+        """Download the file in one part of a record."""
+        return self._download(
+            _operations.GET_MEMORY_RECORD_FILE,
+            memory_id=memory_id,
+            record_id=record_id,
+            index=index,
+        )
+
+    async def get_memory_record_history(
+        self, memory_id: str, record_id: str
+    ) -> models.MemoryRecordList:
+        """List a record's versions."""
+        return await self._call(
+            _operations.GET_MEMORY_RECORD_HISTORY,
+            memory_id=memory_id,
+            record_id=record_id,
+        )
+
+    async def operate_memory_record(
+        self, memory_id: str, record_id: str, name: str, body: models.FreeObject
+    ) -> models.MemoryOperationResult:
+        """Run an operation that the record's type defines."""
+        return await self._call(
+            _operations.OPERATE_MEMORY_RECORD,
+            memory_id=memory_id,
+            record_id=record_id,
+            name=name,
+            body=body,
+        )
+
+    async def recall_memory(
+        self, memory_id: str, body: models.MemoryRecallRequest
+    ) -> models.MemoryRecall:
+        """Search a memory and those below it."""
+        return await self._call(
+            _operations.RECALL_MEMORY, memory_id=memory_id, body=body
+        )
+
+    async def graph_memory(
+        self, memory_id: str, body: models.MemoryGraphRequest
+    ) -> models.MemoryGraph:
+        """Get records with the references between them."""
+        return await self._call(
+            _operations.GRAPH_MEMORY, memory_id=memory_id, body=body
+        )
+
+    async def erase_memory_records(
+        self, memory_id: str, body: models.MemoryErase
+    ) -> models.MemoryErasure:
+        """Destroy records for good."""
+        return await self._call(
+            _operations.ERASE_MEMORY_RECORDS, memory_id=memory_id, body=body
+        )
+
+    async def list_memory_queries(self, memory_id: str) -> models.MemoryQueryList:
+        """List the named queries."""
+        return await self._call(_operations.LIST_MEMORY_QUERIES, memory_id=memory_id)
+
+    async def define_memory_query(
+        self, memory_id: str, name: str, body: models.MemoryQuery
+    ) -> models.MemoryQuery:
+        """Store a query under a name."""
+        return await self._call(
+            _operations.DEFINE_MEMORY_QUERY, memory_id=memory_id, name=name, body=body
+        )
+
+    async def run_memory_query(
+        self, memory_id: str, name: str, body: models.MemoryQueryRun
+    ) -> models.MemoryRecall:
+        """Run a named query."""
+        return await self._call(
+            _operations.RUN_MEMORY_QUERY, memory_id=memory_id, name=name, body=body
+        )
+
+    async def free_memory_query(
+        self, memory_id: str, body: models.MemoryFreeQuery
+    ) -> models.MemoryRecall:
+        """Run a statement in the provider's own language."""
+        return await self._call(
+            _operations.FREE_MEMORY_QUERY, memory_id=memory_id, body=body
+        )
+
+    async def list_memory_snapshots(self, memory_id: str) -> models.MemorySnapshotList:
+        """List the snapshots."""
+        return await self._call(_operations.LIST_MEMORY_SNAPSHOTS, memory_id=memory_id)
+
+    async def create_memory_snapshot(
+        self, memory_id: str, body: models.MemorySnapshotCreate
+    ) -> models.MemorySnapshot:
+        """Name the memory's present state."""
+        return await self._call(
+            _operations.CREATE_MEMORY_SNAPSHOT, memory_id=memory_id, body=body
+        )
+
+    async def list_memory_consolidations(
+        self, memory_id: str
+    ) -> models.MemoryConsolidationList:
+        """List the consolidation runs."""
+        return await self._call(
+            _operations.LIST_MEMORY_CONSOLIDATIONS, memory_id=memory_id
+        )
+
+    async def start_memory_consolidation(
+        self, memory_id: str, body: models.MemoryConsolidationStart
+    ) -> models.MemoryConsolidation:
+        """Start a consolidation run."""
+        return await self._call(
+            _operations.START_MEMORY_CONSOLIDATION, memory_id=memory_id, body=body
+        )
+
+    async def get_memory_consolidation(
+        self, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        """Read one consolidation run."""
+        return await self._call(
+            _operations.GET_MEMORY_CONSOLIDATION, memory_id=memory_id, run_id=run_id
+        )
+
+    async def list_memory_consolidation_changes(
+        self, memory_id: str, run_id: str
+    ) -> models.MemoryRecordList:
+        """List the records that a run changed."""
+        return await self._call(
+            _operations.LIST_MEMORY_CONSOLIDATION_CHANGES,
+            memory_id=memory_id,
+            run_id=run_id,
+        )
+
+    async def revert_memory_consolidation(
+        self, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        """Undo a run."""
+        return await self._call(
+            _operations.REVERT_MEMORY_CONSOLIDATION, memory_id=memory_id, run_id=run_id
+        )
+
+    async def list_harness_memories(self, harness_id: str) -> models.HarnessMemories:
+        """List the memories that a harness can reach."""
+        return await self._call(
+            _operations.LIST_HARNESS_MEMORIES, harness_id=harness_id
+        )
+
+    async def set_harness_memories(
+        self, harness_id: str, body: models.HarnessMemorySettings
+    ) -> models.HarnessMemories:
+        """Choose a harness's default memory, and whether its turns are observed."""
+        return await self._call(
+            _operations.SET_HARNESS_MEMORIES, harness_id=harness_id, body=body
         )
 
     async def list_models(self) -> models.ModelCatalog:

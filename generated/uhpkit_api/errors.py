@@ -33,6 +33,14 @@ __all__ = [
     "InvalidCredentialError",
     "InvalidInputError",
     "InvalidRequestError",
+    "MemoriesNotAttachedError",
+    "MemoryBusyError",
+    "MemoryForbiddenError",
+    "MemoryInvalidError",
+    "MemoryNotFoundError",
+    "MemoryRecordNotFoundError",
+    "MemoryUnavailableError",
+    "MemoryUnsupportedError",
     "MissingCredentialError",
     "ModelUnavailableError",
     "PermissionDeniedError",
@@ -303,5 +311,69 @@ class EnvironmentUnavailableError(ServerError):
     """Environments are out of service at the moment."""
 
     code = "environment_unavailable"
+    status = 503
+    retry = "backoff"
+
+
+class MemoryNotFoundError(InvalidRequestError):
+    """The caller can read no memory with that id."""
+
+    code = "memory_not_found"
+    status = 404
+    retry = "never"
+
+
+class MemoryRecordNotFoundError(InvalidRequestError):
+    """The memory has no record with that id."""
+
+    code = "memory_record_not_found"
+    status = 404
+    retry = "never"
+
+
+class MemoriesNotAttachedError(InvalidRequestError):
+    """The harness reaches no memory."""
+
+    code = "memories_not_attached"
+    status = 404
+    retry = "never"
+
+
+class MemoryForbiddenError(PermissionDeniedError):
+    """The caller lacks that privilege in the memory."""
+
+    code = "memory_forbidden"
+    status = 403
+    retry = "never"
+
+
+class MemoryBusyError(InvalidRequestError):
+    """A consolidation is running."""
+
+    code = "memory_busy"
+    status = 409
+    retry = "idle"
+
+
+class MemoryInvalidError(InvalidRequestError):
+    """The memory, record or query cannot be used."""
+
+    code = "memory_invalid"
+    status = 422
+    retry = "never"
+
+
+class MemoryUnsupportedError(InvalidRequestError):
+    """The memory's provider cannot do that."""
+
+    code = "memory_unsupported"
+    status = 422
+    retry = "never"
+
+
+class MemoryUnavailableError(ServerError):
+    """The provider is out of service at the moment."""
+
+    code = "memory_unavailable"
     status = 503
     retry = "backoff"

@@ -12,6 +12,7 @@ from ._support.wire import (
     Checked,
     GuardedModel,
     Omittable,
+    StrictFloat,
     StrictInt,
     Tagged,
     UnknownTag,
@@ -35,6 +36,7 @@ class Capabilities(GuardedModel):
     idempotency: Omittable[bool] = None
     plugins: Omittable[bool] = None
     environments: Omittable[bool] = None
+    memories: Omittable[bool] = None
 
 
 class McpServer(WireModel):
@@ -323,6 +325,251 @@ class Error(WireModel):
     message: str
     param: str | None = None
     detail: dict[str, Any] | None = None
+
+
+MemoryPrivilegeValue = TypeAliasType(
+    "MemoryPrivilegeValue", Literal["read", "write", "create", "delete"]
+)
+
+
+class MemoryCreate(WireModel):
+    """A new memory's settings."""
+
+    name: str
+    description: Omittable[str] = None
+    parent_id: str | None = None
+    restricted: Omittable[bool] = None
+    provider: Omittable[str] = None
+
+
+class MemoryUpdate(WireModel):
+    """The settings of a memory that can change."""
+
+    name: Omittable[str] = None
+    description: Omittable[str] = None
+    restricted: Omittable[bool] = None
+    parent_id: str | None = None
+
+
+class MemoryDeleted(WireModel):
+    """Confirms a deletion, and lists the memories that went with it."""
+
+    id: Omittable[str] = None
+    deleted: Omittable[bool] = None
+    memories: Omittable[list[str]] = None
+
+
+class Deleted(WireModel):
+    """Confirms that something is gone."""
+
+    id: Omittable[str] = None
+    deleted: Omittable[bool] = None
+
+
+class FreeObject(WireModel):
+    """An object with any keys."""
+
+
+class MemoryNeighbour(WireModel):
+    """A parent or a child, in brief."""
+
+    id: Omittable[str] = None
+    name: Omittable[str] = None
+    description: Omittable[str] = None
+    records: Omittable[dict[str, Any]] = None
+    children: Omittable[dict[str, Any]] = None
+    privileges: Omittable[list[MemoryPrivilegeValue]] = None
+
+
+class MemoryGrant(WireModel):
+    """What a member or a group may do in a memory."""
+
+    id: str
+    object: Omittable[Literal["memory.grant"]] = None
+    memory_id: str
+    principal: Annotated[
+        str, Field(pattern="^(member|group|x\\.[a-z0-9_.-]+):[^\\n\\r\\u2028\\u2029]+")
+    ]
+    privileges: list[MemoryPrivilegeValue]
+    inherited: Omittable[bool] = None
+
+
+class MemoryGrantCreate(WireModel):
+    """Asks for a grant."""
+
+    principal: str
+    privileges: list[MemoryPrivilegeValue]
+
+
+class MemoryGrantList(WireModel):
+    """The grants that hold in a memory."""
+
+    data: Omittable[list[MemoryGrant]] = None
+
+
+class MemoryReference(WireModel):
+    """A link from one record to another."""
+
+    rel: Omittable[str] = None
+    memory_id: Omittable[str] = None
+    record_id: str
+    available: Omittable[bool] = None
+
+
+class MemoryWriter(WireModel):
+    """Who wrote a record. The server sets it."""
+
+    kind: Annotated[str, Field(pattern="^(member|provider|x\\.[a-z0-9_.-]+)\\Z")]
+    id: str
+    type: Omittable[Literal["human", "agent"]] = None
+    on_behalf_of: Omittable[str] = None
+    consolidation_id: Omittable[str] = None
+
+
+class MemoryFilter(WireModel):
+    """Conditions on records."""
+
+
+class MemoryRecallRequest(WireModel):
+    """A search."""
+
+    query: Omittable[str] = None
+    text: Omittable[str] = None
+    filters: Omittable[MemoryFilter] = None
+    types: Omittable[list[str]] = None
+    as_of: str | None = None
+    include: Omittable[Literal["active", "all"]] = None
+    depth: Annotated[StrictInt | None, Field(ge=0)] = None
+    limit: Annotated[Omittable[StrictInt], Field(ge=1, le=100)] = None
+
+
+class MemoryGraphRequest(WireModel):
+    """Asks for the records around one."""
+
+    around: Omittable[str] = None
+    hops: Annotated[Omittable[StrictInt], Field(ge=0, le=3)] = None
+    types: Omittable[list[str]] = None
+    limit: Annotated[Omittable[StrictInt], Field(ge=1)] = None
+
+
+class MemoryRecordRef(WireModel):
+    """Names a record and its memory."""
+
+    memory_id: Omittable[str] = None
+    record_id: str
+
+
+class MemoryErase(WireModel):
+    """The records to destroy."""
+
+    record_ids: Annotated[list[str], Field(min_length=1)]
+
+
+class MemoryErasure(WireModel):
+    """What was destroyed, and what could not be reached."""
+
+    erased: list[str]
+    unreachable: list[str]
+
+
+class MemoryQuery(WireModel):
+    """A query that is stored under a name."""
+
+    name: Omittable[str] = None
+    description: Omittable[str] = None
+    params: Omittable[dict[str, Any]] = None
+    requires: Omittable[Literal["read", "write"]] = None
+    language: Omittable[str] = None
+    body: str
+
+
+class MemoryQueryList(WireModel):
+    """The named queries."""
+
+    data: Omittable[list[MemoryQuery]] = None
+
+
+class MemoryQueryRun(WireModel):
+    """The arguments of a named query."""
+
+    params: Omittable[dict[str, Any]] = None
+
+
+class MemoryFreeQuery(WireModel):
+    """A statement in the provider's own language."""
+
+    language: Omittable[str] = None
+    statement: str
+    params: Omittable[dict[str, Any]] = None
+    write: Omittable[bool] = None
+
+
+class MemoryOperationResult(WireModel):
+    """What an operation on a record gave."""
+
+    name: Omittable[str] = None
+    result: Any = None
+
+
+class MemorySnapshot(WireModel):
+    """A named state of a memory."""
+
+    id: str
+    object: Omittable[Literal["memory.snapshot"]] = None
+    memory_id: Omittable[str] = None
+    name: str
+    message: Omittable[str] = None
+    at: str
+
+
+class MemorySnapshotCreate(WireModel):
+    """Asks for a snapshot."""
+
+    name: str
+    message: Omittable[str] = None
+
+
+class MemorySnapshotList(WireModel):
+    """A memory's snapshots."""
+
+    data: Omittable[list[MemorySnapshot]] = None
+
+
+class MemoryConsolidation(WireModel):
+    """One run that tidies a memory's records."""
+
+    id: str
+    object: Omittable[Literal["memory.consolidation"]] = None
+    memory_id: Omittable[str] = None
+    status: Literal["queued", "running", "completed", "stopped", "failed"]
+    trigger: Omittable[str] = None
+    started_at: StrictInt | None = None
+    finished_at: StrictInt | None = None
+    read: Omittable[dict[str, Any]] = None
+    changes: Omittable[dict[str, Any]] = None
+    usage: Omittable[dict[str, Any]] = None
+    budget: Omittable[dict[str, Any]] = None
+    written_by: Omittable[MemoryWriter] = None
+    error: Omittable[str] = None
+
+
+class MemoryConsolidationStart(WireModel):
+    """Asks for a run, within a budget."""
+
+    budget: Omittable[dict[str, Any]] = None
+
+
+class MemoryConsolidationList(WireModel):
+    """A memory's consolidation runs."""
+
+    data: Omittable[list[MemoryConsolidation]] = None
+
+
+class HarnessMemorySettings(WireModel):
+    """How a harness uses its memories."""
+
+    default_memory_id: str | None = None
+    observe: Omittable[bool] = None
 
 
 class SessionDeleted(WireModel):
@@ -683,12 +930,112 @@ class GitSource(WireModel):
     ref: Omittable[str] = None
 
 
+class MemoryRecordCount(WireModel):
+    """How many records a memory holds, if that is known."""
+
+    count: StrictInt | None = None
+
+
+class MemoryChildCount(WireModel):
+    """How many children a memory has."""
+
+    count: Omittable[StrictInt] = None
+
+
+class MemoryRecordTime(WireModel):
+    """When a record was true, and when it was written."""
+
+    valid_from: str | None = None
+    valid_to: str | None = None
+    written_at: str | None = None
+    invalidated_at: str | None = None
+
+
+class MemoryRecordFollows(WireModel):
+    """What a record is kept in step with."""
+
+    kind: Omittable[str] = None
+    id: Omittable[str] = None
+    name: Omittable[str] = None
+
+
+class MemoryFile(WireModel):
+    """A file in a record."""
+
+    id: str
+    name: Omittable[str] = None
+    media_type: Omittable[str] = None
+    bytes: Omittable[StrictInt] = None
+    version: Omittable[str] = None
+
+
+class MemoryEdge(GuardedModel):
+    """A reference between two records."""
+
+    from_: Annotated[MemoryRecordRef, Field(alias="from")]
+    to: MemoryRecordRef
+    rel: Omittable[str] = None
+    available: bool
+
+
+class MemoryProviderGraph(WireModel):
+    """Where a provider's entities come from."""
+
+    entities: Omittable[Literal["derived", "stated", "none"]] = None
+
+
+class MemoryProviderContent(WireModel):
+    """The media that a provider takes."""
+
+    media: Omittable[list[str]] = None
+    bytes: Omittable[Literal["kept", "referenced"]] = None
+    describes: Omittable[list[str]] = None
+
+
+class MemoryOperation(WireModel):
+    """An operation that a type defines."""
+
+    name: str
+    description: Omittable[str] = None
+    input: Omittable[dict[str, Any]] = None
+    requires: MemoryPrivilegeValue
+
+
+class HarnessMemory(WireModel):
+    """A memory, and what the harness may do in it."""
+
+    id: str
+    name: Omittable[str] = None
+    privileges: list[Literal["read", "write", "create", "delete"]]
+    default: Omittable[bool] = None
+
+
 class EnvironmentHarness(WireModel):
     """A harness, in brief."""
 
     id: Omittable[str] = None
     name: Omittable[str] = None
     base: Omittable[str] = None
+
+
+class MemoryEpisodeTime(WireModel):
+    """When it happened."""
+
+    valid_from: str | None = None
+
+
+class MemoryMatchOrigin(WireModel):
+    """The memory that holds a match."""
+
+    id: str
+    name: Omittable[str] = None
+
+
+class MemoryNodeOrigin(WireModel):
+    """The memory that holds a node."""
+
+    id: str
+    name: Omittable[str] = None
 
 
 class Discovery(WireModel):
@@ -831,6 +1178,116 @@ class ErrorEnvelope(WireModel):
     detail: Omittable[str] = None
 
 
+class Memory(GuardedModel):
+    """A node in the tree of memories."""
+
+    id: str
+    object: Omittable[Literal["memory"]] = None
+    name: str
+    description: Omittable[str] = None
+    parent_id: str | None = None
+    ancestors: Omittable[list[str]] = None
+    restricted: Omittable[bool] = None
+    provider: Omittable[str] = None
+    privileges: list[MemoryPrivilegeValue]
+    records: Omittable[MemoryRecordCount] = None
+    """How many records a memory holds, if that is known."""
+    children: Omittable[MemoryChildCount] = None
+    """How many children a memory has."""
+    created_at: Annotated[Omittable[StrictInt], Field(alias="createdAt")] = None
+    updated_at: Annotated[Omittable[StrictInt], Field(alias="updatedAt")] = None
+
+
+class MemoryList(WireModel):
+    """Some memories."""
+
+    object: Omittable[Literal["list"]] = None
+    data: Omittable[list[Memory]] = None
+
+
+class MemoryContentPart(WireModel):
+    """Text or a file in a record."""
+
+    type: str
+    text: Omittable[str] = None
+    text_source: Omittable[Literal["stated", "derived"]] = None
+    role: Omittable[Literal["user", "assistant", "system", "tool"]] = None
+    name: Omittable[str] = None
+    file: Omittable[MemoryFile] = None
+    """A file in a record."""
+
+
+class MemoryRecordCreate(WireModel):
+    """A record to write."""
+
+    type: Omittable[str] = None
+    content: str | list[MemoryContentPart]
+    attributes: Omittable[dict[str, Any]] = None
+    references: Omittable[list[MemoryReference]] = None
+    time: Omittable[dict[str, Any]] = None
+
+
+class MemoryRecordRevise(WireModel):
+    """What changes in a record's next version."""
+
+    content: Omittable[str | list[MemoryContentPart]] = None
+    attributes: Omittable[dict[str, Any]] = None
+    references: Omittable[list[MemoryReference]] = None
+    time: Omittable[dict[str, Any]] = None
+
+
+class MemoryProvider(WireModel):
+    """A store for memories, and what it can do."""
+
+    id: str
+    isolation: Literal["container", "enforced_filter"]
+    derivation: Omittable[Literal["write_time", "background", "agent", "none"]] = None
+    prime: Omittable[bool] = None
+    holds: Omittable[bool] = None
+    observe: Omittable[dict[str, Any]] = None
+    recall: Omittable[dict[str, Any]] = None
+    history: Omittable[dict[str, Any]] = None
+    erase: Omittable[dict[str, Any]] = None
+    queries: Omittable[dict[str, Any]] = None
+    graph: Omittable[MemoryProviderGraph] = None
+    """Where a provider's entities come from."""
+    content: Omittable[MemoryProviderContent] = None
+    """The media that a provider takes."""
+
+
+class MemoryProviderList(WireModel):
+    """The server's providers."""
+
+    data: Omittable[list[MemoryProvider]] = None
+
+
+class MemoryType(GuardedModel):
+    """A type of record."""
+
+    type: str
+    core: Omittable[bool] = None
+    description: Omittable[str] = None
+    schema_: Annotated[Omittable[dict[str, Any]], Field(alias="schema")] = None
+    text: Omittable[str] = None
+    operations: Omittable[list[MemoryOperation]] = None
+
+
+class MemoryTypeList(WireModel):
+    """The types of record that the server knows."""
+
+    data: Omittable[list[MemoryType]] = None
+
+
+class HarnessMemories(WireModel):
+    """The memories that a harness can reach."""
+
+    object: Omittable[Literal["harness.memories"]] = None
+    principal: str
+    default_memory_id: str | None = None
+    observe: Omittable[bool] = None
+    data: list[HarnessMemory]
+
+
 class ContentPartAddedEvent(WireModel):
     """A part of a message opens."""
 
@@ -916,6 +1373,15 @@ class EnvironmentHarnessList(WireModel):
     harnesses: Omittable[list[EnvironmentHarness]] = None
 
 
+class MemoryEpisode(WireModel):
+    """Something that happened."""
+
+    content: str | list[MemoryContentPart]
+    time: Omittable[MemoryEpisodeTime] = None
+    """When it happened."""
+    attributes: Omittable[dict[str, Any]] = None
+
+
 class Plugin(GuardedModel):
     """An installed package. Write its files or blob; the server derives the rest."""
 
@@ -968,6 +1434,61 @@ class OutputItem(WireModel):
     output: Omittable[str] = None
 
 
+class MemoryRecord(WireModel):
+    """One version of something remembered. Its content is not to be trusted."""
+
+    id: str
+    object: Omittable[Literal["memory.record"]] = None
+    memory_id: str
+    type: str
+    title: Annotated[Omittable[str], Field(max_length=300)] = None
+    content: Omittable[list[MemoryContentPart]] = None
+    attributes: Omittable[dict[str, Any]] = None
+    version: Omittable[StrictInt] = None
+    status: Omittable[Literal["active", "superseded", "forgotten"]] = None
+    supersedes: StrictInt | None = None
+    time: Omittable[MemoryRecordTime] = None
+    """When a record was true, and when it was written."""
+    written_by: Omittable[MemoryWriter] = None
+    references: Omittable[list[MemoryReference]] = None
+    follows: Omittable[MemoryRecordFollows] = None
+    """What a record is kept in step with."""
+    trust: Literal["untrusted"] = FIXED
+    closed: Omittable[list[str]] = None
+    conflicts: Omittable[list[str]] = None
+
+
+class MemoryObserve(WireModel):
+    """Episodes to add."""
+
+    episodes: Annotated[list[MemoryEpisode], Field(min_length=1)]
+
+
+class MemoryJob(WireModel):
+    """An observation that is handled in the background."""
+
+    object: Omittable[Literal["memory.job"]] = None
+    id: str
+    memory_id: Omittable[str] = None
+    status: Literal["queued", "running", "pending", "completed", "failed"]
+    error: Omittable[str] = None
+    data: Omittable[list[MemoryRecord]] = None
+    closed: Omittable[list[str]] = None
+    conflicts: Omittable[list[str]] = None
+    usage: Omittable[dict[str, Any]] = None
+    created_at: Omittable[StrictInt] = None
+    started_at: StrictInt | None = None
+    finished_at: StrictInt | None = None
+
+
+class MemoryPrime(WireModel):
+    """The records that an agent starts with."""
+
+    records: list[MemoryRecord]
+    tokens: StrictInt
+    truncated: bool
+
+
 class OutputItemAddedEvent(WireModel):
     """An item opens. Its fields may still be empty or absent."""
 
@@ -999,6 +1520,24 @@ InputItem = TypeAliasType(
     ],
 )
 """A message, or a part that stands for a message of its own."""
+
+
+class MemoryMatch(WireModel):
+    """A record that a search found."""
+
+    record: MemoryRecord
+    memory: MemoryMatchOrigin
+    """The memory that holds a match."""
+    score: StrictFloat | None = None
+    why: Omittable[list[str]] = None
+
+
+class MemoryNode(WireModel):
+    """A record in a graph."""
+
+    record: MemoryRecord
+    memory: MemoryNodeOrigin
+    """The memory that holds a node."""
 
 
 class Harness(GuardedModel):
@@ -1093,6 +1632,36 @@ class Event(WireModel):
     param: str | None = None
 
 
+class MemoryRecordList(WireModel):
+    """A page of records."""
+
+    data: Omittable[list[MemoryRecord]] = None
+    next: str | None = None
+    job: Omittable[MemoryJob] = None
+    parent: Omittable[MemoryNeighbour] = None
+    children: Omittable[list[MemoryNeighbour]] = None
+
+
+class MemoryRecall(WireModel):
+    """A search's results. `degraded` names the parts that were not met."""
+
+    results: list[MemoryMatch]
+    parent: Omittable[MemoryNeighbour] = None
+    children: Omittable[list[MemoryNeighbour]] = None
+    degraded: list[str]
+    abstain: bool
+
+
+class MemoryGraph(WireModel):
+    """Records, and the references between them."""
+
+    object: Omittable[Literal["memory.graph"]] = None
+    nodes: list[MemoryNode]
+    edges: list[MemoryEdge]
+    truncated: bool
+    degraded: Omittable[list[str]] = None
+
+
 class ResponseCreatedEvent(WireModel):
     """The task was accepted. Always first."""
 
@@ -1178,3 +1747,7 @@ StreamEvent = TypeAliasType(
 
 class ResponseStatus(WireValue[ResponseStatusValue]):
     """Where a task stands. Only `in_progress` can change."""
+
+
+class MemoryPrivilege(WireValue[MemoryPrivilegeValue]):
+    """One thing that a grant can allow."""

@@ -30,6 +30,7 @@ __all__ = [
     "EnvironmentsApi",
     "FilesApi",
     "HarnessesApi",
+    "MemoriesApi",
     "PluginsApi",
     "RecordedEvents",
     "RecordedJson",
@@ -41,6 +42,7 @@ __all__ = [
     "UnimplementedEnvironments",
     "UnimplementedFiles",
     "UnimplementedHarnesses",
+    "UnimplementedMemories",
     "UnimplementedPlugins",
     "UnimplementedSessions",
     "UnimplementedTasks",
@@ -76,6 +78,43 @@ OPERATIONS: tuple[Operation[Any], ...] = (
     _operations.LIST_ENVIRONMENT_VERSIONS,
     _operations.ACTIVATE_ENVIRONMENT_VERSION,
     _operations.LIST_ENVIRONMENT_HARNESSES,
+    _operations.LIST_MEMORIES,
+    _operations.CREATE_MEMORY,
+    _operations.LIST_MEMORY_PROVIDERS,
+    _operations.LIST_MEMORY_TYPES,
+    _operations.GET_MEMORY,
+    _operations.UPDATE_MEMORY,
+    _operations.DELETE_MEMORY,
+    _operations.LIST_MEMORY_GRANTS,
+    _operations.CREATE_MEMORY_GRANT,
+    _operations.DELETE_MEMORY_GRANT,
+    _operations.OBSERVE_MEMORY,
+    _operations.GET_MEMORY_JOB,
+    _operations.PRIME_MEMORY,
+    _operations.LIST_MEMORY_RECORDS,
+    _operations.REMEMBER_RECORD,
+    _operations.GET_MEMORY_RECORD,
+    _operations.REVISE_MEMORY_RECORD,
+    _operations.FORGET_MEMORY_RECORD,
+    _operations.GET_MEMORY_RECORD_FILE,
+    _operations.GET_MEMORY_RECORD_HISTORY,
+    _operations.OPERATE_MEMORY_RECORD,
+    _operations.RECALL_MEMORY,
+    _operations.GRAPH_MEMORY,
+    _operations.ERASE_MEMORY_RECORDS,
+    _operations.LIST_MEMORY_QUERIES,
+    _operations.DEFINE_MEMORY_QUERY,
+    _operations.RUN_MEMORY_QUERY,
+    _operations.FREE_MEMORY_QUERY,
+    _operations.LIST_MEMORY_SNAPSHOTS,
+    _operations.CREATE_MEMORY_SNAPSHOT,
+    _operations.LIST_MEMORY_CONSOLIDATIONS,
+    _operations.START_MEMORY_CONSOLIDATION,
+    _operations.GET_MEMORY_CONSOLIDATION,
+    _operations.LIST_MEMORY_CONSOLIDATION_CHANGES,
+    _operations.REVERT_MEMORY_CONSOLIDATION,
+    _operations.LIST_HARNESS_MEMORIES,
+    _operations.SET_HARNESS_MEMORIES,
     _operations.LIST_MODELS,
     _operations.LIST_HARNESS_MODELS,
     _operations.CREATE_RESPONSE,
@@ -475,6 +514,504 @@ class UnimplementedEnvironments(EnvironmentsApi):
         raise not_served("listEnvironmentHarnesses")
 
 
+class MemoriesApi(Protocol):
+    """Records that outlive sessions, in a tree with grants."""
+
+    @abstractmethod
+    async def list_memories(
+        self,
+        call: Call,
+        *,
+        parent: str | None = None,
+        ancestor: str | None = None,
+        granted: bool | None = None,
+    ) -> models.MemoryList:
+        """List memories, by parent, ancestor or grant."""
+
+    @abstractmethod
+    async def create_memory(
+        self, call: Call, *, body: models.MemoryCreate
+    ) -> models.Memory:
+        """Make a memory, at the top or under another."""
+
+    @abstractmethod
+    async def list_memory_providers(self, call: Call) -> models.MemoryProviderList:
+        """List the stores that can hold a memory, and what each can do."""
+
+    @abstractmethod
+    async def list_memory_types(self, call: Call) -> models.MemoryTypeList:
+        """List the types of record."""
+
+    @abstractmethod
+    async def get_memory(self, call: Call, *, memory_id: str) -> models.Memory:
+        """Read one memory."""
+
+    @abstractmethod
+    async def update_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryUpdate
+    ) -> models.Memory:
+        """Rename, move or restrict a memory."""
+
+    @abstractmethod
+    async def delete_memory(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryDeleted:
+        """Delete a memory and all below it."""
+
+    @abstractmethod
+    async def list_memory_grants(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryGrantList:
+        """List who may do what in a memory."""
+
+    @abstractmethod
+    async def create_memory_grant(
+        self, call: Call, *, memory_id: str, body: models.MemoryGrantCreate
+    ) -> models.MemoryGrant:
+        """Give privileges to a member or a group."""
+
+    @abstractmethod
+    async def delete_memory_grant(
+        self, call: Call, *, memory_id: str, grant_id: str
+    ) -> models.Deleted:
+        """Take a grant back."""
+
+    @abstractmethod
+    async def observe_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryObserve
+    ) -> models.MemoryRecordList:
+        """Add episodes. The answer may be a job that is still running."""
+
+    @abstractmethod
+    async def get_memory_job(
+        self, call: Call, *, memory_id: str, job_id: str
+    ) -> models.MemoryJob:
+        """Read how far an observation has got."""
+
+    @abstractmethod
+    async def prime_memory(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        budget: int | None = None,
+        depth: int | None = None,
+    ) -> models.MemoryPrime:
+        """Get the records that an agent starts with."""
+
+    @abstractmethod
+    async def list_memory_records(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        type: str | None = None,
+        as_of: str | None = None,
+        include: Literal["active", "all"] | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MemoryRecordList:
+        """List a page of records."""
+
+    @abstractmethod
+    async def remember_record(
+        self, call: Call, *, memory_id: str, body: models.MemoryRecordCreate
+    ) -> models.MemoryRecord:
+        """Write a record."""
+
+    @abstractmethod
+    async def get_memory_record(
+        self, call: Call, *, memory_id: str, record_id: str, as_of: str | None = None
+    ) -> models.MemoryRecord:
+        """Read one record, even a forgotten one."""
+
+    @abstractmethod
+    async def revise_memory_record(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        record_id: str,
+        body: models.MemoryRecordRevise,
+    ) -> models.MemoryRecord:
+        """Write the next version of a record."""
+
+    @abstractmethod
+    async def forget_memory_record(
+        self, call: Call, *, memory_id: str, record_id: str
+    ) -> models.MemoryRecord:
+        """Forget a record. It can still be read by its id."""
+
+    @abstractmethod
+    async def get_memory_record_file(
+        self, call: Call, *, memory_id: str, record_id: str, index: int
+    ) -> Download:
+        """Download the file in one part of a record."""
+
+    @abstractmethod
+    async def get_memory_record_history(
+        self, call: Call, *, memory_id: str, record_id: str
+    ) -> models.MemoryRecordList:
+        """List a record's versions."""
+
+    @abstractmethod
+    async def operate_memory_record(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        record_id: str,
+        name: str,
+        body: models.FreeObject,
+    ) -> models.MemoryOperationResult:
+        """Run an operation that the record's type defines."""
+
+    @abstractmethod
+    async def recall_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryRecallRequest
+    ) -> models.MemoryRecall:
+        """Search a memory and those below it."""
+
+    @abstractmethod
+    async def graph_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryGraphRequest
+    ) -> models.MemoryGraph:
+        """Get records with the references between them."""
+
+    @abstractmethod
+    async def erase_memory_records(
+        self, call: Call, *, memory_id: str, body: models.MemoryErase
+    ) -> models.MemoryErasure:
+        """Destroy records for good."""
+
+    @abstractmethod
+    async def list_memory_queries(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryQueryList:
+        """List the named queries."""
+
+    @abstractmethod
+    async def define_memory_query(
+        self, call: Call, *, memory_id: str, name: str, body: models.MemoryQuery
+    ) -> models.MemoryQuery:
+        """Store a query under a name."""
+
+    @abstractmethod
+    async def run_memory_query(
+        self, call: Call, *, memory_id: str, name: str, body: models.MemoryQueryRun
+    ) -> models.MemoryRecall:
+        """Run a named query."""
+
+    @abstractmethod
+    async def free_memory_query(
+        self, call: Call, *, memory_id: str, body: models.MemoryFreeQuery
+    ) -> models.MemoryRecall:
+        """Run a statement in the provider's own language."""
+
+    @abstractmethod
+    async def list_memory_snapshots(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemorySnapshotList:
+        """List the snapshots."""
+
+    @abstractmethod
+    async def create_memory_snapshot(
+        self, call: Call, *, memory_id: str, body: models.MemorySnapshotCreate
+    ) -> models.MemorySnapshot:
+        """Name the memory's present state."""
+
+    @abstractmethod
+    async def list_memory_consolidations(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryConsolidationList:
+        """List the consolidation runs."""
+
+    @abstractmethod
+    async def start_memory_consolidation(
+        self, call: Call, *, memory_id: str, body: models.MemoryConsolidationStart
+    ) -> models.MemoryConsolidation:
+        """Start a consolidation run."""
+
+    @abstractmethod
+    async def get_memory_consolidation(
+        self, call: Call, *, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        """Read one consolidation run."""
+
+    @abstractmethod
+    async def list_memory_consolidation_changes(
+        self, call: Call, *, memory_id: str, run_id: str
+    ) -> models.MemoryRecordList:
+        """List the records that a run changed."""
+
+    @abstractmethod
+    async def revert_memory_consolidation(
+        self, call: Call, *, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        """Undo a run."""
+
+    @abstractmethod
+    async def list_harness_memories(
+        self, call: Call, *, harness_id: str
+    ) -> models.HarnessMemories:
+        """List the memories that a harness can reach."""
+
+    @abstractmethod
+    async def set_harness_memories(
+        self, call: Call, *, harness_id: str, body: models.HarnessMemorySettings
+    ) -> models.HarnessMemories:
+        """Choose a harness's default memory, and whether its turns are observed."""
+
+
+class UnimplementedMemories(MemoriesApi):
+    """Answers as a server without these operations does, until they are overridden."""
+
+    @unimplemented
+    async def list_memories(
+        self,
+        call: Call,
+        *,
+        parent: str | None = None,
+        ancestor: str | None = None,
+        granted: bool | None = None,
+    ) -> models.MemoryList:
+        raise not_served("listMemories")
+
+    @unimplemented
+    async def create_memory(
+        self, call: Call, *, body: models.MemoryCreate
+    ) -> models.Memory:
+        raise not_served("createMemory")
+
+    @unimplemented
+    async def list_memory_providers(self, call: Call) -> models.MemoryProviderList:
+        raise not_served("listMemoryProviders")
+
+    @unimplemented
+    async def list_memory_types(self, call: Call) -> models.MemoryTypeList:
+        raise not_served("listMemoryTypes")
+
+    @unimplemented
+    async def get_memory(self, call: Call, *, memory_id: str) -> models.Memory:
+        raise not_served("getMemory")
+
+    @unimplemented
+    async def update_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryUpdate
+    ) -> models.Memory:
+        raise not_served("updateMemory")
+
+    @unimplemented
+    async def delete_memory(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryDeleted:
+        raise not_served("deleteMemory")
+
+    @unimplemented
+    async def list_memory_grants(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryGrantList:
+        raise not_served("listMemoryGrants")
+
+    @unimplemented
+    async def create_memory_grant(
+        self, call: Call, *, memory_id: str, body: models.MemoryGrantCreate
+    ) -> models.MemoryGrant:
+        raise not_served("createMemoryGrant")
+
+    @unimplemented
+    async def delete_memory_grant(
+        self, call: Call, *, memory_id: str, grant_id: str
+    ) -> models.Deleted:
+        raise not_served("deleteMemoryGrant")
+
+    @unimplemented
+    async def observe_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryObserve
+    ) -> models.MemoryRecordList:
+        raise not_served("observeMemory")
+
+    @unimplemented
+    async def get_memory_job(
+        self, call: Call, *, memory_id: str, job_id: str
+    ) -> models.MemoryJob:
+        raise not_served("getMemoryJob")
+
+    @unimplemented
+    async def prime_memory(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        budget: int | None = None,
+        depth: int | None = None,
+    ) -> models.MemoryPrime:
+        raise not_served("primeMemory")
+
+    @unimplemented
+    async def list_memory_records(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        type: str | None = None,
+        as_of: str | None = None,
+        include: Literal["active", "all"] | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MemoryRecordList:
+        raise not_served("listMemoryRecords")
+
+    @unimplemented
+    async def remember_record(
+        self, call: Call, *, memory_id: str, body: models.MemoryRecordCreate
+    ) -> models.MemoryRecord:
+        raise not_served("rememberRecord")
+
+    @unimplemented
+    async def get_memory_record(
+        self, call: Call, *, memory_id: str, record_id: str, as_of: str | None = None
+    ) -> models.MemoryRecord:
+        raise not_served("getMemoryRecord")
+
+    @unimplemented
+    async def revise_memory_record(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        record_id: str,
+        body: models.MemoryRecordRevise,
+    ) -> models.MemoryRecord:
+        raise not_served("reviseMemoryRecord")
+
+    @unimplemented
+    async def forget_memory_record(
+        self, call: Call, *, memory_id: str, record_id: str
+    ) -> models.MemoryRecord:
+        raise not_served("forgetMemoryRecord")
+
+    @unimplemented
+    async def get_memory_record_file(
+        self, call: Call, *, memory_id: str, record_id: str, index: int
+    ) -> Download:
+        raise not_served("getMemoryRecordFile")
+
+    @unimplemented
+    async def get_memory_record_history(
+        self, call: Call, *, memory_id: str, record_id: str
+    ) -> models.MemoryRecordList:
+        raise not_served("getMemoryRecordHistory")
+
+    @unimplemented
+    async def operate_memory_record(
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        record_id: str,
+        name: str,
+        body: models.FreeObject,
+    ) -> models.MemoryOperationResult:
+        raise not_served("operateMemoryRecord")
+
+    @unimplemented
+    async def recall_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryRecallRequest
+    ) -> models.MemoryRecall:
+        raise not_served("recallMemory")
+
+    @unimplemented
+    async def graph_memory(
+        self, call: Call, *, memory_id: str, body: models.MemoryGraphRequest
+    ) -> models.MemoryGraph:
+        raise not_served("graphMemory")
+
+    @unimplemented
+    async def erase_memory_records(
+        self, call: Call, *, memory_id: str, body: models.MemoryErase
+    ) -> models.MemoryErasure:
+        raise not_served("eraseMemoryRecords")
+
+    @unimplemented
+    async def list_memory_queries(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryQueryList:
+        raise not_served("listMemoryQueries")
+
+    @unimplemented
+    async def define_memory_query(
+        self, call: Call, *, memory_id: str, name: str, body: models.MemoryQuery
+    ) -> models.MemoryQuery:
+        raise not_served("defineMemoryQuery")
+
+    @unimplemented
+    async def run_memory_query(
+        self, call: Call, *, memory_id: str, name: str, body: models.MemoryQueryRun
+    ) -> models.MemoryRecall:
+        raise not_served("runMemoryQuery")
+
+    @unimplemented
+    async def free_memory_query(
+        self, call: Call, *, memory_id: str, body: models.MemoryFreeQuery
+    ) -> models.MemoryRecall:
+        raise not_served("freeMemoryQuery")
+
+    @unimplemented
+    async def list_memory_snapshots(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemorySnapshotList:
+        raise not_served("listMemorySnapshots")
+
+    @unimplemented
+    async def create_memory_snapshot(
+        self, call: Call, *, memory_id: str, body: models.MemorySnapshotCreate
+    ) -> models.MemorySnapshot:
+        raise not_served("createMemorySnapshot")
+
+    @unimplemented
+    async def list_memory_consolidations(
+        self, call: Call, *, memory_id: str
+    ) -> models.MemoryConsolidationList:
+        raise not_served("listMemoryConsolidations")
+
+    @unimplemented
+    async def start_memory_consolidation(
+        self, call: Call, *, memory_id: str, body: models.MemoryConsolidationStart
+    ) -> models.MemoryConsolidation:
+        raise not_served("startMemoryConsolidation")
+
+    @unimplemented
+    async def get_memory_consolidation(
+        self, call: Call, *, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        raise not_served("getMemoryConsolidation")
+
+    @unimplemented
+    async def list_memory_consolidation_changes(
+        self, call: Call, *, memory_id: str, run_id: str
+    ) -> models.MemoryRecordList:
+        raise not_served("listMemoryConsolidationChanges")
+
+    @unimplemented
+    async def revert_memory_consolidation(
+        self, call: Call, *, memory_id: str, run_id: str
+    ) -> models.MemoryConsolidation:
+        raise not_served("revertMemoryConsolidation")
+
+    @unimplemented
+    async def list_harness_memories(
+        self, call: Call, *, harness_id: str
+    ) -> models.HarnessMemories:
+        raise not_served("listHarnessMemories")
+
+    @unimplemented
+    async def set_harness_memories(
+        self, call: Call, *, harness_id: str, body: models.HarnessMemorySettings
+    ) -> models.HarnessMemories:
+        raise not_served("setHarnessMemories")
+
+
 class TasksApi(Protocol):
     """Starting work and reading its result."""
 
@@ -799,6 +1336,7 @@ class Services:
     harnesses: HarnessesApi = field(default_factory=UnimplementedHarnesses)
     plugins: PluginsApi = field(default_factory=UnimplementedPlugins)
     environments: EnvironmentsApi = field(default_factory=UnimplementedEnvironments)
+    memories: MemoriesApi = field(default_factory=UnimplementedMemories)
     tasks: TasksApi = field(default_factory=UnimplementedTasks)
     sessions: SessionsApi = field(default_factory=UnimplementedSessions)
     files: FilesApi = field(default_factory=UnimplementedFiles)
@@ -850,6 +1388,43 @@ def create_app(
         _operations.LIST_ENVIRONMENT_VERSIONS: services.environments.list_environment_versions,
         _operations.ACTIVATE_ENVIRONMENT_VERSION: services.environments.activate_environment_version,
         _operations.LIST_ENVIRONMENT_HARNESSES: services.environments.list_environment_harnesses,
+        _operations.LIST_MEMORIES: services.memories.list_memories,
+        _operations.CREATE_MEMORY: services.memories.create_memory,
+        _operations.LIST_MEMORY_PROVIDERS: services.memories.list_memory_providers,
+        _operations.LIST_MEMORY_TYPES: services.memories.list_memory_types,
+        _operations.GET_MEMORY: services.memories.get_memory,
+        _operations.UPDATE_MEMORY: services.memories.update_memory,
+        _operations.DELETE_MEMORY: services.memories.delete_memory,
+        _operations.LIST_MEMORY_GRANTS: services.memories.list_memory_grants,
+        _operations.CREATE_MEMORY_GRANT: services.memories.create_memory_grant,
+        _operations.DELETE_MEMORY_GRANT: services.memories.delete_memory_grant,
+        _operations.OBSERVE_MEMORY: services.memories.observe_memory,
+        _operations.GET_MEMORY_JOB: services.memories.get_memory_job,
+        _operations.PRIME_MEMORY: services.memories.prime_memory,
+        _operations.LIST_MEMORY_RECORDS: services.memories.list_memory_records,
+        _operations.REMEMBER_RECORD: services.memories.remember_record,
+        _operations.GET_MEMORY_RECORD: services.memories.get_memory_record,
+        _operations.REVISE_MEMORY_RECORD: services.memories.revise_memory_record,
+        _operations.FORGET_MEMORY_RECORD: services.memories.forget_memory_record,
+        _operations.GET_MEMORY_RECORD_FILE: services.memories.get_memory_record_file,
+        _operations.GET_MEMORY_RECORD_HISTORY: services.memories.get_memory_record_history,
+        _operations.OPERATE_MEMORY_RECORD: services.memories.operate_memory_record,
+        _operations.RECALL_MEMORY: services.memories.recall_memory,
+        _operations.GRAPH_MEMORY: services.memories.graph_memory,
+        _operations.ERASE_MEMORY_RECORDS: services.memories.erase_memory_records,
+        _operations.LIST_MEMORY_QUERIES: services.memories.list_memory_queries,
+        _operations.DEFINE_MEMORY_QUERY: services.memories.define_memory_query,
+        _operations.RUN_MEMORY_QUERY: services.memories.run_memory_query,
+        _operations.FREE_MEMORY_QUERY: services.memories.free_memory_query,
+        _operations.LIST_MEMORY_SNAPSHOTS: services.memories.list_memory_snapshots,
+        _operations.CREATE_MEMORY_SNAPSHOT: services.memories.create_memory_snapshot,
+        _operations.LIST_MEMORY_CONSOLIDATIONS: services.memories.list_memory_consolidations,
+        _operations.START_MEMORY_CONSOLIDATION: services.memories.start_memory_consolidation,
+        _operations.GET_MEMORY_CONSOLIDATION: services.memories.get_memory_consolidation,
+        _operations.LIST_MEMORY_CONSOLIDATION_CHANGES: services.memories.list_memory_consolidation_changes,
+        _operations.REVERT_MEMORY_CONSOLIDATION: services.memories.revert_memory_consolidation,
+        _operations.LIST_HARNESS_MEMORIES: services.memories.list_harness_memories,
+        _operations.SET_HARNESS_MEMORIES: services.memories.set_harness_memories,
         _operations.CREATE_RESPONSE: services.tasks.create_response,
         _operations.GET_RESPONSE: services.tasks.get_response,
         _operations.DELETE_RESPONSE: services.tasks.delete_response,
