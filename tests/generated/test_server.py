@@ -11,6 +11,7 @@ from starlette.routing import Mount
 import uhpkit_api.client
 import uhpkit_api.errors
 import uhpkit_api.server
+from tests.support import BUNDLED
 from tests.support.serving import serving
 from tests.support.stub import authenticate, exercise
 from uhpkit_api import models, server
