@@ -4,6 +4,7 @@
 from ._support import rules
 
 HARNESS_ID_PARAMETER: rules.Rule = rules.of_type("string")
+IF_MATCH_PARAMETER: rules.Rule = rules.of_type("string")
 SKILL_NAME_PARAMETER: rules.Rule = rules.of_type("string")
 PLUGIN_NAME_PARAMETER: rules.Rule = rules.of_type("string")
 MANAGER_PARAMETER: rules.Rule = rules.all_of(
@@ -70,11 +71,17 @@ CAPABILITIES: rules.Rule = rules.properties(
         "files_output": rules.anything,
         "session_listing": rules.anything,
         "harness_management": rules.anything,
+        "harness_retirement": rules.anything,
         "session_sharing": rules.anything,
+        "session_branching": rules.anything,
         "idempotency": rules.anything,
+        "harness_idempotency": rules.anything,
+        "input_requests": rules.anything,
         "plugins": rules.anything,
         "environments": rules.anything,
         "memories": rules.anything,
+        "input_history": rules.anything,
+        "resume": rules.anything,
     },
     others=rules.of_type("boolean"),
 )

@@ -5,7 +5,7 @@ from . import _checks, errors, models
 from ._support.api import Api, Body, Json, Operation, Parameter, Reply
 
 API = Api(
-    versions=("2026-08-11", "2026-09-12", "2026-09-28", "2026-10-04"),
+    versions=("2026-08-11", "2026-09-12", "2026-09-28", "2026-10-04", "2026-10-19"),
     default_version="2026-09-28",
     capabilities={
         "streaming": "2026-08-11",
@@ -15,11 +15,17 @@ API = Api(
         "files_output": "2026-08-11",
         "session_listing": "2026-08-11",
         "harness_management": "2026-08-11",
+        "harness_retirement": "2026-10-19",
         "session_sharing": "2026-08-11",
+        "session_branching": "2026-10-19",
         "idempotency": "2026-08-11",
+        "harness_idempotency": "2026-10-19",
+        "input_requests": "2026-10-19",
         "plugins": "2026-09-12",
         "environments": "2026-09-28",
         "memories": "2026-10-04",
+        "input_history": "2026-10-19",
+        "resume": "2026-10-19",
     },
     classes={
         "core": ("streaming", "sessions", "cancellation"),
@@ -66,6 +72,15 @@ API = Api(
         "memory_invalid": errors.MemoryInvalidError,
         "memory_unsupported": errors.MemoryUnsupportedError,
         "memory_unavailable": errors.MemoryUnavailableError,
+        "harness_busy": errors.HarnessBusyError,
+        "idempotency_key_reused": errors.IdempotencyKeyReusedError,
+        "input_not_pending": errors.InputNotPendingError,
+        "branch_unavailable": errors.BranchUnavailableError,
+        "resume_not_pending": errors.ResumeNotPendingError,
+        "input_request_expired": errors.InputRequestExpiredError,
+        "precondition_failed": errors.PreconditionFailedError,
+        "model_not_available": errors.ModelNotAvailableError,
+        "input_response_invalid": errors.InputResponseInvalidError,
     },
 )
 
@@ -118,6 +133,7 @@ UPDATE_HARNESS: Operation[models.Harness] = Operation(
     tag="Harnesses",
     parameters=(
         Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        Parameter("If-Match", "header", "if_match", _checks.IF_MATCH_PARAMETER),
     ),
     body=Body(Json(models.HarnessCreate)),
     replies=(Reply(200, Json(models.Harness)),),

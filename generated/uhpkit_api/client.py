@@ -34,10 +34,19 @@ class Client(BaseClient):
         return self._call(_operations.GET_HARNESS, harness_id=harness_id)
 
     def update_harness(
-        self, harness_id: str, body: models.HarnessCreate
+        self,
+        harness_id: str,
+        body: models.HarnessCreate,
+        *,
+        if_match: str | None = None,
     ) -> models.Harness:
         """Replace a harness's configuration. Its base cannot change."""
-        return self._call(_operations.UPDATE_HARNESS, harness_id=harness_id, body=body)
+        return self._call(
+            _operations.UPDATE_HARNESS,
+            harness_id=harness_id,
+            body=body,
+            if_match=if_match,
+        )
 
     def delete_harness(self, harness_id: str) -> models.HarnessDeleted:
         """Delete a harness. Its sessions and responses stay."""
@@ -660,11 +669,18 @@ class AsyncClient(AsyncBaseClient):
         return await self._call(_operations.GET_HARNESS, harness_id=harness_id)
 
     async def update_harness(
-        self, harness_id: str, body: models.HarnessCreate
+        self,
+        harness_id: str,
+        body: models.HarnessCreate,
+        *,
+        if_match: str | None = None,
     ) -> models.Harness:
         """Replace a harness's configuration. Its base cannot change."""
         return await self._call(
-            _operations.UPDATE_HARNESS, harness_id=harness_id, body=body
+            _operations.UPDATE_HARNESS,
+            harness_id=harness_id,
+            body=body,
+            if_match=if_match,
         )
 
     async def delete_harness(self, harness_id: str) -> models.HarnessDeleted:

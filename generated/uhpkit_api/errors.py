@@ -18,6 +18,7 @@ __all__ = [
     "APIError",
     "ArgumentError",
     "AuthenticationError",
+    "BranchUnavailableError",
     "EnvironmentBusyError",
     "EnvironmentExistsError",
     "EnvironmentInvalidError",
@@ -26,9 +27,14 @@ __all__ = [
     "EnvironmentUnavailableError",
     "FileNotFoundError",
     "FileTooLargeError",
+    "HarnessBusyError",
     "HarnessMismatchError",
     "HarnessNotFoundError",
     "HarnessUnavailableError",
+    "IdempotencyKeyReusedError",
+    "InputNotPendingError",
+    "InputRequestExpiredError",
+    "InputResponseInvalidError",
     "InsufficientScopeError",
     "InvalidCredentialError",
     "InvalidInputError",
@@ -42,11 +48,13 @@ __all__ = [
     "MemoryUnavailableError",
     "MemoryUnsupportedError",
     "MissingCredentialError",
+    "ModelNotAvailableError",
     "ModelUnavailableError",
     "PermissionDeniedError",
     "PluginConflictError",
     "PluginInvalidError",
     "PluginNotFoundError",
+    "PreconditionFailedError",
     "PreviewFailedError",
     "PreviewUnavailableError",
     "ProtocolError",
@@ -54,6 +62,7 @@ __all__ = [
     "RateLimitError",
     "RateLimitedError",
     "ResponseNotFoundError",
+    "ResumeNotPendingError",
     "ServerError",
     "SessionBusyError",
     "SessionExpiredError",
@@ -377,3 +386,75 @@ class MemoryUnavailableError(ServerError):
     code = "memory_unavailable"
     status = 503
     retry = "backoff"
+
+
+class HarnessBusyError(InvalidRequestError):
+    """The harness has a running task."""
+
+    code = "harness_busy"
+    status = 409
+    retry = "idle"
+
+
+class IdempotencyKeyReusedError(InvalidRequestError):
+    """That key came with another body before."""
+
+    code = "idempotency_key_reused"
+    status = 409
+    retry = "never"
+
+
+class InputNotPendingError(InvalidRequestError):
+    """That question is unknown, or has been answered."""
+
+    code = "input_not_pending"
+    status = 409
+    retry = "never"
+
+
+class BranchUnavailableError(InvalidRequestError):
+    """That response is running, or its files are gone."""
+
+    code = "branch_unavailable"
+    status = 409
+    retry = "never"
+
+
+class ResumeNotPendingError(InvalidRequestError):
+    """That response was not interrupted, or has been continued."""
+
+    code = "resume_not_pending"
+    status = 409
+    retry = "never"
+
+
+class InputRequestExpiredError(InvalidRequestError):
+    """The answer came too late."""
+
+    code = "input_request_expired"
+    status = 410
+    retry = "never"
+
+
+class PreconditionFailedError(InvalidRequestError):
+    """The harness has changed since it was read."""
+
+    code = "precondition_failed"
+    status = 412
+    retry = "never"
+
+
+class ModelNotAvailableError(InvalidRequestError):
+    """The base cannot run that default model."""
+
+    code = "model_not_available"
+    status = 422
+    retry = "never"
+
+
+class InputResponseInvalidError(InvalidRequestError):
+    """The answer does not fit the question, which stays open."""
+
+    code = "input_response_invalid"
+    status = 422
+    retry = "never"

@@ -3,7 +3,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from typing_extensions import TypeAliasType
 
 from . import _checks
@@ -32,11 +32,17 @@ class Capabilities(GuardedModel):
     files_output: Omittable[bool] = None
     session_listing: Omittable[bool] = None
     harness_management: Omittable[bool] = None
+    harness_retirement: Omittable[bool] = None
     session_sharing: Omittable[bool] = None
+    session_branching: Omittable[bool] = None
     idempotency: Omittable[bool] = None
+    harness_idempotency: Omittable[bool] = None
+    input_requests: Omittable[bool] = None
     plugins: Omittable[bool] = None
     environments: Omittable[bool] = None
     memories: Omittable[bool] = None
+    input_history: Omittable[bool] = None
+    resume: Omittable[bool] = None
 
 
 class McpServer(WireModel):
@@ -110,6 +116,14 @@ ResponseStatusValue = TypeAliasType(
 )
 
 
+class InputResponse(WireModel):
+    """Answers an agent's question."""
+
+    type: Literal["input_response"] = FIXED
+    input_request_id: Annotated[str, Field(pattern="^inreq_")]
+    answer: str
+
+
 class Annotation(WireModel):
     """Cites a file that the agent wrote."""
 
@@ -150,6 +164,9 @@ class TurnItem(WireModel):
     assistant: Omittable[str] = None
     tools: Omittable[list[dict[str, Any]]] = None
     files: Omittable[list[dict[str, Any]]] = None
+    imported: Omittable[bool] = None
+    created_at: Omittable[StrictInt] = None
+    completed_at: StrictInt | None = None
 
 
 class DeclaredPackage(WireModel):
@@ -237,26 +254,6 @@ class EnvironmentImportResult(WireModel):
     bytes: Omittable[StrictInt] = None
 
 
-class Session(WireModel):
-    """A chain of tasks with one conversation and one workspace."""
-
-    id: str
-    object: Omittable[Literal["session"]] = None
-    harness_id: Omittable[str] = None
-    environment: Omittable[str] = None
-    title: Omittable[str] = None
-    status: Omittable[str] = None
-    created_at: Omittable[StrictInt] = None
-    updated_at: Omittable[StrictInt] = None
-
-
-class SessionList(WireModel):
-    """A page of sessions. The cursor is null on the last."""
-
-    sessions: list[Session]
-    next_cursor: str | None = None
-
-
 class File(WireModel):
     """An upload or an artifact."""
 
@@ -294,9 +291,17 @@ class Error(WireModel):
             "session_expired",
             "harness_mismatch",
             "session_busy",
+            "harness_busy",
             "plugin_conflict",
+            "idempotency_key_reused",
+            "precondition_failed",
+            "branch_unavailable",
+            "input_not_pending",
+            "input_request_expired",
+            "input_response_invalid",
             "file_too_large",
             "model_unavailable",
+            "model_not_available",
             "unsupported_base",
             "plugin_invalid",
             "unsupported_plugin_schema",
@@ -743,11 +748,15 @@ class UnknownInputPart(GuardedModel):
     type: UnknownTag
 
 
-class HarnessDeleted(WireModel):
+class HarnessDeleted(GuardedModel):
     """Confirms that a harness is gone."""
 
     id: Omittable[str] = None
     deleted: Omittable[bool] = None
+    sessions: Omittable[Literal["kept", "retired"]] = None
+    restorable_until: Annotated[
+        Omittable[StrictInt], Field(alias="restorableUntil")
+    ] = None
 
 
 class EnvironmentDeleted(GuardedModel):
@@ -874,11 +883,20 @@ class ResponseMetadata(WireModel):
     """The session, and how the request was treated."""
 
     session_id: Omittable[str] = None
+    branched_from: Omittable[str] = None
     environment: Omittable[str] = None
     requested_model: Omittable[str] = None
     model_fallback: Omittable[bool] = None
     model_fallback_reason: Omittable[str] = None
     ignored_fields: Omittable[list[str]] = None
+    voided_input_requests: Omittable[list[str]] = None
+
+
+class InputOption(WireModel):
+    """One choice in an agent's question."""
+
+    id: str
+    label: str
 
 
 class EnvironmentSize(WireModel):
@@ -928,6 +946,15 @@ class GitSource(WireModel):
 
     url: str
     ref: Omittable[str] = None
+
+
+class BranchPoint(WireModel):
+    """The turn that a session was copied from."""
+
+    model_config = ConfigDict(extra="forbid")
+    response_id: str
+    session_id: str
+    turn: Annotated[Omittable[StrictInt], Field(ge=1)] = None
 
 
 class MemoryRecordCount(WireModel):
@@ -1169,6 +1196,28 @@ class EnvironmentImport(WireModel):
     git: Omittable[GitSource] = None
     """A repository, and a branch or tag in it."""
     replace: bool = False
+
+
+class Session(WireModel):
+    """A chain of tasks with one conversation and one workspace."""
+
+    id: str
+    object: Omittable[Literal["session"]] = None
+    harness_id: Omittable[str] = None
+    branched_from: Omittable[BranchPoint] = None
+    """The turn that a session was copied from."""
+    environment: Omittable[str] = None
+    title: Omittable[str] = None
+    status: Omittable[str] = None
+    created_at: Omittable[StrictInt] = None
+    updated_at: Omittable[StrictInt] = None
+
+
+class SessionList(WireModel):
+    """A page of sessions. The cursor is null on the last."""
+
+    sessions: list[Session]
+    next_cursor: str | None = None
 
 
 class ErrorEnvelope(WireModel):
@@ -1432,6 +1481,10 @@ class OutputItem(WireModel):
     name: Omittable[str] = None
     arguments: Omittable[str] = None
     output: Omittable[str] = None
+    kind: Omittable[Literal["choice", "confirm", "free_text", "secret"]] = None
+    prompt: Omittable[str] = None
+    options: Omittable[list[InputOption]] = None
+    expires_at: Omittable[StrictInt] = None
 
 
 class MemoryRecord(WireModel):
@@ -1571,6 +1624,7 @@ class CreateResponseRequest(WireModel):
     stream: bool = False
     previous_response_id: str | None = None
     """Continues that response's session."""
+    branch: bool = False
     instructions: Omittable[str] = None
     store: bool = True
     max_output_tokens: StrictInt | None = None

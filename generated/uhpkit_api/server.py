@@ -175,7 +175,12 @@ class HarnessesApi(Protocol):
 
     @abstractmethod
     async def update_harness(
-        self, call: Call, *, harness_id: str, body: models.HarnessCreate
+        self,
+        call: Call,
+        *,
+        harness_id: str,
+        body: models.HarnessCreate,
+        if_match: str | None = None,
     ) -> models.Harness:
         """Replace a harness's configuration. Its base cannot change."""
 
@@ -221,7 +226,12 @@ class UnimplementedHarnesses(HarnessesApi):
 
     @unimplemented
     async def update_harness(
-        self, call: Call, *, harness_id: str, body: models.HarnessCreate
+        self,
+        call: Call,
+        *,
+        harness_id: str,
+        body: models.HarnessCreate,
+        if_match: str | None = None,
     ) -> models.Harness:
         raise not_served("updateHarness")
 
