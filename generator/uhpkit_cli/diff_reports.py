@@ -10,6 +10,11 @@ from uhpkit_gen.diff.changes import SEVERITIES, Change
 
 FORMATS = ("text", "markdown", "json")
 
+# An underscore between letters is only text; `://` and `www.` would start a link.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>&~|#@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE
+)
+
 
 def show(changes: Sequence[Change], form: str = "text") -> None:
     if form == "json":
@@ -25,7 +30,9 @@ def _text(changes: Sequence[Change]) -> Iterator[str]:
     for tag in dict.fromkeys(each.tag for each in changes):
         yield tag
         for each in (change for change in changes if change.tag == tag):
-            python = f"  [{each.python}]" if each.python else ""
+            python = (
+                "" if each.python in (None, each.location) else f"  [{each.python}]"
+            )
             yield f"  {each.severity:<9}  {each.location}: {each.message}{python}"
         yield ""
 
@@ -36,7 +43,12 @@ def _code(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>&~|#@]|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _opening(text: str) -> str:
+    """At the start of an item, these would open a list or a block of code."""
+    return re.sub(r"^(\d*)([-+.)])", r"\1\\\2", _plain(text).lstrip())
 
 
 def _markdown(changes: Sequence[Change]) -> Iterator[str]:
@@ -44,6 +56,6 @@ def _markdown(changes: Sequence[Change]) -> Iterator[str]:
         yield from (f"### {severity.title()}", "")
         for each in (change for change in changes if change.severity == severity):
             python = f" ({_code(each.python)})" if each.python else ""
-            where = f"{_plain(each.tag)}, {_code(each.location)}"
+            where = f"{_opening(each.tag)}, {_code(each.location)}"
             yield f"- {where}: {_plain(each.message)}{python}"
         yield ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from uhpkit_gen import facts, names, structure, validation
 from uhpkit_gen.bundle import Bundle
-from uhpkit_gen.diff import forms, remarks
+from uhpkit_gen.diff import forms, remarks, soundness
 from uhpkit_gen.diff.changes import BREAKING, HARMLESS, SEVERITIES, Change, Place
 from uhpkit_gen.diff.naming import Names
 from uhpkit_gen.diff.operations import Operations
@@ -13,6 +13,7 @@ from uhpkit_gen.documents import Document, Steps
 
 
 def without_prose(document: Document) -> Document:
+    soundness.check(document)
     return Document(document.name, facts.wire_facts(document), document.find_line)
 
 
@@ -21,6 +22,7 @@ def compare(bundle: Bundle, old: Document, new: Document) -> list[Change]:
         raise new.root.error(f"cannot be compared with {old.name}: only one is OpenAPI")
     try:
         for document in (old, new):
+            soundness.check(document)
             validation.validate_schemas(document)
         found = list(_changes(Names(bundle, new), old, new))
     except (AttributeError, LookupError, TypeError, ValueError):
@@ -43,7 +45,9 @@ def _changes(python: Names, old: Document, new: Document) -> Iterator[Change]:
     schemas.run()
     before, after = structure.named_schemas(old), structure.named_schemas(new)
     in_use = _referenced(old)
-    for name, node in (before | after).items():
+    # One whose side is known goes first, and passes it on to those that it uses.
+    by_side = sorted((before | after).items(), key=lambda e: not python.side(e[1]))
+    for name, node in by_side:
         known = python.of_schema([node]) or f"models.{names.class_name(name)}"
         place = Place("Schemas", name, python=known)
         if name not in before:

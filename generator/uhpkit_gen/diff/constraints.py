@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TypeAlias
 
-from uhpkit_gen import structure
+from uhpkit_gen import analysis, structure
 from uhpkit_gen.diff import forms
 from uhpkit_gen.diff.changes import BREAKING, HARMLESS, NARROWED, WIDENED, Side
 from uhpkit_gen.diff.forms import Branch
@@ -22,12 +22,18 @@ _LIMITS = {
     "number": _NUMBERS,
 }
 # Each can only refuse values, but what a changed one refuses cannot be told.
-_RESTRICTIONS = (
-    *(("pattern",), ("format",), ("not",), ("if", "then", "else")),
-    *(("contains", "minContains", "maxContains"), ("propertyNames",)),
-    *(("dependentRequired",), ("dependentSchemas",)),
-    *((each,) for each in structure.UNEVALUATED),
-)
+_RESTRICTIONS = {
+    ("pattern",): ("string",),
+    ("format",): ("string", "integer", "number"),
+    ("not",): analysis.KINDS,
+    ("if", "then", "else"): analysis.KINDS,
+    ("contains", "minContains", "maxContains"): ("array",),
+    ("unevaluatedItems",): ("array",),
+    ("propertyNames",): ("object",),
+    ("dependentRequired",): ("object",),
+    ("dependentSchemas",): ("object",),
+    ("unevaluatedProperties",): ("object",),
+}
 _UNDERSTOOD = {
     *structure.LIMITS,
     *(keyword for group in _RESTRICTIONS for keyword in group),
@@ -55,7 +61,7 @@ def values(old: frozenset[str] | None, new: frozenset[str] | None) -> Findings:
 
 def compare(old: Branch, new: Branch, kind: str) -> Findings:
     for keyword in _LIMITS.get(kind, ()):
-        (before, was), (after, now) = _bound(old, keyword), _bound(new, keyword)
+        (before, was), (after, now) = (_bound(b, keyword, kind) for b in (old, new))
         if before != after:
             effect = NARROWED if after > before else WIDENED
             yield effect, f"{keyword} changes from {was} to {now}"
@@ -66,8 +72,8 @@ def compare(old: Branch, new: Branch, kind: str) -> Findings:
         effect, when = (NARROWED, "now") if are_unique else (WIDENED, "no longer")
         yield effect, f"its items must {when} be unique"
     yield from _default(old, new)
-    for group in _RESTRICTIONS:
-        if effect := _opaque(old, new, group):
+    for group, kinds in _RESTRICTIONS.items():
+        if kind in kinds and (effect := _opaque(old, new, group)):
             verb = {NARROWED: "is added", WIDENED: "is removed"}.get(effect)
             yield effect, f"{group[0]!r} {verb or 'changes, with an unknown effect'}"
     present = {key for part in (*old.parts, *new.parts) for key in forms.keywords(part)}
@@ -76,7 +82,7 @@ def compare(old: Branch, new: Branch, kind: str) -> Findings:
             yield BREAKING, f"{keyword!r} changes, with an unknown effect"
 
 
-def _bound(branch: Branch, keyword: str) -> tuple[tuple[float, bool], str]:
+def _bound(branch: Branch, keyword: str, kind: str) -> tuple[tuple[float, bool], str]:
     """The tightest bound, as a key that grows with tightness, and in words."""
     sign = 1 if keyword.startswith("min") else -1
     is_count = sign == 1 and keyword not in _NUMBERS
@@ -84,7 +90,11 @@ def _bound(branch: Branch, keyword: str) -> tuple[tuple[float, bool], str]:
     found += [((sign * each, False), str(each)) for each in branch.numbers(keyword)]
     for each in branch.numbers(f"exclusive{keyword.title()}"):
         found.append(((sign * each, True), f"{each} (exclusive)"))
-    return max(found)
+    (limit, is_exclusive), words = max(found)
+    if kind == "integer" and limit != -math.inf:  # Above 0 is the same as from 1.
+        limit = math.floor(limit) + 1 if is_exclusive else math.ceil(limit)
+        return (limit, False), words
+    return (limit, is_exclusive), words
 
 
 def _multiples(old: list[float], new: list[float]) -> Findings:

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from uhpkit_gen import analysis, structure
 from uhpkit_gen.documents import Node, Steps
 
 MAX_BRANCHES = 256
+MAX_UNIONS = 64
 UNIONS = ("anyOf", "oneOf")
 _SILENT = structure.PROSE | {"$defs", "definitions", "$schema", "$id", "deprecated"}
 
@@ -84,17 +84,23 @@ def text(value: object) -> str:
 def branches(schemas: Sequence[Node]) -> list[Branch] | None:
     """None if there are too many."""
 
-    def expand(members: list[Node], spent: set[Steps]) -> Iterator[Branch]:
+    def expand(members: list[Node], spent: set[Steps]) -> Iterator[Branch | None]:
         parts = analysis.conjuncts(*schemas, *members)
         unions = (part / key for part in parts for key in UNIONS if key in part)
-        if union := next((each for each in unions if each.path not in spent), None):
+        if len(spent) > MAX_UNIONS:
+            yield None
+        elif union := next((each for each in unions if each.path not in spent), None):
             for member in union.elements():
                 yield from expand([*members, member], spent | {union.path})
         else:
             yield Branch(parts, members or schemas)
 
-    found = list(islice(expand([], set()), MAX_BRANCHES + 1))
-    return found if len(found) <= MAX_BRANCHES else None
+    found: list[Branch] = []
+    for branch in expand([], set()):
+        if branch is None or len(found) == MAX_BRANCHES:
+            return None
+        found.append(branch)
+    return found
 
 
 def has_flag(schemas: Sequence[Node], keyword: str) -> bool:

@@ -143,6 +143,11 @@ class Operations:
                 effect = HARMLESS if is_refusal else BREAKING
                 yield place.change(effect, f"the answer is {verb}")
                 continue
+            self._schemas.places.setdefault(after[status].path, place)
+            if before[status].get("$ref") != after[status].get("$ref") and all(
+                "$ref" in each[status] for each in (before, after)
+            ):
+                yield place.change(BREAKING, "'$ref' changes, with an unknown effect")
             was, now = (_headers(each[status]) for each in (before, after))
             for key, node in (was | now).items():
                 header = place.at(f"header {node.path[-1]}", Side.REPLY)

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TypeAlias
 
 from uhpkit_gen import analysis
@@ -24,6 +25,8 @@ from uhpkit_gen.documents import Node, Steps
 _Findings: TypeAlias = Iterator[tuple[Place, Side, str]]
 _Pair: TypeAlias = tuple[tuple[Steps, ...], tuple[Steps, ...]]
 
+_HIDDEN = {Side.REQUEST: "readOnly", Side.REPLY: "writeOnly"}
+
 
 class Schemas:
     def __init__(self, names: Names) -> None:
@@ -40,9 +43,7 @@ class Schemas:
     def run(self) -> None:
         while self._waiting:
             old, new, place = self._waiting.popleft()
-            for part in analysis.conjuncts(*new):
-                named = place.named(self._names.of_schema([part]))
-                self.places.setdefault(part.path, named)
+            self._meet(analysis.conjuncts(*new), place)
             pair = forms.identity(old), forms.identity(new)
             # A side that is only a guess must not overrule one that is known.
             if (done := self._seen.get(pair, HARMLESS)) & place.side:
@@ -57,6 +58,11 @@ class Schemas:
                 ):
                     self.changes[key] = change
 
+    def _meet(self, parts: Sequence[Node], place: Place) -> None:
+        for part in parts:
+            named = place.named(self._names.of_schema([part]))
+            self.places.setdefault(part.path, named)
+
     def _compare(
         self, old: Sequence[Node], new: Sequence[Node], place: Place
     ) -> _Findings:
@@ -65,6 +71,8 @@ class Schemas:
             if len(old) != len(new) or not all(map(forms.same, old, new)):
                 yield place, BREAKING, "changes, and has too many forms to compare"
             return
+        for branch in after:
+            self._meet(branch.parts, place)
         was, now = (_by_kind(each) for each in (before, after))
         if was.keys() != now.keys():
             effect = NARROWED if was.keys() - now.keys() else HARMLESS
@@ -79,12 +87,15 @@ class Schemas:
         listed = [_listed(each, kind) for each in (old, new)]
         for effect, message in constraints.values(*listed):
             yield place, effect, message
-        if len(old) + len(new) > 2:
-            if listed != [None, None]:
-                return  # The values say it all.
-            if _is_exclusive(old) != _is_exclusive(new) and min(len(old), len(new)) > 1:
-                effect = NARROWED if _is_exclusive(new) else WIDENED
-                yield place, effect, "oneOf and anyOf are swapped, and forms may overlap"
+        if len(old) + len(new) > 2 and listed != [None, None]:
+            # The values stand for the members, so only what all of them share is left.
+            shared = _shared(old), _shared(new)
+            for effect, message in constraints.compare(*shared, kind):
+                yield place, effect, message
+            return
+        if min(len(old), len(new)) > 1 and _is_exclusive(old) != _is_exclusive(new):
+            effect = NARROWED if _is_exclusive(new) else WIDENED
+            yield place, effect, "oneOf and anyOf are swapped, and forms may overlap"
         pairs, lost, gained = _matched(old, new)
         for branch in lost:
             yield place, NARROWED, f"can no longer be {self._label(branch, kind)}"
@@ -95,10 +106,18 @@ class Schemas:
                 yield place, effect, message
             if kind == "object":
                 yield from self._fields(before, after, place)
-                self.add(before.others(), after.others(), place.below("*"))
+                yield from self._others(before.others(), after.others(), place)
             elif kind == "array":
                 items = before.stated("items"), after.stated("items")
                 self.add(*items, place.below("[]"))
+
+    def _others(self, old: list[Node], new: list[Node], place: Place) -> _Findings:
+        if _is_closed(old) == _is_closed(new):
+            self.add(old, new, place.below("*"))
+        elif _is_closed(new):
+            yield place, NARROWED, "other fields are no longer allowed"
+        else:
+            yield place, WIDENED, "other fields are now allowed"
 
     def _label(self, branch: Branch, kind: str) -> str:
         named = [each.target().path[-1] for each in branch.members if "$ref" in each]
@@ -117,7 +136,7 @@ class Schemas:
             if key not in before:
                 effect = NARROWED if is_needed else HARMLESS
                 note = "a required" if is_needed else "an optional"
-                if any(each.value is False for each in schemas):
+                if _is_closed(schemas):
                     yield place, effect | WIDENED, f"{note} field joins a closed object"
                     continue
                 yield place, effect, f"{note} field is added"
@@ -128,6 +147,12 @@ class Schemas:
                     (NARROWED, "now") if is_needed else (WIDENED, "no longer")
                 )
                 yield place, effect, f"the field is {when} required"
+            if key in before and owner.side == EITHER:
+                for flag in _HIDDEN.values():
+                    if forms.has_flag(schemas, flag) != forms.has_flag(
+                        after[key], flag
+                    ):
+                        yield place, BREAKING, f"{flag!r} changes"
             self.add(schemas, [*after[key], *new.others(key)], place)
 
     def guess(self, old: Node, new: Node, place: Place) -> None:
@@ -155,6 +180,15 @@ def _listed(branches: list[Branch], kind: str) -> frozenset[str] | None:
     return None if None in lists else frozenset().union(*filter(None, lists))
 
 
+def _shared(branches: list[Branch]) -> Branch:
+    paths = set.intersection(*({part.path for part in b.parts} for b in branches))
+    return Branch([part for part in branches[0].parts if part.path in paths], ())
+
+
+def _is_closed(others: Sequence[Node]) -> bool:
+    return any(each.value is False for each in others)
+
+
 def _is_exclusive(branches: list[Branch]) -> bool:
     """Whether a value could be refused for fitting two of them."""
     tags = {forms.text(each.tags) if each.tags else "" for each in branches}
@@ -163,17 +197,26 @@ def _is_exclusive(branches: list[Branch]) -> bool:
 
 
 def _sent(branch: Branch, side: Side) -> dict[str, list[Node]]:
-    flag = {Side.REQUEST: "readOnly", Side.REPLY: "writeOnly"}.get(side, "")
+    flag = _HIDDEN.get(side, "")
     found = branch.properties.items()
     return {key: schemas for key, schemas in found if not forms.has_flag(schemas, flag)}
 
 
 def _references(branch: Branch) -> list[str]:
-    return [each.get("$ref") for each in branch.members if "$ref" in each]
+    """Empty unless they tell the branch from the others of an inner union."""
+    found = [each.get("$ref") for each in branch.members if "$ref" in each]
+    return found if "$ref" in branch.members[-1] else []
+
+
+def _is_chosen_alike(old: Branch, new: Branch) -> bool:
+    return len(old.members) == len(new.members) > 1 and all(
+        any(forms.same(ours, theirs) for theirs in new.members) for ours in old.members
+    )
 
 
 # From the surest sign that two members of unions are the same one, to the weakest.
 _LIKENESSES: Sequence[Callable[[Branch, Branch], object]] = (
+    _is_chosen_alike,
     lambda a, b: _references(a) and _references(a) == _references(b),
     lambda a, b: forms.same(a.members[-1], b.members[-1]),
     lambda a, b: a.tags and a.tags == b.tags,
@@ -196,4 +239,9 @@ def _matched(
                 gained.remove(theirs)
     if len(lost) == len(gained):
         return [*pairs, *zip(lost, gained, strict=True)], [], []
+    if not pairs and 1 in (
+        len(lost),
+        len(gained),
+    ):  # One form is split, or the reverse.
+        return list(product(lost, gained)), [], []
     return pairs, lost, gained
