@@ -1,6 +1,7 @@
 """`uhpkit spec`"""
 
 import difflib
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -119,14 +120,17 @@ def add(file: Path, accept_breaking: bool) -> None:
         plan = intake.plan(checkout, file)
         terminal.warn(plan.warnings)
         terminal.say(plan.heading)
+        terminal.say("")
         diff_reports.show(plan.changes)
         if not accept_breaking and any(c.severity == "breaking" for c in plan.changes):
             terminal.note("Nothing was changed. To go on, pass --accept-breaking.")
             raise SystemExit(1)
-        terminal.say(f"Stored. {plan.carry_out()} files of {plan.out} changed.")
+        changed, out = plan.carry_out(), plan.out.relative_to(checkout)
+    terminal.say("")
+    terminal.say(f"Stored. Files changed in {out.as_posix()}: {changed}.")
     terminal.say("Left to do:" if plan.chores else "Nothing is left to do.")
     for chore in plan.chores:
-        terminal.say(f"  {chore}")
+        terminal.say(f"  {chore.replace(f'{checkout}{os.sep}', '')}")
 
 
 @command.command()

@@ -14,12 +14,12 @@ def of(
     package: Mapping[str, str],
 ) -> Iterator[str]:
     """`new` has its overlays, and `old` has none."""
-    earlier = {each[:2] for each in structure.operations(old)} if old else set()
+    earlier = {_route(*each[:2]) for each in structure.operations(old)} if old else ()
     for method, path, _, node in structure.operations(new):
         is_upstreams = not any(
             node.path[:length] in new.origins for length in range(len(node.path) + 1)
         )
-        if is_upstreams and (method, path) not in earlier:
+        if is_upstreams and _route(method, path) not in earlier:
             name = names.snake(node.get("operationId") or f"{method} {path}")
             yield f"new operation: {name} ({method} {path})"
         if lacking := [key for key in ("summary", "x-uhp-class") if key not in node]:
@@ -34,3 +34,7 @@ def of(
     for action in unneeded:
         problem = action.document.problem(action.path, action.get("target"))
         yield f"erratum or overlay action no longer needed: {problem}"
+
+
+def _route(method: str, path: str) -> tuple[str, str]:
+    return method, structure.PLACEHOLDER.sub("{}", path)

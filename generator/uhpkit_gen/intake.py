@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,7 +34,6 @@ from uhpkit_gen.diff.changes import Change
 from uhpkit_gen.documents import Document
 from uhpkit_gen.problems import Problem, SpecError
 
-_DATE = re.compile(r"\d{4}-\d{2}-\d{2}", re.ASCII)
 _PLUGIN_SCHEMA = re.compile(
     r"https://agent-plugins\.org/schemas/(\d+(?:\.\d+)*)/((?:plugin|mcp)\.schema\.json)"
 )
@@ -65,8 +65,8 @@ def plan(checkout: Path, file: Path) -> Plan:
     spec, out = checkout / "spec" / "uhpkit_spec", checkout / "generated" / "uhpkit_api"
     bundle, document = Bundle(spec), sources.read_artifact(file)
     slot = _slot(document)
-    hashes = _hashes(bundle, slot, document, file)
     facts = diff.without_prose(document)
+    hashes = _hashes(bundle, slot, document, file)
     contents = {slot.name: _dump(facts.data), SOURCES: _dump(hashes)}
     folder = Path(slot.family, slot.version)
     with tempfile.TemporaryDirectory() as scratch:
@@ -104,7 +104,7 @@ def plan(checkout: Path, file: Path) -> Plan:
 def _slot(document: Document) -> _Slot:
     if found := _PLUGIN_SCHEMA.fullmatch(str(document.root.get("$id"))):
         return _Slot(AGENT_PLUGINS, found[1], found[2])
-    if is_uhp(document) and _DATE.fullmatch(version := version_of(document)):
+    if is_uhp(document) and _is_date(version := version_of(document)):
         return _Slot(UHP, version, FACTS)
     raise document.root.error(
         "is neither a dated UHP OpenAPI file nor an Agent Plugins schema; "
@@ -112,18 +112,28 @@ def _slot(document: Document) -> _Slot:
     )
 
 
+def _is_date(text: str) -> bool:
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False
+
+
 def _hashes(
     bundle: Bundle, slot: _Slot, document: Document, file: Path
 ) -> dict[str, str]:
+    stored, digest = bundle.sources(slot.family, slot.version), _sha256(file)
     if slot.family == AGENT_PLUGINS:
-        return bundle.sources(*slot[:2]) | {slot.name: _sha256(file)}
+        return stored | {slot.name: digest}
     if not (twin := linting.find_twin(file)):
         message = "has no JSON Schema twin beside it, so the two were not compared"
         document.warnings.append(Problem(str(file), None, message))
-        return {"openapi": _sha256(file)}
-    for problem in linting.disagreements(document, sources.read_artifact(twin)):
-        raise SpecError(problem.file, problem.line, problem.message)
-    return {"openapi": _sha256(file), "schema": _sha256(twin)}
+        return stored if stored.get("openapi") == digest else {"openapi": digest}
+    if found := linting.disagreements(document, sources.read_artifact(twin)):
+        advice = f"; 'uhpkit spec check' lists all {len(found)} differences"
+        message = found[0].message + (advice if len(found) > 1 else "")
+        raise SpecError(found[0].file, found[0].line, message)
+    return {"openapi": digest, "schema": _sha256(twin)}
 
 
 def _predecessor(spec: Path, trial: Bundle, slot: _Slot) -> str | None:
@@ -138,7 +148,7 @@ def _heading(slot: _Slot, earlier: str | None, is_unchanged: bool) -> str:
     if is_unchanged:
         return f"{slot.version} is stored already, from this very file."
     if earlier == slot.version:
-        return f"This is a patch of {slot.version}, which is stored from another file."
+        return f"This is a patch of {slot.version}. Compared with what is stored:"
     return f"{slot.version} is new." + f" Compared with {earlier}:" * bool(earlier)
 
 
