@@ -19,6 +19,11 @@ def test_every_cited_rule_is_defined():
     assert cited and cited <= defined
 
 
+def test_the_table_of_operations_is_current():
+    page = (ROOT / "docs" / "upgrading.md").read_text()
+    assert page.endswith(f"\n\n{uhpkit('spec', 'list', '--operations').stdout}")
+
+
 def test_the_table_of_plugin_rules_is_current():
     assert (
         uhpkit("plugin", "rules").stdout in (ROOT / "docs" / "plugins.md").read_text()
