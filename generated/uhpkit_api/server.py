@@ -2,7 +2,7 @@
 """An interface for each group of operations, and the app that serves them."""
 
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -1360,13 +1360,15 @@ def create_app(
     features: Collection[str] = (),
     limits: RequestLimits | None = None,
     keep_alive: float = 15,
+    before_body: Mapping[str, Handler] | None = None,
     lifespan: Lifespan[Starlette] | None = None,
 ) -> Starlette:
     """An ASGI app that serves `services`.
 
     A capability is reported once its operations are implemented. `features` names
     those that work but have no operation of their own. A silent event stream gets a
-    comment every `keep_alive` seconds.
+    comment every `keep_alive` seconds. `before_body` has functions, by operation id,
+    that get the call and its parameters before the body is read, and may refuse it.
     """
     handlers: dict[Operation[Any], Handler] = {
         _operations.GET_DISCOVERY: services.discovery.get_discovery,
@@ -1465,5 +1467,6 @@ def create_app(
         features=features,
         limits=limits or RequestLimits(),
         keep_alive=keep_alive,
+        before_body=before_body or {},
     )
     return Starlette(routes=[route], lifespan=lifespan)

@@ -22,7 +22,13 @@ _MODE = black.Mode(target_versions={TargetVersion.PY311})
 
 _MODEL_SUPPORT = ("__init__.py", "rules.py", "wire.py")
 _HINT_IMPORTS = {
-    "collections.abc": ("AsyncIterator", "Collection", "Iterator", "Sequence"),
+    "collections.abc": (
+        "AsyncIterator",
+        "Collection",
+        "Iterator",
+        "Mapping",
+        "Sequence",
+    ),
     "typing": ("Any", "Literal", "Protocol"),
     ".": ("_checks", "_operations", "errors", "models"),
 }

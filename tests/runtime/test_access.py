@@ -14,9 +14,8 @@ from uhpkit_api.plugins import MANIFEST_SCHEMA
 from uhpkit_api.server import OPERATIONS
 
 SLOW = script(["text", "started"], ["sleep", 60])
-SERVED = [
-    each for each in OPERATIONS if not (each.public or "/environments" in each.path)
-]
+ABSENT = ("environments", "memories")
+SERVED = [each for each in OPERATIONS if not (each.public or each.capability in ABSENT)]
 
 
 @pytest.fixture

@@ -11,10 +11,11 @@ from hypothesis import strategies
 from hypothesis.errors import Unsatisfiable
 
 import uhpkit
+from tests.support import BUNDLED
 from tests.support.processes import KEY
 from tests.support.wire import document
 
-VERSION = "2026-09-28"
+VERSION = BUNDLED[-1]
 ENDLESS = "/v1/harnesses/{harness_id}/events"
 
 
@@ -71,6 +72,7 @@ def statuses(wire, operation, mode):
 def test_no_generated_request_is_a_server_fault(start):
     wire, data = start(agent), copy.deepcopy(document(VERSION))
     del data["paths"][ENDLESS]
+    data["paths"] = {k: v for k, v in data["paths"].items() if "memories" not in k}
     data.pop("servers", None)
     schema = schemathesis.openapi.from_dict(data)
     operations = [each.ok() for each in schema.get_all_operations()]

@@ -27,11 +27,11 @@ class App(Starlette):
     """A UHP server. Make one with `create_app`."""
 
     def __init__(self, context: Context) -> None:
-        settings = context.settings
+        settings, harnesses = context.settings, Harnesses(context)
         generated = server.create_app(
             server.Services(
                 discovery=Discovery(context),
-                harnesses=Harnesses(context),
+                harnesses=harnesses,
                 tasks=Tasks(context),
                 sessions=Sessions(context),
                 files=Files(context),
@@ -46,6 +46,7 @@ class App(Starlette):
                 json_depth=settings.max_json_depth,
             ),
             keep_alive=settings.keep_alive_seconds,
+            before_body={"updateHarness": harnesses.as_expected},
         )
         super().__init__(routes=generated.routes, lifespan=self.lifespan)
         self._context = context

@@ -4,6 +4,7 @@ It is stored as a `HarnessCreate` that holds only the fields we act on.
 """
 
 import asyncio
+import difflib
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
@@ -26,6 +27,8 @@ _READ_KEYS = {
     for name, field in models.Harness.model_fields.items()
     if field.alias and name in models.HarnessCreate.model_fields
 }
+# NEW-3: what a read holds may be written back, even where it has no effect.
+_READABLE = {field.alias or name for name, field in models.Harness.model_fields.items()}
 
 
 def invalid(param: str, problem: str, status: int = 422) -> errors.APIError:
@@ -51,6 +54,23 @@ def _in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
         fault = error.errors()[0]
         key = next(key for key, name in _READ_KEYS.items() if name == fault["loc"][0])
         raise invalid(key, f"is not valid: {fault['msg']}", 400) from None
+
+
+def refuse_what_would_be_lost(body: models.HarnessCreate, base: Base) -> None:
+    """NEW-2"""
+    for key in (each for each in body.model_extra or () if each not in _READABLE):
+        near = difflib.get_close_matches(
+            key[:100], models.HarnessCreate.model_fields, 1
+        )
+        hint = f"; it is close to '{near[0]}'" if near else ""
+        raise invalid(key[:100], f"is not a field of a harness{hint}")
+    model = _in_write_spelling(body).default_model
+    if model and not (base.any_model or model in base.models):
+        raise errors.ModelNotAvailableError(
+            "The base does not run that model.",
+            param="default_model",
+            detail={"available": list(base.models)},
+        )
 
 
 def checked(

@@ -28,6 +28,8 @@ class RequestLimits:
 
     body_bytes: int = 32 * _MEBIBYTE
     upload_bytes: int = 256 * _MEBIBYTE
+    raw_body_bytes: int | None = None
+    """For a body that is neither JSON nor a form. Unset, it is `upload_bytes`."""
     json_depth: int = 64
 
 
@@ -49,7 +51,7 @@ class Incoming(Request):
         return values[0].decode("latin-1") if values else default
 
 
-async def decode(
+async def read_parameters(
     operation: Operation[Any],
     request: Incoming,
     path_values: Sequence[str],
@@ -73,8 +75,6 @@ async def decode(
                     form = await _read_form(request, limits, cleanup)
                 sent = form.getlist(parameter.name)
         arguments[parameter.argument] = _argument(parameter, sent)
-    if operation.body:
-        arguments["body"] = await _read_body(operation.body, request, limits, cleanup)
     return arguments
 
 
@@ -172,7 +172,7 @@ async def _read_form(
     return form
 
 
-async def _read_body(
+async def read_body(
     body: Body, request: Incoming, limits: RequestLimits, cleanup: ExitStack
 ) -> Any:
     if body.json and not (body.binary and _media_type(request) != body.json_media_type):
@@ -181,7 +181,7 @@ async def _read_body(
             return _parse_json(body.json, text, limits.json_depth)
         return None
     spool = cleanup.enter_context(SpooledTemporaryFile(_MEBIBYTE))  # noqa: SIM115
-    async for chunk in _chunks(request, limits.upload_bytes):
+    async for chunk in _chunks(request, limits.raw_body_bytes or limits.upload_bytes):
         spool.write(chunk)
     if not (spool.tell() or body.required):
         return None

@@ -13,7 +13,7 @@ from starlette.routing import BaseRoute, Match, NoMatchFound
 from starlette.types import Receive, Scope, Send
 
 from .api import Api, Operation
-from .decoding import Incoming, RequestLimits, decode
+from .decoding import Incoming, RequestLimits, read_body, read_parameters
 from .failures import (
     APIError,
     ArgumentError,
@@ -89,6 +89,7 @@ class ApiRoute(BaseRoute):
         features: Collection[str],
         limits: RequestLimits,
         keep_alive: float,
+        before_body: Mapping[str, Handler],
     ) -> None:
         if default_version not in api.versions:
             raise ArgumentError(f"default_version must be one of {api.versions}")
@@ -98,6 +99,9 @@ class ApiRoute(BaseRoute):
             )
         if not authenticate and not all(each.public for each in handlers):
             raise ArgumentError("this API takes tokens, so it needs `authenticate`")
+        if unknown := before_body.keys() - {o.id for o in handlers if o.body}:
+            raise ArgumentError(f"no operation with a body is called {sorted(unknown)}")
+        self._before_body = {key: _Binding(each) for key, each in before_body.items()}
         self._authenticate = authenticate
         self._default_version = default_version
         self._limits = limits
@@ -190,12 +194,16 @@ class ApiRoute(BaseRoute):
             base_url=_base_url(request),
             discovery=self._discovery[version],
         )
-        binding = self._bindings[operation]
+        binding, limits = self._bindings[operation], self._limits
         with ExitStack() as cleanup:
             if binding.implemented:
-                arguments = await decode(
-                    operation, request, path_values, self._limits, cleanup
+                arguments = await read_parameters(
+                    operation, request, path_values, limits, cleanup
                 )
+                if screen := self._before_body.get(operation.id):
+                    await screen(call, arguments)
+                if body := operation.body:
+                    arguments["body"] = await read_body(body, request, limits, cleanup)
             else:
                 # It refuses whatever was sent, so nothing is read or validated.
                 names = [each.argument for each in operation.parameters]

@@ -2,8 +2,10 @@ import asyncio
 
 from uhpkit._harness import Base
 from uhpkit._json import dumps
-from uhpkit._server import configs
+from uhpkit._server import configs, versions
+from uhpkit._server.catalogue import Configured
 from uhpkit._server.context import Service
+from uhpkit._server.versions import Rule
 from uhpkit._store import harnesses
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, HarnessesApi
@@ -15,7 +17,9 @@ class Harnesses(Service, HarnessesApi):
         return models.HarnessList(harnesses=[_shown(call, *each) for each in found])
 
     async def get_harness(self, call: Call, *, harness_id: str) -> models.Harness:
-        return _shown(call, *await self._catalogue.get(call.principal, harness_id))
+        harness = await self._catalogue.get(call.principal, harness_id)
+        _send_etag(call, harness.row)
+        return _shown(call, *harness)
 
     async def create_harness(
         self, call: Call, *, body: models.HarnessCreate
@@ -28,13 +32,31 @@ class Harnesses(Service, HarnessesApi):
         )
         return _shown(call, row, config, base)
 
+    async def as_expected(
+        self, call: Call, *, harness_id: str, if_match: str | None = None
+    ) -> Configured:
+        """NEW-8: the harness, if it is the caller's and as they last read it."""
+        harness = await self._catalogue.get(call.principal, harness_id)
+        if if_match is not None and versions.holds(Rule.HARNESS_ETAGS, call):
+            accepted = {each.strip() for each in if_match.split(",")}
+            if not accepted & {"*", _etag(harness.row)}:
+                raise errors.PreconditionFailedError(
+                    "The harness has changed; read it again.", param="If-Match"
+                )
+        return harness
+
     async def update_harness(
-        self, call: Call, *, harness_id: str, body: models.HarnessCreate
+        self,
+        call: Call,
+        *,
+        harness_id: str,
+        body: models.HarnessCreate,
+        if_match: str | None = None,
     ) -> models.Harness:
         allowance = self._engine.settings.max_storage_bytes
         # Credentials are carried over from what was read, so a lost race starts again.
         while True:
-            old = await self._catalogue.get(call.principal, harness_id)
+            old = await self.as_expected(call, harness_id=harness_id, if_match=if_match)
             base = self._catalogue.base(body.base)
             if base.name != old.row.base:
                 raise configs.invalid("base", "cannot change; create another harness")
@@ -43,6 +65,7 @@ class Harnesses(Service, HarnessesApi):
                 harnesses.replace, call.principal, old.row, dumps(config), allowance
             )
             if row:
+                _send_etag(call, row)
                 return _shown(call, row, config, base)
 
     async def _checked(
@@ -52,8 +75,10 @@ class Harnesses(Service, HarnessesApi):
         base: Base,
         old: models.HarnessCreate | None,
     ) -> models.HarnessCreate:
+        if versions.holds(Rule.STRICT_HARNESS_WRITES, call):
+            configs.refuse_what_would_be_lost(body, base)
         # A version without plugins can neither install them nor, unawares, remove them.
-        if not _has_plugins(call):
+        if not versions.offers("plugins", call):
             body = body.model_copy(update={"plugins": (old and old.plugins) or []})
         config = await asyncio.to_thread(configs.checked, body, base, old)
         await configs.check_addresses(config, self._engine.addresses)
@@ -98,15 +123,20 @@ class Harnesses(Service, HarnessesApi):
         )
 
 
-def _has_plugins(call: Call) -> bool:
-    return bool(call.discovery["capabilities"].get("plugins"))
+def _etag(row: harnesses.Row) -> str:
+    return f'"{row.id}.{row.revision}"'
+
+
+def _send_etag(call: Call, row: harnesses.Row) -> None:
+    if versions.holds(Rule.HARNESS_ETAGS, call):
+        call.reply_headers["etag"] = _etag(row)
 
 
 def _shown(
     call: Call, row: harnesses.Row, config: models.HarnessCreate, base: Base | None
 ) -> models.Harness:
     harness = configs.public(row, config, base)
-    if not _has_plugins(call):
+    if not versions.offers("plugins", call):
         harness.plugins = None
     return harness
 

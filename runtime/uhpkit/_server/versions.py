@@ -1,0 +1,24 @@
+"""The rules that differ by protocol version. Capabilities differ too: see discovery."""
+
+from enum import Enum, auto
+
+from uhpkit_api.server import Call
+
+
+class Rule(Enum):
+    STRICT_HARNESS_WRITES = auto()
+    HARNESS_ETAGS = auto()
+
+
+_SINCE = {
+    Rule.STRICT_HARNESS_WRITES: "2026-10-19",  # NEW-2
+    Rule.HARNESS_ETAGS: "2026-10-19",  # NEW-8
+}
+
+
+def holds(rule: Rule, call: Call) -> bool:
+    return call.version >= _SINCE[rule]
+
+
+def offers(capability: str, call: Call) -> bool:
+    return bool(call.discovery["capabilities"].get(capability))
