@@ -81,7 +81,7 @@ class Client(BaseClient):
         return self._call(_operations.LIST_ENVIRONMENT_RUNTIMES)
 
     def check_environment_package(
-        self, *, manager: Literal["pip", "npm", "apt"], spec: str
+        self, *, manager: str, spec: str
     ) -> models.EnvironmentPackageCheck:
         """Ask a package's registry whether it exists."""
         return self._call(
@@ -724,7 +724,7 @@ class AsyncClient(AsyncBaseClient):
         return await self._call(_operations.LIST_ENVIRONMENT_RUNTIMES)
 
     async def check_environment_package(
-        self, *, manager: Literal["pip", "npm", "apt"], spec: str
+        self, *, manager: str, spec: str
     ) -> models.EnvironmentPackageCheck:
         """Ask a package's registry whether it exists."""
         return await self._call(

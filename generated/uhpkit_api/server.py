@@ -309,7 +309,7 @@ class EnvironmentsApi(Protocol):
 
     @abstractmethod
     async def check_environment_package(
-        self, call: Call, *, manager: Literal["pip", "npm", "apt"], spec: str
+        self, call: Call, *, manager: str, spec: str
     ) -> models.EnvironmentPackageCheck:
         """Ask a package's registry whether it exists."""
 
@@ -426,7 +426,7 @@ class UnimplementedEnvironments(EnvironmentsApi):
 
     @unimplemented
     async def check_environment_package(
-        self, call: Call, *, manager: Literal["pip", "npm", "apt"], spec: str
+        self, call: Call, *, manager: str, spec: str
     ) -> models.EnvironmentPackageCheck:
         raise not_served("checkEnvironmentPackage")
 

@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 _COMMANDS = (
-    *("check", "discovery", "generate", "harnesses", "new", "plugin", "run"),
+    *("check", "discovery", "env", "generate", "harnesses", "new", "plugin", "run"),
     *("serve", "sessions", "spec", "token"),
 )
 

@@ -92,6 +92,7 @@ class Task:
         max_step: int | None = None,
         options: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        environment: Path | None = None,
         id: str = "",
         session_id: str = "",
         principal: str = "",
@@ -109,6 +110,8 @@ class Task:
         self.max_step = max_step
         self.options = options or {}
         self.metadata = metadata or {}
+        self.environment = environment
+        """Where the programs that it starts find their project, if it has one."""
         self.id = id
         self.session_id = session_id
         self.principal = principal

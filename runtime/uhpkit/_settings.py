@@ -77,6 +77,7 @@ class Settings(BaseModel):
     sandbox_paths: _List[Path] = ()
     allow_hosts: _List[str] = ()
     allow_public_hosts: bool = True
+    environments: bool = True
 
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
     max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
@@ -85,6 +86,11 @@ class Settings(BaseModel):
     max_artifacts: PositiveInt = 10_000
     max_output_bytes: PositiveInt = 64 * _MEBIBYTE
     max_task_seconds: PositiveFloat = 6 * 3600
+    max_environment_bytes: PositiveInt = 4 * 1024 * _MEBIBYTE
+    max_environment_files: PositiveInt = 100_000
+    max_build_seconds: PositiveFloat = 30 * 60
+    max_build_log_bytes: Annotated[int, Field(ge=256)] = _MEBIBYTE
+    max_running_builds: PositiveInt = 8
     max_running_tasks: PositiveInt = 2000
     max_requests_per_minute: PositiveInt | None = None
     max_storage_bytes: PositiveInt = 50 * 1024 * _MEBIBYTE

@@ -51,7 +51,9 @@ def _check_answer(response):
         each.path
         for each in OPERATIONS
         if each.method == method
-        and re.search(PLACEHOLDER.sub("[^/]+", each.path) + "$", path)
+        and re.search(
+            PLACEHOLDER.sub("[^/]+", each.path.replace("{path}", ".+")) + "$", path
+        )
     ]
     answers = document(version)["paths"][matching[0]][method.lower()]["responses"]
     declared = answers[str(response.status_code)]["content"].get("application/json")

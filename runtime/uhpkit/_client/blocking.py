@@ -9,7 +9,8 @@ from typing import Any, Self, TypeVar, Unpack
 
 import httpx2
 
-from uhpkit._client import artifacts, catalogue, common, steps, tasks
+from uhpkit._client import artifacts, catalogue, common, environments, steps, tasks
+from uhpkit._client.environments import PushOptions
 from uhpkit._client.requests import Prompt, TaskOptions
 from uhpkit._client.steps import Flow
 from uhpkit_api import _operations, client, errors, models
@@ -65,6 +66,14 @@ class Client(common.Common[httpx2.Client], client.Client):
     ) -> models.Plugin:
         """Add a folder or archive to a harness, in place of any plugin of its name."""
         return self._result(catalogue.install_plugin(self._link, harness_id, path))
+
+    def push_environment(
+        self, folder: str | os.PathLike[str], **options: Unpack[PushOptions]
+    ) -> models.EnvironmentBuild:
+        """Make a folder the source of the environment of its name, and build that."""
+        body, on_log = environments.settings(folder, options), options.get("on_log")
+        with environments.packed(folder) as archive:
+            return self._result(environments.push(self._link, archive, body, on_log))
 
     def supports(self, capability: str) -> bool:
         return self._result(self._link.supports(capability))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -12,11 +13,13 @@ from uhpkit._engine import lifecycle, workspace
 from uhpkit._engine.endings import Endings
 from uhpkit._engine.feeds import Feeds
 from uhpkit._engine.run import Order, Run
+from uhpkit._environments import building, removal
 from uhpkit._sandbox.cells import Sandbox
 from uhpkit._settings import Settings
-from uhpkit._store import files, responses, sessions, tasks
+from uhpkit._store import builds, environments, files, responses, sessions, tasks
 from uhpkit._store.database import Database, StorageFailed
 from uhpkit._store.folder import DataFolder
+from uhpkit_api import errors
 
 log = logging.getLogger("uhpkit")
 T = TypeVar("T")
@@ -40,6 +43,8 @@ class Engine:
         self.endings = Endings(database, folder, settings)
         self.feeds = Feeds()
         self.runs: dict[str, Run] = {}
+        self._builder = building.Builder(database, folder, self.sandbox, settings)
+        self._builds: set[asyncio.Task[None]] = set()
         self._is_draining = False
         self._background: set[asyncio.Task[Any]] = set()
         self._stragglers: dict[str, asyncio.Task[None]] = {}
@@ -91,6 +96,9 @@ class Engine:
             del self.runs[owner.response_id]
             if run.worker and not run.worker.done():
                 self._watch(owner.session_id, run.worker)
+        if mounted := order.admission.environment:
+            with suppress(StorageFailed):
+                await self._continue_deletion(mounted.environment_id)
 
     def _watch(self, session_id: str, worker: asyncio.Task[None]) -> None:
         def forget(_: object) -> None:
@@ -128,15 +136,39 @@ class Engine:
         await asyncio.to_thread(workspace.remove, self.folder.sessions / session_id)
         await self.database.write(sessions.finish_removal, session_id)
 
+    async def start_build(self, principal: str, environment_id: str) -> builds.Key:
+        if self._is_draining:
+            raise errors.EnvironmentUnavailableError(
+                "The server is stopping.", retry_after=5
+            )
+        terms = self.settings.max_storage_bytes, self.settings.max_running_builds
+        key = await self.database.write(builds.start, principal, environment_id, *terms)
+        self._builds.add(task := self._spawn(self._builder.run(key)))
+        task.add_done_callback(self._builds.discard)
+        return key
+
+    async def delete_environment(self, principal: str, environment_id: str) -> None:
+        await self.database.write(
+            environments.begin_deletion, principal, environment_id
+        )
+        await self._continue_deletion(environment_id)
+        await self.database.scrub()
+
+    async def _continue_deletion(self, environment_id: str) -> None:
+        try:
+            await removal.continue_deletion(self.database, self.folder, environment_id)
+        except OSError:
+            log.exception("Environment %s could not be removed yet", environment_id)
+
     async def recover(self) -> None:
         """Finish what the last process left half done."""
         base_url = self.settings.public_url or self.settings.local_url
         for owner in await self.database.read(tasks.unfinished):
             await self.endings.interrupt(owner, base_url.rstrip("/"))
-        recorded = await self.database.read(files.upload_ids)
-        for file in self.folder.uploads.iterdir():
-            if file.name not in recorded:
-                file.unlink()
+        for key in await self.database.read(builds.unfinished):
+            await self._builder.end(key, building.INTERRUPTED)
+        workspace.prune(self.folder.uploads, await self.database.read(files.upload_ids))
+        await removal.clear_litter(self.database, self.folder, math.inf)
         await self._sweep()
         self._spawn(self._keep_sweeping())
 
@@ -162,6 +194,9 @@ class Engine:
                 await self._remove(session_id)
             except OSError:
                 log.exception("Session %s could not be removed yet", session_id)
+        for key, phase in (await self.database.read(environments.phases)).items():
+            if phase == "deleting":
+                await self._continue_deletion(key)
         await self.database.scrub()
 
     async def drain(self, seconds: float) -> None:
@@ -171,6 +206,11 @@ class Engine:
         while unfinished := [run for run in self.runs.values() if not run.final]:
             for run in unfinished if time.monotonic() >= deadline else ():
                 run.stop(lifecycle.INTERRUPTED)
+            await asyncio.sleep(0.02)
+        while self._builds:
+            for task in self._builds if time.monotonic() >= deadline else ():
+                if not task.cancelling():
+                    task.cancel()
             await asyncio.sleep(0.02)
         self.feeds.close()
 

@@ -5,12 +5,13 @@ and artifacts are copies kept outside it.
 """
 
 import json
+import math
 import os
 import shutil
 import stat
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -198,3 +199,11 @@ def remove(root: Path) -> None:
         subprocess.run(["chmod", "-R", "u+rwx", root], check=False, capture_output=True)
         if subprocess.run(["rm", "-rf", root], check=False).returncode:
             raise OSError(f"{root} could not be removed") from None
+
+
+def prune(root: Path, kept: Collection[object], before: float = math.inf) -> None:
+    """Delete what is in a folder, but for some names and whatever changed lately."""
+    for name in os.listdir(root) if root.is_dir() else ():
+        with suppress(FileNotFoundError):
+            if name not in kept and (root / name).lstat().st_mtime < before:
+                remove(root / name)

@@ -1,30 +1,22 @@
 """Reads a zip, a tar or a UHP `files` document into memory. Nothing is unpacked to disk."""
 
 import json
-import lzma
 import posixpath
 import stat
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-from uhpkit import _bundles
+from uhpkit import _archives, _bundles
 from uhpkit._plugins.model import PluginError
 from uhpkit._plugins.trees import Link, Memory, Node, Program
 
 MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 64 * 1024 * 1024
 _MAX_NESTING = 64
-_MAX_HEADER_BYTES = 64 * 1024
-_EXTENDED_HEADERS = (b"L", b"K", b"x", b"X", b"g")  # GNU's long names, and pax.
-_DAMAGE = (
-    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError),
-    *(OSError, ValueError, RuntimeError, _bundles.BundleError),
-)
+_DAMAGE = (*_archives.DAMAGE, OSError, ValueError, RuntimeError, _bundles.BundleError)
 
 
 class _Budget:
@@ -40,14 +32,6 @@ class _Budget:
             raise ValueError(
                 f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes"
             )
-
-
-class _TarMember(tarfile.TarInfo):
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        """tarfile reads an extended header whole, before it yields the member."""
-        if self.type in _EXTENDED_HEADERS and self.size > _MAX_HEADER_BYTES:
-            raise ValueError(f"a header is over the limit of {_MAX_HEADER_BYTES} bytes")
-        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def read(file: Path) -> Memory:
@@ -70,35 +54,29 @@ def read(file: Path) -> Memory:
 
 def _members(file: Path) -> Iterator[tuple[str, Node]]:
     if file.suffix.lower() == ".json":
-        return _wire(file)
-    with suppress(tarfile.TarError):
-        return _tar(tarfile.open(file, tarinfo=_TarMember))
-    if zipfile.is_zipfile(file):
-        return _zip(file)
-    raise ValueError(
-        "it is no folder, whole zip or tar archive, or .json list of files"
-    )
+        yield from _wire(file)
+        return
+    with file.open("rb") as opened:
+        if archive := _archives.open_tar(opened):
+            yield from _tar(archive)
+        elif zipfile.is_zipfile(opened):
+            yield from _zip(opened)
+        else:
+            raise ValueError(
+                "it is no folder, whole zip or tar archive, or .json list of files"
+            )
 
 
 def _content(data: bytes, mode: int) -> bytes:
     return Program(data) if mode & stat.S_IXUSR else data
 
 
-def _open_zip(file: Path) -> zipfile.ZipFile:
-    # macOS writes UTF-8 names without saying so; Windows writes the format's default.
-    with suppress(UnicodeDecodeError):
-        return zipfile.ZipFile(file, metadata_encoding="utf-8")
-    return zipfile.ZipFile(file)
-
-
-def _zip(file: Path) -> Iterator[tuple[str, Node]]:
-    with _open_zip(file) as archive:
+def _zip(file: BinaryIO) -> Iterator[tuple[str, Node]]:
+    with _archives.open_zip(file) as archive:
         budget = _Budget()
         for info in archive.infolist():
             budget.spend(info.file_size)
-            # zipfile unpacks other methods with no bound, whatever size is declared.
-            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError(f"{info.filename!r} is compressed, but not by deflate")
+            _archives.check_method(info)
         for info in archive.infolist():
             mode = info.external_attr >> 16
             if info.filename.endswith(("/", "\\")):

@@ -73,6 +73,10 @@ def _probe(program: str | None) -> str | None:
     return f"bubblewrap does not work ({said})" if trial.returncode else None
 
 
+def is_usable(settings: Settings) -> bool:
+    return settings.sandbox and not _probe(shutil.which("bwrap"))
+
+
 class Sandbox:
     def __init__(self, settings: Settings) -> None:
         self.is_on = settings.sandbox

@@ -13,6 +13,7 @@ from uhpkit._harness import Agent, Base
 from uhpkit._server import bases
 from uhpkit._server.context import Context
 from uhpkit._server.services.discovery import Discovery
+from uhpkit._server.services.environments import Environments
 from uhpkit._server.services.files import Files
 from uhpkit._server.services.harnesses import Harnesses
 from uhpkit._server.services.plugins import Plugins
@@ -28,6 +29,7 @@ class App(Starlette):
 
     def __init__(self, context: Context) -> None:
         settings, harnesses = context.settings, Harnesses(context)
+        environments = Environments(context)
         generated = server.create_app(
             server.Services(
                 discovery=Discovery(context),
@@ -36,6 +38,11 @@ class App(Starlette):
                 sessions=Sessions(context),
                 files=Files(context),
                 plugins=Plugins(context),
+                environments=(
+                    environments
+                    if context.has_environments
+                    else server.UnimplementedEnvironments()  # ENV-1
+                ),
             ),
             authenticate=context.authenticate,
             default_version=settings.default_version,
@@ -43,10 +50,15 @@ class App(Starlette):
             limits=server.RequestLimits(
                 body_bytes=settings.max_body_bytes,
                 upload_bytes=settings.max_upload_bytes,
+                raw_body_bytes=settings.max_environment_bytes,
                 json_depth=settings.max_json_depth,
             ),
             keep_alive=settings.keep_alive_seconds,
-            before_body={"updateHarness": harnesses.as_expected},
+            before_body={
+                "updateHarness": harnesses.as_expected,
+                "putEnvironmentFile": environments.owned,
+                "importEnvironment": environments.owned,
+            },
         )
         super().__init__(routes=generated.routes, lifespan=self.lifespan)
         self._context = context

@@ -79,10 +79,6 @@ def checked(
     """Slow for large packages, so it is run in a thread."""
     body = _in_write_spelling(body)
     check_budgets(body)
-    if body.environment:
-        raise errors.EnvironmentNotFoundError(
-            "There is no such environment.", param="environment"
-        )
     known = old.mcp_servers or [] if old else []
     servers = [
         _server(f"mcp_servers.{index}", server, base, known)
@@ -106,6 +102,7 @@ def checked(
         mcp_servers=servers,
         skills=skills,
         plugins=plugins,
+        environment=body.environment or None,
         disabled_tools=body.disabled_tools,
         max_step=body.max_step,
         timeout_seconds=body.timeout_seconds,
@@ -219,6 +216,7 @@ def public(row: Row, config: models.HarnessCreate, base: Base | None) -> models.
         mcp_servers=servers,
         skills=config.skills or [],
         plugins=config.plugins or [],
+        environment=config.environment,
         disabled_tools=config.disabled_tools or [],
         max_step=config.max_step,
         timeout_seconds=config.timeout_seconds,

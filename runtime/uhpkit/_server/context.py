@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from uhpkit._engine.engine import Engine
 from uhpkit._harness import Base
+from uhpkit._sandbox import cells
 from uhpkit._server.catalogue import Catalogue
 from uhpkit._server.orders import Orders
 from uhpkit._settings import Settings
@@ -22,16 +23,17 @@ _digest = lru_cache(maxsize=256)(principals.digest)
 
 
 class Running:
-    def __init__(self, engine: Engine, bases: Sequence[Base]) -> None:
+    def __init__(self, engine: Engine, bases: Sequence[Base], mounts: bool) -> None:
         self.engine = engine
         self.catalogue = Catalogue(engine.database, bases)
-        self.orders = Orders(engine, self.catalogue)
+        self.orders = Orders(engine, self.catalogue, mounts)
 
 
 class Context:
     def __init__(self, bases: Sequence[Base], settings: Settings) -> None:
         self.settings = settings
         self.folder = DataFolder(settings.data_dir)
+        self.has_environments = settings.environments and cells.is_usable(settings)
         self._bases = bases
         self._running: Running | None = None
         self._own_key = principals.digest(settings.api_key) if settings.api_key else ""
@@ -46,7 +48,7 @@ class Context:
                     if any(base.spawns for base in self._bases):
                         engine.sandbox.require()
                     await engine.recover()
-                    self._running = Running(engine, self._bases)
+                    self._running = Running(engine, self._bases, self.has_environments)
                     yield
                 finally:
                     await engine.close()

@@ -7,13 +7,14 @@ from uhpkit._engine.engine import Engine
 from uhpkit._engine.fold import Fold
 from uhpkit._engine.run import Order
 from uhpkit._engine.workspace import Attachment
+from uhpkit._environments.mounts import Mount
 from uhpkit._harness import Base
 from uhpkit._ids import new_id
-from uhpkit._json import dumps
-from uhpkit._server import configs, inputs
+from uhpkit._json import dumps, loads
+from uhpkit._server import configs, inputs, versions
 from uhpkit._server.catalogue import Catalogue, Configured
 from uhpkit._server.preparation import Preparation
-from uhpkit._store import files, responses, tasks
+from uhpkit._store import builds, environments, files, responses, sessions, tasks
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call
 
@@ -22,14 +23,17 @@ _SERVER_FIELDS = frozenset(
     + ("max_step", "timeout_seconds", "background")
 )
 _RESERVED_FIELDS = ("tools", "include")
-_SERVER_METADATA = frozenset(models.ResponseMetadata.model_fields)
+_SERVER_METADATA = frozenset(
+    (*models.ResponseMetadata.model_fields, "environment_version")
+)
 _TITLE_LENGTH = 80
 
 
 class Orders:
-    def __init__(self, engine: Engine, catalogue: Catalogue) -> None:
+    def __init__(self, engine: Engine, catalogue: Catalogue, mounts: bool) -> None:
         self._engine = engine
         self._catalogue = catalogue
+        self._has_environments = mounts
 
     async def place(
         self, call: Call, body: models.CreateResponseRequest, key: str | None
@@ -37,16 +41,22 @@ class Orders:
         settings = self._engine.settings
         configs.check_budgets(body)
         given = inputs.read(body.input)
-        harness, session_id = await self._destination(call.principal, body)
+        harness, session = await self._destination(call.principal, body)
+        session_id = session.id if session else new_id("hsess")
         if not (base := harness.base):
             raise errors.HarnessUnavailableError("This server no longer has that base.")
         config = harness.config
         model, fallback = self._model(base, config.default_model, body.model)
+        mount = await self._mount(call, body, harness, session)
         attachments = (
             await self._attachments(call.principal, given.files) if given.files else []
         )
         owner = tasks.Owner(new_id("resp_"), session_id, call.principal)
-        options, ignored = _sort_fields(body, base)
+        options, ignored = _sort_fields(call, body, base)
+        mounted = mount and {
+            "environment": mount.environment_id,
+            "environment_version": mount.version,  # ENV-14
+        }
         own = (body.metadata.model_extra or {}) if body.metadata else {}
         metadata = {name: own[name] for name in own if name not in _SERVER_METADATA}
         max_step = config.max_step if body.max_step is None else body.max_step
@@ -69,6 +79,7 @@ class Orders:
                 "harness_id": harness.row.id,
                 "ignored_fields": ignored,
                 **fallback,
+                **(mounted or {}),
             },
         }
         prompt = given.exchanges[-1][0]
@@ -84,6 +95,7 @@ class Orders:
             max_step=max_step,
             options=options,
             metadata=metadata,
+            mount=mount,
         )
         seconds = body.timeout_seconds or config.timeout_seconds
         return Order(
@@ -100,6 +112,7 @@ class Orders:
                 exchanges=dumps(given.exchanges),
                 input=dumps(body.input),
                 attached_bytes=sum(each.size for each in attachments),
+                environment=mount and builds.Key(mount.environment_id, mount.version),
             ),
             fold=Fold(response, max_step=max_step, max_bytes=settings.max_output_bytes),
             seconds=min(
@@ -111,12 +124,12 @@ class Orders:
 
     async def _destination(
         self, principal: str, body: models.CreateResponseRequest
-    ) -> tuple[Configured, str]:
+    ) -> tuple[Configured, sessions.Row | None]:
         param = "metadata.harness_id"
         named = body.metadata.harness_id if body.metadata else None
         harness = await self._catalogue.get(principal, named, param) if named else None
         if body.previous_response_id is None:
-            return harness or await self._catalogue.default(principal), new_id("hsess")
+            return harness or await self._catalogue.default(principal), None
         previous = await self._engine.database.read(
             responses.get,
             principal,
@@ -132,8 +145,38 @@ class Orders:
             )
         return (
             harness or await self._catalogue.get(principal, session.harness_id),
-            session.id,
+            session,
         )
+
+    async def _mount(
+        self,
+        call: Call,
+        body: models.CreateResponseRequest,
+        harness: Configured,
+        session: sessions.Row | None,
+    ) -> Mount | None:
+        """ENV-12: the task's environment, or its harness's, or else its session's."""
+        wanted = harness.config.environment or (session and session.environment_id)
+        named = body.metadata.environment if body.metadata else None
+        if named is not None and versions.offers("environments", call):
+            wanted = named
+        if not wanted:
+            return None
+        if not self._has_environments:
+            raise errors.EnvironmentUnavailableError(
+                "The task needs an environment, and this server no longer mounts them."
+            )
+        param = "metadata.environment"
+        row = await self._engine.database.read(
+            environments.get, call.principal, wanted, param
+        )
+        is_same = session and session.environment_id == row.id  # ENV-9
+        version = session.environment_version if session and is_same else row.active
+        if not version:
+            raise errors.EnvironmentNotReadyError(
+                "The environment has no finished build.", param=param
+            )
+        return Mount(row.id, version, row.slug, loads(row.config)["entry"])
 
     def _model(
         self, base: Base, configured: str | None, requested: str | None
@@ -180,7 +223,7 @@ class Orders:
 
 
 def _sort_fields(
-    body: models.CreateResponseRequest, base: Base
+    call: Call, body: models.CreateResponseRequest, base: Base
 ) -> tuple[dict[str, Any], list[str]]:
     """TASK-2: the other fields that the base acts on, and the names of the rest."""
     extra = body.model_extra or {}
@@ -193,6 +236,7 @@ def _sort_fields(
             ignored.append(name)
     if body.max_step is not None and not base.reports_tools:
         ignored.append("max_step")
-    if body.metadata and body.metadata.environment:
+    named = body.metadata and body.metadata.environment
+    if named and not versions.offers("environments", call):
         ignored.append("metadata.environment")
     return options, ignored

@@ -1,14 +1,16 @@
 """Gets a session ready for an admitted task, and starts its harness."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from uhpkit import _threads
 from uhpkit._engine import workspace
 from uhpkit._engine.engine import Engine
 from uhpkit._engine.fold import output_text
+from uhpkit._environments import mounts
 from uhpkit._harness import Base, McpServer, Task, Turn
 from uhpkit._json import loads
 from uhpkit._sandbox.cells import Cell
@@ -18,8 +20,6 @@ from uhpkit._server.catalogue import Configured
 from uhpkit._server.inputs import Input
 from uhpkit._store import responses, sessions, tasks
 from uhpkit._updates import Notice, Update
-
-T = TypeVar("T")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -35,6 +35,7 @@ class Preparation:
     max_step: int | None
     options: dict[str, Any]
     metadata: dict[str, Any]
+    mount: mounts.Mount | None
     _folder: Path | None = None
     _cell: Cell | None = None
     _has_ended: bool = False
@@ -57,12 +58,16 @@ class Preparation:
 
     def view(self) -> View:
         session = self._session()
-        return self.engine.sandbox.view(
+        view = self.engine.sandbox.view(
             session / workspace.WORKSPACE,
             self.home(),
             writable=[session / workspace.PLUGIN_DATA],
             readable=[session / each for each in equipment.READ_ONLY],
         )
+        if not (mount := self.mount):
+            return view
+        source = self.engine.folder.version(mount.environment_id, mount.version)
+        return mount.added_to(view, source)
 
     def kill_programs(self) -> None:
         self._has_ended = True
@@ -109,7 +114,7 @@ class Preparation:
         skills: dict[str, Path] = {}
         servers: list[McpServer] = []
         if self.attachments or config.skills or config.plugins or not self.is_first:
-            placed, skills, servers = await _in_thread(self._lay_out, self._session())
+            placed, skills, servers = await _threads.to_the_end(self._lay_out)
         notices: list[Notice] = []
         if servers := [*equipment.own_servers(config), *servers]:
             judged = await asyncio.gather(*map(self._admitted, servers))
@@ -132,6 +137,7 @@ class Preparation:
             max_step=self.max_step,
             options=self.options,
             metadata=self.metadata,
+            environment=self.mount and mounts.place(self.mount.slug),
             id=response_id,
             session_id=session_id,
             principal=principal,
@@ -145,13 +151,13 @@ class Preparation:
         config = self.harness.config
         parts = [config.system_prompt, *self.given.instructions]
         parts.append(self.options.pop("instructions", None))
+        parts.append(self.mount and self.mount.instructions())
         if config.disabled_tools and not self.base.blocks_tools:  # HARN-13
             parts.append(f"Never use these tools: {', '.join(config.disabled_tools)}.")
         return "\n\n".join(filter(None, parts))
 
-    def _lay_out(
-        self, session: Path
-    ) -> tuple[list[Path], dict[str, Path], list[McpServer]]:
+    def _lay_out(self) -> tuple[list[Path], dict[str, Path], list[McpServer]]:
+        session = self._session()
         placed = workspace.place(session, self.attachments) if self.attachments else []
         skills, servers = equipment.lay_out(session, self.harness.config)
         workspace.settle(session)
@@ -169,16 +175,6 @@ async def _after(
     finally:
         if close := getattr(updates, "aclose", None):
             await close()
-
-
-async def _in_thread(work: Callable[[Path], T], session: Path) -> T:
-    """A thread cannot be cancelled, so a cancelled caller still waits for its end."""
-    running = asyncio.ensure_future(asyncio.to_thread(work, session))
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await asyncio.gather(running, return_exceptions=True)
-        raise
 
 
 def _turns(row: responses.TurnRow, body: bytes) -> Iterator[Turn]:

@@ -22,3 +22,8 @@ def holds(rule: Rule, call: Call) -> bool:
 
 def offers(capability: str, call: Call) -> bool:
     return bool(call.discovery["capabilities"].get(capability))
+
+
+def knows(capability: str, call: Call) -> bool:
+    """Whether the call's version has it, offered here or not."""
+    return capability in call.discovery["capabilities"]

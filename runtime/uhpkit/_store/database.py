@@ -25,13 +25,15 @@ class StoreError(UHPError):
 
 
 class StorageFailed(ServerError):
-    """The database or the disk refused a step, and nothing of it was kept."""
+    """The database or the disk refused a step."""
 
     code = "uhpkit_storage_failed"
     status = 503
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_be_stored: bool = False) -> None:
         super().__init__("The server's storage is full or unavailable.")
+        self.may_be_stored = may_be_stored
+        """True if the connection broke while committing. Otherwise nothing was kept."""
 
 
 class Rows(Protocol):

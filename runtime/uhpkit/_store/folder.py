@@ -14,6 +14,8 @@ class DataFolder:
         self.root = root.expanduser().resolve()
         self.sessions = self.root / "sessions"
         self.uploads = self.root / "uploads"
+        self.environments = self.root / "environments"
+        self.scratch = self.root / "scratch"
         self.database_file = self.root / "store.sqlite3"
 
     def _create(self) -> None:
@@ -21,7 +23,12 @@ class DataFolder:
             if not self.root.exists():
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
                 (self.root / ".gitignore").write_text("*\n")
-            for folder in (self.sessions, self.uploads):
+            for folder in (
+                self.sessions,
+                self.uploads,
+                self.environments,
+                self.scratch,
+            ):
                 folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise StoreError(f"{error.filename}: {error.strerror}") from None
@@ -53,3 +60,9 @@ class DataFolder:
         if session_id:
             return self.sessions / session_id / "artifacts" / file_id
         return self.uploads / file_id
+
+    def blobs(self, environment_id: str) -> Path:
+        return self.environments / environment_id / "blobs"
+
+    def version(self, environment_id: str, version: int) -> Path:
+        return self.environments / environment_id / str(version)

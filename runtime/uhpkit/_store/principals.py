@@ -80,7 +80,7 @@ def charge(sql: Sql, principal: str, size: int, running: int = 0) -> None:
 def check_room(stored: int, size: int, allowance: int) -> None:
     if size > 0 and stored + size > allowance:
         raise errors.QuotaExhaustedError(
-            "The storage allowance is used up; delete sessions to free it.",
+            "The storage allowance is used up; delete sessions or environments.",
             detail={"max_bytes": allowance, "used_bytes": stored},
         )
 

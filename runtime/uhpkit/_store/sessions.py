@@ -11,7 +11,10 @@ from uhpkit._store import principals
 from uhpkit._store.database import Sql
 from uhpkit_api import errors
 
-_COLUMNS = "id, principal, harness_id, phase, status, turns, created_at, updated_at"
+_COLUMNS = (
+    "id, principal, harness_id, phase, status, turns, created_at, updated_at,"
+    " environment_id, environment_version"
+)
 _TITLE = """(
     SELECT title FROM responses WHERE session_id = sessions.id AND visibility = 'kept'
     ORDER BY turn LIMIT 1
@@ -28,6 +31,8 @@ class Row(NamedTuple):
     turns: int
     created_at: int
     updated_at: float
+    environment_id: str | None
+    environment_version: int | None
     title: bytes | None = None
 
     def check_fresh(self, cutoff: float, param: str | None = None) -> None:

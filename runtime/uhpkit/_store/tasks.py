@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from uhpkit._store import files, principals, responses
+from uhpkit._store import builds, environments, files, principals, responses
 from uhpkit._store.database import Sql
 from uhpkit_api import errors
 
@@ -43,6 +43,7 @@ class Admission:
     exchanges: bytes
     input: bytes
     attached_bytes: int
+    environment: builds.Key | None = None
 
 
 class Harvest(NamedTuple):
@@ -57,6 +58,9 @@ def admit(sql: Sql, task: Admission, opening: Batch, terms: Terms) -> str:
     if task.key and (earlier := responses.for_key(sql, principal, task.key, task.now)):
         return earlier
     turn = _next_turn(sql, task, terms.cutoff)
+    if task.environment:  # It may have been deleted since it was chosen.
+        environments.get(sql, principal, task.environment.environment_id)
+    mounted = task.environment or (None, None)
     payloads = b"\n".join(opening.payloads)
     size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(payloads)
     _check_capacity(sql, principal, size + task.attached_bytes, terms)
@@ -65,15 +69,19 @@ def admit(sql: Sql, task: Admission, opening: Batch, terms: Terms) -> str:
     if turn == 1:
         sql.execute(
             "INSERT INTO sessions (id, principal, harness_id, phase, status, turns,"
-            " created_at, updated_at, bytes)"
-            " VALUES (?, ?, ?, 'live', 'in_progress', 1, ?, ?, ?)",
-            (session_id, principal, task.harness_id, int(task.now), task.now, size),
+            " created_at, updated_at, bytes, environment_id, environment_version)"
+            " VALUES (?, ?, ?, 'live', 'in_progress', 1, ?, ?, ?, ?, ?)",
+            (
+                *(session_id, principal, task.harness_id),
+                *(int(task.now), task.now, size, *mounted),
+            ),
         )
     else:
         sql.execute(
             "UPDATE sessions SET status = 'in_progress', turns = ?, updated_at = ?,"
-            " bytes = bytes + ? WHERE id = ?",
-            (turn, task.now, size, session_id),
+            " bytes = bytes + ?, environment_id = ?, environment_version = ?"
+            " WHERE id = ?",
+            (turn, task.now, size, *mounted, session_id),
         )
     visibility = "kept" if task.store else "unstored" if task.key else "passing"
     sql.execute(

@@ -1,6 +1,5 @@
 import asyncio
 import io
-import mimetypes
 import shutil
 import time
 import zipfile
@@ -9,14 +8,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from uhpkit._ids import container_of, new_id
-from uhpkit._server import inputs
+from uhpkit._server import downloads, inputs
 from uhpkit._server.context import Service
 from uhpkit._store import files
 from uhpkit._store.database import StorageFailed
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, Download, FilesApi, Upload
-
-_CHUNK_BYTES = 256 * 1024
 
 
 class Files(Service, FilesApi):
@@ -31,8 +28,9 @@ class Files(Service, FilesApi):
             row = files.Row(file_id, None, name, size, int(time.time()))
             allowance = self._engine.settings.max_storage_bytes
             await self._database.write(files.add_upload, call.principal, row, allowance)
-        except Exception:
-            target.unlink(missing_ok=True)
+        except Exception as error:
+            if not (isinstance(error, StorageFailed) and error.may_be_stored):
+                target.unlink(missing_ok=True)
             raise
         return _file(row)
 
@@ -67,13 +65,11 @@ class Files(Service, FilesApi):
         self, call: Call, *, container_id: str, file_id: str
     ) -> Download:
         row = await self._artifact(call, container_id, file_id)
-        media_type, encoding = mimetypes.guess_type(f"./{row.filename}", strict=False)
-        return Download(
-            _chunks(self._engine.folder.file(row.id, row.session_id)),
-            None if encoding else media_type,
-            row.filename.rpartition("/")[2],
-            row.bytes,
-        )
+        file = self._engine.folder.file(row.id, row.session_id)
+        try:
+            return downloads.of_file(file, row.filename, row.bytes)
+        except FileNotFoundError:  # Its session is being deleted.
+            raise errors.FileNotFoundError("There is no such file.") from None
 
     async def preview_file(
         self, call: Call, *, container_id: str, file_id: str
@@ -102,12 +98,6 @@ def _save(source: BinaryIO, target: Path) -> int:
         raise StorageFailed from error
 
 
-def _chunks(file: Path) -> Iterator[bytes]:
-    with file.open("rb") as source:
-        while chunk := source.read(_CHUNK_BYTES):
-            yield chunk
-
-
 class _Pipe(io.RawIOBase):
     """Takes what zipfile writes. As it cannot seek, the archive is made in one pass."""
 
@@ -133,7 +123,7 @@ def _zipped(members: Sequence[tuple[files.Row, Path]]) -> Iterator[bytes]:
             info.compress_type, info.file_size = zipfile.ZIP_DEFLATED, row.bytes
             info.external_attr = 0o644 << 16
             with archive.open(info, "w") as member:
-                for chunk in _chunks(file):
+                for chunk in downloads.chunks(file.open("rb")):
                     member.write(chunk)
                     yield pipe.take()
     yield pipe.take()

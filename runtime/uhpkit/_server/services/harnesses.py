@@ -6,7 +6,7 @@ from uhpkit._server import configs, versions
 from uhpkit._server.catalogue import Configured
 from uhpkit._server.context import Service
 from uhpkit._server.versions import Rule
-from uhpkit._store import harnesses
+from uhpkit._store import environments, harnesses
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, HarnessesApi
 
@@ -80,6 +80,12 @@ class Harnesses(Service, HarnessesApi):
         # A version without plugins can neither install them nor, unawares, remove them.
         if not versions.offers("plugins", call):
             body = body.model_copy(update={"plugins": (old and old.plugins) or []})
+        if not versions.knows("environments", call):
+            body = body.model_copy(update={"environment": old and old.environment})
+        elif body.environment:  # ENV-12
+            await self._database.read(
+                environments.get, call.principal, body.environment, "environment"
+            )
         config = await asyncio.to_thread(configs.checked, body, base, old)
         await configs.check_addresses(config, self._engine.addresses)
         return config
@@ -138,6 +144,8 @@ def _shown(
     harness = configs.public(row, config, base)
     if not versions.offers("plugins", call):
         harness.plugins = None
+    if not versions.knows("environments", call):
+        harness.environment = None
     return harness
 
 

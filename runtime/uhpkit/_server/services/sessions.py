@@ -14,6 +14,7 @@ from uhpkit_api.server import Call, SessionsApi
 
 _CURSOR = re.compile(r"(hsess[0-9a-f]{32})?")
 _CANCEL_SECONDS = 0.8
+_MOUNTED = ("environment", "environment_version")
 _CITED = ("container_id", "file_id", "filename")
 
 
@@ -139,13 +140,13 @@ class Sessions(Service, SessionsApi):
         row = await self._database.read(sessions.shared, share_id, self._engine.cutoff)
         # SESS-11: a tool's arguments and results are where secrets would be.
         turns = [
-            turn
+            {key: turn[key] for key in turn if key not in _MOUNTED}
             | {"tools": [{"name": tool["name"]} for tool in turn["tools"]]}
             | {"files": [{"filename": file["filename"]} for file in turn["files"]]}
             for turn in await self._turns(row.id)
         ]
         call.reply_headers["cache-control"] = "no-store"
-        view = _session(row).model_dump(exclude={"harness_id"})
+        view = _session(row).model_dump(exclude={"harness_id", "environment"})
         return models.SharedSession.model_validate(
             view | {"id": share_id, "object": "session.shared", "turns": turns}
         )
@@ -163,6 +164,7 @@ def _session(row: sessions.Row) -> models.Session:
         id=row.id,
         object="session",
         harness_id=row.harness_id,
+        environment=row.environment_id,
         title=(row.title or b"").decode(),
         status=row.status,
         created_at=row.created_at,
@@ -173,6 +175,7 @@ def _session(row: sessions.Row) -> models.Session:
 def _turn(row: responses.TurnRow, response: Item) -> dict[str, Any]:
     tools: dict[str, Item] = {}
     files: list[Item] = []
+    metadata = response["metadata"]
     for item in response["output"]:
         if item["type"] == "function_call":
             tools[item["call_id"]] = {
@@ -193,6 +196,7 @@ def _turn(row: responses.TurnRow, response: Item) -> dict[str, Any]:
         "files": files,
         "created_at": row.created_at,
         "completed_at": row.completed_at,
+        **{key: metadata[key] for key in _MOUNTED if key in metadata},
     }
 
 

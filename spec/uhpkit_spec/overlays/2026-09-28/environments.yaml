@@ -39,6 +39,10 @@ actions:
     update:
       summary: Ask a package's registry whether it exists.
       x-uhp-optional: true
+  # An unknown manager has an error code of its own, so the service must see it.
+  - x-rule: GAP-8
+    target: $.paths.*[?@.operationId == 'checkEnvironmentPackage'].parameters[?@.name == 'manager'].schema.enum
+    remove: true
   - target: $.paths.*[?@.operationId == 'listEnvironments']
     update:
       summary: List the caller's environments.

@@ -1,0 +1,1 @@
+"""Projects that are built once, and mounted read-only in many sessions."""

@@ -1,0 +1,141 @@
+"""One build, from its snapshot to its ending."""
+
+import asyncio
+import logging
+import os
+import threading
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from uhpkit import _threads
+from uhpkit._engine import workspace
+from uhpkit._environments import blobs, mounts, registries, toolchain, workshop
+from uhpkit._environments.installing import BuildFailed, Installer
+from uhpkit._environments.journal import Journal
+from uhpkit._json import dumps
+from uhpkit._sandbox.cells import Sandbox
+from uhpkit._settings import Settings
+from uhpkit._store import builds, environments, sources
+from uhpkit._store.database import Database, StorageFailed
+from uhpkit._store.folder import DataFolder
+from uhpkit_api import models
+
+log = logging.getLogger("uhpkit")
+
+INTERRUPTED = builds.Result("The server stopped during the build.")
+_REPORT_SECONDS = 0.25
+
+
+class Builder:
+    def __init__(
+        self,
+        database: Database,
+        folder: DataFolder,
+        sandbox: Sandbox,
+        settings: Settings,
+    ) -> None:
+        self._database, self._folder = database, folder
+        self._sandbox, self._settings = sandbox, settings
+
+    async def run(self, key: builds.Key) -> None:
+        """Make a version. Cancelling this fails the build."""
+        journal = Journal(self._settings.max_build_log_bytes)
+        making = asyncio.create_task(self._attempt(key, journal))
+        reporting = asyncio.create_task(self._report(key, journal))
+        try:
+            await asyncio.wait([making, reporting], return_when="FIRST_COMPLETED")
+        finally:
+            for task in (making, reporting):
+                task.cancel()
+            await asyncio.wait([making, reporting])
+            result = INTERRUPTED if making.cancelled() else making.result()
+            while not await self._try_to_end(key, result, journal.log):
+                await asyncio.sleep(1)
+
+    async def _try_to_end(
+        self, key: builds.Key, result: builds.Result, log: bytes
+    ) -> bool:
+        with suppress(StorageFailed):
+            await self.end(key, result, log)
+            return True
+        # The version may be what fills the disk. It is only ours to remove if it failed.
+        if result.error:
+            await asyncio.to_thread(workspace.remove, self._folder.version(*key))
+        return False
+
+    async def end(
+        self, key: builds.Key, result: builds.Result, log: bytes | None = None
+    ) -> None:
+        allowance = self._settings.max_storage_bytes
+        ended = await self._database.write(builds.finish, key, result, log, allowance)
+        folder = self._folder.blobs(key.environment_id)
+        await asyncio.to_thread(blobs.discard, folder, ended.loose_blobs)
+        if not ended.is_ready:
+            await asyncio.to_thread(workspace.remove, self._folder.version(*key))
+
+    async def _report(self, key: builds.Key, journal: Journal) -> None:
+        """ENV-8. It returns if someone else has ended the build."""
+        write = self._database.write
+        while await journal.has_news.wait():
+            journal.has_news.clear()
+            with suppress(StorageFailed):
+                if not await write(builds.report, key, journal.stage, journal.log):
+                    return
+            await asyncio.sleep(_REPORT_SECONDS)
+
+    async def _attempt(self, key: builds.Key, journal: Journal) -> builds.Result:
+        seconds = self._settings.max_build_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                row = await self._database.read(builds.order, key)
+                return await self._make(key, row, journal) if row else INTERRUPTED
+        except BuildFailed as error:
+            return builds.Result(str(error))
+        except TimeoutError:
+            return builds.Result(
+                f"The build took more than the limit of {seconds:g} s."
+            )
+        except Exception:
+            log.exception("Build %d of %s failed", key.version, key.environment_id)
+            return builds.Result("The build failed; the server's log has the cause.")
+
+    async def _make(
+        self, key: builds.Key, row: environments.Row, journal: Journal
+    ) -> builds.Result:
+        journal.begin("copying files")
+        entries = await self._database.read(sources.snapshot, *key)
+        target, stop = self._folder.version(*key), threading.Event()
+        copy = partial(
+            blobs.copy_out, self._folder.blobs(row.id), entries, target, stop
+        )
+        await _threads.to_the_end(copy, stop.set)
+        tools = await asyncio.to_thread(toolchain.find)
+        access, mount = registries.for_pip_and_npm(), mounts.place(row.slug)
+        config = models.EnvironmentCreate.model_validate_json(row.config)
+        scratch = self._folder.scratch
+        async with workshop.opened(self._sandbox, scratch, access.npmrc) as shop:
+            installer = Installer(shop, access, tools, journal, target, mount)
+            packages = await installer.install(config)
+        files, size = await asyncio.to_thread(_measure, target)
+        if size > (most := self._settings.max_environment_bytes):
+            raise BuildFailed(f"The version is larger than the limit of {most} bytes.")
+        return builds.Result("", files, size, len(packages), dumps(packages))
+
+
+def _measure(version: Path) -> tuple[int, int]:
+    files = size = 0
+    pending = [str(version)]
+    try:
+        while pending:
+            with os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+                    else:
+                        files += 1
+                        size += entry.stat(follow_symlinks=False).st_size
+    except OSError:
+        # What cannot be read could not be counted against any limit.
+        raise BuildFailed("The build left a folder that cannot be read.") from None
+    return files, size

@@ -1,0 +1,34 @@
+"""A build's stage and log."""
+
+import asyncio
+
+_GAP = b"\n[the log is over its limit, so its middle is left out]\n"
+
+
+class Journal:
+    def __init__(self, max_bytes: int) -> None:
+        self.stage = ""
+        self.has_news = asyncio.Event()
+        self._half = (max_bytes - len(_GAP)) // 2
+        self._kept = bytearray()
+        self._has_gap = False
+
+    @property
+    def log(self) -> bytes:
+        head, tail = self._kept[: self._half], self._kept[self._half :]
+        return bytes(head + _GAP * self._has_gap + tail)
+
+    def write(self, chunk: bytes) -> None:
+        self._kept += chunk
+        # The end is kept, since that is where a failure is explained.
+        if len(self._kept) > 2 * self._half:
+            del self._kept[self._half : -self._half]
+            self._has_gap = True
+        self.has_news.set()
+
+    def say(self, line: str) -> None:
+        self.write(f"{line}\n".encode())
+
+    def begin(self, stage: str) -> None:
+        self.stage = stage
+        self.say(f"== {stage}")

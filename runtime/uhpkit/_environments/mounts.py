@@ -1,0 +1,59 @@
+"""How a version looks from inside the sandbox (ENV-13)."""
+
+import sysconfig
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from uhpkit._environments import toolchain
+from uhpkit._sandbox.view import View
+
+_ARCHITECTURE = sysconfig.get_config_var("MULTIARCH") or ""
+_LEADING = {
+    "PATH": (
+        ".venv/bin",
+        "node_modules/.bin",
+        "apt/usr/bin",
+        "apt/bin",
+        "apt/usr/games",
+    ),
+    "PYTHONPATH": (".",),
+    "NODE_PATH": ("node_modules",),
+    "LD_LIBRARY_PATH": (
+        *(f"apt/usr/lib/{_ARCHITECTURE}", f"apt/lib/{_ARCHITECTURE}"),
+        "apt/usr/lib",
+    ),
+}
+
+
+def place(slug: str) -> Path:
+    """A sandbox holds one environment, so principals' slugs cannot collide."""
+    return Path("/env", slug)
+
+
+def led_by(view: View, mount: Path) -> View:
+    leading = {
+        name: [str(mount / each) for each in folders]
+        for name, folders in _LEADING.items()
+    }
+    shown = view.showing(toolchain.paths(), {"PROJECT_ROOT": str(mount)})
+    return replace(shown, leading=leading)
+
+
+class Mount(NamedTuple):
+    environment_id: str
+    version: int
+    slug: str
+    entry: str
+
+    def added_to(self, view: View, source: Path) -> View:
+        readable = {**view.readable, place(self.slug): source}
+        return led_by(replace(view, readable=readable), place(self.slug))
+
+    def instructions(self) -> str:
+        text = (
+            f"A project is mounted at {place(self.slug)}. It is shared and read-only, and"
+            " its dependencies are installed and on your paths. Write everything in"
+            " your working directory."
+        )
+        return f"{text} To run the project: {self.entry}" if self.entry else text

@@ -1,0 +1,84 @@
+"""A throwaway home in the sandbox, for the programs that we run on a caller's behalf."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from uhpkit import _threads
+from uhpkit._engine import workspace
+from uhpkit._environments import toolchain
+from uhpkit._environments.registries import Access
+from uhpkit._ids import new_id
+from uhpkit._sandbox.cells import Cell, Sandbox
+from uhpkit._sandbox.view import View
+
+_MAX_CAPTURED_BYTES = 8 * 1024 * 1024
+_QUIET = {
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "PIP_NO_INPUT": "1",
+    "PIP_PROGRESS_BAR": "off",
+    "PYTHONUNBUFFERED": "1",
+    **{f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")},
+}
+
+
+class Captured(NamedTuple):
+    status: int
+    output: str
+    complaints: str
+
+
+@dataclass(frozen=True)
+class Workshop:
+    sandbox: Sandbox
+    home: Path
+
+    def view(self, access: Access) -> View:
+        # The sandbox's own /tmp is in memory, and installers need much room.
+        env = {**_QUIET, "TMPDIR": str(self.home), **access.env}
+        view = self.sandbox.view(self.home, self.home)
+        return view.showing([*toolchain.paths(), *access.paths], env)
+
+    async def run(
+        self,
+        command: Sequence[str],
+        view: View,
+        output: Callable[[bytes], object],
+        complaints: Callable[[bytes], object],
+    ) -> int:
+        async def relay(
+            stream: asyncio.StreamReader, take: Callable[[bytes], object]
+        ) -> None:
+            while chunk := await stream.read(64 * 1024):
+                take(chunk)
+
+        async with Cell(self.sandbox).spawn(command, view) as process:
+            process.stdin.close()
+            await asyncio.gather(
+                relay(process.stdout, output), relay(process.stderr, complaints)
+            )
+            return await process.wait()
+
+    async def capture(self, command: Sequence[str], view: View) -> Captured:
+        def keep(kept: bytearray, chunk: bytes) -> None:
+            kept += chunk[: _MAX_CAPTURED_BYTES - len(kept)]
+
+        said = bytearray(), bytearray()
+        status = await self.run(command, view, *(partial(keep, each) for each in said))
+        return Captured(status, *(each.decode(errors="replace") for each in said))
+
+
+@asynccontextmanager
+async def opened(
+    sandbox: Sandbox, scratch: Path, npmrc: str = ""
+) -> AsyncIterator[Workshop]:
+    (home := scratch / new_id("")).mkdir()
+    try:
+        (home / ".npmrc").write_text(npmrc)
+        yield Workshop(sandbox, home)
+    finally:
+        await _threads.to_the_end(partial(workspace.remove, home))

@@ -1,0 +1,136 @@
+"""Environments. One's phase is `live`, or `deleting` until its files are gone."""
+
+import time
+from typing import NamedTuple
+
+from uhpkit._ids import new_id
+from uhpkit._store import principals
+from uhpkit._store.database import Sql
+from uhpkit_api import errors
+
+OVERHEAD_BYTES = 512
+
+
+class Row(NamedTuple):
+    id: str
+    principal: str
+    slug: str
+    config: bytes
+    active: int | None
+    latest: int
+    is_building: int
+    entries: int
+    """The source's files and folders."""
+    files: int
+    file_bytes: int
+    bytes: int
+    """All that it counts for in its principal's allowance."""
+    created_at: int
+    updated_at: int
+
+    def check_idle(self) -> None:
+        if self.is_building:
+            raise errors.EnvironmentBusyError("A build is running.")
+
+
+_SELECT = f"SELECT {', '.join(Row._fields)} FROM environments"
+
+
+def _now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def get(sql: Sql, principal: str, environment_id: str, param: str | None = None) -> Row:
+    row = sql.execute(
+        f"{_SELECT} WHERE id = ? AND principal = ? AND phase = 'live'",
+        (environment_id, principal),
+    ).fetchone()
+    if not row:
+        raise errors.EnvironmentNotFoundError(
+            "There is no such environment.", param=param
+        )
+    return Row(*row)
+
+
+def by_id(sql: Sql, environment_id: str) -> Row:
+    return Row(*sql.execute(f"{_SELECT} WHERE id = ?", (environment_id,)).fetchone())
+
+
+def every(sql: Sql, principal: str) -> list[Row]:
+    rows = sql.execute(
+        f"{_SELECT} WHERE principal = ? AND phase = 'live' ORDER BY id", (principal,)
+    )
+    return [Row(*row) for row in rows.fetchall()]
+
+
+def charge(sql: Sql, row: Row, size: int) -> None:
+    principals.charge(sql, row.principal, size)
+    sql.execute(
+        "UPDATE environments SET bytes = bytes + ?, updated_at = ? WHERE id = ?",
+        (size, _now(), row.id),
+    )
+
+
+def check_room(sql: Sql, principal: str, size: int, allowance: int) -> None:
+    principals.check_room(principals.usage(sql, principal)[0], size, allowance)
+
+
+def create(sql: Sql, principal: str, slug: str, config: bytes, allowance: int) -> str:
+    taken = sql.execute(
+        "SELECT 1 FROM environments WHERE principal = ? AND slug = ? AND phase = 'live'",
+        (principal, slug),
+    )
+    if taken.fetchone():
+        raise errors.EnvironmentExistsError(
+            f"Another environment has the slug '{slug}'.", param="name"
+        )
+    environment_id, now, size = new_id("henv_"), _now(), OVERHEAD_BYTES + len(config)
+    principals.reserve(sql, principal, size, allowance)
+    sql.execute(
+        "INSERT INTO environments (id, principal, slug, phase, config, bytes,"
+        " created_at, updated_at) VALUES (?, ?, ?, 'live', ?, ?, ?, ?)",
+        (environment_id, principal, slug, config, size, now, now),
+    )
+    return environment_id
+
+
+def configure(
+    sql: Sql, principal: str, environment_id: str, config: bytes, allowance: int
+) -> None:
+    row = get(sql, principal, environment_id)
+    check_room(sql, principal, growth := len(config) - len(row.config), allowance)
+    sql.execute("UPDATE environments SET config = ? WHERE id = ?", (config, row.id))
+    charge(sql, row, growth)
+
+
+def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
+    (row := get(sql, principal, environment_id)).check_idle()
+    charge(sql, row, -row.bytes)
+    sql.execute(
+        "UPDATE environments SET phase = 'deleting', config = ? WHERE id = ?",
+        (b"", row.id),
+    )
+    for table in ("sources", "builds"):
+        sql.execute(f"DELETE FROM {table} WHERE environment_id = ?", (row.id,))
+
+
+def phases(sql: Sql) -> dict[str, str]:
+    return dict(sql.execute("SELECT id, phase FROM environments").fetchall())
+
+
+def still_needed(sql: Sql, environment_id: str) -> set[int] | None:
+    """The versions that running tasks read; None unless it is being deleted."""
+    key = (environment_id,)
+    found = sql.execute("SELECT phase FROM environments WHERE id = ?", key).fetchone()
+    if not found or found[0] == "live":
+        return None
+    rows = sql.execute(
+        "SELECT environment_version FROM sessions"
+        " WHERE environment_id = ? AND status = 'in_progress'",
+        key,
+    )
+    return {row[0] for row in rows.fetchall()}
+
+
+def finish_deletion(sql: Sql, environment_id: str) -> None:
+    sql.execute("DELETE FROM environments WHERE id = ?", (environment_id,))
