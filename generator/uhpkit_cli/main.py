@@ -7,7 +7,7 @@ import click
 
 _COMMANDS = (
     *("check", "discovery", "env", "generate", "harnesses", "new", "plugin", "run"),
-    *("serve", "sessions", "spec", "token"),
+    *("serve", "sessions", "spec", "store", "token", "worker"),
 )
 
 

@@ -24,7 +24,12 @@ def store_options(command: F) -> F:
         type=click.Path(dir_okay=False, path_type=Path),
         help=f"A TOML file of settings.  [default: {_DEFAULT_CONFIG}, if it exists]",
     )
-    return data_dir(config(command))
+    database = click.option(
+        "--database",
+        metavar="URL",
+        help="postgresql://..., which many processes can share.  [default: SQLite]",
+    )
+    return data_dir(database(config(command)))
 
 
 def settings(config: Path | None, **given: Any) -> _settings.Settings:

@@ -1,6 +1,5 @@
 """`uhpkit serve`"""
 
-import logging
 from typing import Any
 
 import click
@@ -18,8 +17,8 @@ def command(**flags: Any) -> None:
     """Serve harness functions from the current folder, a program, or an ACP agent.
 
     With none of these, and no bases in the settings, serve the echo harness.
+    With --database, workers run the tasks, and need the same harnesses.
     """
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with terminal.refusing(UHPError):
         serve(*hosting.assemble(**flags), _greet)
 

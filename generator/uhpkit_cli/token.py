@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from uhpkit import UHPError
-from uhpkit._store import principals
-from uhpkit._store.database import Sql
+from uhpkit._store import opening, principals
+from uhpkit._store.database import Database, Sql
 from uhpkit._store.folder import DataFolder
 from uhpkit_cli import options, terminal
 
@@ -23,21 +23,24 @@ def command() -> None:
 
 
 def _in_store(step: Callable[[Sql], T], *, create: bool = False, **flags: Any) -> T:
-    async def run(folder: DataFolder) -> T:
-        async with folder.database() as database:
+    async def run(store: AbstractAsyncContextManager[Database]) -> T:
+        async with store as database:
             return await database.write(step)
 
     with terminal.refusing(UHPError):
-        folder = DataFolder(options.settings(**flags).data_dir)
+        settings = options.settings(**flags)
+        if settings.database:
+            return asyncio.run(run(opening.postgres(settings.database)))
+        folder = DataFolder(settings.data_dir)
         if not (create or folder.database_file.exists()):
             raise UHPError(f"{folder.root} holds no store; name one with --data-dir")
-        return asyncio.run(run(folder))
+        return asyncio.run(run(folder.database()))
 
 
 @command.command()
 @click.argument("name")
 @options.store_options
-def create(name: str, **flags: Path | None) -> None:
+def create(name: str, **flags: Any) -> None:
     """Print a new token for the principal NAME. Only its hash is kept."""
     if not (name.isprintable() and name.strip()):
         raise click.UsageError("NAME must be printable text.")
@@ -48,7 +51,7 @@ def create(name: str, **flags: Path | None) -> None:
 
 @command.command("list")
 @options.store_options
-def list_tokens(**flags: Path | None) -> None:
+def list_tokens(**flags: Any) -> None:
     """List each token's id, date, state and principal."""
     for token in _in_store(principals.tokens, create=False, **flags):
         created = datetime.fromtimestamp(token.created_at, UTC).date()
@@ -59,7 +62,7 @@ def list_tokens(**flags: Path | None) -> None:
 @command.command()
 @click.argument("which")
 @options.store_options
-def revoke(which: str, **flags: Path | None) -> None:
+def revoke(which: str, **flags: Any) -> None:
     """Revoke a token, given its id or itself, or all the tokens of a principal."""
     count = _in_store(lambda sql: principals.revoke(sql, which), create=False, **flags)
     if not count:

@@ -5,7 +5,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -62,6 +62,9 @@ class Settings(BaseModel):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     data_dir: Path = Path(".uhpkit")
+    database: Annotated[str, Field(pattern="^postgres(ql)?://")] | None = Field(
+        default=None, repr=False
+    )
     api_key: str | None = Field(default=None, repr=False)
     public_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
     default_version: str | None = None
@@ -70,6 +73,16 @@ class Settings(BaseModel):
     drain_seconds: NonNegativeFloat = 25
     session_seconds: PositiveFloat | None = None
     upload_seconds: PositiveFloat = 7 * 24 * 3600
+    concurrency: PositiveInt = 200
+
+    log_format: Literal["auto", "json", "text"] = "auto"
+    log_level: Literal["info", "warning", "error"] = "info"
+    metrics_token: Annotated[str, Field(min_length=1)] | None = Field(None, repr=False)
+    metrics_host: str = "127.0.0.1"
+    metrics_port: Annotated[int, Field(ge=0, le=65535)] | None = None
+    cors_origins: _List[
+        Annotated[str, Field(pattern=r"^(\*|[a-z][a-z0-9+.-]*://[^/\s]+)$")]
+    ] = ()
 
     bases: Mapping[str, BaseEntry] = Field(default={}, repr=False)
     sandbox: bool = True

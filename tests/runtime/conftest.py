@@ -1,4 +1,4 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
@@ -14,20 +14,23 @@ def data_dir(tmp_path):
     return tmp_path / "data"
 
 
+def starter(stack, data_dir, beside=lambda harnesses, settings: nullcontext()):
+    def start(*harnesses, **given):
+        settings = {"data_dir": data_dir, "api_key": KEY, "drain_seconds": 0}
+        settings |= {"allow_hosts": "*.invalid", "sandbox": False} | given
+        harnesses = harnesses or [scripted.agent]
+        app = uhpkit.create_app(*harnesses, **settings)
+        stack.enter_context(beside(harnesses, settings))
+        return stack.enter_context(Wire(stack.enter_context(serving(app)), KEY))
+
+    return start
+
+
 @pytest.fixture
 def start(data_dir):
     """Starts a server on a socket, with any harnesses and settings."""
     with ExitStack() as stack:
-
-        def start(*harnesses, **settings):
-            defaults = {"data_dir": data_dir, "api_key": KEY, "drain_seconds": 0}
-            defaults |= {"allow_hosts": "*.invalid", "sandbox": False}
-            app = uhpkit.create_app(
-                *harnesses or [scripted.agent], **defaults | settings
-            )
-            return stack.enter_context(Wire(stack.enter_context(serving(app)), KEY))
-
-        yield start
+        yield starter(stack, data_dir)
 
 
 @pytest.fixture

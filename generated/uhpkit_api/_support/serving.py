@@ -189,6 +189,11 @@ class ApiRoute(BaseRoute):
                 code="uhpkit_method_not_allowed",
                 status=405,
             )
+        # For middleware that logs or counts requests.
+        request.scope["uhp.operation"] = operation.id
+        if path_values:
+            named = zip(operation.placeholders, path_values, strict=True)
+            request.scope["path_params"] = dict(named)
         call = Call(
             principal="" if operation.public else await self._principal(request),
             version=version,

@@ -26,8 +26,13 @@ def without_secrets(text: str, task: Task) -> str:
     return text
 
 
-def record(task: Task, what: str, said: str) -> None:
-    said = without_secrets(said, task)
+def masked(text: str, task: Task) -> str:
+    """The text without secrets, and without any line of the prompt or the instructions."""
+    text = without_secrets(text, task)
     for line in re.split(r"[\r\n]+", f"{task.prompt}\n{task.instructions}"):
-        said = said.replace(line, "<prompt>") if len(line) >= _SHORTEST else said
-    log.warning("Task %s: %s: %r", task.id, what, said.strip())
+        text = text.replace(line, "<prompt>") if len(line) >= _SHORTEST else text
+    return text
+
+
+def record(task: Task, what: str, said: str) -> None:
+    log.warning("Task %s: %s: %r", task.id, what, masked(said, task).strip())

@@ -2,23 +2,28 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from uhpkit._engine import lifecycle, workspace
-from uhpkit._engine.fold import Final, Fold, Item
+from uhpkit._engine.fold import Final, Fold, Item, final_in
 from uhpkit._engine.lifecycle import Outcome
 from uhpkit._engine.workspace import Collected
 from uhpkit._ids import container_of
 from uhpkit._settings import Settings
 from uhpkit._store import files, principals, responses, tasks
-from uhpkit._store.database import Database
+from uhpkit._store.database import Database, Sql
 from uhpkit._store.folder import DataFolder
+from uhpkit._telemetry import logs, metrics
+
+Finish = Callable[[Sql, tasks.Owner, tasks.Ending], bool]
 
 
 class Endings:
     def __init__(
-        self, database: Database, folder: DataFolder, settings: Settings
+        self, database: Database, folder: DataFolder, settings: Settings, finish: Finish
     ) -> None:
+        self._finish = finish
         self._database = database
         self._folder = folder
         self._settings = settings
@@ -62,7 +67,15 @@ class Endings:
         ending = tasks.Ending(
             batch, final.status, final.body, fold.size, harvest, time.time()
         )
-        await self._database.write(tasks.finish, owner, ending)
+        if not await self._database.write(self._finish, owner, ending):
+            return
+        metrics.ended_tasks(final.status).inc()
+        logs.note(
+            "task ended",
+            response_id=owner.response_id,
+            session_id=owner.session_id,
+            status=final.status,
+        )
         if collected:
             # Were this lost, the next turn would only cite the same files again.
             with suppress(OSError):
@@ -70,16 +83,23 @@ class Endings:
                     self._folder.sessions / owner.session_id, collected.known
                 )
 
-    async def interrupt(self, owner: tasks.Owner, base_url: str) -> None:
-        """End a task whose process died, with all the output that was committed."""
+    async def interrupt(
+        self,
+        owner: tasks.Owner,
+        base_url: str,
+        outcome: Outcome = lifecycle.INTERRUPTED,
+    ) -> None:
+        """End a task that no process runs, with all the output that was committed."""
         events: list[bytes] = []
         read = self._database.read
         while page := await read(responses.events_from, owner.response_id, len(events)):
             events += page
+        if not events or final_in(events[-1]):
+            return
         fold, collected = Fold.resumed(events), None
         with suppress(OSError):
             collected = await self.collect(owner)
-        final = self.conclude(fold, lifecycle.INTERRUPTED, collected, base_url)
+        final = self.conclude(fold, outcome, collected, base_url)
         batch = tasks.Batch(len(events), fold.events[len(events) :])
         await self.commit(owner, fold, batch, final, collected)
 

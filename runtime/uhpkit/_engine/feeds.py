@@ -63,3 +63,8 @@ class Feeds:
         for listener in self._listeners:
             if harness_id in (None, listener.harness_id):
                 listener.close()
+
+    def is_heard(self, harness_id: str) -> bool:
+        return any(
+            e.harness_id == harness_id and not e.is_closed for e in self._listeners
+        )

@@ -25,6 +25,11 @@ from uhpkit._updates import (
 Item = dict[str, Any]
 _TOO_MUCH_OUTPUT = lifecycle.incomplete("max_output_bytes")
 
+_TERMINAL_OPENINGS = tuple(
+    b'{"type":"%b"' % each.encode()
+    for each in lifecycle.TRANSITIONS["in_progress"].values()
+)
+
 
 class Final(NamedTuple):
     status: str
@@ -106,9 +111,9 @@ class Fold:
         self._emit_response("response.in_progress", body)
 
     @classmethod
-    def resumed(cls, events: Sequence[bytes]) -> Self:
-        """The fold as it stood after these events, for ending it."""
-        fold = cls(loads(events[0])["response"])
+    def resumed(cls, events: Sequence[bytes], **limits: int | None) -> Self:
+        """The fold as it stood after these events, for starting or ending its task."""
+        fold = cls(loads(events[0])["response"], **limits)
         fold.events = list(events)
         fold.size = sum(map(len, events))
         for event in map(loads, events):
@@ -317,6 +322,14 @@ class Fold:
             raise ValueError(f"token counts must be whole and not negative: {usage}")
         for name, count in known.items():
             self._usage[name] = self._usage.get(name, 0) + count
+
+
+def final_in(event: bytes) -> Final | None:
+    """The ending that an event announces, if it does."""
+    if not event.startswith(_TERMINAL_OPENINGS):
+        return None
+    body = event.partition(b',"response":')[2][:-1]
+    return Final(loads(body)["status"], body)
 
 
 def output_text(response: Mapping[str, Any]) -> str:

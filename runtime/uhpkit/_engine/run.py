@@ -8,19 +8,20 @@ import asyncio
 import errno
 import logging
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Protocol
 
 from uhpkit._engine import lifecycle
+from uhpkit._engine.briefs import Brief
 from uhpkit._engine.endings import Endings
 from uhpkit._engine.fold import Final, Fold
 from uhpkit._engine.lifecycle import Outcome
+from uhpkit._engine.transcript import Transcript
 from uhpkit._harness import TaskFailed
 from uhpkit._json import dumps
 from uhpkit._store import tasks
-from uhpkit._store.database import Database, StorageFailed
+from uhpkit._store.database import StorageFailed
 from uhpkit._updates import Update
 
 log = logging.getLogger("uhpkit")
@@ -35,58 +36,42 @@ class Launch(Protocol):
     async def start(self) -> AsyncIterator[Update]: ...
     def may_have_files(self) -> bool: ...
     def kill_programs(self) -> None: ...
-
-
-@dataclass(slots=True, kw_only=True)
-class Order:
-    """A checked request, ready to run."""
-
-    admission: tasks.Admission
-    fold: Fold
-    seconds: float
-    base_url: str
-    launch: Launch
+    def masked(self, text: str) -> str: ...
 
 
 class Host(Protocol):
-    """What a run needs of its engine."""
+    """What a run needs of its process."""
 
-    database: Database
     endings: Endings
+
+    def append(self, owner: tasks.Owner, batch: tasks.Batch) -> Awaitable[bool]:
+        """Commit events. False if the task is no longer ours to write."""
 
     def announce(self, run: "Run", payloads: list[bytes]) -> None: ...
     async def await_straggler(self, session_id: str) -> None: ...
 
 
-class Run:
-    def __init__(self, host: Host, order: Order) -> None:
-        self.owner = order.admission.owner
-        self.harness_id = order.admission.harness_id
-        self.published: list[bytes] = []
-        self.final: Final | None = None
-        self.worker: asyncio.Task[None] | None = None
+class Run(Transcript):
+    def __init__(self, host: Host, brief: Brief, fold: Fold, launch: Launch) -> None:
+        super().__init__()
+        self.brief = brief
+        self.owner = brief.owner
+        self.agent: asyncio.Task[None] | None = None
         self._host = host
-        self._order = order
-        self._fold = order.fold
+        self._fold = fold
+        self._launch = launch
         self._timer: asyncio.TimerHandle | None = None
         self._outcome: Outcome | None = None
         self._has_news = asyncio.Event()
-        self._readers: list[asyncio.Future[None]] = []
-        self._ended = asyncio.Event()
 
     def stop(self, outcome: Outcome) -> None:
         """Decide how the task ends. The first decision stands."""
         if self._outcome is None:
             self._outcome = outcome
-            self._order.launch.kill_programs()
+            self._launch.kill_programs()
             self._has_news.set()
-            if self.worker and self.worker is not asyncio.current_task():
-                self.worker.cancel()
-
-    async def result(self) -> bytes:
-        await self._ended.wait()
-        assert self.final is not None
-        return self.final.body
+            if self.agent and self.agent is not asyncio.current_task():
+                self.agent.cancel()
 
     async def current(self) -> bytes:
         """The response as it stands, once all that it shows is committed."""
@@ -98,52 +83,16 @@ class Run:
             await self._published_more()
         return self.final.body if self.final else dumps(snapshot)
 
-    def committed(self) -> bytes:
-        """The response as the store has it, without waiting for anything."""
-        if self.final:
-            return self.final.body
-        return dumps(Fold.resumed(self.published).snapshot())
-
-    async def follow(self, number: int) -> AsyncIterator[tuple[int, list[bytes]]]:
-        """Batches of events from a sequence number on, each with its first number."""
-        while True:
-            if batch := self.published[number : number + _UPDATES_PER_TURN]:
-                yield number, batch
-                number += len(batch)
-            elif self.final:
-                return
-            else:
-                await self._published_more()
-
-    def _published_more(self) -> asyncio.Future[None]:
-        self._readers.append(asyncio.get_running_loop().create_future())
-        return self._readers[-1]
-
-    def _publish(self, payloads: list[bytes]) -> None:
-        self.published += payloads
+    def publish(self, payloads: list[bytes], final: Final | None = None) -> None:
+        super().publish(payloads, final)
         self._host.announce(self, payloads)
-        readers, self._readers = self._readers, []
-        for reader in readers:
-            if not reader.done():
-                reader.set_result(None)
-
-    async def admit(self, terms: tasks.Terms) -> str:
-        self._fold.begin()
-        opening = list(self._fold.events)
-        batch = tasks.Batch(0, opening)
-        answering = await self._host.database.write(
-            tasks.admit, self._order.admission, batch, terms
-        )
-        if answering == self.owner.response_id:
-            self._publish(opening)
-        return answering
 
     async def supervise(self) -> None:
         if self._outcome is None:
-            self.worker = asyncio.create_task(self._work())
+            self.agent = asyncio.create_task(self._work())
             await asyncio.sleep(0)
         if self._outcome is None:  # Many tasks are over by now, and need no timer.
-            loop, seconds = asyncio.get_running_loop(), self._order.seconds
+            loop, seconds = asyncio.get_running_loop(), self.brief.seconds
             self._timer = loop.call_later(seconds, self.stop, lifecycle.TIMED_OUT)
         try:
             await self._record()
@@ -157,7 +106,7 @@ class Run:
         updates = None
         try:
             await self._host.await_straggler(self.owner.session_id)
-            updates = await self._order.launch.start()
+            updates = await self._launch.start()
             self.stop(await self._consume(updates))
         except BaseException as error:  # noqa: BLE001
             # Even sys.exit() fails only its own task.
@@ -166,8 +115,11 @@ class Run:
         if close := getattr(updates, "aclose", None):
             try:
                 await close()
-            except (Exception, SystemExit):
-                log.exception("The harness of %s did not close", self.owner.response_id)
+            except (Exception, SystemExit) as error:  # noqa: BLE001
+                self._log(error, "The harness of %s did not close", self.owner[0])
+
+    def _log(self, error: BaseException, message: str, *values: str) -> None:
+        log.error(message, *values, exc_info=error, extra={"mask": self._launch.masked})
 
     async def _consume(self, updates: AsyncIterator[Update]) -> Outcome:
         apply, count = self._fold.apply, 0
@@ -185,7 +137,7 @@ class Run:
             return lifecycle.failed("harness_error", str(error.code), str(error))
         correlation_id = uuid.uuid4().hex
         message = "Task %s failed, correlation id %s"
-        log.error(message, self.owner.response_id, correlation_id, exc_info=error)
+        self._log(error, message, self.owner.response_id, correlation_id)
         if isinstance(error, StorageFailed) or getattr(error, "errno", 0) in _NO_ROOM:
             return lifecycle.STORAGE_FAILED
         code = kind if kind == "harness_error" else "uhpkit_internal_error"
@@ -202,31 +154,34 @@ class Run:
         return tasks.Batch(first, fold.events[first:], state)
 
     async def _record(self) -> None:
-        database, endings = self._host.database, self._host.endings
+        endings = self._host.endings
         while True:
             await self._has_news.wait()
             if self._outcome:
                 break
             self._has_news.clear()
             batch = self._unsaved()
-            await database.write(tasks.append, self.owner, batch)
-            self._publish(list(batch.payloads))
-        if self.worker and not self.worker.done():
+            if not await self._host.append(self.owner, batch):
+                return self.disown()
+            self.publish(list(batch.payloads))
+        if self.final:
+            return None
+        if self.agent and not self.agent.done():
             # A harness that heeds cancellation gets a moment to finish its files.
-            await asyncio.wait([self.worker], timeout=_WIND_DOWN_SECONDS)
-        has_files = self._order.launch.may_have_files()
+            await asyncio.wait([self.agent], timeout=_WIND_DOWN_SECONDS)
+        has_files = self._launch.may_have_files()
         collected = await endings.collect(self.owner) if has_files else None
         final = endings.conclude(
-            self._fold, self._outcome, collected, self._order.base_url
+            self._fold, self._outcome, collected, self.brief.base_url
         )
         batch = self._unsaved()
         await endings.commit(self.owner, self._fold, batch, final, collected)
-        self._end(final, list(batch.payloads))
+        return self.publish(list(batch.payloads), final)
 
-    def _end(self, final: Final, payloads: list[bytes]) -> None:
-        self.final = final
-        self._publish(payloads)
-        self._ended.set()
+    def disown(self) -> None:
+        """Someone else has ended the task, so stop, and touch nothing of it."""
+        self.stop(lifecycle.INTERRUPTED)
+        self.publish([], Fold.resumed(self.published).finish(lifecycle.INTERRUPTED))
 
     async def _end_with_what_is_stored(self, outcome: Outcome) -> None:
         """End as a restart would, so that clients hear of it even if no write works."""
@@ -242,5 +197,5 @@ class Run:
                 )
                 is_stored = True
             if not self.final:
-                self._end(final, list(batch.payloads))
+                self.publish(list(batch.payloads), final)
             await asyncio.sleep(0 if is_stored else 1)

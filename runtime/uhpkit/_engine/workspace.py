@@ -32,8 +32,10 @@ _CLOCK_TICK_SECONDS = 0.01
 
 class Attachment(NamedTuple):
     name: str
-    source: bytes | Path
     size: int
+    content: bytes = b""
+    stored: str | None = None
+    """Where it is within the data folder, if it was not sent inline."""
 
 
 class Room(NamedTuple):
@@ -61,20 +63,20 @@ def remember(session: Path, known: Mapping[str, list[int]]) -> None:
     draft.replace(session / "known.json")
 
 
-def place(session: Path, attachments: Sequence[Attachment]) -> list[Path]:
+def place(session: Path, attachments: Sequence[Attachment], data: Path) -> list[Path]:
     workspace = session / WORKSPACE
     if workspace.is_symlink():
         workspace.unlink()
     workspace.mkdir(parents=True, exist_ok=True)
     known, placed = _known(session), []
     names = {each.name for each in attachments}
-    for name, source, _ in attachments:
+    for name, _, content, stored in attachments:
         # Renaming into place replaces a link of that name, where writing would follow it.
         draft = session / "input.draft"
-        if isinstance(source, bytes):
-            draft.write_bytes(source)
+        if stored:
+            shutil.copyfile(data / stored, draft)
         else:
-            shutil.copyfile(source, draft)
+            draft.write_bytes(content)
         if (workspace / name).is_dir() and not (workspace / name).is_symlink():
             while os.path.lexists(workspace / name) or name in names:
                 name = f"_{name}"

@@ -19,6 +19,7 @@ from uhpkit._settings import Settings
 from uhpkit._store import builds, environments, sources
 from uhpkit._store.database import Database, StorageFailed
 from uhpkit._store.folder import DataFolder
+from uhpkit._telemetry import logs, metrics
 from uhpkit_api import models
 
 log = logging.getLogger("uhpkit")
@@ -71,7 +72,10 @@ class Builder:
         ended = await self._database.write(builds.finish, key, result, log, allowance)
         folder = self._folder.blobs(key.environment_id)
         await asyncio.to_thread(blobs.discard, folder, ended.loose_blobs)
-        if not ended.is_ready:
+        if ended.status and ended.is_first:
+            metrics.BUILDS.labels(ended.status).inc()
+            logs.note("build ended", **key._asdict(), status=ended.status)
+        if ended.status == "failed":
             await asyncio.to_thread(workspace.remove, self._folder.version(*key))
 
     async def _report(self, key: builds.Key, journal: Journal) -> None:
@@ -103,6 +107,8 @@ class Builder:
     async def _make(
         self, key: builds.Key, row: environments.Row, journal: Journal
     ) -> builds.Result:
+        if not self._sandbox.is_usable:
+            raise BuildFailed("The worker has no sandbox to build in.")
         journal.begin("copying files")
         entries = await self._database.read(sources.snapshot, *key)
         target, stop = self._folder.version(*key), threading.Event()

@@ -91,6 +91,10 @@ class Sandbox:
         """Why no program can be started, if none can."""
         return _probe(self._program) if self.is_on else None
 
+    @property
+    def is_usable(self) -> bool:
+        return self.is_on and not self.problem
+
     def require(self) -> str:
         if problem := self.problem:
             raise NoSandbox(problem)

@@ -1,17 +1,19 @@
 """Assembles the services into an ASGI app."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 from starlette.applications import Starlette
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from uhpkit import _settings
 from uhpkit._harness import Agent, Base
 from uhpkit._server import bases
 from uhpkit._server.context import Context
+from uhpkit._server.edge import Edge
+from uhpkit._server.probes import Probes
 from uhpkit._server.services.discovery import Discovery
 from uhpkit._server.services.environments import Environments
 from uhpkit._server.services.files import Files
@@ -20,8 +22,6 @@ from uhpkit._server.services.plugins import Plugins
 from uhpkit._server.services.sessions import Sessions
 from uhpkit._server.services.tasks import Tasks
 from uhpkit_api import server
-
-_HSTS = (b"strict-transport-security", b"max-age=31536000")
 
 
 class App(Starlette):
@@ -62,6 +62,8 @@ class App(Starlette):
         )
         super().__init__(routes=generated.routes, lifespan=self.lifespan)
         self._context = context
+        probes = Probes(lambda: context.site, settings.metrics_token, is_public=True)
+        self._edge = Edge(self._route, probes, settings.cors_origins)
 
     @asynccontextmanager
     async def lifespan(self, host: object = None) -> AsyncIterator[None]:
@@ -70,21 +72,15 @@ class App(Starlette):
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_securely(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], _HSTS]
-            await send(message)
+        app = self._edge if scope["type"] == "http" else super().__call__
+        await app(scope, receive, send)
 
-        is_secure = scope.get("scheme") == "https"
+    def _route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         # The one route handles its own errors, so unless a user has added to the app,
         # Starlette's layers would only cost time.
         is_plain = len(self.routes) == 1 and not self.user_middleware
-        app = (
-            self.routes[0].handle
-            if is_plain and scope["type"] == "http"
-            else super().__call__
-        )
-        await app(scope, receive, send_securely if is_secure else send)
+        app = self.routes[0].handle if is_plain else super().__call__
+        return app(scope, receive, send)
 
 
 def create_app(

@@ -1,20 +1,22 @@
 """What services share, which exists only while the app's lifespan is entered."""
 
 import hmac
-import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import lru_cache
 
 from uhpkit._engine.engine import Engine
+from uhpkit._engine.solo import Solo
 from uhpkit._harness import Base
 from uhpkit._sandbox import cells
 from uhpkit._server.catalogue import Catalogue
 from uhpkit._server.orders import Orders
+from uhpkit._server.preparation import preparer
 from uhpkit._settings import Settings
-from uhpkit._store import principals
+from uhpkit._store import opening, principals
 from uhpkit._store.database import Database
 from uhpkit._store.folder import DataFolder
+from uhpkit._telemetry import logs
 from uhpkit_api import errors
 
 DEFAULT_PRINCIPAL = "default"
@@ -37,22 +39,35 @@ class Context:
         self._bases = bases
         self._running: Running | None = None
         self._own_key = principals.digest(settings.api_key) if settings.api_key else ""
-        self._credit: dict[str, tuple[float, float]] = {}
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
-        with self.folder.locked():
-            async with self.folder.database() as database:
-                engine = Engine(database, self.folder, self.settings)
-                try:
-                    if any(base.spawns for base in self._bases):
-                        engine.sandbox.require()
-                    await engine.recover()
-                    self._running = Running(engine, self._bases, self.has_environments)
-                    yield
-                finally:
-                    await engine.close()
-                    self._running = None
+        async with AsyncExitStack() as stack:
+            engine = await self._engine(stack)
+            try:
+                await engine.start()
+                self._running = Running(engine, self._bases, self.has_environments)
+                yield
+            finally:
+                await engine.close()
+                self._running = None
+
+    async def _engine(self, stack: AsyncExitStack) -> Engine:
+        settings, folder = self.settings, self.folder
+        if settings.database:
+            shared = await stack.enter_async_context(
+                opening.postgres(settings.database)
+            )
+            from uhpkit._cluster.replica import Replica  # It needs the extra.
+
+            return Replica(shared, folder, settings)
+        stack.enter_context(folder.locked())
+        database = await stack.enter_async_context(folder.database())
+        return Solo(database, folder, settings, preparer(self._bases, settings))
+
+    @property
+    def site(self) -> Engine | None:
+        return self._running.engine if self._running else None
 
     @property
     def running(self) -> Running:
@@ -72,23 +87,18 @@ class Context:
             # AUTH-3: never cached, so that revoking takes effect at once.
             principal = await running.engine.database.read(principals.owner, digest)
         if principal is not None:
-            self._spend_request(principal)
+            logs.tag(principal=principal)
+            if per_minute := self.settings.max_requests_per_minute:
+                await self._spend_request(principal, per_minute)
             await running.catalogue.welcome(principal)
         return principal
 
-    def _spend_request(self, principal: str) -> None:
+    async def _spend_request(self, principal: str, per_minute: int) -> None:
         """A token bucket that holds one minute of requests."""
-        if not (per_minute := self.settings.max_requests_per_minute):
-            return
-        now = time.monotonic()
-        credit, then = self._credit.get(principal, (per_minute, now))
-        credit = min(credit + (now - then) * per_minute / 60, per_minute)
-        if credit < 1:
+        if wait := await self.running.engine.spend_request(principal, per_minute):
             raise errors.RateLimitedError(
-                f"The limit is {per_minute} requests a minute.",
-                retry_after=(1 - credit) * 60 / per_minute,
+                f"The limit is {per_minute} requests a minute.", retry_after=wait
             )
-        self._credit[principal] = (credit - 1, now)
 
 
 class Service:

@@ -1,11 +1,12 @@
 """Turns a request for a task into an order that the engine can run."""
 
+import math
 import time
 from typing import Any
 
+from uhpkit._engine.briefs import Brief, Order
 from uhpkit._engine.engine import Engine
 from uhpkit._engine.fold import Fold
-from uhpkit._engine.run import Order
 from uhpkit._engine.workspace import Attachment
 from uhpkit._environments.mounts import Mount
 from uhpkit._harness import Base
@@ -13,8 +14,8 @@ from uhpkit._ids import new_id
 from uhpkit._json import dumps, loads
 from uhpkit._server import configs, inputs, versions
 from uhpkit._server.catalogue import Catalogue, Configured
-from uhpkit._server.preparation import Preparation
 from uhpkit._store import builds, environments, files, responses, sessions, tasks
+from uhpkit._telemetry import logs
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call
 
@@ -83,20 +84,8 @@ class Orders:
             },
         }
         prompt = given.exchanges[-1][0]
-        preparation = Preparation(
-            engine=self._engine,
-            owner=owner,
-            base=base,
-            harness=harness,
-            given=given,
-            attachments=attachments,
-            is_first=body.previous_response_id is None,
-            model=model,
-            max_step=max_step,
-            options=options,
-            metadata=metadata,
-            mount=mount,
-        )
+        fold = Fold(response, max_step=max_step, max_bytes=settings.max_output_bytes)
+        fold.begin()
         seconds = body.timeout_seconds or config.timeout_seconds
         return Order(
             admission=tasks.Admission(
@@ -114,12 +103,25 @@ class Orders:
                 attached_bytes=sum(each.size for each in attachments),
                 environment=mount and builds.Key(mount.environment_id, mount.version),
             ),
-            fold=Fold(response, max_step=max_step, max_bytes=settings.max_output_bytes),
-            seconds=min(
-                seconds or settings.max_task_seconds, settings.max_task_seconds
+            fold=fold,
+            brief=Brief(
+                owner=owner,
+                request_id=logs.request_id(),
+                harness_id=harness.row.id,
+                base=base.name,
+                config=config,
+                exchanges=given.exchanges,
+                instructions=given.instructions,
+                attachments=attachments,
+                mount=mount,
+                is_first=session is None,
+                model=model,
+                max_step=max_step,
+                seconds=min(seconds or math.inf, settings.max_task_seconds),
+                options=options,
+                metadata=metadata,
+                base_url=(settings.public_url or call.base_url).rstrip("/"),
             ),
-            base_url=(settings.public_url or call.base_url).rstrip("/"),
-            launch=preparation,
         )
 
     async def _destination(
@@ -209,9 +211,10 @@ class Orders:
                     files.get, principal, file_id or "", engine.cutoff, param
                 )
                 source = engine.folder.file(row.id, row.session_id)
-                found.append(Attachment(name or row.filename, source, row.bytes))
+                stored = str(source.relative_to(engine.folder.root))
+                found.append(Attachment(name or row.filename, row.bytes, stored=stored))
             elif len(content) <= (most := engine.settings.max_upload_bytes):
-                found.append(Attachment(name or "", content, len(content)))
+                found.append(Attachment(name or "", len(content), content))
             else:
                 raise errors.FileTooLargeError(
                     f"A file is larger than the limit of {most} bytes.",

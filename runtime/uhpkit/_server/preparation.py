@@ -1,72 +1,65 @@
 """Gets a session ready for an admitted task, and starts its harness."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from uhpkit import _threads
+from uhpkit._agents import logs
 from uhpkit._engine import workspace
-from uhpkit._engine.engine import Engine
+from uhpkit._engine.briefs import Brief
 from uhpkit._engine.fold import output_text
+from uhpkit._engine.runner import Prepare
+from uhpkit._engine.site import Site
 from uhpkit._environments import mounts
-from uhpkit._harness import Base, McpServer, Task, Turn
+from uhpkit._harness import Base, McpServer, Task, TaskFailed, Turn
 from uhpkit._json import loads
-from uhpkit._sandbox.cells import Cell
+from uhpkit._sandbox.cells import Cell, Sandbox
 from uhpkit._sandbox.view import View
 from uhpkit._server import equipment
-from uhpkit._server.catalogue import Configured
-from uhpkit._server.inputs import Input
-from uhpkit._store import responses, sessions, tasks
+from uhpkit._settings import Settings
+from uhpkit._store import responses, sessions
 from uhpkit._updates import Notice, Update
 
 
-@dataclass(slots=True, kw_only=True)
 class Preparation:
-    engine: Engine
-    owner: tasks.Owner
-    base: Base
-    harness: Configured
-    given: Input
-    attachments: list[workspace.Attachment]
-    is_first: bool
-    model: str
-    max_step: int | None
-    options: dict[str, Any]
-    metadata: dict[str, Any]
-    mount: mounts.Mount | None
-    _folder: Path | None = None
-    _cell: Cell | None = None
-    _has_ended: bool = False
+    def __init__(self, bases: Mapping[str, Base], site: Site, brief: Brief) -> None:
+        self._site, self._brief = site, brief
+        self._base = bases.get(brief.base)
+        self._task: Task | None = None
+        self._folder: Path | None = None
+        self._cell: Cell | None = None
+        self._has_ended = False
 
     def _session(self) -> Path:
-        self._folder = self.engine.folder.sessions / self.owner.session_id
+        self._folder = self._site.folder.sessions / self._brief.owner.session_id
         return self._folder
 
     def may_have_files(self) -> bool:
-        return self._folder is not None or not self.is_first
+        return self._folder is not None or not self._brief.is_first
 
     def home(self) -> Path:
         return self._session() / workspace.HOME
 
     def cell(self) -> Cell:
-        self._cell = self._cell or Cell(self.engine.sandbox)
+        self._cell = self._cell or Cell(self._site.sandbox)
         if self._has_ended:
             self._cell.close()
         return self._cell
 
     def view(self) -> View:
         session = self._session()
-        view = self.engine.sandbox.view(
+        view = self._site.sandbox.view(
             session / workspace.WORKSPACE,
             self.home(),
             writable=[session / workspace.PLUGIN_DATA],
             readable=[session / each for each in equipment.READ_ONLY],
         )
-        if not (mount := self.mount):
+        if not (mount := self._brief.mount):
             return view
-        source = self.engine.folder.version(mount.environment_id, mount.version)
+        source = self._site.folder.version(mount.environment_id, mount.version)
         return mount.added_to(view, source)
 
     def kill_programs(self) -> None:
@@ -74,18 +67,18 @@ class Preparation:
         if self._cell:
             self._cell.close()
 
-    async def _admitted(self, server: McpServer) -> McpServer | Notice:
+    async def _admitted(self, base: Base, server: McpServer) -> McpServer | Notice:
         """The server as the harness may use it, or why it may not (HARN-9)."""
-        sandbox = self.engine.sandbox
+        sandbox = self._site.sandbox
         if server.url:
             # Names and settings may have changed since the harness was written.
-            problem = (await self.engine.addresses.judge(server.url)).refusal
+            problem = (await self._site.addresses.judge(server.url)).refusal
         else:
             problem = sandbox.problem and "needs a sandbox, and this server has none"
         if problem:
             message = f"The MCP server {server.name!r} is left out: it {problem}."
             return Notice(message, code="uhpkit_mcp_server_left_out")
-        if not server.command or self.base.spawns or not sandbox.is_on:
+        if not server.command or base.spawns or not sandbox.is_on:
             return server
         # PLUG-14: a Python harness starts it, and must not give it the server's rights.
         view = self.view()
@@ -97,36 +90,53 @@ class Preparation:
             name=server.name, transport="stdio", command=program, args=args
         )
 
+    def masked(self, text: str) -> str:
+        return logs.masked(text, self._task) if self._task else text
+
     async def start(self) -> AsyncIterator[Update]:
-        config, (response_id, session_id, principal) = self.harness.config, self.owner
+        # The replica that accepted the task may be set up otherwise than this worker.
+        if not (base := self._base):
+            raise TaskFailed("The worker lacks this base.", code="harness_unavailable")
+        if self._brief.mount and not self._site.sandbox.is_usable:
+            problem = "The worker has no sandbox to mount the environment in."
+            raise TaskFailed(problem, code="environment_unavailable")
+        config, (response_id, session_id, principal) = (
+            self._brief.config,
+            self._brief.owner,
+        )
         history: list[Turn] = []
         state = None
-        if not self.is_first:
-            rows = await self.engine.database.read(responses.turns, session_id)
+        if not self._brief.is_first:
+            rows = await self._site.database.read(responses.turns, session_id)
             history = [
                 turn for row in rows if row.body for turn in _turns(row, row.body)
             ]
-            state = await self.engine.database.read(sessions.state, session_id)
-        *earlier, (prompt, _) = self.given.exchanges
+            state = await self._site.database.read(sessions.state, session_id)
+        *earlier, (prompt, _) = self._brief.exchanges
         history += [Turn(prompt=asked, output_text=told) for asked, told in earlier]
 
         placed: list[Path] = []
         skills: dict[str, Path] = {}
         servers: list[McpServer] = []
-        if self.attachments or config.skills or config.plugins or not self.is_first:
+        if (
+            self._brief.attachments
+            or config.skills
+            or config.plugins
+            or not self._brief.is_first
+        ):
             placed, skills, servers = await _threads.to_the_end(self._lay_out)
         notices: list[Notice] = []
         if servers := [*equipment.own_servers(config), *servers]:
-            judged = await asyncio.gather(*map(self._admitted, servers))
+            judged = await asyncio.gather(*(self._admitted(base, s) for s in servers))
             servers = [each for each in judged if isinstance(each, McpServer)]
             notices = [each for each in judged if isinstance(each, Notice)]
-        task = Task(
+        self._task = task = Task(
             prompt,
             lambda: self._session() / workspace.WORKSPACE,
             history=history,
             state=loads(state) if state else None,
-            instructions=self._instructions(),
-            model=self.model,
+            instructions=self._instructions(base),
+            model=self._brief.model,
             files=placed,
             skills=skills,
             disabled_skills=[
@@ -134,34 +144,41 @@ class Preparation:
             ],
             mcp_servers=servers,
             disabled_tools=list(config.disabled_tools or ()),
-            max_step=self.max_step,
-            options=self.options,
-            metadata=self.metadata,
-            environment=self.mount and mounts.place(self.mount.slug),
+            max_step=self._brief.max_step,
+            options=self._brief.options,
+            metadata=self._brief.metadata,
+            environment=self._brief.mount and mounts.place(self._brief.mount.slug),
             id=response_id,
             session_id=session_id,
             principal=principal,
         )
-        self.attachments.clear()  # Inline files can be large, and are on disk now.
-        self.given.files.clear()
+        self._brief.attachments.clear()  # Inline files can be large, and are on disk now.
         task._quarters = self
-        return _after(notices, self.base.run(task)) if notices else self.base.run(task)
+        return _after(notices, base.run(task)) if notices else base.run(task)
 
-    def _instructions(self) -> str:
-        config = self.harness.config
-        parts = [config.system_prompt, *self.given.instructions]
-        parts.append(self.options.pop("instructions", None))
-        parts.append(self.mount and self.mount.instructions())
-        if config.disabled_tools and not self.base.blocks_tools:  # HARN-13
+    def _instructions(self, base: Base) -> str:
+        config = self._brief.config
+        parts = [config.system_prompt, *self._brief.instructions]
+        parts.append(self._brief.options.pop("instructions", None))
+        parts.append(self._brief.mount and self._brief.mount.instructions())
+        if config.disabled_tools and not base.blocks_tools:  # HARN-13
             parts.append(f"Never use these tools: {', '.join(config.disabled_tools)}.")
         return "\n\n".join(filter(None, parts))
 
     def _lay_out(self) -> tuple[list[Path], dict[str, Path], list[McpServer]]:
         session = self._session()
-        placed = workspace.place(session, self.attachments) if self.attachments else []
-        skills, servers = equipment.lay_out(session, self.harness.config)
+        files, data = self._brief.attachments, self._site.folder.root
+        placed = workspace.place(session, files, data) if files else []
+        skills, servers = equipment.lay_out(session, self._brief.config)
         workspace.settle(session)
         return placed, skills, servers
+
+
+def preparer(bases: Sequence[Base], settings: Settings) -> Prepare:
+    """For a process that runs tasks, if it is fit to."""
+    if any(base.spawns for base in bases):
+        Sandbox(settings).require()
+    return partial(Preparation, {base.name: base for base in bases})
 
 
 async def _after(

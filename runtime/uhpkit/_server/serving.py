@@ -1,85 +1,145 @@
-"""Runs a server as a process: its socket, its first token and its signals."""
+"""Runs a server or a worker as a process: its sockets, its logs and its signals."""
 
 import asyncio
 import gc
 import signal
 import socket
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
+from uhpkit._engine.site import Site
 from uhpkit._harness import Base
 from uhpkit._server.app import App
 from uhpkit._server.context import DEFAULT_PRINCIPAL, Context
+from uhpkit._server.preparation import preparer
+from uhpkit._server.probes import Probes
 from uhpkit._settings import Settings
-from uhpkit._store import principals
+from uhpkit._store import opening, principals
+from uhpkit._store.folder import DataFolder
+from uhpkit._telemetry import logs
 from uhpkit_api.errors import ArgumentError
 
 Ready = Callable[[str, str | None], None]
 """Is told the server's URL and, if one was just made, the first token."""
 
+_CLOSING_SECONDS = 3
+
 
 class _Server(uvicorn.Server):
+    def __init__(self, app: ASGIApp) -> None:
+        config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_CLOSING_SECONDS,
+        )
+        super().__init__(config)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         # uvicorn would stop listening at once, but clients need us while tasks drain.
         yield
 
 
-def serve(bases: Sequence[Base], settings: Settings, ready: Ready) -> None:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (settings.host, settings.port), family=family, backlog=2048
-        )
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        address = f"{settings.host}:{settings.port}"
-        raise ArgumentError(f"cannot listen on {address}: {error.strerror}") from None
-    with listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
-        context = Context(bases, settings)
-        config = uvicorn.Config(
-            App(context),
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=3,
-        )
-        # Not asyncio.run: that would wait for ever for a harness that ignores cancellation.
-        loop = (config.get_loop_factory() or asyncio.new_event_loop)()
-        loop.run_until_complete(_serve(_Server(config), listener, context, ready))
+        raise ArgumentError(
+            f"cannot listen on {host}:{port}: {error.strerror}"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
-async def _serve(
-    server: _Server, listener: socket.socket, context: Context, ready: Ready
-) -> None:
-    settings, loop = context.settings, asyncio.get_running_loop()
-    drains: list[asyncio.Task[None]] = []
+def _run(main: Coroutine[Any, Any, None], settings: Settings) -> None:
+    logs.to_standard_error(settings.log_format, settings.log_level)
+    if settings.database:
+        # Its threads wait for the interpreter lock after each statement.
+        sys.setswitchinterval(0.0005)
+    # Not asyncio.run: that would wait for ever for a harness that ignores cancellation.
+    make_loop = uvicorn.Config("", log_config=None).get_loop_factory()
+    (make_loop or asyncio.new_event_loop)().run_until_complete(main)
+
+
+@asynccontextmanager
+async def _operated(site: Site, stop: Callable[[float], None]) -> AsyncIterator[None]:
+    """Serves the operator's port. A signal drains, and then calls `stop`."""
+    settings, loop = site.settings, asyncio.get_running_loop()
 
     async def drain(seconds: float) -> None:
-        await engine.drain(seconds)
-        server.should_exit = True
+        logs.note("draining", seconds=seconds)
+        stop(await site.drain(seconds))
 
     def on_signal() -> None:
         # A second signal stops the waiting.
-        drains.append(loop.create_task(drain(0 if drains else settings.drain_seconds)))
+        site.spawn(drain(0 if site.is_draining else settings.drain_seconds))
 
-    async with context.opened():
-        engine = context.running.engine
-        for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, on_signal)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, on_signal)
+    if settings.metrics_port is not None:
+        listener = _listen(settings.metrics_host, settings.metrics_port)
+        probes = Probes(lambda: site, settings.metrics_token, is_public=False)
+        site.spawn(_Server(probes).serve([listener]))
+        logs.note("serving metrics", port=listener.getsockname()[1])
+    # Tasks make many short-lived objects and few cycles.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    yield
+
+
+def serve(bases: Sequence[Base], settings: Settings, ready: Ready) -> None:
+    with _listen(settings.host, settings.port) as listener:
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        _run(_serve(Context(bases, settings), listener, ready), settings)
+
+
+async def _serve(context: Context, listener: socket.socket, ready: Ready) -> None:
+    server, settings = _Server(App(context)), context.settings
+
+    def stop(seconds: float) -> None:
+        server.config.timeout_graceful_shutdown = max(int(seconds), _CLOSING_SECONDS)
+        server.force_exit, server.should_exit = server.should_exit, True
+
+    async with context.opened(), _operated(engine := context.running.engine, stop):
         token = None
-        existing = await engine.database.read(principals.tokens)
-        if not (settings.api_key or existing):
-            token = await engine.database.write(
-                principals.create_token, DEFAULT_PRINCIPAL
-            )
-        # Tasks make many short-lived objects and few cycles.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        if not settings.api_key:
+            write = engine.database.write
+            token = await write(principals.create_first_token, DEFAULT_PRINCIPAL)
         ready(settings.local_url, token)
         await server.serve([listener])
+
+
+def work(bases: Sequence[Base], settings: Settings, ready: Callable[[], None]) -> None:
+    if not settings.database:
+        raise ArgumentError(
+            "a worker needs --database; SQLite's server runs its own tasks"
+        )
+    _run(_work(bases, settings, settings.database, ready), settings)
+
+
+async def _work(
+    bases: Sequence[Base], settings: Settings, url: str, ready: Callable[[], None]
+) -> None:
+    prepare, is_drained = preparer(bases, settings), asyncio.Event()
+    async with opening.postgres(url, is_patient=True) as database:
+        from uhpkit._cluster.worker import Worker  # It needs the extra.
+
+        worker = Worker(database, DataFolder(settings.data_dir), settings, prepare)
+        try:
+            async with _operated(worker, lambda _: is_drained.set()):
+                await worker.start()
+                ready()
+                await is_drained.wait()
+        finally:
+            await worker.close()

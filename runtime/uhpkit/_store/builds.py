@@ -48,7 +48,9 @@ class Result(NamedTuple):
 
 
 class Ended(NamedTuple):
-    is_ready: bool
+    status: str | None
+    """None if its environment has been deleted."""
+    is_first: bool
     loose_blobs: list[str]
 
 
@@ -112,7 +114,7 @@ def finish(
     """ENV-9: only the first ending counts, and only a success moves the pointer."""
     found = sql.execute(f"SELECT status, log FROM builds {_WHICH}", key).fetchone()
     if not found or found[0] != "building":
-        return Ended(bool(found and found[0] == "ready"), [])
+        return Ended(found and found[0], False, [])
     row, log = environments.by_id(sql, key.environment_id), log or found[1] or b""
     loose_blobs = sources.drop_retired(sql, row)
     if (
@@ -131,7 +133,7 @@ def finish(
         (row.active if result.error else key.version, row.id),
     )
     environments.charge(sql, row, result.size + len(log) + len(result.packages or b""))
-    return Ended(not result.error, loose_blobs)
+    return Ended(status, True, loose_blobs)
 
 
 def unfinished(sql: Sql) -> list[Key]:

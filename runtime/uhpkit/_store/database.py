@@ -15,7 +15,7 @@ REPEATED: set[Callable[..., object]] = set()
 
 
 def repeated(step: Step) -> Step:
-    """Marks a read that every request makes: one snapshot need answer it only once."""
+    """Marks a read of one statement that every request makes, so that it is made cheap."""
     REPEATED.add(step)
     return step
 
@@ -48,6 +48,10 @@ class Sql(Protocol):
 
     def execute(self, statement: str, parameters: Sequence[Any] = ..., /) -> Rows: ...
     def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> Rows: ...
+
+
+def ping(sql: Sql) -> None:
+    sql.execute("SELECT 1 FROM principals LIMIT 1").fetchall()
 
 
 class Database(Protocol):

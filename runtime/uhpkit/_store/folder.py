@@ -8,6 +8,8 @@ from pathlib import Path
 from uhpkit._store.database import Database, StoreError
 from uhpkit._store.sqlite import Sqlite
 
+_CLUSTER_ID = "cluster-id"
+
 
 class DataFolder:
     def __init__(self, root: Path) -> None:
@@ -18,7 +20,7 @@ class DataFolder:
         self.scratch = self.root / "scratch"
         self.database_file = self.root / "store.sqlite3"
 
-    def _create(self) -> None:
+    def create(self) -> None:
         try:
             if not self.root.exists():
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -36,7 +38,7 @@ class DataFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system drops this lock when its process ends, however that happens."""
-        self._create()
+        self.create()
         with (self.root / "server.lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -48,12 +50,20 @@ class DataFolder:
 
     @asynccontextmanager
     async def database(self) -> AsyncIterator[Database]:
-        self._create()
+        self.create()
         database = Sqlite(self.database_file)
         try:
             yield database
         finally:
             await database.close()
+
+    def cluster_id(self) -> str | None:
+        """The PostgreSQL store that these files belong to, if they belong to one."""
+        file = self.root / _CLUSTER_ID
+        return file.read_text().strip() if file.exists() else None
+
+    def join(self, cluster_id: str) -> None:
+        (self.root / _CLUSTER_ID).write_text(cluster_id)
 
     def file(self, file_id: str, session_id: str | None) -> Path:
         """Where the bytes of an artifact, or of an upload, are."""

@@ -4,7 +4,7 @@ import sqlite3
 
 from uhpkit._store.database import StoreError
 
-_MIGRATIONS = (
+MIGRATIONS = (
     """
     CREATE TABLE principals (
         name TEXT PRIMARY KEY,
@@ -141,23 +141,27 @@ _MIGRATIONS = (
         WHERE environment_id IS NOT NULL
     """,
 )
-FORMAT = len(_MIGRATIONS)
+FORMAT = len(MIGRATIONS)
+
+
+def check_known(found: int, newest: int) -> None:
+    if found > newest:
+        raise StoreError(
+            f"the store has format {found}, newer than this release's {newest}; "
+            "upgrade uhpkit"
+        )
 
 
 def refuse_newer(connection: sqlite3.Connection) -> int:
     """The store's format, if this release knows it."""
     found: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    if found > FORMAT:
-        raise StoreError(
-            f"the store has format {found}, newer than this release's {FORMAT}; "
-            "upgrade uhpkit"
-        )
+    check_known(found, FORMAT)
     return found
 
 
 def migrate(connection: sqlite3.Connection) -> None:
     found = refuse_newer(connection)
-    for number, script in enumerate(_MIGRATIONS[found:], found + 1):
+    for number, script in enumerate(MIGRATIONS[found:], found + 1):
         for statement in script.split(";"):
             connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {number}")

@@ -37,6 +37,11 @@ def create_token(sql: Sql, principal: str) -> str:
     return token
 
 
+def create_first_token(sql: Sql, principal: str) -> str | None:
+    has_any = sql.execute("SELECT 1 FROM tokens LIMIT 1").fetchone()
+    return None if has_any else create_token(sql, principal)
+
+
 @repeated
 def owner(sql: Sql, token_digest: str) -> str | None:
     row = sql.execute(

@@ -81,6 +81,11 @@ def state(sql: Sql, session_id: str) -> bytes | None:
     return row[0] if row else None
 
 
+def is_live(sql: Sql, session_id: str) -> bool:
+    row = sql.execute("SELECT phase FROM sessions WHERE id = ?", (session_id,))
+    return bool(row.fetchone() == ("live",))
+
+
 def running_response(sql: Sql, session_id: str) -> str | None:
     row = sql.execute(
         "SELECT id FROM responses WHERE session_id = ? AND status = 'in_progress'",

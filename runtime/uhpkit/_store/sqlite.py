@@ -16,6 +16,7 @@ from typing import Any, Concatenate, NamedTuple
 
 from uhpkit._store import migrations
 from uhpkit._store.database import REPEATED, P, Sql, StorageFailed, StoreError, T
+from uhpkit._telemetry import metrics
 
 log = logging.getLogger("uhpkit")
 
@@ -155,4 +156,5 @@ class Sqlite:
 
 def _failure(error: Exception) -> StorageFailed:
     log.error("The database failed: %s", error)
+    metrics.STORAGE_FAILURES.inc()
     return StorageFailed()

@@ -130,13 +130,14 @@ def _check_capacity(sql: Sql, principal: str, size: int, terms: Terms) -> None:
         )
 
 
-def append(sql: Sql, owner: Owner, batch: Batch) -> None:
+def append(sql: Sql, owner: Owner, batch: Batch) -> bool:
     running = sql.execute(
         "SELECT 1 FROM responses WHERE id = ? AND status = 'in_progress'",
         (owner.response_id,),
     )
-    if running.fetchone():
+    if is_running := bool(running.fetchone()):
         _insert(sql, owner, batch)
+    return is_running
 
 
 def _insert(sql: Sql, owner: Owner, batch: Batch) -> None:
@@ -161,8 +162,8 @@ class Ending(NamedTuple):
     now: float
 
 
-def finish(sql: Sql, owner: Owner, ending: Ending) -> None:
-    """TASK-9: only the first ending of a task has any effect."""
+def finish(sql: Sql, owner: Owner, ending: Ending, *, purges: bool = True) -> bool:
+    """TASK-9: only the first ending of a task has any effect. Is this the first?"""
     response_id, session_id, principal = owner
     size = ending.output_bytes + len(ending.body)
     ended = sql.execute(
@@ -171,7 +172,7 @@ def finish(sql: Sql, owner: Owner, ending: Ending) -> None:
         (ending.status, int(ending.now), ending.body, size, response_id),
     ).fetchall()
     if not ended:
-        return
+        return False
     _insert(sql, owner, ending.batch)
     growth = 0
     if ending.harvest:
@@ -188,8 +189,9 @@ def finish(sql: Sql, owner: Owner, ending: Ending) -> None:
         (ending.status, ending.now, size, growth, session_id),
     )
     principals.charge(sql, principal, size + growth, running=-1)
-    if ended[0][0] in ("passing", "deleted"):
+    if purges and ended[0][0] in ("passing", "deleted"):
         responses.purge(sql, response_id)
+    return True
 
 
 def unfinished(sql: Sql) -> list[Owner]:

@@ -3,9 +3,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from uhpkit._engine import lifecycle
 from uhpkit._engine.fold import Item, output_text
-from uhpkit._engine.run import Run
+from uhpkit._engine.transcript import Transcript
 from uhpkit._json import loads
 from uhpkit._server.context import Service
 from uhpkit._store import responses, sessions
@@ -66,17 +65,16 @@ class Sessions(Service, SessionsApi):
         for row in await self._database.read(responses.turns, session_id):
             if row.body:
                 turns.append(_turn(row, loads(row.body)))
-            elif run := self._engine.runs.get(row.id):
+            elif run := await self._engine.live(row.id, row.status):
                 turns.append(_turn(row, loads(await run.current())))
         return turns
 
     async def cancel_response(self, call: Call, *, response_id: str) -> models.Response:
         engine = self._engine
-        await engine.database.read(
+        row = await engine.database.read(
             responses.get, call.principal, response_id, engine.cutoff
         )
-        if run := engine.runs.get(response_id):
-            run.stop(lifecycle.CANCELLED)
+        if run := await engine.cancel(row.id, row.status):
             return models.Response.model_validate(loads(await _soon(run)))
         body = await engine.database.read(responses.body, response_id)  # SESS-8
         return models.Response.model_validate(loads(body))
@@ -152,7 +150,7 @@ class Sessions(Service, SessionsApi):
         )
 
 
-async def _soon(run: Run) -> bytes:
+async def _soon(run: Transcript) -> bytes:
     """SESS-7: the ending of a stopped task, unless its files take long to copy."""
     with suppress(TimeoutError):
         return await asyncio.wait_for(run.result(), _CANCEL_SECONDS)

@@ -1,10 +1,11 @@
 import time
 from collections.abc import AsyncIterator
 
-from uhpkit._engine.run import Run
+from uhpkit._engine.transcript import Transcript
 from uhpkit._json import loads
 from uhpkit._server.context import Service
 from uhpkit._store import responses
+from uhpkit._telemetry import logs
 from uhpkit_api import models
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson, TasksApi
 
@@ -20,12 +21,14 @@ class Tasks(Service, TasksApi):
     ) -> AsyncIterator[RecordedEvents] | RecordedJson:
         engine, key = self._engine, idempotency_key or None
         # TASK-13: a repeat gets the first result, even if the request could not run now.
-        answer: Run | str | None = key and await engine.database.read(
+        answer: Transcript | str | None = key and await engine.database.read(
             responses.for_key, call.principal, key, time.time()
         )
         if not answer:
             order = await self._context.running.orders.place(call, body, key)
             answer = await engine.submit(order)
+            owner = order.brief.owner
+            logs.tag(response_id=owner.response_id, session_id=owner.session_id)
         first = 0
         if isinstance(answer, str):
             first = 0 if last_event_id is None else last_event_id + 1
@@ -51,23 +54,24 @@ class Tasks(Service, TasksApi):
 
     async def _find(
         self, call: Call, response_id: str, *, by_key: bool = False
-    ) -> Run | str:
-        """A response's run while it has one, and otherwise its id."""
+    ) -> Transcript | str:
+        """A response's transcript while its task runs, and otherwise its id."""
         engine = self._engine
-        await engine.database.read(
+        row = await engine.database.read(
             responses.get, call.principal, response_id, engine.cutoff, by_key=by_key
         )
-        return engine.runs.get(response_id, response_id)
+        logs.tag(response_id=row.id, session_id=row.session.id)
+        return await engine.live(row.id, row.status) or row.id
 
-    async def _response(self, source: Run | str, *, wait: bool) -> RecordedJson:
+    async def _response(self, source: Transcript | str, *, wait: bool) -> RecordedJson:
         if isinstance(source, str):
             return RecordedJson(await self._database.read(responses.body, source))
         return RecordedJson(await (source.result() if wait else source.current()))
 
     async def _events(
-        self, source: Run | str, number: int
+        self, source: Transcript | str, number: int
     ) -> AsyncIterator[RecordedEvents]:
-        if isinstance(source, Run):
+        if isinstance(source, Transcript):
             async for first, payloads in source.follow(number):
                 yield RecordedEvents(payloads, first)
             return
@@ -81,7 +85,8 @@ class Tasks(Service, TasksApi):
     async def get_response_input_items(
         self, call: Call, *, response_id: str
     ) -> models.InputItemList:
-        await self._find(call, response_id)
+        cutoff = self._engine.cutoff
+        await self._database.read(responses.get, call.principal, response_id, cutoff)
         given = loads(await self._database.read(responses.request_input, response_id))
         if isinstance(given, str):
             text = {"type": "input_text", "text": given}
@@ -101,5 +106,5 @@ class Tasks(Service, TasksApi):
         self, call: Call, *, harness_id: str
     ) -> AsyncIterator[RecordedEvents]:
         await self._catalogue.get(call.principal, harness_id)
-        batches = self._engine.feeds.listen(harness_id)
+        batches = await self._engine.listen(harness_id)
         return (RecordedEvents(batch) async for batch in batches)

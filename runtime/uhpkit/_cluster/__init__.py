@@ -1,0 +1,1 @@
+"""Replicas and workers on one PostgreSQL database. All here needs the `postgres` extra."""

@@ -1,0 +1,107 @@
+"""Procrastinate's worker stops at the first failed query. Ours must outlast an outage."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import procrastinate
+from procrastinate.exceptions import ConnectorException
+from procrastinate.jobs import Job, Status
+from procrastinate.manager import JobManager
+
+from uhpkit._store.postgres import RETRY_SECONDS, is_outage
+
+T = TypeVar("T")
+
+_AUDIT_SECONDS = 3
+
+
+def connector(conninfo: str) -> procrastinate.PsycopgConnector:
+    # Short waits, as the pool's own backoff would outlast a worker's reputation.
+    return procrastinate.PsycopgConnector(
+        conninfo=conninfo, min_size=2, max_size=4, timeout=2, reconnect_timeout=1
+    )
+
+
+class Jobs(JobManager):
+    def __init__(self, connector: procrastinate.PsycopgConnector) -> None:
+        super().__init__(connector)
+        self.is_taking = True
+        """Procrastinate's own shutdown stops heartbeats and aborts, so we drain first."""
+        self.is_patient = True
+        self.is_registered = asyncio.Event()
+        self._held: set[int | None] = set()
+        self._is_fetching = False
+        self._notices = 0
+        self._next_audit = 0.0
+
+    @property
+    def is_busy(self) -> bool:
+        return self._is_fetching or bool(self._held)
+
+    async def _patiently(self, query: Callable[[], Awaitable[T]]) -> T:
+        while True:
+            try:
+                return await query()
+            except ConnectorException as error:
+                if not (self.is_patient and is_outage(error)):
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def register_worker(self) -> int:
+        worker_id = await super().register_worker()
+        self.is_registered.set()
+        return worker_id
+
+    async def update_heartbeat(self, worker_id: int) -> None:
+        await self._patiently(partial(super().update_heartbeat, worker_id))
+
+    async def list_jobs_to_abort_async(self, queue: str | None = None) -> Iterable[int]:
+        return await self._patiently(partial(super().list_jobs_to_abort_async, queue))
+
+    async def listen_for_jobs(
+        self, *, on_notification: Any, queues: Iterable[str] | None = None
+    ) -> None:
+        async def count(**notice: Any) -> None:
+            self._notices += 1
+            await on_notification(**notice)
+
+        listen = super().listen_for_jobs
+        await self._patiently(partial(listen, on_notification=count, queues=queues))
+
+    async def fetch_job(
+        self, queues: Iterable[str] | None, worker_id: int
+    ) -> Job | None:
+        self._is_fetching = True
+        try:
+            if job := await self._patiently(partial(self._fetch, queues, worker_id)):
+                self._held.add(job.id)
+        finally:
+            self._is_fetching = False
+        return job
+
+    async def _fetch(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
+        if self.is_taking and time.monotonic() > self._next_audit:
+            # A job is ours, and unknown to us, if the answer to its fetch was lost.
+            held = set(self._held)
+            for job in await self.list_jobs_async(status="doing", worker_id=worker_id):
+                if job.id not in held:
+                    return job
+            self._next_audit = time.monotonic() + _AUDIT_SECONDS
+        # The worker forgets a notice that comes during a fetch which finds nothing.
+        notices = None
+        while self.is_taking and notices != self._notices:
+            notices = self._notices
+            if fetched := await super().fetch_job(queues, worker_id):
+                return fetched
+        return None
+
+    async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
+        with suppress(
+            ConnectorException
+        ):  # A replica took us for dead, and removed it.
+            await self._patiently(partial(super().finish_job, job, status, delete_job))
+        self._held.discard(job.id)

@@ -1,0 +1,85 @@
+"""Ends the tasks and builds that no worker will end. None of them is ever run again."""
+
+import asyncio
+import logging
+import time
+
+from uhpkit._engine import lifecycle
+from uhpkit._engine.briefs import Brief
+from uhpkit._engine.site import Site
+from uhpkit._environments import building
+from uhpkit._store import builds, dispatches
+from uhpkit._store.database import StorageFailed
+from uhpkit._store.postgres import Postgres
+from uhpkit._telemetry import logs, metrics
+
+log = logging.getLogger("uhpkit")
+
+_PERIOD_SECONDS = 1
+_AT_ONCE = 20
+_OUTCOMES = {
+    "cancelled": lifecycle.CANCELLED,
+    "timeout": lifecycle.TIMED_OUT,
+    "interrupted": lifecycle.INTERRUPTED,
+}
+_NEVER_TAKEN = builds.Result("No worker took the build in time.")
+
+
+class Reaper:
+    def __init__(self, site: Site, database: Postgres) -> None:
+        self._site, self._database = site, database
+        self._doubts_until = 0.0
+
+    @property
+    def _trusts_silence(self) -> bool:
+        """After an outage, every heartbeat is old."""
+        return time.monotonic() > self._doubts_until
+
+    async def keep_watch(self) -> None:
+        alive, waiting = metrics.cluster()
+        while True:
+            started = time.monotonic()
+            try:
+                found = await self._database.alone(
+                    dispatches.census, self._trusts_silence
+                )
+                was_cut_off = time.monotonic() - started > dispatches.RECONNECT_SECONDS
+            except StorageFailed:
+                found, was_cut_off = None, True
+            if was_cut_off:
+                self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
+            elif found:
+                alive.set(found[0])
+                waiting.set(found[1])
+                if found[2]:
+                    await self.reap()
+            await asyncio.sleep(_PERIOD_SECONDS)
+
+    async def reap(self) -> None:
+        write, condemn = self._database.write, dispatches.condemn
+        try:
+            while found := await write(condemn, self._trusts_silence, _AT_ONCE):
+                await asyncio.gather(*map(self._end, found))
+        except StorageFailed:
+            return  # The next round finds them again.
+
+    async def _end(self, work: dispatches.Condemned) -> None:
+        site = self._site
+        try:
+            if work.brief:
+                brief = Brief.decoded(work.brief)
+                logs.begin(request_id=brief.request_id)
+                outcome = _OUTCOMES[work.verdict]
+                await site.endings.interrupt(brief.owner, brief.base_url, outcome)
+                if brief.mount:
+                    await site.continue_deletion(brief.mount.environment_id)
+            else:
+                result = (
+                    _NEVER_TAKEN if work.verdict == "timeout" else building.INTERRUPTED
+                )
+                await site.builder.end(dispatches.build_of(work.key), result)
+            await self._database.write(dispatches.release, work.key, is_condemned=True)
+        except StorageFailed:
+            raise
+        except Exception:
+            log.exception("%s could not be ended yet", work.key)

@@ -1,0 +1,88 @@
+"""The tasks and builds that run in this process."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from uhpkit._engine import lifecycle, workspace
+from uhpkit._engine.briefs import Brief
+from uhpkit._engine.feeds import Feeds
+from uhpkit._engine.fold import Fold
+from uhpkit._engine.run import Launch, Run
+from uhpkit._engine.site import GRACE_SECONDS, Site
+from uhpkit._store import builds, sessions, tasks
+from uhpkit._store.database import StorageFailed
+from uhpkit._telemetry import metrics
+
+Prepare = Callable[[Site, Brief], Launch]
+Append = Callable[[tasks.Owner, tasks.Batch], Awaitable[bool]]
+
+
+class Runner:
+    def __init__(
+        self, site: Site, prepare: Prepare, append: Append, feeds: Feeds | None = None
+    ) -> None:
+        self.endings = site.endings
+        self.runs: dict[str, Run] = {}
+        self._site, self._prepare, self._feeds = site, prepare, feeds
+        self._append = append
+        self._builds: set[asyncio.Task[None]] = set()
+        self._stragglers: dict[str, asyncio.Task[None]] = {}
+        metrics.RUNNING_TASKS.set_function(self.runs.__len__)
+
+    def append(self, owner: tasks.Owner, batch: tasks.Batch) -> Awaitable[bool]:
+        return self._append(owner, batch)
+
+    def announce(self, run: Run, payloads: list[bytes]) -> None:
+        if self._feeds:
+            self._feeds.announce(run.brief.harness_id, run.owner, payloads)
+
+    def enter(self, brief: Brief, fold: Fold) -> Run:
+        """A run that can be found and stopped from now on. `leave` must follow."""
+        run = Run(self, brief, fold, self._prepare(self._site, brief))
+        self.runs[brief.owner.response_id] = run
+        return run
+
+    async def leave(self, run: Run) -> None:
+        del self.runs[run.owner.response_id]
+        if run.agent and not run.agent.done():
+            self._stragglers[run.owner.session_id] = run.agent
+            self._site.spawn(self._outlast(run.owner.session_id, run.agent))
+        if mount := run.brief.mount:
+            with suppress(StorageFailed):
+                await self._site.continue_deletion(mount.environment_id)
+
+    async def _outlast(self, session_id: str, agent: asyncio.Task[None]) -> None:
+        """A harness that ignored cancellation may have written to a deleted session."""
+        await asyncio.wait([agent])
+        if self._stragglers.get(session_id) is agent:
+            del self._stragglers[session_id]
+        with suppress(StorageFailed, OSError):
+            if not await self._site.database.read(sessions.is_live, session_id):
+                folder = self._site.folder.sessions / session_id
+                await asyncio.to_thread(workspace.remove, folder)
+
+    async def await_straggler(self, session_id: str) -> None:
+        if agent := self._stragglers.get(session_id):
+            await asyncio.wait([agent], timeout=GRACE_SECONDS)
+
+    def build(self, key: builds.Key) -> asyncio.Task[None]:
+        self._builds.add(task := self._site.spawn(self._site.builder.run(key)))
+        task.add_done_callback(self._builds.discard)
+        return task
+
+    async def drain(self, seconds: float) -> None:
+        """Wait for what is running, and interrupt what is left after that time."""
+        deadline = time.monotonic() + seconds
+        while self._builds or not all(run.final for run in self.runs.values()):
+            if time.monotonic() >= deadline:
+                for run in self.runs.values():
+                    run.stop(lifecycle.INTERRUPTED)
+                for build in (each for each in self._builds if not each.cancelling()):
+                    build.cancel()
+            await asyncio.sleep(0.02)
+
+    async def close(self) -> None:
+        if self._stragglers:
+            await asyncio.wait(self._stragglers.values(), timeout=GRACE_SECONDS)

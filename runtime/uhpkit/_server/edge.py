@@ -1,0 +1,73 @@
+"""What every request passes through: its id, its log line, its metrics, CORS and HSTS."""
+
+import os
+import re
+import time
+from collections.abc import Awaitable, Sequence
+
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from uhpkit._server.probes import Probes, own_path
+from uhpkit._telemetry import logs, metrics
+
+_HSTS = (b"strict-transport-security", b"max-age=31536000")
+_REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
+_EXPOSED = ("UHP-Version", "ETag", "Retry-After", "Content-Disposition", "X-Request-Id")
+# Other values in a path are the caller's own text or, in a share link, a secret.
+_LOGGED_IDS = ("response_id", "session_id", "harness_id", "environment_id")
+
+
+class Edge:
+    def __init__(self, app: ASGIApp, probes: Probes, origins: Sequence[str]) -> None:
+        if origins:
+            app = CORSMiddleware(
+                app, origins, ["*"], allow_headers=["*"], expose_headers=_EXPOSED
+            )
+        self._app, self._probes = app, probes
+        self._open = 0
+        metrics.OPEN_REQUESTS.set_function(lambda: self._open)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if own_path(scope) in self._probes.paths:
+            return await self._probes(scope, receive, send)
+        request_id, started, status = _request_id(scope), time.monotonic(), 0
+        logs.begin(request_id=request_id.decode())
+
+        def send_noting(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if not status:
+                status = message["status"]
+                timer = metrics.request_timer(
+                    scope.get("uhp.operation", "none"), status
+                )
+                timer(time.monotonic() - started)
+                message["headers"] = [
+                    *message["headers"],
+                    (b"x-request-id", request_id),
+                ]
+                if scope.get("scheme") == "https":
+                    message["headers"].append(_HSTS)
+            return send(message)
+
+        self._open += 1
+        try:
+            return await self._app(scope, receive, send_noting)
+        finally:
+            self._open -= 1
+            if named := scope.get("path_params"):
+                logs.tag(**{k: named[k][:64] for k in _LOGGED_IDS if k in named})
+            logs.note(
+                "request",
+                operation=scope.get("uhp.operation", "none"),
+                status=status,
+                ms=int((time.monotonic() - started) * 1000),
+            )
+
+
+def _request_id(scope: Scope) -> bytes:
+    """A proxy's, if it sent a plain one."""
+    for name, value in scope["headers"]:
+        if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
+            return bytes(value)
+    return os.urandom(12).hex().encode()

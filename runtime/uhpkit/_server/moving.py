@@ -1,0 +1,24 @@
+"""Moves a server from SQLite to PostgreSQL. Its files stay where they are."""
+
+from uhpkit._engine import solo
+from uhpkit._engine.site import Site
+from uhpkit._settings import Settings
+from uhpkit._store import opening
+from uhpkit._store.database import StoreError
+from uhpkit._store.folder import DataFolder
+
+
+async def copy_store(settings: Settings, url: str) -> dict[str, int]:
+    folder = DataFolder(settings.data_dir)
+    if not folder.database_file.exists():
+        raise StoreError(f"{folder.root} holds no store; name one with --data-dir")
+    with folder.locked():
+        async with opening.postgres(url) as target, folder.database() as source:
+            from uhpkit._cluster.copying import copy_tables  # It needs the extra.
+
+            # No worker would ever own what a killed server left running.
+            await solo.end_unfinished(Site(source, folder, settings))
+            target.wait_seconds = None
+            counts = await target.write(copy_tables, folder.database_file)
+            folder.join(target.id)
+            return counts

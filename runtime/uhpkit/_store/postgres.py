@@ -1,0 +1,198 @@
+"""PostgreSQL. Steps block, so each runs on a thread that has one connection.
+
+All writes take one lock, and so follow each other as they do in SQLite: the same steps
+are then right in both. The few that are too frequent for that are single statements.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+from typing import Any, Concatenate
+
+import psycopg
+from procrastinate.exceptions import ConnectorException
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from uhpkit._store import postgres_schema
+from uhpkit._store.database import REPEATED, P, Rows, Sql, StorageFailed, StoreError, T
+from uhpkit._telemetry import metrics
+
+log = logging.getLogger("uhpkit")
+
+RETRY_SECONDS = 0.25
+_READERS = 3
+_WRITING = f"BEGIN; SELECT pg_advisory_xact_lock({int.from_bytes(b'uhpkit')})"
+_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# A process that freezes while it holds the lock must not stop the others.
+_SESSION = "SET idle_in_transaction_session_timeout = '5s'"
+_DEFAULTS = {
+    "application_name": "uhpkit",
+    "connect_timeout": 3,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "tcp_user_timeout": 10_000,
+}
+
+
+def is_outage(error: BaseException) -> bool:
+    cause = error.__cause__ if isinstance(error, ConnectorException) else error
+    # The last two come from a standby after a failover, and from the timeout above.
+    return isinstance(
+        cause,
+        psycopg.OperationalError
+        | psycopg.errors.ReadOnlySqlTransaction
+        | psycopg.errors.IdleInTransactionSessionTimeout,
+    )
+
+
+@lru_cache(maxsize=512)
+def _translated(statement: str) -> str:
+    return statement.replace("?", "%s")
+
+
+def _storable(values: Sequence[Any]) -> list[Any]:
+    """Text cannot hold NUL here. An id with one must still be merely unknown."""
+    return [v.replace("\0", "\ufffd") if type(v) is str else v for v in values]
+
+
+class Session:
+    """The `Sql` that steps get."""
+
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self.connection = connection
+
+    def execute(self, statement: str, parameters: Sequence[Any] = (), /) -> Rows:
+        return self.connection.execute(_translated(statement), _storable(parameters))
+
+    def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> Rows:
+        cursor = self.connection.cursor()
+        if values := list(map(_storable, rows)):
+            cursor.executemany(_translated(statement), values)
+        return cursor
+
+
+def connection_of(sql: Sql) -> psycopg.Connection[Any]:
+    assert isinstance(sql, Session)
+    return sql.connection
+
+
+class Postgres:
+    def __init__(self, url: str, *, is_patient: bool = False) -> None:
+        """A patient one waits out an outage, so its steps must be safe to repeat."""
+        self.is_patient = is_patient
+        self.wait_seconds: float | None = None if is_patient else 30
+        self._is_down = False
+        try:
+            given = conninfo_to_dict(url) | {"client_encoding": "utf8"}
+        except psycopg.Error:  # Its message would repeat the password.
+            raise StoreError("the database's URL is not valid") from None
+        self.conninfo = make_conninfo(**_DEFAULTS | given)  # type: ignore[arg-type]
+        try:
+            with self._connect() as connection:
+                connection.execute(_WRITING)
+                self.id = postgres_schema.migrate(connection)
+        except psycopg.Error as error:
+            raise StoreError(f"PostgreSQL: {_summary(error)}") from None
+        self._connections: dict[int, psycopg.Connection[Any]] = {}
+        self._readers = ThreadPoolExecutor(_READERS, "read")
+        self._writer = ThreadPoolExecutor(1, "write")
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        connection = psycopg.connect(self.conninfo, autocommit=True)
+        connection.execute(_SESSION)
+        return connection
+
+    async def read(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        opening = None if step in REPEATED else _READING
+        return await self._run(
+            self._readers, opening, lambda sql: step(sql, *args, **kwargs)
+        )
+
+    async def write(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self._run(
+            self._writer, _WRITING, lambda sql: step(sql, *args, **kwargs)
+        )
+
+    async def alone(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run a step of one statement that needs no lock, and is safe to repeat."""
+        return await self._run(
+            self._readers, None, lambda sql: step(sql, *args, **kwargs)
+        )
+
+    async def _run(
+        self, threads: ThreadPoolExecutor, opening: str | None, step: Callable[[Sql], T]
+    ) -> T:
+        loop, attempt = asyncio.get_running_loop(), partial(
+            self._attempt, opening, step
+        )
+        while True:
+            try:
+                async with asyncio.timeout(self.wait_seconds):
+                    return await loop.run_in_executor(threads, attempt)
+            except TimeoutError:
+                raise self._failure("it does not answer", may_be_stored=True) from None
+            except StorageFailed:
+                if not self.is_patient:
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
+
+    def _attempt(self, opening: str | None, step: Callable[[Sql], T]) -> T:
+        connection = self._connections.pop(thread := threading.get_ident(), None)
+        is_reused, is_committing = connection is not None, False
+        try:
+            connection = self._connections[thread] = connection or self._connect()
+            if opening:
+                connection.execute(opening, prepare=False)
+            try:
+                result = step(Session(connection))
+            except Exception as error:
+                if opening and not is_outage(error):
+                    connection.rollback()
+                raise
+            is_committing = opening is _WRITING
+            connection.commit()
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            if broken := self._connections.pop(thread, None):
+                broken.close()
+            if (
+                is_reused and not is_committing
+            ):  # It may have died in an earlier outage.
+                return self._attempt(opening, step)
+            cause = _summary(error.__cause__ or error)
+            raise self._failure(cause, may_be_stored=is_committing) from None
+        if self._is_down:
+            self._is_down = False
+            log.warning("The database is back")
+        return result
+
+    def _failure(self, cause: str, *, may_be_stored: bool) -> StorageFailed:
+        metrics.STORAGE_FAILURES.inc()
+        if not self._is_down:
+            self._is_down = True
+            log.error("The database failed: %s", cause)
+        return StorageFailed(may_be_stored=may_be_stored)
+
+    async def scrub(self) -> None:
+        """Autovacuum does this."""
+
+    async def close(self) -> None:
+        self.is_patient = False
+        for threads in (self._readers, self._writer):
+            await asyncio.to_thread(threads.shutdown)
+        for connection in self._connections.values():
+            connection.close()
+
+
+def _summary(error: BaseException) -> str:
+    return str(error).partition("\n")[0]

@@ -1,0 +1,123 @@
+"""Structured logs. A line has the ids of the work that it comes from, and no content."""
+
+import atexit
+import logging
+import os
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import Any
+
+from uhpkit._json import dumps, encodable
+
+log = logging.getLogger("uhpkit")
+
+_ids: ContextVar[dict[str, Any]] = ContextVar("ids")
+_FLUSH_SECONDS = 0.1
+_MAX_WAITING_LINES = 50_000
+
+
+def begin(**ids: str) -> None:
+    """Start a piece of work. The asyncio tasks that it makes share its ids."""
+    _ids.set(ids)
+
+
+def tag(**ids: str) -> None:
+    _ids.get({}).update(ids)
+
+
+def request_id() -> str:
+    return str(_ids.get({}).get("request_id", ""))
+
+
+def note(event: str, **fields: object) -> None:
+    """Record something routine."""
+    if not log.isEnabledFor(logging.INFO):
+        return
+    if _Output.current:  # A LogRecord would cost a tenth as much as a whole task.
+        _Output.current.add("info", event, _ids.get({}) | fields)
+    else:
+        log.info("%s %s", event, dumps(_ids.get({}) | fields).decode())
+
+
+class _Output(logging.Handler):
+    """Writes to standard error from a thread, so that a slow reader stalls no request."""
+
+    current: "_Output | None" = None
+
+    def __init__(self, *, as_json: bool) -> None:
+        super().__init__()
+        self._render = _as_json if as_json else _as_text
+        self._lines: deque[bytes] = deque(maxlen=_MAX_WAITING_LINES)
+        self._is_urgent, self._is_written = threading.Event(), threading.Event()
+        self._second = 0, ""
+        threading.Thread(target=self._keep_writing, name="logs", daemon=True).start()
+        atexit.register(self.flush)
+
+    def add(self, level: str, message: str, fields: dict[str, Any]) -> None:
+        second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
+        if second != self._second[0]:
+            self._second = second, time.strftime("%FT%T", time.gmtime(second))
+        stamp = f"{self._second[1]}.{millisecond:03}Z"
+        self._lines.append(self._render(stamp, level, message, fields))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            message, fields = record.getMessage(), dict(_ids.get({}))
+        except (TypeError, ValueError):
+            return self.handleError(record)
+        if record.exc_info and record.exc_info[0]:
+            trace = logging.Formatter().formatException(record.exc_info)
+            fields["exception"] = encodable(getattr(record, "mask", str)(trace))
+        self.add(record.levelname.lower(), encodable(message), fields)
+        if record.levelno >= logging.WARNING:
+            self.flush()
+        return None
+
+    def flush(self) -> None:
+        if (
+            not self._is_urgent.is_set()
+        ):  # Or the thread is stuck, and waiting is no use.
+            self._is_written.clear()
+            self._is_urgent.set()
+            self._is_written.wait(_FLUSH_SECONDS)
+
+    def _keep_writing(self) -> None:
+        while True:
+            was_urgent = self._is_urgent.wait(_FLUSH_SECONDS)
+            self._is_urgent.clear()
+            text = b"".join(
+                [self._lines.popleft() + b"\n" for _ in range(len(self._lines))]
+            )
+            with suppress(OSError):
+                while text:
+                    text = text[os.write(2, text) :]
+            if was_urgent:
+                self._is_written.set()
+
+
+def _as_json(stamp: str, level: str, message: str, fields: dict[str, Any]) -> bytes:
+    return dumps({"time": stamp, "level": level, "message": message, **fields})
+
+
+def _as_text(stamp: str, level: str, message: str, fields: dict[str, Any]) -> bytes:
+    trace = fields.pop("exception", "")
+    line = " ".join([stamp, level, message, *(f"{k}={v}" for k, v in fields.items())])
+    lines = (line, *(f"  {each}" for each in trace.splitlines()))
+    shown = (
+        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in e) for e in lines
+    )
+    return "\n".join(shown).encode()
+
+
+def to_standard_error(form: str, level: str) -> None:
+    """For a process that is ours. An app that is mounted leaves logging to its host."""
+    as_json = form == "json" or (form == "auto" and not sys.stderr.isatty())
+    _Output.current = _Output(as_json=as_json)
+    logging.basicConfig(handlers=[_Output.current], force=True)
+    log.setLevel(level.upper())
+    # It would report each attempt to reconnect, and we report the outage.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)

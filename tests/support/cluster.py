@@ -1,0 +1,117 @@
+"""Replicas and workers as real processes, on one database and one data folder."""
+
+import itertools
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack, contextmanager, suppress
+
+import httpx2
+
+from tests.support import ROOT
+from tests.support.postgres import lasting_port
+from tests.support.processes import KEY, SCRIPTED, UHPKIT
+from tests.support.serving import wait_for
+from tests.support.wire import Wire
+
+_NGINX = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {{}}
+http {{
+    access_log off;
+    {temporary}
+    {site}
+}}
+"""
+
+
+class Member:
+    """Can be killed and started again, on the same port."""
+
+    def __init__(self, command, log, greeting, port=None):
+        self.command, self.log, self._greeting = command, log, greeting
+        self.port, self.url = port, f"http://127.0.0.1:{port}"
+        self.wire = Wire(self.url, KEY)
+
+    def launch(self):
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("UHP")}
+        with self.log.open("a") as log:
+            self._known = self.log.stat().st_size
+            self.process = subprocess.Popen(
+                self.command,
+                cwd=ROOT,
+                env=environment | {"UHP_API_KEY": KEY},
+                stdout=log,
+                stderr=log,
+            )
+        return self
+
+    def ready(self):
+        def has_greeted():
+            assert self.process.poll() is None, self.log.read_text()
+            return self._greeting in self.log.read_bytes()[self._known :]
+
+        wait_for(has_greeted, 60)
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Cluster(ExitStack):
+    def __init__(self, folder, database, *arguments):
+        super().__init__()
+        self.folder, self.database, self.data = folder, database, folder / "data"
+        self.store = ("--database", database, "--data-dir", self.data)
+        self._arguments, self._numbers = arguments or [SCRIPTED], itertools.count()
+
+    def _launch(self, words, settings, greeting, port):
+        command = [UHPKIT, *words, *self._arguments, *self.store]
+        command += [f"--set={name}={value}" for name, value in settings.items()]
+        log = self.folder / f"{words[0]}-{next(self._numbers)}.log"
+        member = Member(command, log, greeting, port).launch()
+        self.callback(member.kill)
+        return member
+
+    def start(self, replicas=0, workers=0, **settings):
+        """All at once. A worker's port is for its operator."""
+        members = []
+        for port in (lasting_port() for _ in range(replicas)):
+            words = ("serve", f"--port={port}")
+            members.append(self._launch(words, settings, b"Serving UHP", port))
+        for port in (lasting_port() for _ in range(workers)):
+            own = {"metrics_port": port, **settings}
+            members.append(self._launch(["worker"], own, b"Waiting for work", port))
+        return [each.ready() for each in members]
+
+
+@contextmanager
+def nginx(folder, replicas):
+    """The configuration that the docs offer, with this machine's addresses."""
+    port, site = lasting_port(), (ROOT / "deploy" / "nginx.conf").read_text()
+    for number, replica in enumerate(replicas, 1):
+        site = site.replace(f"replica-{number}:8000", f"127.0.0.1:{replica.port}")
+    site = site.replace("listen 8080", f"listen 127.0.0.1:{port}")
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    temporary = "".join(f"{each}_temp_path {each};" for each in kinds)
+    (folder / "nginx.conf").write_text(_NGINX.format(temporary=temporary, site=site))
+    found = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
+    assert found, "these tests need nginx: apt install nginx-light"
+    command = [found, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]
+
+    def answers():
+        with suppress(httpx2.TransportError):
+            return httpx2.get(
+                f"http://127.0.0.1:{port}/readyz", verify=False
+            ).is_success
+        return False
+
+    with subprocess.Popen(command) as process:
+        try:
+            wait_for(answers)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
