@@ -7,12 +7,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.check.faults import FAULTS, TASK
+from tests.check.faults import TASK
 from tests.check.tampering import answering, on
 from tests.support.generating import uhpkit
 from tests.support.processes import KEY, UHPKIT
 from tests.support.serving import wait_for
 from tests.support.wire import Wire
+from uhpkit._check.chapters import CHECKS
 
 ONE_OF_EACH = ("--only=E-01", "--only=H-03", "--only=isolation.sessions")
 
@@ -64,7 +65,7 @@ def test_junit_marks_failures_and_skips(rude):
 
 def test_the_list_needs_no_server():
     lines = uhpkit("check", "--list").stdout.splitlines()
-    assert [line.split()[0] for line in lines[1:]] == list(FAULTS)
+    assert [line.split()[0] for line in lines[1:]] == [c.name for c in CHECKS]
 
 
 @pytest.mark.parametrize(

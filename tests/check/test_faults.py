@@ -1,26 +1,25 @@
 import pytest
 
-from tests.check.faults import FAULTS
+from tests.check import environment_faults, faults, version_faults
 from uhpkit._check.chapters import CHECKS
 
+FAULTS = faults.FAULTS | version_faults.FAULTS
 OFFICIAL = {"D": 5, "V": 3, "A": 2, "E": 4, "H": 4, "T": 10}
-OFFICIAL |= {"S": 9, "C": 3, "X": 8, "F": 8, "R": 8, "P": 10}
+OFFICIAL |= {"S": 9, "C": 3, "X": 8, "F": 8, "R": 8, "P": 10, "EN": 9}
 
 
 def test_every_check_has_a_fault():
-    assert [check.name for check in CHECKS] == list(FAULTS)
+    """Those that need environments are tried in the second tier."""
+    names = sorted(check.name for check in CHECKS)
+    assert names == sorted([*FAULTS, *environment_faults.FAULTS])
 
 
-def test_all_74_official_checks_are_mapped():
+def test_all_83_official_checks_are_mapped():
     wanted = {f"{k}-{n + 1:02}" for k, count in OFFICIAL.items() for n in range(count)}
-    assert len(wanted) == 74
+    assert len(wanted) == 83
     assert {each for check in CHECKS for each in check.official} == wanted
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_check_fails_on_its_fault(target, name):
-    evidence, fault = FAULTS[name]
-    [result] = target.check(name, fault=fault, timeout=20).results
-    assert result.outcome == "fail", result
-    assert evidence in result.evidence
-    assert not result.evidence.startswith("in "), "it never got as far as its own rule"
+    target.expect_failure(name, *FAULTS[name])

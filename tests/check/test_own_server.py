@@ -11,7 +11,9 @@ from uhpkit import check
 def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog):
     caplog.set_level(logging.INFO, "uhpkit.check")
     report = echo_target.check()
-    assert not report.failures and not report.skips, report
+    assert not report.failures, report
+    reasons = {each.evidence for each in report.skips}
+    assert reasons == {"the server does not report the capability environments"}
 
     announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
     assert int(announced) == len(echo_target.app.response_ids)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+import uhpkit
 from tests.check.faults import ANY, CREATE, DISCOVERY, SHARE, TASK
 from tests.check.tampering import (
     Answer,
@@ -15,6 +16,8 @@ from tests.check.tampering import (
     setting,
     setting_header,
 )
+from tests.check.targets import served
+from tests.check.version_faults import in_turn, reporting, retiring, without_etags
 from tests.support.processes import KEY
 from tests.support.wire import Wire
 
@@ -82,11 +85,38 @@ def test_a_task_that_ends_too_soon_proves_nothing(target):
             ),
             "which is allowed",
         ),
+        ("discovery.no-memories", reporting(memories=True), "has memories"),
+        ("harnesses.stale-etag", without_etags, "sends no ETag"),
+        ("harnesses.work-outlives-harness", retiring, "retires sessions"),
+        (
+            "harnesses.unknown-field",
+            setting(DISCOVERY, versions=["2026-10-04"]),
+            "from 2026-10-19",
+        ),
+        (
+            "environments.all-or-none",
+            setting(DISCOVERY, versions=["2026-09-12"]),
+            "from 2026-09-28",
+        ),
+        (
+            "sessions.turn-times",
+            in_turn(lambda t: t.pop("created_at")),
+            "only recommended",
+        ),
     ],
 )
 def test_what_the_protocol_allows_is_no_failure(target, name, fault, reason):
     [skip] = target.check(name, fault=fault).skips
     assert reason in skip.evidence
+
+
+def test_a_base_that_takes_any_model_may_keep_one_as_its_default(tmp_path):
+    async def agent(task):
+        yield uhpkit.Text(task.model)
+
+    with served(tmp_path, uhpkit.Base(agent, name="any", any_model=True)) as target:
+        [skip] = target.check("harnesses.unknown-default-model").skips
+    assert "any model" in skip.evidence
 
 
 def test_a_hang_or_a_crash_fails_only_its_own_check(target):

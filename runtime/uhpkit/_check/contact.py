@@ -10,7 +10,7 @@ from uhpkit._check.server import Server
 from uhpkit_api.errors import ArgumentError
 
 # The versions whose rules the checks know, which may be fewer than our server has.
-_KNOWN_VERSIONS = ("2026-08-11", "2026-09-12", "2026-09-28")
+_KNOWN_VERSIONS = ("2026-08-11", "2026-09-12", "2026-09-28", "2026-10-04", "2026-10-19")
 
 
 def validate(

@@ -15,11 +15,14 @@ T = TypeVar("T")
 Send = Callable[[str, str], Awaitable[Reply]]
 """Makes a request as an object's owner."""
 
-HARNESS_PREFIX = "uhpkit-check-"
-"""A harness of any other name is not ours, whatever request it came back from."""
+NAME_PREFIX = "uhpkit-check-"
+"""An object of any other name is not ours, whatever request it came back from."""
+UNUSABLE_NAME = "?!?!?"
+"""The one exception: it has to lack letters, so that it yields no slug."""
 
 # What is listed first depends on what comes later.
-_REMOVAL_ORDER = ("responses", "sessions", "harnesses", "files")
+_REMOVAL_ORDER = ("responses", "sessions", "harnesses", "environments", "files")
+_BUILD_POLL_SECONDS = 0.25
 
 
 class Ledger:
@@ -36,8 +39,11 @@ class Ledger:
             return
         with suppress(Failed, AttributeError):
             if collection == "/v1/harnesses":
-                if made.get("name", "").startswith(HARNESS_PREFIX):
+                if made.get("name", "").startswith(NAME_PREFIX):
                     self._made.setdefault(paths.of_harness(made), owner)
+            elif collection == "/v1/environments":
+                if made.get("name", "").startswith((NAME_PREFIX, UNUSABLE_NAME)):
+                    self._made.setdefault(paths.of_environment(made), owner)
             elif collection == "/v1/files":
                 self._made.setdefault(paths.of_upload(made), owner)
             elif collection == "/v1/responses":
@@ -84,8 +90,10 @@ class Ledger:
         if path.startswith("/v1/files/"):
             return  # The protocol has no way to delete an upload.
         owner = self._made[path]
-        is_deleted = (await owner("DELETE", path)).is_success
-        if is_deleted or (await owner("GET", path)).status in (404, 410):
+        # A build cannot be stopped, and keeps its environment until it ends.
+        while "environment_busy" in (reply := await owner("DELETE", path)).text:
+            await asyncio.sleep(_BUILD_POLL_SECONDS)
+        if reply.is_success or (await owner("GET", path)).status in (404, 410):
             del self._made[path]
 
     async def _attempt(self, *work: Awaitable[object]) -> None:

@@ -16,6 +16,10 @@ def of_harness(harness: Json) -> str:
     return f"/v1/harnesses/{_segment(harness.get('id'))}"
 
 
+def of_environment(environment: Json) -> str:
+    return f"/v1/environments/{_segment(environment.get('id'))}"
+
+
 def of_response(response: Json) -> str:
     return f"/v1/responses/{_segment(response.get('id'))}"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 SECOND_KEY = "second_key"
-"""A need that the user meets. All others are capabilities of the server."""
+"""A need that the user meets. Others are capabilities, or the oldest usable version."""
 
 Action = Callable[..., Awaitable[Any]]
 

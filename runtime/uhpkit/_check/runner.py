@@ -113,6 +113,9 @@ class _Run:
             if need == SECOND_KEY:
                 if not self._server.second_key:
                     return "it needs a second principal's API key"
+            elif need[0].isdigit():
+                if (self._server.version or "") < need:
+                    return f"the rule is from {need}, which the server does not reach"
             elif not self._server.has(need):
                 return f"the server does not report the capability {need}"
         return None

@@ -4,7 +4,7 @@ import uuid
 from typing import NamedTuple
 
 from uhpkit._check import paths
-from uhpkit._check.ledger import HARNESS_PREFIX
+from uhpkit._check.ledger import NAME_PREFIX
 from uhpkit._check.registry import scenario
 from uhpkit._check.replies import Json, Reply, Stream
 from uhpkit._check.server import Server
@@ -39,6 +39,10 @@ def with_file(part: Json) -> list[Json]:
     return [{"role": "user", "content": [text, {"type": "input_file", **part}]}]
 
 
+def new_name() -> str:
+    return NAME_PREFIX + uuid.uuid4().hex[:8]
+
+
 def new_idempotency_key() -> dict[str, str]:
     return {"Idempotency-Key": f"uhpkit-check-{uuid.uuid4().hex}"}
 
@@ -62,7 +66,7 @@ async def delete_session(server: Server, response: Json) -> None:
 
 
 async def post_harness(server: Server, base: str, **config: object) -> Reply:
-    name = HARNESS_PREFIX + uuid.uuid4().hex[:8]
+    name = new_name()
     reply = await server.post("/v1/harnesses", {"name": name, "base": base, **config})
     if reply.is_success:
         # Checks change and delete it, so it must not be one of the user's.

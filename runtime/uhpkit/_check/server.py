@@ -99,15 +99,20 @@ class Server:
         return (await self.get(paths.of_response(response))).ok()
 
     async def final(self, response: Json) -> Json:
+        return await self.poll(paths.of_response(response), "in_progress")
+
+    async def poll(self, path: str, passing_status: str) -> Json:
+        """The object, once it has another status."""
         pause = 0.05
-        while (found := await self.reread(response))["status"] == "in_progress":
+        while (found := (await self.get(path)).ok())["status"] == passing_status:
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
         return found
 
     def _task(self, given: object, fields: Json) -> Json:
-        chosen = {"metadata": {"harness_id": self.harness_id}}
-        return {"input": given, **(chosen if self.harness_id else {}), **fields}
+        chosen = {"harness_id": self.harness_id} if self.harness_id else {}
+        metadata = chosen | fields.get("metadata", {})
+        return {"input": given, **fields} | ({"metadata": metadata} if metadata else {})
 
     async def _open(
         self, method: str, path: str, headers: Headers, body: Json | None

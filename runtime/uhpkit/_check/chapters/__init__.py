@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from uhpkit._check.chapters import (
     access,
     discovery,
+    environment_builds,
+    environment_tasks,
+    environments,
     errors,
     files,
+    harness_writes,
     harnesses,
     idempotency,
     interruptions,
@@ -26,6 +30,7 @@ _CHAPTERS = (
     access.chapter,
     errors.chapter,
     harnesses.chapter,
+    harness_writes.chapter,
     tasks.chapter,
     streams.chapter,
     sessions.chapter,
@@ -34,6 +39,9 @@ _CHAPTERS = (
     files.chapter,
     sharing.chapter,
     plugins.chapter,
+    environments.chapter,
+    environment_builds.chapter,
+    environment_tasks.chapter,
     # Last: where it finds a fault, the stranger destroys what the others share.
     isolation.chapter,
 )

@@ -1,9 +1,10 @@
 """The discovery document, and the choice of a version."""
 
+from uhpkit._check import paths
 from uhpkit._check.registry import Chapter
 from uhpkit._check.scenarios import ABSENT
 from uhpkit._check.server import Server
-from uhpkit._check.verdicts import expect, expect_equal
+from uhpkit._check.verdicts import assume, expect, expect_equal
 from uhpkit_api import models
 
 chapter = Chapter("discovery")
@@ -15,6 +16,11 @@ _CLASSES = {
     "extended": _EXTENDED,
     "full": (*_EXTENDED, "harness_management"),
 }
+# Not `resume`, which only later revisions of 2026-10-19 have.
+_OPTIONAL_FEATURES = (
+    *("harness_retirement", "harness_idempotency"),
+    *("input_history", "input_requests", "session_branching"),
+)
 
 
 @chapter.check("VER-3", official="D-01 D-03")
@@ -90,3 +96,25 @@ async def unknown_version(server: Server) -> str:
         detail = reply.refused(400, "unsupported_protocol_version")
         expect(detail.get("supported"), f"expected detail.supported, but {reply}")
     return f"refused, offering {detail['supported']}"
+
+
+@chapter.check("NEW-1", needs="2026-10-19")
+async def optional_features(server: Server) -> str:
+    """Each optional feature of 2026-10-19 is reported as true or false."""
+    reported = server.discovery["capabilities"]
+    unclear = [n for n in _OPTIONAL_FEATURES if not isinstance(reported.get(n), bool)]
+    expect(not unclear, f"neither true nor false: {', '.join(unclear)}")
+    return f"it has {[*filter(server.has, _OPTIONAL_FEATURES)] or 'none of them'}"
+
+
+@chapter.check("MEM-1", needs="2026-10-04")
+async def no_memories(server: Server) -> str:
+    """A server that does not report memories answers 404 to their operations."""
+    assume(not server.has("memories"), "the server has memories")
+    listed = (await server.get("/v1/harnesses")).ok()["harnesses"]
+    # Only reads, since a memory that a write made could not be removed.
+    reads = [f"/v1/memories{tail}" for tail in ("", "/providers", "/types")]
+    reads += [f"{paths.of_harness(harness)}/memories" for harness in listed[:1]]
+    for path in reads:
+        (await server.get(path)).expect_status(404)
+    return f"404 for {len(reads)} reads"

@@ -11,7 +11,7 @@ from uhpkit._check.scenarios import (
     usable_base,
 )
 from uhpkit._check.server import Server
-from uhpkit._check.verdicts import expect, expect_equal, expect_keys
+from uhpkit._check.verdicts import assume, expect, expect_equal, expect_keys
 from uhpkit._check.wire_files import BINARY, expect_files, skill_manifest
 from uhpkit_api import models
 
@@ -63,6 +63,15 @@ async def own_models(server: Server, harness: Json) -> str:
     return f"{len(found['models'])} listed"
 
 
+@chapter.check("NEW-5", chosen_harness, needs="2026-10-19")
+async def fallback_model(server: Server, harness: Json) -> str:
+    """The deprecated fallback, if it is sent, repeats the default model."""
+    found = (await server.get(f"{paths.of_harness(harness)}/models")).ok()
+    assume(found.get("fallback"), "no fallback is named, which the schema allows")
+    expect_equal(found["fallback"], found.get("default"), "fallback")
+    return f"both are {found['fallback']}"
+
+
 @chapter.check("HARN-4", usable_base, official="F-01")
 async def update(server: Server, base: str) -> str:
     """PUT replaces the configuration, and keeps the identity."""
@@ -95,7 +104,12 @@ async def work_outlives_harness(server: Server, base: str) -> str:
     """A deleted harness's responses and sessions stay readable."""
     made = (await post_harness(server, base)).ok()
     response = (await server.submit(BRIEF, metadata={"harness_id": made["id"]})).ok()
-    (await server.delete(paths.of_harness(made))).ok()
+    deletion = (await server.delete(paths.of_harness(made))).ok()
+    is_retired = deletion.get("sessions") == "retired"
+    assume(
+        not (is_retired and server.has("harness_retirement")),
+        "the server retires sessions with their harness, as it reports",
+    )
     await server.reread(response)
     if server.has("session_listing"):
         (await server.get(paths.of_session(response))).ok()

@@ -2,6 +2,7 @@
 
 from uhpkit._check import paths
 from uhpkit._check.chapters.idempotency import Keyed, keyed_task
+from uhpkit._check.projects import Project, built_project
 from uhpkit._check.registry import SECOND_KEY, Chapter
 from uhpkit._check.replies import Json
 from uhpkit._check.scenarios import (
@@ -57,6 +58,24 @@ async def harnesses(server: Server, base: str) -> str:
     reads = ["GET", "GET /models", "GET /skills/notes/files"]
     reads += ["GET /plugin"] if server.has("plugins") else []
     return await _expect_hidden(server, path, *reads, "DELETE")
+
+
+@chapter.check("AUTH-2", built_project)
+async def environments(server: Server, project: Project) -> str:
+    """Another principal cannot list, read, use, change or delete an environment."""
+    stranger, path = server.stranger, project.path
+    await _expect_unlisted(server, "/v1/environments", project.id)
+    used = await stranger.submit(BRIEF, metadata={"environment": project.id})
+    used.refused(404, "environment_not_found")
+    if server.has("harness_management"):
+        for theirs in (await stranger.get("/v1/harnesses")).ok()["harnesses"][:1]:
+            named = await post_harness(stranger, theirs["base"], environment=project.id)
+            named.refused(404, "environment_not_found")
+    for reply in await project.try_everything(stranger):
+        reply.expect_status(404)
+    after = await server.get(path)
+    expect(after.is_success, f"the owner has lost it: {after}")
+    return "404 for every operation, and for a task that names it"
 
 
 @chapter.check("AUTH-2", writing_task, artifact)

@@ -22,6 +22,7 @@ from uhpkit_api import models
 
 chapter = Chapter("sessions", needs="sessions")
 
+_HOUR = 3600
 _RIVALS = 6
 _RACE_SECONDS = 0.5
 _MOST_PAGES = 20
@@ -70,6 +71,21 @@ async def turns(server: Server, first: Json, second: Json) -> str:
     wanted = [(each["id"], each["status"]) for each in (first, second)]
     expect_equal(found, wanted, "the list of turns")
     return "two turns, in order"
+
+
+@chapter.check("NEW-5", blocking_task, needs="2026-10-19 session_listing")
+async def turn_times(server: Server, response: Json) -> str:
+    """A turn's times, if they are sent, are in seconds and in order."""
+    reply = await server.get(f"{paths.of_session(response)}/turns")
+    turn = reply.ok(models.TurnList)["turns"][0]
+    assume("created_at" in turn, "turns have no times, which are only recommended")
+    expect_keys(turn, "completed_at", "the turn")
+    start, end = turn["created_at"], turn["completed_at"]
+    found = f"the turn ran from {start} to {end}"
+    is_near = abs(start - response["created_at"]) < _HOUR
+    expect(is_near, f"{found}, but its response is from {response['created_at']}")
+    expect(end is None or start <= end < start + 24 * _HOUR, found)
+    return found
 
 
 @chapter.check("SESS-4", blocking_task, official="X-01", needs="session_listing")

@@ -4,7 +4,7 @@ import time
 
 from uhpkit._check import paths
 from uhpkit._check.registry import Chapter, scenario
-from uhpkit._check.replies import Json, Reply
+from uhpkit._check.replies import Json, Reply, Stream
 from uhpkit._check.scenarios import (
     ABSENT,
     BRIEF,
@@ -40,6 +40,13 @@ _TOO_SHORT_TO_TELL_SECONDS = 2
 @scenario(tasks=1)
 async def task_with_unused_fields(server: Server) -> Reply:
     return await server.submit(BRIEF, **_UNUSED_FIELDS)
+
+
+@scenario(needs="streaming", tasks=1)
+async def task_short_of_time(server: Server) -> Stream:
+    stream = await server.stream(LONG, timeout_seconds=_BUDGET_SECONDS)
+    await stream.until_end()
+    return stream
 
 
 def _ignored_fields(response: Json) -> list[str]:
@@ -172,11 +179,9 @@ async def background(server: Server) -> str:
     return f"accepted in {seconds:.2f} s"
 
 
-@chapter.check("TASK-10", needs="streaming", tasks=1)
-async def time_budget(server: Server) -> str:
+@chapter.check("TASK-10", task_short_of_time)
+async def time_budget(server: Server, stream: Stream) -> str:
     """A task is stopped as incomplete when its time is up, and not before."""
-    stream = await server.stream(LONG, timeout_seconds=_BUDGET_SECONDS)
-    await stream.until_end()
     response = stream.final_response()
     assume(
         "timeout_seconds" not in _ignored_fields(response),
@@ -184,6 +189,8 @@ async def time_budget(server: Server) -> str:
     )
     seconds, status = stream.arrivals[-1] - stream.sent_at, response["status"]
     found = f"with {_BUDGET_SECONDS} s allowed, it was {status} after {seconds:.1f} s"
+    reason = (response.get("incomplete_details") or {}).get("reason")
+    assume(reason not in ("input_required", "max_steps"), f"it stopped for {reason}")
     # GAP-4: the error table also has a `timeout` failure.
     code = (response.get("error") or {}).get("code")
     if status == "incomplete" or code == "timeout":
@@ -192,3 +199,26 @@ async def time_budget(server: Server) -> str:
     assume(status != "failed", f"the task failed for another reason: {code}")
     assume(seconds > _TOO_SHORT_TO_TELL_SECONDS, TOO_SOON)
     raise Failed(found)
+
+
+def _expect_details(response: Json) -> str:
+    expect_keys(response, "incomplete_details", "the response")
+    status, details = response["status"], response["incomplete_details"]
+    found = f"the status is {status}, and incomplete_details is {details or 'null'}"
+    has_reason = isinstance(details, dict) and details.get("reason")
+    expect(has_reason if status == "incomplete" else details is None, found)
+    return found
+
+
+@chapter.check("NEW-4", blocking_task, needs="2026-10-19")
+async def incomplete_details(server: Server, response: Json) -> str:
+    """Every response has incomplete_details, which is null unless it is incomplete."""
+    return _expect_details(response)
+
+
+@chapter.check("NEW-4", task_short_of_time, needs="2026-10-19")
+async def incomplete_reason(server: Server, stream: Stream) -> str:
+    """An incomplete response says why."""
+    response = stream.final_response()
+    assume(response["status"] == "incomplete", f"the task is {response['status']}")
+    return _expect_details(response)
