@@ -111,3 +111,7 @@ class Wire(httpx2.Client):
     def streamed(self, prompt, *, headers=None, **fields):
         body = {"input": prompt, "stream": True, **fields}
         return self.events("POST", "/v1/responses", json=body, headers=headers)
+
+    def probe(self, path, **headers):
+        """An operator's route, which is no part of the protocol."""
+        return httpx2.get(self.base_url.join(path), headers=headers, verify=False)

@@ -26,9 +26,9 @@ class Tasks(Service, TasksApi):
         )
         if not answer:
             order = await self._context.running.orders.place(call, body, key)
-            answer = await engine.submit(order)
             owner = order.brief.owner
             logs.tag(response_id=owner.response_id, session_id=owner.session_id)
+            answer = await engine.submit(order)
         first = 0
         if isinstance(answer, str):
             first = 0 if last_event_id is None else last_event_id + 1

@@ -1,27 +1,16 @@
-"""The contract of the Database interface, and the store's format."""
+"""The contract of the Database interface. PostgreSQL's tests run it too."""
 
 import asyncio
-import json
-import sqlite3
-import time
 from collections import Counter
-from contextlib import closing
 
 import pytest
 
-from tests.support import ROOT
-from tests.support.scripted import script
-from tests.support.wire import text_of
-from uhpkit._store import migrations, principals, responses, sessions, tasks
-from uhpkit._store.database import StoreError
-from uhpkit._store.folder import DataFolder
+from uhpkit._store import principals, responses, sessions, tasks
 from uhpkit._store.sqlite import Sqlite
 from uhpkit_api import errors
 
 pytestmark = pytest.mark.anyio
 
-# Each opens the same database whenever it is given the same folder.
-DATABASES = {"sqlite": lambda folder: Sqlite(folder / "store.sqlite3")}
 NOW, DAY = 1_000_000, 24 * 3600
 TERMS = tasks.Terms(allowance=10**6, max_running=100, cutoff=0, is_draining=False)
 
@@ -31,9 +20,10 @@ def anyio_backend():
     return "asyncio"
 
 
-@pytest.fixture(params=DATABASES)
-def connect(request, tmp_path):
-    return lambda: DATABASES[request.param](tmp_path)
+@pytest.fixture
+def connect(tmp_path):
+    """Opens the same database each time."""
+    return lambda: Sqlite(tmp_path / "store.sqlite3")
 
 
 @pytest.fixture
@@ -123,6 +113,21 @@ async def test_one_of_many_racing_turns_gets_the_session(database):  # SESS-3
     assert outcomes == {str: 1, errors.SessionBusyError: 5}
 
 
+async def test_racing_connections_agree(database, connect):
+    others = [connect() for _ in range(4)]
+    keyed = (admit(each, f"a{n}", key="k") for n, each in enumerate(others))
+    (first,) = set(await asyncio.gather(*keyed))
+    await finish(database, first)
+    turns = (admit(each, f"b{n}", after=first) for n, each in enumerate(others))
+    assert await race(turns) == {str: 1, errors.SessionBusyError: 3}
+    for each in others:
+        await each.close()
+
+
+async def test_text_with_a_null_character_names_nothing(database):
+    assert await database.read(sessions.find, "ann", "a\0") is None
+
+
 async def test_racing_admissions_do_not_exceed_the_running_limit(database):
     terms = TERMS._replace(max_running=2)
     outcomes = await race(admit(database, f"a{n}", terms=terms) for n in range(6))
@@ -174,42 +179,3 @@ async def test_an_ending_does_not_bring_a_removed_session_back(database):  # SES
     await finish(database, "a")
     assert await database.read(responses.events_from, "a", 0) == []
     assert await usage(database) == (0, 0)
-
-
-async def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
-    folder = DataFolder(tmp_path)
-    with closing(sqlite3.connect(folder.database_file)) as sql:
-        sql.execute(f"PRAGMA user_version = {migrations.FORMAT + 1}")
-    before = folder.database_file.read_bytes()
-    with pytest.raises(StoreError, match="upgrade uhpkit"):
-        async with folder.database():
-            pass
-    assert folder.database_file.read_bytes() == before
-
-
-def test_a_store_of_format_1_is_read_whole(start, data_dir):
-    data_dir.mkdir()
-    with closing(sqlite3.connect(data_dir / "store.sqlite3")) as sql, sql:
-        sql.executescript((ROOT / "tests/fixtures/stores/format-1.sql").read_text())
-        sql.execute("UPDATE idempotency_keys SET created_at = ?", (int(time.time()),))
-    wire = start()
-    wire.headers["authorization"] = "Bearer format-1-token"
-
-    (session,) = wire.ok("GET", "/v1/sessions")["sessions"]
-    path = f"/v1/sessions/{session['id']}"
-    harness = wire.ok("GET", f"/v1/harnesses/{session['harness_id']}")
-    assert harness["name"] == "Archivist"
-    turns = wire.ok("GET", f"{path}/turns")["turns"]
-    assert [turn["assistant"] for turn in turns] == ["one", "two"]
-    for turn in turns:
-        url = f"/v1/responses/{turn['id']}"
-        response = wire.ok("GET", url)
-        assert text_of(response) == turn["assistant"]
-        with wire.events("GET", f"{url}?stream=true") as events:
-            assert list(events)[-1]["response"] == response
-        (item,) = wire.ok("GET", f"{url}/input_items")["data"]
-        assert item["content"][0]["text"] == turn["user"]
-    assert wire.ok("GET", wire.ok("GET", f"{path}/share")["url"])["turns"] == turns
-    assert wire.run("again", key="first")["id"] == turns[0]["id"]
-    answer = wire.run(script(["describe"]), previous_response_id=turns[1]["id"])
-    assert json.loads(text_of(answer))["state"] == {"n": 1}

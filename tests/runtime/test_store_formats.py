@@ -1,0 +1,23 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.generating import uhpkit
+from tests.support.stores import read_format_1, restore
+from uhpkit._store import migrations
+
+
+def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
+    with closing(sqlite3.connect(file := tmp_path / "store.sqlite3")) as sql:
+        sql.execute(f"PRAGMA user_version = {migrations.FORMAT + 1}")
+    before = file.read_bytes()
+    result = uhpkit("token", "list", "--data-dir", tmp_path)
+    assert result.exit_code == 2 and "upgrade uhpkit" in result.stderr
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("number", range(1, migrations.FORMAT + 1))
+def test_a_store_of_each_format_is_read_whole(start, data_dir, number):
+    restore(data_dir, f"format-{number}.sql")
+    read_format_1(start())

@@ -1,0 +1,50 @@
+"""The stores that earlier formats left, and what must be read from them."""
+
+import json
+import sqlite3
+import time
+from contextlib import closing
+
+from tests.support import FIXTURES
+from tests.support.scripted import script
+from tests.support.wire import text_of
+
+
+def restore(data_dir, name):
+    data_dir.mkdir()
+    with closing(sqlite3.connect(data_dir / "store.sqlite3")) as sql, sql:
+        sql.executescript((FIXTURES / "stores" / name).read_text())
+        sql.execute("UPDATE idempotency_keys SET created_at = ?", (int(time.time()),))
+
+
+def read_format_1(wire):
+    """Later fixtures hold all of this too."""
+    wire.headers["authorization"] = "Bearer format-1-token"
+
+    (session,) = wire.ok("GET", "/v1/sessions")["sessions"]
+    path = f"/v1/sessions/{session['id']}"
+    harness = wire.ok("GET", f"/v1/harnesses/{session['harness_id']}")
+    assert harness["name"] == "Archivist"
+    turns = wire.ok("GET", f"{path}/turns")["turns"]
+    assert [turn["assistant"] for turn in turns] == ["one", "two"]
+    for turn in turns:
+        url = f"/v1/responses/{turn['id']}"
+        response = wire.ok("GET", url)
+        assert text_of(response) == turn["assistant"]
+        with wire.events("GET", f"{url}?stream=true") as events:
+            assert list(events)[-1]["response"] == response
+        (item,) = wire.ok("GET", f"{url}/input_items")["data"]
+        assert item["content"][0]["text"] == turn["user"]
+    assert wire.ok("GET", wire.ok("GET", f"{path}/share")["url"])["turns"] == turns
+    assert wire.run("again", key="first")["id"] == turns[0]["id"]
+    answer = wire.run(script(["describe"]), previous_response_id=turns[1]["id"])
+    assert json.loads(text_of(answer))["state"] == {"n": 1}
+
+
+def read_format_2(wire):
+    read_format_1(wire)
+    (found,) = wire.ok("GET", "/v1/environments")["environments"]
+    assert (found["slug"], found["entry"], found["version"]) == ("studio", "make", 1)
+    path = f"/v1/environments/{found['id']}"
+    assert "finishing" in wire.ok("GET", f"{path}/builds/1")["log"]
+    assert wire.ok("GET", f"{path}/files")["entries"][0]["path"] == "assets"

@@ -1,0 +1,136 @@
+"""What becomes of tasks when a worker, a replica or the database goes away."""
+
+import signal
+import time
+
+from tests.support.postgres import query
+from tests.support.projects import Project
+from tests.support.scripted import script
+from tests.support.serving import wait_for
+from tests.support.wire import refusal, text_of
+
+
+def read(wire, response):
+    return wire.ok("GET", f"/v1/responses/{response['id']}")
+
+
+def started(wire, *steps):
+    response = wire.run(script(["text", "started "], *steps), background=True)
+    wait_for(lambda: text_of(read(wire, response)))
+    return response
+
+
+def ended(wire, response, seconds=20):
+    wait_for(lambda: read(wire, response)["status"] != "in_progress", seconds)
+    return read(wire, response)
+
+
+def status_of(member, path):
+    return member.wire.probe(path).status_code
+
+
+def test_a_silent_workers_work_fails_and_it_cannot_write_late(cluster):
+    replica, worker = cluster.start(1, 1)
+    wire, project = replica.wire, Project(replica.wire)
+    version = project.start_held()
+    talking, silent = started(wire, ["count", 10**4, 0.02]), started(
+        wire, ["sleep", 999]
+    )
+    doomed = started(wire, ["sleep", 999])
+    worker.process.send_signal(signal.SIGSTOP)
+    wire.ok("POST", f"/v1/responses/{doomed['id']}/cancel")
+    waiting, unwanted = (wire.run("later", background=True) for _ in range(2))
+    hurried = wire.run("never", background=True, timeout_seconds=1)
+    cancelled = wire.ok("POST", f"/v1/responses/{unwanted['id']}/cancel")
+    assert (cancelled["status"], cancelled["output"]) == ("cancelled", [])
+
+    failures = [ended(wire, each, 30) for each in (talking, silent)]
+    for each in failures:
+        assert each["error"]["code"] == "uhpkit_interrupted" and "started" in text_of(
+            each
+        )
+    assert project.ended(version)["status"] == "failed"
+    states = [read(wire, each)["status"] for each in (waiting, hurried, doomed)]
+    assert states == ["in_progress", "incomplete", "cancelled"]
+    assert refusal(wire.submit("x")) == (503, "harness_unavailable")
+    assert refusal(wire.post(f"{project.path}/build")) == (
+        503,
+        "environment_unavailable",
+    )
+
+    events = "SELECT * FROM events WHERE response_id != %s ORDER BY 1, 2"
+    before = query(cluster.database, events, waiting["id"])
+    worker.process.send_signal(signal.SIGCONT)
+    assert text_of(ended(wire, waiting)) == "later"
+    wait_for(lambda: "uhpkit_tasks_running 0" in worker.wire.probe("/metrics").text)
+    assert query(cluster.database, events, waiting["id"]) == before
+    assert [read(wire, each) for each in failures] == failures
+    wait_for(lambda: wire.submit("on", previous_response_id=talking["id"]).is_success)
+
+
+def test_a_task_outlasts_an_outage_and_service_resumes(cluster, postgres):
+    replica, worker = cluster.start(1, 1)
+    wire = replica.wire
+    with wire.streamed(script(["count", 200, 0.02])) as events:
+        seen = [next(events) for _ in range(10)]
+        postgres.crash()
+        try:
+            for answer in (wire.submit("x"), wire.get("/v1/sessions")):
+                assert refusal(answer) == (503, "uhpkit_storage_failed")
+            for member in (replica, worker):
+                assert [status_of(member, p) for p in ("/healthz", "/readyz")] == [
+                    200,
+                    503,
+                ]
+            time.sleep(3)  # Past a heartbeat and a poll.
+        finally:
+            postgres.start()
+        seen += events
+    assert [each["sequence_number"] for each in seen] == list(range(len(seen)))
+    assert text_of(seen[-1]["response"]).split() == list(map(str, range(200)))
+    assert (text_of(wire.run("back")), status_of(replica, "/readyz")) == ("back", 200)
+
+
+def test_a_job_whose_fetch_was_lost_still_runs(cluster):
+    replica, worker = cluster.start(1, 1)
+    worker.process.send_signal(signal.SIGSTOP)
+    response = replica.wire.run("found", background=True)
+    query(
+        cluster.database,
+        "SELECT procrastinate_fetch_job_v2(NULL, id) FROM procrastinate_workers",
+    )
+    worker.process.send_signal(signal.SIGCONT)
+    assert text_of(ended(replica.wire, response)) == "found"
+
+
+def test_a_draining_worker_finishes_its_tasks_and_takes_no_more(cluster):
+    replica, worker = cluster.start(1, 1)
+    wire = replica.wire
+    short, long = started(wire, ["sleep", 2]), started(wire, ["sleep", 60])
+    stuck = started(wire, ["sleep", 60])
+    worker.process.terminate()
+    wait_for(lambda: status_of(worker, "/readyz") == 503)
+    waiting = wire.run("next", background=True)
+    wire.ok("POST", f"/v1/responses/{long['id']}/cancel")
+    assert [ended(wire, e)["status"] for e in (short, long)] == [
+        "completed",
+        "cancelled",
+    ]
+    worker.process.terminate()
+    assert worker.process.wait(20) == 0
+    assert [read(wire, e)["status"] for e in (stuck, waiting)] == [
+        "failed",
+        "in_progress",
+    ]
+    assert refusal(wire.submit("x")) == (503, "harness_unavailable")
+    worker.launch()
+    assert text_of(ended(wire, waiting)) == "next"
+
+
+def test_a_draining_replica_finishes_its_streams(cluster):
+    replica, _ = cluster.start(1, 1)
+    with replica.wire.streamed(script(["sleep", 7])) as events:
+        replica.process.terminate()
+        wait_for(lambda: status_of(replica, "/readyz") == 503)
+        *_, last = events
+    assert (last["response"]["status"], replica.process.wait(20)) == ("completed", 0)
