@@ -1,6 +1,7 @@
 """Sends a folder to an environment, and builds it."""
 
 import os
+import re
 import tarfile
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -14,10 +15,11 @@ from uhpkit._client.steps import Flow, Sleep
 from uhpkit_api import _operations, errors, models
 from uhpkit_api.client import Upload
 
-# What a build makes for itself, and what holds secrets.
+# What a build makes for itself, and what other programs keep in a project.
 LEFT_OUT = frozenset(
-    (".git", ".venv", "node_modules", "__pycache__", ".env", ".uhpkit")
+    (".git", ".venv", "node_modules", "__pycache__", ".DS_Store", ".uhpkit")
 )
+_SECRETS = re.compile(r"\.env(rc|\.(?!(example|sample|template|dist)$).+)?")
 _POLL_SECONDS = 0.3
 
 
@@ -30,20 +32,33 @@ class PushOptions(TypedDict, total=False):
     """Is given each new part of the log."""
 
 
+def _is_left_out(path: Path) -> bool:
+    is_named = path.name in LEFT_OUT or bool(_SECRETS.fullmatch(path.name))
+    # A virtual environment has any name, and works only where it was made.
+    return is_named or os.path.isfile(path / "pyvenv.cfg")
+
+
 def packed(folder: str | os.PathLike[str]) -> BinaryIO:
     """A tar in a temporary file. It blocks."""
     if not Path(folder).is_dir():
         raise errors.ArgumentError(f"{os.fspath(folder)} is not a folder")
 
+    root = Path(folder).resolve()
+
     def chosen(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         # Or a second hard link would be sent as a link, and dropped.
         archive.inodes.clear()  # type: ignore[attr-defined]
-        return None if member.name.rpartition("/")[2] in LEFT_OUT else member
+        path = member.name.partition("/")[2]
+        return None if path and _is_left_out(root / path) else member
 
     file = tempfile.TemporaryFile()  # noqa: SIM115
-    with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
-        # Always wrapped, since the server takes one wrapping folder off.
-        archive.add(Path(folder).resolve(), "project", filter=chosen)
+    try:
+        with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
+            # Always wrapped, since the server takes one wrapping folder off.
+            archive.add(root, "project", filter=chosen)
+    except OSError as error:
+        file.close()
+        raise errors.ArgumentError(f"cannot pack {root}: {error}") from None
     file.seek(0)
     return cast(BinaryIO, file)
 

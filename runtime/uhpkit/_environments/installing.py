@@ -1,5 +1,6 @@
 """The steps of a build (ENV-7). Each runs in the sandbox, with the version at its mount."""
 
+import os
 import shlex
 import shutil
 import tomllib
@@ -17,6 +18,8 @@ from uhpkit._sandbox.view import View
 from uhpkit_api import models
 
 _MAX_MANIFEST_BYTES = 1024 * 1024
+_MAX_SHEBANG_BYTES = 256
+_APT, _HIDDEN_APT = "apt", ".uhpkit-apt"
 
 
 class BuildFailed(Exception):
@@ -42,7 +45,7 @@ class Installer:
         # Read now: once the project's code has run, nothing in there can be trusted.
         self._files = {each.name for each in folder.iterdir() if each.is_file()}
         self._is_package = "pyproject.toml" in self._files and _is_package(folder)
-        self._has_shebang = blobs.SETUP in self._files and _has_shebang(folder)
+        self._shell = _shell(folder) if blobs.SETUP in self._files else None
 
     async def install(
         self, config: models.EnvironmentCreate
@@ -51,14 +54,11 @@ class Installer:
         # First, as the others may need its libraries, and only it sees apt's secrets.
         found = await self._system_packages(declared.apt) if declared.apt else []
         version = config.runtime.python if config.runtime else None
-        await self._python_packages(declared.pip or [], version)
+        await self._python_packages(declared.pip or [], version, has_apt=bool(found))
         await self._node_packages(declared.npm or [])
-        if blobs.SETUP in self._files:
+        if self._shell:
             self._journal.begin(blobs.SETUP)
-            shell = (
-                [] if self._has_shebang else ["bash" if shutil.which("bash") else "sh"]
-            )
-            await self._run(blobs.SETUP, [*shell, str(self._mount / blobs.SETUP)])
+            await self._run(blobs.SETUP, [*self._shell, str(self._mount / blobs.SETUP)])
         self._journal.begin("finishing")
         return [*await self._pip_list(), *await self._npm_list(), *found]
 
@@ -82,14 +82,18 @@ class Installer:
         view = replace(self._shop.view(registries.for_apt()), writable=self._writable)
         await self._run("apt-get update", apt.command("apt-get", home, "update"), view)
         await self._run("apt-get install", apt.download(home, specs), view)
-        said = await self._shop.capture(apt.unpack(home, self._mount / "apt"), view)
+        said = await self._shop.capture(apt.unpack(home, self._mount / _APT), view)
         self._journal.say(said.output + said.complaints)
         if said.status:
             raise BuildFailed("The system packages could not be unpacked; see the log.")
+        scripts = (await self._shop.capture(apt.scripts(home), view)).output
+        await self._run("linking", apt.link(self._mount / _APT, scripts), view)
         rows = (line.partition("\t") for line in said.output.splitlines())
         return [_package("apt", name, version) for name, _, version in rows]
 
-    async def _python_packages(self, specs: list[str], version: str | None) -> None:
+    async def _python_packages(
+        self, specs: list[str], version: str | None, *, has_apt: bool
+    ) -> None:
         # Declared packages go last, so that their pins are the ones that hold.
         installs = [
             *[["--requirement", "requirements.txt"]]
@@ -106,10 +110,25 @@ class Installer:
         # The project's modules must not stand in for those that pip imports.
         view = replace(self._view, leading={**self._view.leading, "PYTHONPATH": ()})
         await self._run("venv", [python.program, "-I", "-m", "venv", ".venv"], view)
+        if has_apt:
+            # setuptools would take that folder for one of the project's own packages.
+            view = await self._move(_APT, _HIDDEN_APT, view)
         for words in installs:
             self._journal.say(f"$ pip install {shlex.join(words)}")
             command = [self._python, "-I", "-m", "pip", "install", *words]
             await self._run("pip install", command, view)
+        if has_apt:
+            await self._move(_HIDDEN_APT, _APT, view)
+
+    async def _move(self, old: str, new: str, view: View) -> View:
+        """Renames a folder of the version, and gives a view whose paths follow it."""
+        await self._run("mv", ["mv", "-T", old, new])
+        before, after = (f"{self._mount / each}/" for each in (old, new))
+        leading = {
+            name: [each.replace(before, after, 1) for each in folders]
+            for name, folders in view.leading.items()
+        }
+        return replace(view, leading=leading)
 
     async def _node_packages(self, specs: list[str]) -> None:
         is_locked = self._files & {"package-lock.json", "npm-shrinkwrap.json"}
@@ -154,9 +173,12 @@ def _package(manager: str, name: str, version: str) -> models.EnvironmentPackage
     return models.EnvironmentPackage(manager=manager, name=name, version=version)
 
 
-def _has_shebang(folder: Path) -> bool:
+def _shell(folder: Path) -> list[str]:
+    """Left to the system, a missing interpreter would be reported as a missing script."""
     with (folder / blobs.SETUP).open("rb") as script:
-        return script.read(2) == b"#!"
+        line = os.fsdecode(script.readline(_MAX_SHEBANG_BYTES).partition(b"\0")[0])
+    named = line[2:].strip().split(maxsplit=1) if line.startswith("#!") else []
+    return named or ["bash" if shutil.which("bash") else "sh"]
 
 
 def _is_package(folder: Path) -> bool:

@@ -27,7 +27,8 @@ _SPECS = {
     "apt": re.compile(r"([a-z0-9][a-z0-9+.-]*[a-z0-9+])(?:=(\d[A-Za-z0-9.+:~-]*))?"),
 }
 _EXAMPLES = {"pip": "moviepy==2.1.1", "npm": "sharp@0.33.5", "apt": "ffmpeg"}
-_REF = re.compile(r"\w[\w./+@-]{0,254}")
+# A refspec's own characters are left out, as git leaves them out of a ref's name.
+_REF = re.compile(r"[\w#][\w./+@#=,%!'()-]{0,254}")
 
 
 class Spec(NamedTuple):

@@ -53,7 +53,7 @@ def _members(archive: IO[bytes], limits: Limits) -> Iterator[_Member]:
     if tar := _archives.open_tar(archive):
         return _in_tar(tar)
     if (index_bytes := _archives.zip_index_bytes(archive)) is None:
-        raise ValueError("it is neither a whole zip nor a tar")
+        raise ValueError("it is neither a whole zip nor a tar (plain, gz, bz2 or xz)")
     if index_bytes > _READ_AHEAD_BYTES + limits.entries * _ZIP_INDEX_BYTES_PER_MEMBER:
         limits.check(limits.entries + 1, 0)
     return _in_zip(archive, limits)
@@ -98,7 +98,8 @@ def _landing_place(member: _Member) -> str | None:
     segments = name.split("/")
     escapes = name.startswith("/") or ".." in segments or segments[0][1:] == ":"
     # macOS adds these, and they would hide that one folder wraps the rest.
-    is_litter = segments[0] == "__MACOSX" or segments[-1].startswith("._")
+    last = segments[-1]
+    is_litter = segments[0] == "__MACOSX" or last == ".DS_Store" or last[:2] == "._"
     if member.kind == "other" or escapes or is_litter:
         return None
     if (path := posixpath.normpath(name)) == ".":

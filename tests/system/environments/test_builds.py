@@ -227,3 +227,10 @@ def test_a_server_that_ends_during_a_build_keeps_the_active_version(tmp_path, en
         ]
         project.put("setup.sh", "true")
         assert project.build()["version"] == 3
+
+
+def test_a_script_whose_interpreter_is_missing_says_which(project):
+    project.put("setup.sh", "#!/bin/no-such-shell -e\necho ok\n")
+    assert "/bin/no-such-shell: No such file" in project.build("failed")["log"]
+    project.put("setup.sh", "#! /bin/sh -e\nfalse\necho ok\n")
+    assert "status 1" in project.build("failed")["error"]

@@ -27,6 +27,7 @@ PACKERS = {
         {n.replace("/", "\\"): c for n, c in members.items()}
     ),
     "macos": lambda members: zipped(members | {"__MACOSX/._a": b"x"}),
+    "finder": lambda members: zipped(members | {".DS_Store": b"x"}),
 }
 
 
@@ -38,7 +39,7 @@ def test_every_kind_of_archive_gives_the_same_tree(project, kind, wrapper):  # E
     ).json()
     assert result == {
         "written": 2,
-        "skipped": int(kind == "macos"),
+        "skipped": int(kind in ("macos", "finder")),
         "count": 2,
         "bytes": 8,
     }
@@ -153,6 +154,7 @@ def forge(tmp_path):
         (root / "src/a").write_text(text)
         git("add", "."), git("commit", "-m", text), git("tag", f"v-{text}")
         commits.append(git("rev-parse", "HEAD").strip())
+    git("branch", "fix/#1,(é)", "v-old")
     git("update-server-info")
     handler = partial(GitHandler, directory=str(root / ".git"))
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -173,7 +175,11 @@ def test_a_repository_is_imported_at_any_ref(serve, forge, kind, data_dir):  # E
         "bytes": 18,
     }
     assert project.tree()["src/a"] == b"new"
-    for ref, text in (("v-old", b"old"), (forge.commits[1], b"new")):
+    for ref, text in (
+        ("v-old", b"old"),
+        (forge.commits[1], b"new"),
+        ("fix/#1,(é)", b"old"),
+    ):
         assert project.clone(url, ref=ref).status_code == 200
         assert project.tree()["src/a"] == text
     refused = project.clone(url, ref="absent")

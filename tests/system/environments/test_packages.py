@@ -148,3 +148,15 @@ def test_a_manager_that_the_host_lacks_is_absent_and_refused(tmp_path, monkeypat
             assert refusal(asked) == (400, "environment_invalid")
         project = Project(wire, files={"package.json": "{}"})
         assert "needs npm" in project.build("failed")["error"]
+
+
+def test_system_packages_work_away_from_the_root_and_beside_a_package(wire):
+    """figlet is an alternative, and pactl has a library in a private folder."""
+    assert not shutil.which("figlet") and not shutil.which("pactl")
+    files = {"pyproject.toml": PYPROJECT, "studio/__init__.py": "def main(): print(1)"}
+    project = Project(
+        wire, files=files, packages={"apt": ["figlet", "pulseaudio-utils"]}
+    )
+    project.build()
+    said = project.says("figlet -I 5; pactl --version | cut -c1-5 | head -1; studio")
+    assert said.split() == ["flf2", "tlf2", "pactl", "1"]

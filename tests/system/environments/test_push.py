@@ -69,3 +69,33 @@ def test_the_log_arrives_while_the_build_runs(wire, folder, data_dir):
 
     build = asyncio.run(main())
     assert (build.status, build.log) == ("ready", "".join(parts))
+
+
+def test_secrets_and_virtual_environments_stay_behind(wire, folder):
+    (folder / "src/venv").mkdir()
+    for name in (".env.local", "src/.envrc", ".env.example", "src/venv/pyvenv.cfg"):
+        (folder / name).touch()
+    pushed = push(wire, folder).stdout.strip()
+    entries = wire.ok("GET", f"{ROOT}/{pushed}/files")["entries"]
+    assert {each["path"] for each in entries} == {
+        ".env.example",
+        "src",
+        "src/a",
+        "src/b",
+    }
+
+
+def test_a_folder_that_cannot_be_read_is_named_and_nothing_is_made(
+    wire, folder, monkeypatch
+):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied", path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "listdir", refuse)  # File modes do not stop root.
+        with (
+            uhpkit.Client(str(wire.base_url), KEY) as client,
+            pytest.raises(uhpkit.UHPError, match="Permission denied.*Café"),
+        ):
+            client.push_environment(folder)
+    assert wire.ok("GET", ROOT)["environments"] == []
