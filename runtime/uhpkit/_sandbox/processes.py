@@ -50,10 +50,18 @@ class Process:
                 os.killpg(self._group, signal.SIGKILL)
 
 
+def _for_the_loop(pipe: IO[bytes]) -> IO[bytes]:
+    """uvloop closes a pipe's descriptor and then the pipe, by when another may have it."""
+    if isinstance(asyncio.get_running_loop(), asyncio.BaseEventLoop):
+        return pipe
+    with pipe:
+        return open(os.dup(pipe.fileno()), pipe.mode, 0, closefd=False)
+
+
 async def _reader(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamReader:
     reader = asyncio.StreamReader()
     transport, _ = await asyncio.get_running_loop().connect_read_pipe(
-        lambda: asyncio.StreamReaderProtocol(reader), pipe
+        lambda: asyncio.StreamReaderProtocol(reader), _for_the_loop(pipe)
     )
     cleanup.callback(reader.feed_eof)
     cleanup.callback(transport.close)
@@ -63,7 +71,8 @@ async def _reader(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamReader:
 async def _writer(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamWriter:
     loop = asyncio.get_running_loop()
     transport, protocol = await loop.connect_write_pipe(
-        lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()), pipe
+        lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()),
+        _for_the_loop(pipe),
     )
 
     @cleanup.callback
