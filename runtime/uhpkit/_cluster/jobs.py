@@ -11,6 +11,7 @@ import procrastinate
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
+from psycopg_pool import AsyncConnectionPool
 
 from uhpkit._store.postgres import RETRY_SECONDS, is_outage
 
@@ -20,9 +21,19 @@ _AUDIT_SECONDS = 3
 
 
 def connector(conninfo: str) -> procrastinate.PsycopgConnector:
-    # Short waits, as the pool's own backoff would outlast a worker's reputation.
+    """Each query is one statement, and is tried again, so it needs one round trip only."""
+
+    def pool(**options: Any) -> AsyncConnectionPool[Any]:
+        return AsyncConnectionPool(**options | {"check": None})
+
     return procrastinate.PsycopgConnector(
-        conninfo=conninfo, min_size=2, max_size=4, timeout=2, reconnect_timeout=1
+        pool_factory=pool,
+        conninfo=conninfo,
+        configure=lambda connection: connection.set_autocommit(True),
+        min_size=3,
+        # The pool's own backoff would go on until this worker was taken for dead.
+        timeout=2,
+        reconnect_timeout=1,
     )
 
 

@@ -86,8 +86,9 @@ class Relay:
                 ) as connection:
                     await connection.execute(f"LISTEN {dispatches.CHANNEL}")
                     async for notice in connection.notifies():
-                        self.poke(notice.payload)
-                        also(notice.payload)
+                        for subject in notice.payload.split():
+                            self.poke(subject)
+                            also(subject)
             await asyncio.sleep(RETRY_SECONDS)
 
 

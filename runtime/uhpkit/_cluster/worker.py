@@ -115,8 +115,10 @@ class Worker(Site):
     async def _keep_saving(self) -> None:
         """What the tasks emit during one commit goes into the next."""
         while await self._has_unsaved.wait():
-            self._has_unsaved.clear()
-            waiting, self._unsaved = self._unsaved, []
+            waiting = self._unsaved[: dispatches.MAX_BATCHES]
+            del self._unsaved[: dispatches.MAX_BATCHES]
+            if not self._unsaved:
+                self._has_unsaved.clear()
             batches = [each[:2] for each in waiting]
             try:
                 saved = await self._postgres.alone(dispatches.append, batches)

@@ -11,12 +11,16 @@ import procrastinate
 from procrastinate.jobs import Job
 from procrastinate.manager import JobManager
 
+from uhpkit._json import dumps
 from uhpkit._store import builds, responses, tasks
 from uhpkit._store.database import Sql
 from uhpkit._store.postgres import connection_of
 from uhpkit_api import errors
 
 CHANNEL = "uhpkit_events"
+"""Each notification has the ids of responses or harnesses, with spaces between."""
+MAX_BATCHES = 200
+"""So many ids fit in one."""
 TASK, BUILD = "uhpkit.task", "uhpkit.build"
 HEARTBEAT_SECONDS = 2
 # With no heartbeat this recent, work is refused. Past the second, a worker is dead.
@@ -118,34 +122,38 @@ def still_ours(sql: Sql, keys: Sequence[str]) -> set[str]:
 
 def append(sql: Sql, batches: Sequence[tuple[tasks.Owner, tasks.Batch]]) -> set[str]:
     """The events of many tasks in one statement. It gives those that were still ours."""
-    rows = sql.execute(
+    # One JSON value, as the driver takes far longer to encode arrays.
+    given = [
+        {
+            "task": owner.response_id,
+            "session": owner.session_id,
+            "number": batch.first_number,
+            "payloads": b"\n".join(batch.payloads).hex(),
+            "state": batch.state and batch.state.hex(),
+        }
+        for owner, batch in batches
+    ]
+    saved, _ = sql.execute(
         f"""
-        WITH ours AS (SELECT key FROM dispatches WHERE {_OURS} ORDER BY key FOR SHARE),
-        given AS (
-            SELECT * FROM unnest(?::text[], ?::text[], ?::int[], ?::bytea[], ?::bytea[])
-                AS batch (key, session_id, first_number, payloads, state)
-            WHERE key COLLATE "C" IN (SELECT key FROM ours)
+        WITH ours AS (
+            SELECT given.* FROM json_to_recordset(?::json)
+                AS given (task text, session text, number int, payloads text, state text)
+            JOIN dispatches ON key = task AND verdict IS NULL FOR SHARE OF dispatches
         ),
         inserted AS (
-            INSERT INTO events SELECT key, first_number, payloads FROM given
+            INSERT INTO events SELECT task, number, decode(payloads, 'hex') FROM ours
             WHERE payloads != '' ON CONFLICT DO NOTHING
         ),
-        saved AS (
-            UPDATE sessions SET state = given.state FROM given
-            WHERE id = session_id AND given.state IS NOT NULL
+        remembered AS (
+            UPDATE sessions SET state = decode(ours.state, 'hex') FROM ours
+            WHERE id = session AND ours.state IS NOT NULL
         )
-        SELECT key, pg_notify('{CHANNEL}', key) FROM ours
+        SELECT string_agg(task, ' '), pg_notify('{CHANNEL}', string_agg(task, ' '))
+        FROM ours
         """,
-        (
-            keys := [owner.response_id for owner, _ in batches],
-            keys,
-            [owner.session_id for owner, _ in batches],
-            [batch.first_number for _, batch in batches],
-            [b"\n".join(batch.payloads) for _, batch in batches],
-            [batch.state for _, batch in batches],
-        ),
-    )
-    return {row[0] for row in rows.fetchall()}
+        (dumps(given).decode(),),
+    ).fetchone()
+    return set((saved or "").split())
 
 
 def release(sql: Sql, key: str, *, is_condemned: bool) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from uhpkit._json import dumps
 from uhpkit._store.database import Sql
 
 BATCHES_PER_PAGE = 256
@@ -21,16 +22,16 @@ def news(sql: Sql, positions: Mapping[str, int]) -> list[News]:
     rows = sql.execute(
         """
         SELECT wanted.id, coalesce(status = 'in_progress', false), first_number, payloads
-        FROM unnest(?::text[], ?::int[]) AS wanted (id, number)
+        FROM json_each_text(?::json) AS wanted (id, number)
         LEFT JOIN responses ON responses.id = wanted.id
         LEFT JOIN LATERAL (
             SELECT first_number, payloads FROM events
-            WHERE response_id = wanted.id AND first_number >= number
+            WHERE response_id = wanted.id AND first_number >= number::int
             ORDER BY first_number LIMIT ?
         ) AS batches ON true
         ORDER BY first_number
         """,
-        (list(positions), list(positions.values()), BATCHES_PER_PAGE),
+        (dumps(positions).decode(), BATCHES_PER_PAGE),
     )
     return list(map(News._make, rows.fetchall()))
 
