@@ -1,4 +1,4 @@
-"""The two servers that bench_serve.py compares. A prompt is a count of deltas, or "hold"."""
+"""What the benchmarks serve. A prompt is a count of deltas, or "hold"."""
 
 import asyncio
 import json
@@ -25,6 +25,16 @@ async def _words(prompt: str) -> AsyncIterator[str]:
 async def agent(task: Task) -> AsyncIterator[Update]:
     async for word in _words(task.prompt):
         yield Text(word)
+
+
+async def clock(task: Task) -> AsyncIterator[Update]:
+    """Each delta is the time at which it was made, 50 times a second."""
+    start = time.monotonic()
+    for number in range(1, 2 if task.prompt == "hold" else int(task.prompt) + 1):
+        yield Text(f"@{time.time_ns()} ")
+        await asyncio.sleep(start + number / 50 - time.monotonic())
+    if task.prompt == "hold":
+        await asyncio.sleep(3600)
 
 
 def _response(text: str) -> dict[str, Any]:

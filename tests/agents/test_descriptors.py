@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,16 +24,19 @@ def test_each_pipe_is_closed_exactly_once(run, tmp_path, monkeypatch):
     task, stop = uhpkit.Task("", tmp_path), threading.Event()
 
     async def spawn_many():
-        for _ in range(200):
-            result = await asyncio.wait_for(task.run("cat", input="hi"), 20)
-            assert result.stdout == "hi"
+        for _ in range(400):
+            result = await asyncio.wait_for(task.run(["echo", "hi"]), 20)
+            assert result.stdout == "hi\n"
 
     before = len(os.listdir("/dev/fd"))
     with ThreadPoolExecutor(1) as pool:
         bystander = pool.submit(open_and_close_files, stop)
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(1e-5)
         try:
             run(spawn_many())
         finally:
+            sys.setswitchinterval(usual)
             stop.set()
         bystander.result()
     assert len(os.listdir("/dev/fd")) < before + 20

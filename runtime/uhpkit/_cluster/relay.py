@@ -48,7 +48,7 @@ class Relay:
     async def _fetch(self, wanted: dict[str, Transcript]) -> list[str]:
         """Read a page for each, and give those that may have another."""
         positions = {k: len(t.published) for k, t in wanted.items() if not t.final}
-        rows = await self._database.alone(sharing.news, positions) if positions else []
+        rows = await sharing.news(self._database, positions) if positions else []
         for response_id, is_running, first_number, payloads in rows:
             transcript = wanted[response_id]
             if transcript.final:

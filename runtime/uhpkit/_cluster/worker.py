@@ -121,7 +121,7 @@ class Worker(Site):
                 self._has_unsaved.clear()
             batches = [each[:2] for each in waiting]
             try:
-                saved = await self._postgres.alone(dispatches.append, batches)
+                saved = await dispatches.append(self._postgres, batches)
             except Exception:  # Disowned, they are ended by a replica.
                 log.exception("Events could not be stored")
                 saved = set()

@@ -14,7 +14,7 @@ from procrastinate.manager import JobManager
 from uhpkit._json import dumps
 from uhpkit._store import builds, responses, tasks
 from uhpkit._store.database import Sql
-from uhpkit._store.postgres import connection_of
+from uhpkit._store.postgres import Postgres, connection_of
 from uhpkit_api import errors
 
 CHANNEL = "uhpkit_events"
@@ -120,7 +120,9 @@ def still_ours(sql: Sql, keys: Sequence[str]) -> set[str]:
     return {row[0] for row in rows.fetchall()}
 
 
-def append(sql: Sql, batches: Sequence[tuple[tasks.Owner, tasks.Batch]]) -> set[str]:
+async def append(
+    database: Postgres, batches: Sequence[tuple[tasks.Owner, tasks.Batch]]
+) -> set[str]:
     """The events of many tasks in one statement. It gives those that were still ours."""
     # One JSON value, as the driver takes far longer to encode arrays.
     given = [
@@ -133,7 +135,7 @@ def append(sql: Sql, batches: Sequence[tuple[tasks.Owner, tasks.Batch]]) -> set[
         }
         for owner, batch in batches
     ]
-    saved, _ = sql.execute(
+    [(saved, _)] = await database.express(
         f"""
         WITH ours AS (
             SELECT given.* FROM json_to_recordset(?::json)
@@ -151,8 +153,8 @@ def append(sql: Sql, batches: Sequence[tuple[tasks.Owner, tasks.Batch]]) -> set[
         SELECT string_agg(task, ' '), pg_notify('{CHANNEL}', string_agg(task, ' '))
         FROM ours
         """,
-        (dumps(given).decode(),),
-    ).fetchone()
+        dumps(given).decode(),
+    )
     return set((saved or "").split())
 
 

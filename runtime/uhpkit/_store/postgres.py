@@ -7,7 +7,7 @@ are then right in both. The few that are too frequent for that are single statem
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any, Concatenate
@@ -26,8 +26,13 @@ RETRY_SECONDS = 0.25
 _READERS = 3
 _WRITING = f"BEGIN; SELECT pg_advisory_xact_lock({int.from_bytes(b'uhpkit')})"
 _READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# A process that freezes while it holds the lock must not stop the others.
-_SESSION = "SET idle_in_transaction_session_timeout = '5s'"
+_SESSION = (
+    # A process that freezes while it holds the lock must not stop the others.
+    "SET idle_in_transaction_session_timeout = '5s';"
+    # Our statements go by keys, and a plan that was made for an empty table is kept.
+    "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
+    "SET jit = off"
+)
 _DEFAULTS = {
     "application_name": "uhpkit",
     "connect_timeout": 3,
@@ -97,6 +102,8 @@ class Postgres:
         except psycopg.Error as error:
             raise StoreError(f"PostgreSQL: {_summary(error)}") from None
         self._connections: dict[int, psycopg.Connection[Any]] = {}
+        self._express: psycopg.AsyncConnection[Any] | None = None
+        self._connecting = asyncio.Lock()
         self._readers = ThreadPoolExecutor(_READERS, "read")
         self._writer = ThreadPoolExecutor(1, "write")
 
@@ -128,22 +135,50 @@ class Postgres:
             self._readers, None, lambda sql: step(sql, *args, **kwargs)
         )
 
-    async def _run(
+    async def express(self, statement: str, *values: object) -> list[Any]:
+        """As `alone`, for the statements that carry events: a thread would delay them."""
+        return await self._persist(partial(self._send, _translated(statement), values))
+
+    async def _send(self, statement: str, values: Sequence[object]) -> list[Any]:
+        is_reused = self._express is not None
+        try:
+            async with self._connecting:
+                if not self._express or self._express.closed:
+                    is_reused, connect = False, psycopg.AsyncConnection.connect
+                    self._express = await connect(self.conninfo, autocommit=True)
+                    await self._express.execute(_SESSION)
+            return await (await self._express.execute(statement, values)).fetchall()
+        except psycopg.Error as error:
+            if not is_outage(error):
+                raise
+            if self._express:
+                await self._express.close()
+            if is_reused:
+                return await self._send(statement, values)
+            raise self._failure(_summary(error), may_be_stored=True) from None
+
+    def _run(
         self, threads: ThreadPoolExecutor, opening: str | None, step: Callable[[Sql], T]
-    ) -> T:
-        loop, attempt = asyncio.get_running_loop(), partial(
-            self._attempt, opening, step
-        )
+    ) -> Awaitable[T]:
+        start = asyncio.get_running_loop().run_in_executor
+        return self._persist(lambda: start(threads, self._attempt, opening, step))
+
+    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
                 async with asyncio.timeout(self.wait_seconds):
-                    return await loop.run_in_executor(threads, attempt)
+                    result = await attempt()
             except TimeoutError:
                 raise self._failure("it does not answer", may_be_stored=True) from None
             except StorageFailed:
                 if not self.is_patient:
                     raise
-            await asyncio.sleep(RETRY_SECONDS)
+                await asyncio.sleep(RETRY_SECONDS)
+                continue
+            if self._is_down:
+                self._is_down = False
+                log.warning("The database is back")
+            return result
 
     def _attempt(self, opening: str | None, step: Callable[[Sql], T]) -> T:
         connection = self._connections.pop(thread := threading.get_ident(), None)
@@ -171,9 +206,6 @@ class Postgres:
                 return self._attempt(opening, step)
             cause = _summary(error.__cause__ or error)
             raise self._failure(cause, may_be_stored=is_committing) from None
-        if self._is_down:
-            self._is_down = False
-            log.warning("The database is back")
         return result
 
     def _failure(self, cause: str, *, may_be_stored: bool) -> StorageFailed:
@@ -190,6 +222,8 @@ class Postgres:
         self.is_patient = False
         for threads in (self._readers, self._writer):
             await asyncio.to_thread(threads.shutdown)
+        if self._express:
+            await self._express.close()
         for connection in self._connections.values():
             connection.close()
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from uhpkit._json import dumps
 from uhpkit._store.database import Sql
+from uhpkit._store.postgres import Postgres
 
 BATCHES_PER_PAGE = 256
 
@@ -17,9 +18,9 @@ class News(NamedTuple):
     payloads: bytes
 
 
-def news(sql: Sql, positions: Mapping[str, int]) -> list[News]:
+async def news(database: Postgres, positions: Mapping[str, int]) -> list[News]:
     """The next events of many responses, each from the end of one of its batches."""
-    rows = sql.execute(
+    rows = await database.express(
         """
         SELECT wanted.id, coalesce(status = 'in_progress', false), first_number, payloads
         FROM json_each_text(?::json) AS wanted (id, number)
@@ -31,9 +32,10 @@ def news(sql: Sql, positions: Mapping[str, int]) -> list[News]:
         ) AS batches ON true
         ORDER BY first_number
         """,
-        (dumps(positions).decode(), BATCHES_PER_PAGE),
+        dumps(positions).decode(),
+        BATCHES_PER_PAGE,
     )
-    return list(map(News._make, rows.fetchall()))
+    return list(map(News._make, rows))
 
 
 def recent_tasks(

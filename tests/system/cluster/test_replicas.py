@@ -118,7 +118,7 @@ def test_connections_do_not_grow_with_streams(shared, wires):
     with ExitStack() as streams:
         for wire in wires * 30:
             until_text(streams.enter_context(wire.streamed(SLOW)))
-        assert query(shared.database, count)[0][0] <= 2 * 5 + 2 * 9 + 1
+        assert query(shared.database, count)[0][0] <= 2 * 6 + 2 * 9 + 1
 
 
 def test_a_worker_builds_what_a_replica_was_sent(wires):
