@@ -33,6 +33,7 @@ def _split(value: object) -> object:
     return value
 
 
+_Stored = Annotated[int, Field(gt=0, lt=2**63)]
 _List = Annotated[tuple[T, ...], BeforeValidator(_split)]
 
 
@@ -104,9 +105,9 @@ class Settings(BaseModel):
     max_build_seconds: PositiveFloat = 30 * 60
     max_build_log_bytes: Annotated[int, Field(ge=256)] = _MEBIBYTE
     max_running_builds: PositiveInt = 8
-    max_running_tasks: PositiveInt = 2000
+    max_running_tasks: _Stored = 2000
     max_requests_per_minute: PositiveInt | None = None
-    max_storage_bytes: PositiveInt = 50 * 1024 * _MEBIBYTE
+    max_storage_bytes: _Stored = 50 * 1024 * _MEBIBYTE
 
     _files: tuple[Path, ...] = PrivateAttr(default=())
 

@@ -24,7 +24,8 @@ def connector(conninfo: str) -> procrastinate.PsycopgConnector:
     """Each query is one statement, and is tried again, so it needs one round trip only."""
 
     def pool(**options: Any) -> AsyncConnectionPool[Any]:
-        return AsyncConnectionPool(**options | {"check": None})
+        del options["check"]
+        return AsyncConnectionPool(**options)
 
     return procrastinate.PsycopgConnector(
         pool_factory=pool,

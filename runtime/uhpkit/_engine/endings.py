@@ -69,7 +69,7 @@ class Endings:
         )
         if not await self._database.write(self._finish, owner, ending):
             return
-        metrics.ended_tasks(final.status).inc()
+        metrics.FREQUENT.ended_tasks[final.status] += 1
         logs.note(
             "task ended",
             response_id=owner.response_id,

@@ -1,6 +1,5 @@
 """What every request passes through: its id, its log line, its metrics, CORS and HSTS."""
 
-import os
 import re
 import time
 from collections.abc import Awaitable, Sequence
@@ -8,6 +7,7 @@ from collections.abc import Awaitable, Sequence
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from uhpkit._ids import random_hex
 from uhpkit._server.probes import Probes, own_path
 from uhpkit._telemetry import logs, metrics
 
@@ -38,10 +38,9 @@ class Edge:
             nonlocal status
             if not status:
                 status = message["status"]
-                timer = metrics.request_timer(
-                    scope.get("uhp.operation", "none"), status
-                )
-                timer(time.monotonic() - started)
+                operation = scope.get("uhp.operation", "none")
+                seconds = time.monotonic() - started
+                metrics.FREQUENT.time_request(operation, status, seconds)
                 message["headers"] = [
                     *message["headers"],
                     (b"x-request-id", request_id),
@@ -70,4 +69,4 @@ def _request_id(scope: Scope) -> bytes:
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
             return bytes(value)
-    return os.urandom(12).hex().encode()
+    return random_hex().encode()

@@ -63,9 +63,7 @@ def admit(sql: Sql, task: Admission, opening: Batch, terms: Terms) -> str:
     mounted = task.environment or (None, None)
     payloads = b"\n".join(opening.payloads)
     size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(payloads)
-    _check_capacity(sql, principal, size + task.attached_bytes, terms)
-
-    principals.charge(sql, principal, size, running=1)
+    _claim_capacity(sql, principal, size, size + task.attached_bytes, terms)
     if turn == 1:
         sql.execute(
             "INSERT INTO sessions (id, principal, harness_id, phase, status, turns,"
@@ -117,17 +115,25 @@ def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
     return session.turns + 1
 
 
-def _check_capacity(sql: Sql, principal: str, size: int, terms: Terms) -> None:
+def _claim_capacity(
+    sql: Sql, principal: str, size: int, needed: int, terms: Terms
+) -> None:
     if terms.is_draining:
         raise errors.HarnessUnavailableError("The server is stopping.", retry_after=5)
+    claimed = sql.execute(
+        "UPDATE principals SET bytes = bytes + ?, running = running + 1"
+        " WHERE name = ? AND bytes <= ? AND running < ?",
+        (size, principal, terms.allowance - needed, terms.max_running),
+    )
+    if claimed.rowcount:
+        return
     stored, running = principals.usage(sql, principal)
-    principals.check_room(stored, size, terms.allowance)
-    if running >= terms.max_running:
-        raise errors.RateLimitedError(
-            f"{running} tasks are running already, which is the limit.",
-            detail={"max_running_tasks": terms.max_running},
-            retry_after=1,
-        )
+    principals.check_room(stored, needed, terms.allowance)
+    raise errors.RateLimitedError(
+        f"{running} tasks are running already, which is the limit.",
+        detail={"max_running_tasks": terms.max_running},
+        retry_after=1,
+    )
 
 
 def append(sql: Sql, owner: Owner, batch: Batch) -> bool:

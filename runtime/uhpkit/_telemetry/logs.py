@@ -9,6 +9,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any
 
 from uhpkit._json import dumps, encodable
@@ -16,6 +17,7 @@ from uhpkit._json import dumps, encodable
 log = logging.getLogger("uhpkit")
 
 _ids: ContextVar[dict[str, Any]] = ContextVar("ids")
+_Line = tuple[float, str, str, dict[str, Any]]
 _FLUSH_SECONDS = 0.1
 _MAX_WAITING_LINES = 50_000
 
@@ -35,11 +37,10 @@ def request_id() -> str:
 
 def note(event: str, **fields: object) -> None:
     """Record something routine."""
-    if not log.isEnabledFor(logging.INFO):
-        return
-    if _Output.current:  # A LogRecord would cost a tenth as much as a whole task.
-        _Output.current.add("info", event, _ids.get({}) | fields)
-    else:
+    if output := _Output.current:  # A LogRecord would cost a tenth of a whole task.
+        if output.takes_notes:
+            output.lines.append((time.time(), "info", event, _ids.get({}) | fields))
+    elif log.isEnabledFor(logging.INFO):
         log.info("%s %s", event, dumps(_ids.get({}) | fields).decode())
 
 
@@ -48,21 +49,14 @@ class _Output(logging.Handler):
 
     current: "_Output | None" = None
 
-    def __init__(self, *, as_json: bool) -> None:
+    def __init__(self, *, as_json: bool, takes_notes: bool) -> None:
         super().__init__()
+        self.takes_notes = takes_notes
+        self.lines: deque[_Line] = deque(maxlen=_MAX_WAITING_LINES)
         self._render = _as_json if as_json else _as_text
-        self._lines: deque[bytes] = deque(maxlen=_MAX_WAITING_LINES)
         self._is_urgent, self._is_written = threading.Event(), threading.Event()
-        self._second = 0, ""
         threading.Thread(target=self._keep_writing, name="logs", daemon=True).start()
         atexit.register(self.flush)
-
-    def add(self, level: str, message: str, fields: dict[str, Any]) -> None:
-        second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
-        if second != self._second[0]:
-            self._second = second, time.strftime("%FT%T", time.gmtime(second))
-        stamp = f"{self._second[1]}.{millisecond:03}Z"
-        self._lines.append(self._render(stamp, level, message, fields))
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
@@ -72,7 +66,8 @@ class _Output(logging.Handler):
         if record.exc_info and record.exc_info[0]:
             trace = logging.Formatter().formatException(record.exc_info)
             fields["exception"] = encodable(getattr(record, "mask", str)(trace))
-        self.add(record.levelname.lower(), encodable(message), fields)
+        level = record.levelname.lower()
+        self.lines.append((record.created, level, encodable(message), fields))
         if record.levelno >= logging.WARNING:
             self.flush()
         return None
@@ -89,9 +84,8 @@ class _Output(logging.Handler):
         while True:
             was_urgent = self._is_urgent.wait(_FLUSH_SECONDS)
             self._is_urgent.clear()
-            text = b"".join(
-                [self._lines.popleft() + b"\n" for _ in range(len(self._lines))]
-            )
+            lines = [self.lines.popleft() for _ in range(len(self.lines))]
+            text = b"\n".join([*map(self._render, lines), b""])
             with suppress(OSError):
                 while text:
                     text = text[os.write(2, text) :]
@@ -99,13 +93,26 @@ class _Output(logging.Handler):
                 self._is_written.set()
 
 
-def _as_json(stamp: str, level: str, message: str, fields: dict[str, Any]) -> bytes:
-    return dumps({"time": stamp, "level": level, "message": message, **fields})
+@lru_cache(maxsize=1)
+def _second(number: int) -> str:
+    return time.strftime("%FT%T", time.gmtime(number))
 
 
-def _as_text(stamp: str, level: str, message: str, fields: dict[str, Any]) -> bytes:
+def _stamp(moment: float) -> str:
+    return f"{_second(int(moment))}.{int(moment % 1 * 1000):03}Z"
+
+
+def _as_json(entry: _Line) -> bytes:
+    moment, level, message, fields = entry
+    return dumps({"time": _stamp(moment), "level": level, "message": message, **fields})
+
+
+def _as_text(entry: _Line) -> bytes:
+    moment, level, message, fields = entry
     trace = fields.pop("exception", "")
-    line = " ".join([stamp, level, message, *(f"{k}={v}" for k, v in fields.items())])
+    line = " ".join(
+        [_stamp(moment), level, message, *(f"{k}={v}" for k, v in fields.items())]
+    )
     lines = (line, *(f"  {each}" for each in trace.splitlines()))
     shown = (
         "".join(c if c.isprintable() else ascii(c)[1:-1] for c in e) for e in lines
@@ -116,7 +123,7 @@ def _as_text(stamp: str, level: str, message: str, fields: dict[str, Any]) -> by
 def to_standard_error(form: str, level: str) -> None:
     """For a process that is ours. An app that is mounted leaves logging to its host."""
     as_json = form == "json" or (form == "auto" and not sys.stderr.isatty())
-    _Output.current = _Output(as_json=as_json)
+    _Output.current = _Output(as_json=as_json, takes_notes=level == "info")
     logging.basicConfig(handlers=[_Output.current], force=True)
     log.setLevel(level.upper())
     # It would report each attempt to reconnect, and we report the outage.
