@@ -42,29 +42,30 @@ class _Kind(NamedTuple):
     id_prefix: str
     shell: Mapping[str, Any]
     parts: str
-    index_key: str
+    where: bytes
     part: Mapping[str, Any]
-    part_event: str
-    text_event: str
+    part_event: bytes
+    delta: bytes
 
 
+_DELTA = b',"sequence_number":%%d,"delta":%%b}'
 _MESSAGE = _Kind(
     id_prefix="msg",
     shell={"type": "message", "role": "assistant"},
     parts="content",
-    index_key="content_index",
+    where=b'"item_id":"%b","output_index":%d,"content_index":0',
     part={"type": "output_text", "annotations": []},
-    part_event="response.content_part",
-    text_event="response.output_text",
+    part_event=b"response.content_part",
+    delta=b'{"type":"response.output_text.delta",%b' + _DELTA,
 )
 _REASONING = _Kind(
     id_prefix="rs",
     shell={"type": "reasoning"},
     parts="summary",
-    index_key="summary_index",
+    where=b'"item_id":"%b","output_index":%d,"summary_index":0',
     part={"type": "summary_text"},
-    part_event="response.reasoning_summary_part",
-    text_event="response.reasoning_summary_text",
+    part_event=b"response.reasoning_summary_part",
+    delta=b'{"type":"response.reasoning_summary_text.delta",%b' + _DELTA,
 )
 
 
@@ -75,10 +76,9 @@ class _Passage:
         self.kind = kind
         self.shell = shell
         self.pieces: list[str] = []
-        self.where = {"item_id": shell["id"], "output_index": index, kind.index_key: 0}
-        # Deltas are nearly all events, so what they share is encoded once.
-        shared = dumps({"type": f"{kind.text_event}.delta", **self.where})
-        self.delta = shared[:-1] + b',"sequence_number":%d,"delta":%b}'
+        # What its events share is encoded once.
+        self.where = kind.where % (shell["id"].encode(), index)
+        self.delta = kind.delta % self.where
 
     def part(self) -> Item:
         return {**self.kind.part, "text": "".join(self.pieces)}
@@ -200,6 +200,21 @@ class Fold:
             dumps({"type": event_type, "sequence_number": len(self.events), **fields})
         )
 
+    def _emit_in(
+        self, event_type: bytes, where: bytes, key: bytes, value: object
+    ) -> None:
+        """As `_emit`, for the events that every task has, at half the cost."""
+        form = b'{"type":"%b","sequence_number":%d,%b,"%b":%b}'
+        self.events.append(
+            event := form % (event_type, len(self.events), where, key, dumps(value))
+        )
+        self.size += len(event)
+
+    def _emit_item(self, event_type: bytes, item: Item) -> None:
+        self._emit_in(
+            event_type, b'"output_index":%d' % len(self._output), b"item", item
+        )
+
     def _is_too_much(self, text: str) -> bool:
         size = len(text) if text.isascii() else len(text.encode(errors="replace"))
         return self._max_bytes is not None and self.size + size > self._max_bytes
@@ -226,10 +241,10 @@ class Fold:
         self._close()
         shell = {**self._shell(kind.id_prefix), **kind.shell, kind.parts: []}
         self._passage = passage = _Passage(kind, shell, len(self._output))
-        self._emit(
-            "response.output_item.added", output_index=len(self._output), item=shell
+        self._emit_item(b"response.output_item.added", shell)
+        self._emit_in(
+            kind.part_event + b".added", passage.where, b"part", passage.part()
         )
-        self._emit(f"{kind.part_event}.added", **passage.where, part=passage.part())
         return passage
 
     def _close(self, status: str = "completed", citations: Iterable[Item] = ()) -> None:
@@ -238,24 +253,24 @@ class Fold:
         self._passage = None
         kind, where, part = passage.kind, passage.where, passage.part()
         if kind is _MESSAGE:
-            span = {"start_index": 0, "end_index": len(part["text"])}
-            part["annotations"] = [citation | span for citation in citations]
-            for index, annotation in enumerate(part["annotations"]):
-                self._emit(
-                    "response.output_text.annotation.added",
-                    **where,
-                    annotation_index=index,
-                    annotation=annotation,
+            part["annotations"] = []
+            for index, citation in enumerate(citations):
+                cited = citation | {"start_index": 0, "end_index": len(part["text"])}
+                part["annotations"].append(cited)
+                place = b'%b,"annotation_index":%d' % (where, index)
+                self._emit_in(
+                    b"response.output_text.annotation.added",
+                    place,
+                    b"annotation",
+                    cited,
                 )
-            self._emit("response.output_text.done", **where, text=part["text"])
-        self._emit(f"{kind.part_event}.done", **where, part=part)
+            self._emit_in(b"response.output_text.done", where, b"text", part["text"])
+        self._emit_in(kind.part_event + b".done", where, b"part", part)
         self._done(passage.shell | {kind.parts: [part]}, status)
 
     def _done(self, item: Item, status: str = "completed") -> None:
         item = item | {"status": status}
-        self._emit(
-            "response.output_item.done", output_index=len(self._output), item=item
-        )
+        self._emit_item(b"response.output_item.done", item)
         self._output.append(item)
 
     def _call(self, name: str, arguments: str, given_id: str | None) -> Outcome | None:
@@ -285,7 +300,7 @@ class Fold:
             "arguments": "",
         }
         where = {"item_id": shell["id"], "output_index": index}
-        self._emit("response.output_item.added", output_index=index, item=shell)
+        self._emit_item(b"response.output_item.added", shell)
         self._emit("response.function_call_arguments.delta", **where, delta=arguments)
         self._emit(
             "response.function_call_arguments.done", **where, arguments=arguments
@@ -303,9 +318,7 @@ class Fold:
         self._close()
         shell = self._shell("fco")
         shell |= {"type": "function_call_output", "call_id": call[1], "output": ""}
-        self._emit(
-            "response.output_item.added", output_index=len(self._output), item=shell
-        )
+        self._emit_item(b"response.output_item.added", shell)
         self._done(shell | {"output": output})
         return None
 

@@ -1,6 +1,7 @@
 """Gets a session ready for an admitted task, and starts its harness."""
 
 import asyncio
+import weakref
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -28,7 +29,8 @@ class Preparation:
     def __init__(self, bases: Mapping[str, Base], site: Site, brief: Brief) -> None:
         self._site, self._brief = site, brief
         self._base = bases.get(brief.base)
-        self._task: Task | None = None
+        # Weak, as the task refers to us, and a cycle would cost every task time.
+        self._task: weakref.ref[Task] | None = None
         self._folder: Path | None = None
         self._cell: Cell | None = None
         self._has_ended = False
@@ -91,7 +93,8 @@ class Preparation:
         )
 
     def masked(self, text: str) -> str:
-        return logs.masked(text, self._task) if self._task else text
+        task = self._task and self._task()
+        return logs.masked(text, task) if task else text
 
     async def start(self) -> AsyncIterator[Update]:
         # The replica that accepted the task may be set up otherwise than this worker.
@@ -130,7 +133,7 @@ class Preparation:
             judged = await asyncio.gather(*(self._admitted(base, s) for s in servers))
             servers = [each for each in judged if isinstance(each, McpServer)]
             notices = [each for each in judged if isinstance(each, Notice)]
-        self._task = task = Task(
+        task = Task(
             prompt,
             lambda: self._session() / workspace.WORKSPACE,
             history=history,
@@ -153,7 +156,7 @@ class Preparation:
             principal=principal,
         )
         self._brief.attachments.clear()  # Inline files can be large, and are on disk now.
-        task._quarters = self
+        task._quarters, self._task = self, weakref.ref(task)
         return _after(notices, base.run(task)) if notices else base.run(task)
 
     def _instructions(self, base: Base) -> str:

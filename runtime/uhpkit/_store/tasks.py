@@ -172,12 +172,16 @@ def finish(sql: Sql, owner: Owner, ending: Ending, *, purges: bool = True) -> bo
     """TASK-9: only the first ending of a task has any effect. Is this the first?"""
     response_id, session_id, principal = owner
     size = ending.output_bytes + len(ending.body)
-    ended = sql.execute(
+    update = (
         "UPDATE responses SET status = ?, completed_at = ?, body = ?, bytes = bytes + ?"
-        " WHERE id = ? AND status = 'in_progress' RETURNING visibility",
-        (ending.status, int(ending.now), ending.body, size, response_id),
-    ).fetchall()
-    if not ended:
+        " WHERE id = ? AND status = 'in_progress'"
+    )
+    values = ending.status, int(ending.now), ending.body, size, response_id
+    # Two tries, as RETURNING would double the cost of the usual one.
+    is_kept = sql.execute(
+        f"{update} AND (visibility = 'kept' OR visibility = 'unstored')", values
+    ).rowcount
+    if not (is_kept or sql.execute(update, values).rowcount):
         return False
     _insert(sql, owner, ending.batch)
     growth = 0
@@ -195,7 +199,7 @@ def finish(sql: Sql, owner: Owner, ending: Ending, *, purges: bool = True) -> bo
         (ending.status, ending.now, size, growth, session_id),
     )
     principals.charge(sql, principal, size + growth, running=-1)
-    if purges and ended[0][0] in ("passing", "deleted"):
+    if purges and not is_kept:
         responses.purge(sql, response_id)
     return True
 

@@ -85,7 +85,7 @@ class _Output(logging.Handler):
             was_urgent = self._is_urgent.wait(_FLUSH_SECONDS)
             self._is_urgent.clear()
             lines = [self.lines.popleft() for _ in range(len(self.lines))]
-            text = b"\n".join([*map(self._render, lines), b""])
+            text = self._render(lines) if lines else b""
             with suppress(OSError):
                 while text:
                     text = text[os.write(2, text) :]
@@ -94,24 +94,38 @@ class _Output(logging.Handler):
 
 
 @lru_cache(maxsize=1)
-def _second(number: int) -> str:
-    return time.strftime("%FT%T", time.gmtime(number))
+def _stamp(millisecond: int) -> str:
+    second, rest = divmod(millisecond, 1000)
+    return f"{time.strftime('%FT%T', time.gmtime(second))}.{rest:03}Z"
 
 
-def _stamp(moment: float) -> str:
-    return f"{_second(int(moment))}.{int(moment % 1 * 1000):03}Z"
+def _as_json(lines: list[_Line]) -> bytes:
+    records = [
+        {
+            "time": _stamp(int(moment * 1000)),
+            "level": level,
+            "message": message,
+            **fields,
+        }
+        for moment, level, message, fields in lines
+    ]
+    # Inside a string that quote would be escaped, so this finds only the seams.
+    return dumps(records)[1:-1].replace(b'},{"time":', b'}\n{"time":') + b"\n"
 
 
-def _as_json(entry: _Line) -> bytes:
-    moment, level, message, fields = entry
-    return dumps({"time": _stamp(moment), "level": level, "message": message, **fields})
+def _as_text(lines: list[_Line]) -> bytes:
+    return b"".join(_text_of(*each) + b"\n" for each in lines)
 
 
-def _as_text(entry: _Line) -> bytes:
-    moment, level, message, fields = entry
+def _text_of(moment: float, level: str, message: str, fields: dict[str, Any]) -> bytes:
     trace = fields.pop("exception", "")
     line = " ".join(
-        [_stamp(moment), level, message, *(f"{k}={v}" for k, v in fields.items())]
+        [
+            _stamp(int(moment * 1000)),
+            level,
+            message,
+            *(f"{k}={v}" for k, v in fields.items()),
+        ]
     )
     lines = (line, *(f"  {each}" for each in trace.splitlines()))
     shown = (
