@@ -22,6 +22,7 @@ class _LazyGroup(click.Group):
         gc.disable()
         command: click.Command = import_module(f"uhpkit_cli.{cmd_name}").command
         gc.freeze()
+        gc.set_threshold(20_000)  # Our work makes many short-lived objects, few cycles.
         gc.enable()
         return command
 

@@ -39,9 +39,9 @@ def real_ids(wire):
     }
 
 
-def statuses(wire, operation, mode):
-    ids, seen = real_ids(wire), set()
-    has_body = bool(operation.body) and "environments" not in operation.path
+def statuses(wire, operation, mode, ids):
+    seen = set()
+    has_body = bool(operation.body)
 
     @hypothesis.settings(
         max_examples=12 if has_body else 4,
@@ -69,15 +69,21 @@ def statuses(wire, operation, mode):
     return seen
 
 
-def test_no_generated_request_is_a_server_fault(start):
-    wire, data = start(agent), copy.deepcopy(document(VERSION))
-    del data["paths"][ENDLESS]
-    data["paths"] = {k: v for k, v in data["paths"].items() if "memories" not in k}
+def seen_statuses(wire, make_ids, left_out):
+    data = copy.deepcopy(document(VERSION))
+    for path in list(data["paths"]):
+        if any(each in path for each in (ENDLESS, "memories", *left_out)):
+            del data["paths"][path]
     data.pop("servers", None)
     schema = schemathesis.openapi.from_dict(data)
     operations = [each.ok() for each in schema.get_all_operations()]
     seen = {operation.label: set() for operation in operations}
     for operation, mode in itertools.product(operations, schemathesis.GenerationMode):
-        seen[operation.label] |= statuses(wire, operation, mode)
+        seen[operation.label] |= statuses(wire, operation, mode, make_ids(wire))
     assert all(seen.values())
+    return seen
+
+
+def test_no_generated_request_is_a_server_fault(start):
+    seen = seen_statuses(start(agent), real_ids, ["environments"])
     assert 200 in seen["POST /v1/responses"] & seen["GET /v1/sessions/{session_id}"]

@@ -92,9 +92,7 @@ async def _operated(site: Site, stop: Callable[[float], None]) -> AsyncIterator[
         probes = Probes(lambda: site, settings.metrics_token, is_public=False)
         site.spawn(_Server(probes).serve([listener]))
         logs.note("serving metrics", port=listener.getsockname()[1])
-    # Tasks make many short-lived objects and few cycles.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # What has been loaded by now lives until the end.
     yield
 
 
