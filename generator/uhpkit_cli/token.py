@@ -32,6 +32,10 @@ def _in_store(step: Callable[[Sql], T], *, create: bool = False, **flags: Any) -
         if settings.database:
             return asyncio.run(run(opening.postgres(settings.database)))
         folder = DataFolder(settings.data_dir)
+        if folder.cluster_id() and step is not principals.tokens:
+            raise UHPError(
+                f"{folder.root} belongs to a PostgreSQL store; pass --database"
+            )
         if not (create or folder.database_file.exists()):
             raise UHPError(f"{folder.root} holds no store; name one with --data-dir")
         return asyncio.run(run(folder.database()))

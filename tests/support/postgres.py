@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -83,6 +83,22 @@ class PostgresServer:
         """Stop at once, with no checkpoint."""
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
+
+    @contextmanager
+    def frozen(self):
+        backends = query(self.url("postgres"), "SELECT pid FROM pg_stat_activity")
+        pids = [self._process.pid, *(pid for (pid,) in backends)]
+
+        def send(number):
+            for pid in pids:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+
+        send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            send(signal.SIGCONT)
 
     def new_database(self):
         name = f"store{next(self._numbers)}"

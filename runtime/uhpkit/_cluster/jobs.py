@@ -18,6 +18,11 @@ from uhpkit._store.postgres import RETRY_SECONDS, is_outage
 T = TypeVar("T")
 
 _AUDIT_SECONDS = 3
+# A worker that was long silent has been forgotten, and its heartbeats would go nowhere.
+_REGISTER_AGAIN = (
+    "INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%(id)s)"
+    " ON CONFLICT DO NOTHING"
+)
 
 
 def connector(conninfo: str) -> procrastinate.PsycopgConnector:
@@ -97,6 +102,7 @@ class Jobs(JobManager):
 
     async def _fetch(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
         if self.is_taking and time.monotonic() > self._next_audit:
+            await self.connector.execute_query_async(_REGISTER_AGAIN, id=worker_id)
             # A job is ours, and unknown to us, if the answer to its fetch was lost.
             held = set(self._held)
             for job in await self.list_jobs_async(status="doing", worker_id=worker_id):

@@ -28,7 +28,8 @@ _NEVER_TAKEN = builds.Result("No worker took the build in time.")
 class Reaper:
     def __init__(self, site: Site, database: Postgres) -> None:
         self._site, self._database = site, database
-        self._doubts_until = 0.0
+        # This process may be starting because an outage has just ended.
+        self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
 
     @property
     def _trusts_silence(self) -> bool:
@@ -65,10 +66,12 @@ class Reaper:
 
     async def _end(self, work: dispatches.Condemned) -> None:
         site = self._site
+        if work.verdict == "interrupted":
+            log.warning("The worker of %s has gone, so it fails", work.key)
         try:
             if work.brief:
                 brief = Brief.decoded(work.brief)
-                logs.begin(request_id=brief.request_id)
+                logs.begin(request_id=brief.request_id, **brief.owner._asdict())
                 outcome = _OUTCOMES[work.verdict]
                 await site.endings.interrupt(brief.owner, brief.base_url, outcome)
                 if brief.mount:

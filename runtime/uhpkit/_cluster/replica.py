@@ -40,18 +40,18 @@ class Replica(Engine):
         self._reaper = Reaper(self, database)
 
     async def start(self) -> None:
-        self.spawn(self._relay.keep_fetching())
-        self.spawn(self._relay.keep_polling())
-        self.spawn(self._relay.keep_listening(self._watches.poke))
-        self.spawn(self._reaper.keep_watch())
-        self.spawn(self._tidy(is_ours(self.folder, self._postgres)))
+        self.spawn(self._tidy(await is_ours(self.folder, self._postgres)))
+        self.keep(self._relay.keep_fetching)
+        self.keep(self._relay.keep_polling)
+        self.keep(partial(self._relay.keep_listening, self._watches.poke))
+        self.keep(self._reaper.keep_watch)
+        self.keep(self._keep_sweeping)
 
     async def _tidy(self, owns_folder: bool) -> None:
         with suppress(StorageFailed, OSError):
             if owns_folder:
                 await self._clear_litter(time.time() - _LITTER_SECONDS)
             await self._sweep()
-        await self._keep_sweeping()
 
     async def _sweep(self) -> None:
         before = time.time() - _LINGER_SECONDS

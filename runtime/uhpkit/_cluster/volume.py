@@ -2,20 +2,24 @@
 
 import logging
 
+from uhpkit._store import sharing
 from uhpkit._store.folder import DataFolder
 from uhpkit._store.postgres import Postgres
 
 log = logging.getLogger("uhpkit")
 
 
-def is_ours(folder: DataFolder, database: Postgres) -> bool:
+async def is_ours(folder: DataFolder, database: Postgres) -> bool:
     """If not, files that the database does not name may be another store's."""
     folder.create()
-    if not (folder.cluster_id() or folder.database_file.exists()):
+    # Asked first: whoever has used the store had marked its folder by then.
+    has_been_used = await database.read(sharing.has_been_used)
+    if not (folder.cluster_id() or has_been_used or folder.database_file.exists()):
         folder.join(database.id)
     elif folder.cluster_id() != database.id:
         log.warning(
-            "%s holds another store's files; `uhpkit store copy` moves a SQLite store",
+            "%s is not this database's volume, so files will be missing. Give every "
+            "process the same --data-dir, and move a SQLite store with `uhpkit store copy`",
             folder.root,
         )
         return False

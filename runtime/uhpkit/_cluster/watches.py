@@ -58,6 +58,7 @@ class Watches:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(watch.has_news.wait(), POLL_SECONDS)
         finally:
+            self._feeds.close(harness_id)  # Or a failure here would leave them silent.
             _stop(self._watches.pop(harness_id))
 
     async def _look(self, harness_id: str, watch: _Watch, *, is_first: bool) -> None:

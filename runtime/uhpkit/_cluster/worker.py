@@ -50,11 +50,11 @@ class Worker(Site):
         self._app.task(name=dispatches.BUILD)(self._build_job)
 
     async def start(self) -> None:
-        volume.is_ours(self.folder, self._postgres)
+        await volume.is_ours(self.folder, self._postgres)
         await self._app.open_async()
-        self.spawn(self._keep_saving())
-        self.spawn(self._keep_checking())
-        self.spawn(self._keep_taking())
+        self.keep(self._keep_saving)
+        self.keep(self._keep_checking)
+        self.keep(self._keep_taking)
         await self._jobs.is_registered.wait()
 
     async def _keep_taking(self) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 from uhpkit._addresses import AddressPolicy
@@ -55,6 +55,19 @@ class Site:
         self._background.add(task)
         task.add_done_callback(self._background.discard)
         return task
+
+    def keep(self, loop: Callable[[], Awaitable[None]]) -> None:
+        """Run a loop that the process cannot do without, again whenever it fails."""
+
+        async def persist() -> None:
+            while True:
+                try:
+                    return await loop()
+                except Exception:
+                    log.exception("A background loop failed, and starts again")
+                await asyncio.sleep(1)
+
+        self.spawn(persist())
 
     async def continue_deletion(self, environment_id: str) -> None:
         try:

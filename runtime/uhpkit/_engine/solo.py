@@ -53,7 +53,7 @@ class Solo(Engine):
         else:
             await self._clear_litter(math.inf)
         await self._sweep()
-        self.spawn(self._keep_sweeping())
+        self.keep(self._keep_sweeping)
 
     async def submit(self, order: Order) -> Transcript | str:
         admitted: asyncio.Future[Transcript | str] = asyncio.Future()

@@ -16,6 +16,11 @@ async def copy_store(settings: Settings, url: str) -> dict[str, int]:
         async with opening.postgres(url) as target, folder.database() as source:
             from uhpkit._cluster.copying import copy_tables  # It needs the extra.
 
+            if folder.cluster_id() not in (None, target.id):
+                raise StoreError(
+                    f"{folder.root} belongs to another PostgreSQL store; if that is no "
+                    "longer used, delete the file cluster-id there"
+                )
             # No worker would ever own what a killed server left running.
             await solo.end_unfinished(Site(source, folder, settings))
             target.wait_seconds = None

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
+from uhpkit._ids import new_id
 from uhpkit._store.database import Database, StoreError
 from uhpkit._store.sqlite import Sqlite
 
@@ -63,7 +64,9 @@ class DataFolder:
         return file.read_text().strip() if file.exists() else None
 
     def join(self, cluster_id: str) -> None:
-        (self.root / _CLUSTER_ID).write_text(cluster_id)
+        # Others that start at this moment must not read half of it.
+        (draft := self.scratch / new_id("")).write_text(cluster_id)
+        draft.replace(self.root / _CLUSTER_ID)
 
     def file(self, file_id: str, session_id: str | None) -> Path:
         """Where the bytes of an artifact, or of an upload, are."""

@@ -6,9 +6,12 @@ are then right in both. The few that are too frequent for that are single statem
 
 import asyncio
 import logging
+import os
+import socket
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, Concatenate
 
@@ -89,7 +92,7 @@ class Postgres:
         """A patient one waits out an outage, so its steps must be safe to repeat."""
         self.is_patient = is_patient
         self.wait_seconds: float | None = None if is_patient else 30
-        self._is_down = False
+        self._is_down = self._is_closing = False
         try:
             given = conninfo_to_dict(url) | {"client_encoding": "utf8"}
         except psycopg.Error:  # Its message would repeat the password.
@@ -181,6 +184,8 @@ class Postgres:
             return result
 
     def _attempt(self, opening: str | None, step: Callable[[Sql], T]) -> T:
+        if self._is_closing:
+            raise StorageFailed
         connection = self._connections.pop(thread := threading.get_ident(), None)
         is_reused, is_committing = connection is not None, False
         try:
@@ -219,9 +224,17 @@ class Postgres:
         """Autovacuum does this."""
 
     async def close(self) -> None:
-        self.is_patient = False
-        for threads in (self._readers, self._writer):
-            await asyncio.to_thread(threads.shutdown)
+        self.is_patient, self._is_closing = False, True
+        pools = (self._readers, self._writer)
+        closing = asyncio.gather(*(asyncio.to_thread(each.shutdown) for each in pools))
+        while (await asyncio.wait([closing], timeout=1))[1]:
+            # A database that has frozen would hold the threads for ever.
+            for connection in list(self._connections.values()):
+                with (
+                    suppress(OSError, psycopg.Error),
+                    socket.socket(fileno=os.dup(connection.fileno())) as wire,
+                ):
+                    wire.shutdown(socket.SHUT_RDWR)
         if self._express:
             await self._express.close()
         for connection in self._connections.values():

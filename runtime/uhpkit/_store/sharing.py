@@ -71,3 +71,11 @@ def spend_request(sql: Sql, principal: str, per_minute: int) -> bool:
         (principal, per_minute - 1),
     )
     return bool(spent.rowcount)
+
+
+def has_been_used(sql: Sql) -> bool:
+    found = sql.execute(
+        "SELECT EXISTS (SELECT FROM seeded_bases)"
+        " OR EXISTS (SELECT FROM procrastinate_workers)"
+    )
+    return bool(found.fetchone()[0])

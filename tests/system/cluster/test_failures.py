@@ -134,3 +134,44 @@ def test_a_draining_replica_finishes_its_streams(cluster):
         wait_for(lambda: status_of(replica, "/readyz") == 503)
         *_, last = events
     assert (last["response"]["status"], replica.process.wait(20)) == ("completed", 0)
+
+
+def test_a_new_replica_gives_workers_time_to_report(cluster):
+    old, worker = cluster.start(1, 1)
+    response = started(old.wire, ["sleep", 60])
+    old.kill()
+    worker.process.send_signal(signal.SIGSTOP)
+    query(cluster.database, "UPDATE procrastinate_workers SET last_heartbeat = 'epoch'")
+    (new,) = cluster.start(1)
+    time.sleep(2)  # Two rounds of its reaper.
+    assert read(new.wire, response)["status"] == "in_progress"
+
+
+def test_a_cluster_recovers_from_errors_that_are_no_outage(cluster):
+    replica, _ = cluster.start(1, 1)
+    query(cluster.database, "ALTER TABLE dispatches RENAME TO away")
+    wait_for(lambda: "loop failed" in replica.log.read_text())
+    query(cluster.database, "ALTER TABLE away RENAME TO dispatches")
+    response = started(replica.wire, ["sleep", 60])
+    query(cluster.database, "DELETE FROM procrastinate_workers")
+    assert ended(replica.wire, response)["status"] == "failed"
+    wait_for(lambda: "has gone" in replica.log.read_text())
+    wait_for(lambda: replica.wire.submit("again").is_success)
+
+
+def test_a_frozen_database_keeps_no_process_from_stopping(cluster, postgres):
+    members = cluster.start(1, 1, drain_seconds=0)
+    started(members[0].wire, ["count", 10**4, 0.02])
+    with postgres.frozen():
+        assert [status_of(each, "/readyz") for each in members] == [503, 503]
+        for each in members:
+            each.process.terminate()
+        assert [each.process.wait(40) for each in members] == [0, 0]
+
+
+def test_a_process_on_another_folder_says_so(cluster):
+    (first,) = cluster.start(workers=1)
+    cluster.store = (*cluster.store[:-1], cluster.folder / "elsewhere")
+    (second,) = cluster.start(workers=1)
+    logs = [each.log.read_text() for each in (first, second)]
+    assert ["not this database's volume" in each for each in logs] == [False, True]

@@ -103,3 +103,14 @@ def test_a_killed_servers_files_and_environments_come_along(cluster):
         and "/env/studio" in seen["instructions"]
     )
     assert (project.tree(), project.build()["version"]) == ({"a": b"\0\xff"}, 2)
+
+
+def test_a_copied_folder_is_not_used_for_another_store(data_dir, postgres):
+    restore(data_dir, "format-1.sql")
+    assert copy(data_dir, postgres.new_database()).exit_code == 0
+    for result in (
+        copy(data_dir, postgres.new_database()),
+        uhpkit("token", "revoke", "format-1-token", "--data-dir", data_dir),
+        uhpkit("token", "create", "a", "--data-dir", data_dir),
+    ):
+        assert result.exit_code == 2 and "PostgreSQL store" in result.stderr
