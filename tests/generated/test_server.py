@@ -11,7 +11,6 @@ from starlette.routing import Mount
 import uhpkit_api.client
 import uhpkit_api.errors
 import uhpkit_api.server
-from tests.support import BUNDLED
 from tests.support.serving import serving
 from tests.support.stub import authenticate, exercise
 from uhpkit_api import models, server
@@ -85,7 +84,7 @@ def refusal(response):
 
 
 def test_the_committed_package_works():
-    exercise(uhpkit_api, BUNDLED[-1])
+    exercise(uhpkit_api, "2026-09-28")
 
 
 def test_routing_errors_are_envelopes(http):

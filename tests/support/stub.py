@@ -60,7 +60,7 @@ def exercise(package, version):
     name, content = "ré/su mé.txt", bytes(range(256)) * 5000
 
     def check(discovery, response, events, uploaded, download, downloaded):
-        assert discovery.default_version == min(version, "2026-09-28")
+        assert discovery.default_version == version
         assert response.model_dump() == RESPONSE | {"who": "ada"}
         assert [type(each).__name__ for each in events] == [
             "OutputTextDeltaEvent",
