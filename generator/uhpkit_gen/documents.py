@@ -63,7 +63,8 @@ class Document:
         return node
 
 
-@dataclass(frozen=True, eq=False)
+# Not frozen, which would make the most common object three times as slow to build.
+@dataclass(slots=True, eq=False)
 class Node:
     """A value and its position. A missing child is a node whose value is None."""
 

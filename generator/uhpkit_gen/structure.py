@@ -86,7 +86,8 @@ def entries(node: Node) -> Iterator[tuple[str, Node]]:
 
 def children(kind: str, node: Node) -> Iterator[tuple[str, Node]]:
     grammar = _CHILDREN.get(kind, {})
-    for key in [key for key in grammar if key in node]:
+    present = node.value if isinstance(node.value, dict) else ()
+    for key in [key for key in grammar if key in present]:
         form, child = grammar[key], node / key
         if form.startswith("["):
             found = child.elements()
