@@ -61,13 +61,12 @@ def _regenerating_command(package: str, version: str | None) -> str:
 
 def _generated(package: str, version: str | None) -> dict[str, str]:
     # The other variants start a second sooner without these.
-    from uhpkit_gen import pipeline, sources
+    from uhpkit_gen import pipeline
     from uhpkit_gen.bundle import Bundle
 
     bundle = Bundle.current()
-    *before, last = bundle.versions() if version is None else [version]
-    older = [bundle.completed(each) for each in before]
-    files = pipeline.generate(bundle, sources.from_version(bundle, last), older)
+    versions = bundle.versions() if version is None else [version]
+    files = pipeline.generate_bundled(bundle, versions)
     return {f"{_api_folder(package)}/{name}": text for name, text in files.items()}
 
 

@@ -17,11 +17,21 @@ class BundleError(UHPError):
         self.reason = reason
 
 
+def escapes(path: str) -> bool:
+    segments = path.removeprefix("./").split("/")
+    return path.startswith("/") or ".." in segments or segments[0][1:] == ":"
+
+
+def looks_runnable(content: bytes) -> bool:
+    """For files that arrive with no mode."""
+    return content.startswith((b"#!", b"\x7fELF"))
+
+
 def check_path(path: str) -> str:
     """The path without a leading `./`, if it can only name a file inside the folder."""
     plain = path.removeprefix("./")
     segments = plain.split("/")
-    if path.startswith("/") or ".." in segments or segments[0][1:] == ":":
+    if escapes(path):
         raise BundleError(path, "leads out of its folder")
     if "\\" in path or "\0" in path or {"", "."}.intersection(segments):
         raise BundleError(path, "is not a plain relative path with forward slashes")

@@ -118,8 +118,7 @@ class Jobs(JobManager):
         return None
 
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
-        with suppress(
-            ConnectorException
-        ):  # A replica took us for dead, and removed it.
+        # A replica may have taken us for dead, and removed it.
+        with suppress(ConnectorException):
             await self._patiently(partial(super().finish_job, job, status, delete_job))
         self._held.discard(job.id)

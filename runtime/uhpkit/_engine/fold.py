@@ -205,10 +205,7 @@ class Fold:
     ) -> None:
         """As `_emit`, for the events that every task has, at half the cost."""
         form = b'{"type":"%b","sequence_number":%d,%b,"%b":%b}'
-        self.events.append(
-            event := form % (event_type, len(self.events), where, key, dumps(value))
-        )
-        self.size += len(event)
+        self._append(form % (event_type, len(self.events), where, key, dumps(value)))
 
     def _emit_item(self, event_type: bytes, item: Item) -> None:
         self._emit_in(

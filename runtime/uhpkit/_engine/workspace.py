@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from uhpkit import _bundles
 from uhpkit._ids import new_id
 from uhpkit._json import encodable
 from uhpkit._store import files
@@ -100,8 +101,7 @@ def write_tree(root: Path, contents: Mapping[str, bytes]) -> None:
     for name, content in contents.items():
         (file := root / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
-        # The wire form has no file modes.
-        if content.startswith((b"#!", b"\x7fELF")):
+        if _bundles.looks_runnable(content):
             file.chmod(0o755)
 
 

@@ -145,7 +145,7 @@ class Installer:
             )
 
     def _holds(self, name: str) -> bool:
-        return any(each.name == name for each in self._writable[self._mount].iterdir())
+        return os.path.lexists(self._writable[self._mount] / name)
 
     async def _pip_list(self) -> list[models.EnvironmentPackage]:
         if self._holds(".venv"):

@@ -4,14 +4,17 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
-from uhpkit._environments import apt, registries, toolchain
+from uhpkit._environments import apt, registries, toolchain, workshop
 from uhpkit._environments.names import Spec
 from uhpkit._environments.workshop import Workshop
 from uhpkit._json import loads
+from uhpkit._sandbox.cells import Sandbox
+from uhpkit._sandbox.view import View
 
 _SECONDS = 45
 
@@ -25,8 +28,7 @@ class Listing(NamedTuple):
 _UNKNOWN, _UNREACHABLE = Listing(False), Listing(None)
 
 
-async def _pip(shop: Workshop, spec: Spec) -> Listing:
-    view = shop.view(registries.for_pip_and_npm())
+async def _pip(shop: Workshop, view: View, spec: Spec) -> Listing:
     program, has_pip = next(iter(toolchain.find().pythons.values()))
     if not has_pip:
         await shop.capture([program, "-m", "venv", "venv"], view)
@@ -48,10 +50,10 @@ async def _pip(shop: Workshop, spec: Spec) -> Listing:
     return _UNKNOWN if is_unknown else _UNREACHABLE
 
 
-async def _npm(shop: Workshop, spec: Spec) -> Listing:
+async def _npm(shop: Workshop, view: View, spec: Spec) -> Listing:
     options = ("--json", "--fetch-retries=0", "--fetch-timeout=15000")
     command = ["npm", "view", *options, "--", spec.name, "name", "versions", "version"]
-    said = await shop.capture(command, shop.view(registries.for_pip_and_npm()))
+    said = await shop.capture(command, view)
     with suppress(ValueError, LookupError, TypeError):
         found: Any = loads(said.output)
         if said.status:
@@ -63,8 +65,7 @@ async def _npm(shop: Workshop, spec: Spec) -> Listing:
     return _UNREACHABLE
 
 
-async def _apt(shop: Workshop, spec: Spec) -> Listing:
-    view = shop.view(registries.for_apt())
+async def _apt(shop: Workshop, view: View, spec: Spec) -> Listing:
     strictly = "--option=APT::Update::Error-Mode=any"
     update = await shop.capture(
         apt.command("apt-get", shop.home, strictly, "update"), view
@@ -77,17 +78,22 @@ async def _apt(shop: Workshop, spec: Spec) -> Listing:
     return _UNREACHABLE if update.status else _UNKNOWN
 
 
-_CLIENTS: dict[str, Callable[[Workshop, Spec], Awaitable[Listing]]] = {
+_CLIENTS: dict[str, Callable[[Workshop, View, Spec], Awaitable[Listing]]] = {
     "pip": _pip,
     "npm": _npm,
     "apt": _apt,
 }
 
 
-async def look_up(shop: Workshop, manager: str, spec: Spec) -> dict[str, Any]:
+async def look_up(
+    sandbox: Sandbox, scratch: Path, manager: str, spec: Spec
+) -> dict[str, Any]:
     listing, error = _UNREACHABLE, ""
-    with suppress(TimeoutError):
-        listing = await asyncio.wait_for(_CLIENTS[manager](shop, spec), _SECONDS)
+    access = registries.for_apt() if manager == "apt" else registries.for_pip_and_npm()
+    async with workshop.opened(sandbox, scratch, access.npmrc) as shop:
+        with suppress(TimeoutError):
+            asking = _CLIENTS[manager](shop, shop.view(access), spec)
+            listing = await asyncio.wait_for(asking, _SECONDS)
     if listing.exists is None:
         error = "The registry did not answer."
     elif not listing.exists:

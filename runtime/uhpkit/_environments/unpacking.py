@@ -96,11 +96,10 @@ def _in_zip(file: IO[bytes], limits: Limits) -> Iterator[_Member]:
 def _landing_place(member: _Member) -> str | None:
     name = member.name.replace("\\", "/")
     segments = name.split("/")
-    escapes = name.startswith("/") or ".." in segments or segments[0][1:] == ":"
     # macOS adds these, and they would hide that one folder wraps the rest.
     last = segments[-1]
     is_litter = segments[0] == "__MACOSX" or last == ".DS_Store" or last[:2] == "._"
-    if member.kind == "other" or escapes or is_litter:
+    if member.kind == "other" or _bundles.escapes(name) or is_litter:
         return None
     if (path := posixpath.normpath(name)) == ".":
         return path

@@ -73,8 +73,17 @@ def _probe(program: str | None) -> str | None:
     return f"bubblewrap does not work ({said})" if trial.returncode else None
 
 
+def _problem(settings: Settings) -> str | None:
+    return _probe(shutil.which("bwrap")) if settings.sandbox else None
+
+
 def is_usable(settings: Settings) -> bool:
-    return settings.sandbox and not _probe(shutil.which("bwrap"))
+    return settings.sandbox and not _problem(settings)
+
+
+def require(settings: Settings) -> None:
+    if problem := _problem(settings):
+        raise NoSandbox(problem)
 
 
 class Sandbox:

@@ -17,7 +17,8 @@ from uhpkit._engine.site import Site
 from uhpkit._environments import mounts
 from uhpkit._harness import Base, McpServer, Task, TaskFailed, Turn
 from uhpkit._json import loads
-from uhpkit._sandbox.cells import Cell, Sandbox
+from uhpkit._sandbox import cells
+from uhpkit._sandbox.cells import Cell
 from uhpkit._sandbox.view import View
 from uhpkit._server import equipment
 from uhpkit._settings import Settings
@@ -180,7 +181,7 @@ class Preparation:
 def preparer(bases: Sequence[Base], settings: Settings) -> Prepare:
     """For a process that runs tasks, if it is fit to."""
     if any(base.spawns for base in bases):
-        Sandbox(settings).require()
+        cells.require(settings)
     return partial(Preparation, {base.name: base for base in bases})
 
 

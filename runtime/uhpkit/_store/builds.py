@@ -74,7 +74,7 @@ def start(
             retry_after=5,
         )
     size = environments.OVERHEAD_BYTES + len(row.config)
-    environments.check_room(sql, principal, size + row.file_bytes, allowance)
+    principals.require_room(sql, principal, size + row.file_bytes, allowance)
     key = Key(row.id, row.latest + 1)
     sql.execute(
         "INSERT INTO builds (environment_id, version, status, stage, started_at, config)"

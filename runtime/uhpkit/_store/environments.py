@@ -71,10 +71,6 @@ def charge(sql: Sql, row: Row, size: int) -> None:
     )
 
 
-def check_room(sql: Sql, principal: str, size: int, allowance: int) -> None:
-    principals.check_room(principals.usage(sql, principal)[0], size, allowance)
-
-
 def create(sql: Sql, principal: str, slug: str, config: bytes, allowance: int) -> str:
     taken = sql.execute(
         "SELECT 1 FROM environments WHERE principal = ? AND slug = ? AND phase = 'live'",
@@ -98,7 +94,8 @@ def configure(
     sql: Sql, principal: str, environment_id: str, config: bytes, allowance: int
 ) -> None:
     row = get(sql, principal, environment_id)
-    check_room(sql, principal, growth := len(config) - len(row.config), allowance)
+    growth = len(config) - len(row.config)
+    principals.require_room(sql, principal, growth, allowance)
     sql.execute("UPDATE environments SET config = ? WHERE id = ?", (config, row.id))
     charge(sql, row, growth)
 

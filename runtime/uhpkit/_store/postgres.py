@@ -205,9 +205,8 @@ class Postgres:
                 raise
             if broken := self._connections.pop(thread, None):
                 broken.close()
-            if (
-                is_reused and not is_committing
-            ):  # It may have died in an earlier outage.
+            # It may have died in an earlier outage.
+            if is_reused and not is_committing:
                 return self._attempt(opening, step)
             cause = _summary(error.__cause__ or error)
             raise self._failure(cause, may_be_stored=is_committing) from None

@@ -90,6 +90,10 @@ def check_room(stored: int, size: int, allowance: int) -> None:
         )
 
 
-def reserve(sql: Sql, principal: str, size: int, allowance: int) -> None:
+def require_room(sql: Sql, principal: str, size: int, allowance: int) -> None:
     check_room(usage(sql, principal)[0], size, allowance)
+
+
+def reserve(sql: Sql, principal: str, size: int, allowance: int) -> None:
+    require_room(sql, principal, size, allowance)
     charge(sql, principal, size)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uhpkit._store import environments
+from uhpkit._store import environments, principals
 from uhpkit._store.database import Sql
 from uhpkit_api import errors
 
@@ -151,7 +151,7 @@ def _exchange(
     growth = _cost(added) - _cost(dropped)
     if limits:
         limits.check(entries, size)
-        environments.check_room(sql, row.principal, growth, limits.allowance)
+        principals.require_room(sql, row.principal, growth, limits.allowance)
 
     which = "WHERE environment_id = ? AND is_retired = 0 AND path = ?"
     for action, some in (

@@ -73,9 +73,8 @@ class _Output(logging.Handler):
         return None
 
     def flush(self) -> None:
-        if (
-            not self._is_urgent.is_set()
-        ):  # Or the thread is stuck, and waiting is no use.
+        # If it is set still, the thread is stuck, and waiting is no use.
+        if not self._is_urgent.is_set():
             self._is_written.clear()
             self._is_urgent.set()
             self._is_written.wait(_FLUSH_SECONDS)

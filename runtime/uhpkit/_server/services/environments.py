@@ -1,7 +1,7 @@
 import asyncio
 from typing import Any
 
-from uhpkit._environments import lookups, mounts, names, registries, toolchain, workshop
+from uhpkit._environments import lookups, mounts, names, toolchain
 from uhpkit._json import dumps, loads
 from uhpkit._server.context import Context
 from uhpkit._server.services.sources import Sources
@@ -71,12 +71,10 @@ class Environments(Sources, EnvironmentsApi):
         if manager not in (offered := list(filter(tools.has, names.MANAGERS))):
             raise names.invalid("manager", f"must be one of {offered}", 400)  # GAP-8
         wanted, engine = names.spec(manager, spec, "spec"), self._engine
-        npmrc = registries.for_pip_and_npm().npmrc
-        async with (
-            self._lookups,
-            workshop.opened(engine.sandbox, engine.folder.scratch, npmrc) as shop,
-        ):
-            found = await lookups.look_up(shop, manager, wanted)
+        async with self._lookups:
+            found = await lookups.look_up(
+                engine.sandbox, engine.folder.scratch, manager, wanted
+            )
         asked = {"manager": manager, "name": wanted.name, "spec": wanted.spec}
         return models.EnvironmentPackageCheck.model_validate(
             {"object": "environment.package", **asked, **found}
