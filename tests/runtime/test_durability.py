@@ -13,7 +13,7 @@ import pytest
 from tests.support.processes import SCRIPTED, ServerProcess
 from tests.support.scripted import script
 from tests.support.serving import wait_for
-from tests.support.wire import TERMINAL, refusal, text_of
+from tests.support.wire import TERMINAL, cited, refusal, text_of
 
 USAGE = "SELECT bytes, running FROM principals"
 FOREVER = ["sleep", 600]
@@ -118,6 +118,21 @@ def test_an_interrupted_session_keeps_its_state_files_and_history(tmp_path):
     assert "so" in task["history"][-1].values()
 
 
+def test_a_kill_just_before_an_ending_is_stored_loses_no_artifact(tmp_path):
+    prompt = script(["write", "a.txt", "a"], ["text", "so"], FOREVER)
+    with ServerProcess(tmp_path, SCRIPTED) as server, ThreadPoolExecutor() as pool:
+        with server.wire.streamed(prompt) as events:
+            response_id = until_text(events)
+        with closing(sqlite3.connect(server.data / "store.sqlite3")) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            pool.submit(server.wire.post, f"/v1/responses/{response_id}/cancel")
+            wait_for(lambda: list(server.data.glob("sessions/*/*.bequest")))
+            server.kill()
+        wire = server.start().wire
+        assert list(cited(wire.ok("GET", f"/v1/responses/{response_id}"))) == ["a.txt"]
+        assert not cited(wire.run("on", previous_response_id=response_id))
+
+
 def test_a_deletion_killed_half_way_is_finished_at_the_next_start(tmp_path):  # SESS-13
     prompt = script(["write", "a.txt", "a"], ["text", "confidential"], ["resist", 600])
     with ServerProcess(tmp_path, SCRIPTED) as server, ThreadPoolExecutor() as pool:
@@ -200,6 +215,23 @@ def test_a_full_disk_fails_the_task_and_work_goes_on_once_there_is_room(tmp_path
         wait_for(lambda: wire.submit("on", previous_response_id=response_id).is_success)
         assert replay(wire, response_id) == seen
     assert query(server, "PRAGMA integrity_check") == [("ok",)]
+
+
+@needs_prlimit
+def test_files_of_an_ending_that_found_no_room_are_cited_by_the_next_task(tmp_path):
+    prompt = script(["write", "a.txt", "a"], ["text", "so"], FOREVER)
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        wire = server.wire
+        with wire.streamed(prompt) as events:
+            response_id = until_text(events)
+        limit_files(server, 10_000)  # Room for small files, but not for a commit.
+        final = wire.ok("POST", f"/v1/responses/{response_id}/cancel")
+        assert ending(final) == ("failed", "uhpkit_storage_failed")
+        assert not cited(final)
+        limit_files(server, None)
+        wait_for(lambda: query(server, "SELECT running FROM principals") == [(0,)])
+        following = wire.run("on", previous_response_id=response_id)
+    assert list(cited(following)) == ["a.txt"]
 
 
 @needs_prlimit

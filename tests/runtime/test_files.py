@@ -8,7 +8,7 @@ import pytest
 
 import uhpkit
 from tests.support.scripted import script
-from tests.support.wire import refusal, text_of
+from tests.support.wire import cited, refusal, text_of
 
 BYTES = bytes(range(256))
 ENCODED = base64.b64encode(BYTES).decode()
@@ -31,11 +31,6 @@ def workspace_with(wire, *parts):
 
 def write(wire, files, **fields):
     return wire.run(script(*(["write", *each] for each in files.items())), **fields)
-
-
-def cited(response):
-    parts = [part for item in response["output"] for part in item.get("content", ())]
-    return {each["filename"]: each for part in parts for each in part["annotations"]}
 
 
 def files_path(response):

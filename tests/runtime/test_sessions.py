@@ -1,5 +1,9 @@
+import asyncio
+import itertools
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from json import loads
 
 import pytest
@@ -187,10 +191,60 @@ def test_a_deleted_session_leaves_no_trace(wire, data_dir, route, pause):  # SES
     assert wire.ok("GET", f"/v1/responses/{kept['id']}") == kept
 
 
-def test_files_written_in_spite_of_deletion_are_removed(wire, data_dir):  # SESS-13
-    steps = ["text", "hi"], ["resist", 0.5], ["write", "late.txt", "x"]
-    wire.ok("DELETE", session_of(running(wire, script(*steps))))
-    assert list(data_dir.rglob("late.txt")) == []
+def test_files_written_in_spite_of_deletion_are_removed(start, data_dir):  # SESS-13
+    is_deleted, has_ended = threading.Event(), threading.Event()
+
+    def scribble(folder):
+        for number in itertools.count():
+            was_deleted = is_deleted.is_set()
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / str(number % 500)).touch()
+            if was_deleted:
+                return has_ended.set()
+
+    async def stubborn(task):
+        writing = asyncio.create_task(asyncio.to_thread(scribble, task.workspace))
+        yield uhpkit.Text("hi")
+        while not writing.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([writing])
+
+    wire = start(stubborn)
+    session = session_of(running(wire))
+    try:
+        assert wire.ok("DELETE", session)["deleted"] is True
+    finally:
+        is_deleted.set()
+    assert refusal(wire.get(session)) == (404, "session_not_found")
+    wait_for(has_ended.is_set)
+    wait_for(lambda: not any((data_dir / "sessions").iterdir()))
+
+
+def test_a_task_has_left_its_folder_when_its_end_is_seen(start, data_dir):  # SESS-13
+    is_checked = threading.Event()
+
+    def hold_up(loop):
+        """A busy process, which is late to hear that its commit went through."""
+        if not is_checked.is_set():
+            time.sleep(0.2)
+            loop.call_soon(hold_up, loop)
+
+    async def writer(task):
+        if task.prompt == "first":
+            (task.workspace / "a.txt").write_text("a")
+            hold_up(asyncio.get_running_loop())
+        yield uhpkit.Text("hi")
+
+    def changed():
+        return (data_dir / "sessions" / session_id).stat().st_mtime_ns
+
+    wire = start(writer)
+    session_id = wire.run("first")["metadata"]["session_id"]
+    at_the_end = changed()
+    is_checked.set()
+    wire.run("another session, which the same process gets to afterwards")
+    assert changed() == at_the_end
 
 
 def test_deleting_a_session_frees_its_storage(start):  # SESS-13

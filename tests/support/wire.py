@@ -70,6 +70,11 @@ def text_of(response):
     return "".join(part["text"] for item in messages for part in item["content"])
 
 
+def cited(response):
+    parts = [part for item in response["output"] for part in item.get("content", ())]
+    return {each["filename"]: each for part in parts for each in part["annotations"]}
+
+
 class Wire(httpx2.Client):
     def __init__(self, url, token=None):
         super().__init__(

@@ -38,7 +38,9 @@ class Endings:
             self._settings.max_artifact_bytes,
             self._settings.max_storage_bytes - stored,
         )
-        return await asyncio.to_thread(workspace.collect, session, room)
+        return await asyncio.to_thread(
+            workspace.collect, session, owner.response_id, room
+        )
 
     def conclude(
         self, fold: Fold, outcome: Outcome, collected: Collected | None, base_url: str
@@ -62,13 +64,18 @@ class Endings:
         batch: tasks.Batch,
         final: Final,
         collected: Collected | None,
-    ) -> None:
+    ) -> bool:
+        """False if someone else had ended the task."""
         harvest = collected.harvest if collected else None
         ending = tasks.Ending(
             batch, final.status, final.body, fold.size, harvest, time.time()
         )
-        if not await self._database.write(self._finish, owner, ending):
-            return
+        if collected:
+            is_first = await self._store_with_files(owner, ending, collected)
+        else:
+            is_first = await self._database.write(self._finish, owner, ending)
+        if not is_first:
+            return False
         metrics.FREQUENT.ended_tasks[final.status] += 1
         logs.note(
             "task ended",
@@ -76,12 +83,22 @@ class Endings:
             session_id=owner.session_id,
             status=final.status,
         )
-        if collected:
-            # Were this lost, the next turn would only cite the same files again.
-            with suppress(OSError):
-                workspace.remember(
-                    self._folder.sessions / owner.session_id, collected.known
-                )
+        return True
+
+    async def _store_with_files(
+        self, owner: tasks.Owner, ending: tasks.Ending, collected: Collected
+    ) -> bool:
+        session, is_first = self._folder.sessions / owner.session_id, False
+        # Were this lost, the next turn would only cite the same files again.
+        with suppress(OSError):
+            workspace.bequeath(session, owner.response_id, collected.known)
+        try:
+            is_first = await self._database.write(self._finish, owner, ending)
+        finally:
+            if not is_first:
+                with suppress(OSError):
+                    workspace.revoke(session, owner.response_id)
+        return is_first
 
     async def interrupt(
         self,

@@ -76,8 +76,14 @@ class Engine(Site, ABC):
         if task := await self.cancel_session(session_id):
             await task.result()
         await self._await_straggler(session_id)
-        await asyncio.to_thread(workspace.remove, self.folder.sessions / session_id)
-        await self.database.write(sessions.finish_removal, session_id)
+        try:
+            await asyncio.to_thread(workspace.remove, self.folder.sessions / session_id)
+        except (
+            OSError
+        ) as error:  # A harness may still be writing. Each sweep tries again.
+            log.warning("Session %s could not be removed yet: %s", session_id, error)
+        else:
+            await self.database.write(sessions.finish_removal, session_id)
 
     async def delete_environment(self, principal: str, environment_id: str) -> None:
         await self.database.write(
@@ -114,10 +120,7 @@ class Engine(Site, ABC):
         if self.cutoff:
             await write(sessions.begin_expiry, self.cutoff)
         for session_id in await self.database.read(sessions.being_removed):
-            try:
-                await self._remove(session_id)
-            except OSError:
-                log.exception("Session %s could not be removed yet", session_id)
+            await self._remove(session_id)
         for key, phase in (await self.database.read(environments.phases)).items():
             if phase == "deleting":
                 await self.continue_deletion(key)

@@ -57,6 +57,8 @@ class Run(Transcript):
         self.brief = brief
         self.owner = brief.owner
         self.agent: asyncio.Task[None] | None = None
+        self.may_write_late = True
+        """Unless its harness is known to have stopped before the task ended."""
         self._host = host
         self._fold = fold
         self._launch = launch
@@ -169,13 +171,15 @@ class Run(Transcript):
         if self.agent and not self.agent.done():
             # A harness that heeds cancellation gets a moment to finish its files.
             await asyncio.wait([self.agent], timeout=_WIND_DOWN_SECONDS)
+        has_stopped = not self.agent or self.agent.done()
         has_files = self._launch.may_have_files()
         collected = await endings.collect(self.owner) if has_files else None
         final = endings.conclude(
             self._fold, self._outcome, collected, self.brief.base_url
         )
         batch = self._unsaved()
-        await endings.commit(self.owner, self._fold, batch, final, collected)
+        is_first = await endings.commit(self.owner, self._fold, batch, final, collected)
+        self.may_write_late = not (has_stopped and is_first)
         return self.publish(list(batch.payloads), final)
 
     def disown(self) -> None:

@@ -46,7 +46,7 @@ class Runner:
 
     async def leave(self, run: Run) -> None:
         del self.runs[run.owner.response_id]
-        if run.agent and not run.agent.done():
+        if run.agent and run.may_write_late:
             self._stragglers[run.owner.session_id] = run.agent
             self._site.spawn(self._outlast(run.owner.session_id, run.agent))
         if mount := run.brief.mount:

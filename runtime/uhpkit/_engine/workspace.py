@@ -25,6 +25,7 @@ from uhpkit._store.tasks import Harvest
 WORKSPACE = "workspace"
 HOME = "home"
 PLUGIN_DATA = "plugin-data"
+_KNOWN, _BEQUEST = "known.json", ".bequest"
 _NOT_ARTIFACTS = frozenset((".git", ".venv", "__pycache__", "node_modules"))
 _MAX_DEPTH = 64
 # File times come from a coarse clock; a write within one tick could go unnoticed.
@@ -54,14 +55,35 @@ def _signature(status: os.stat_result) -> list[int]:
 def _known(session: Path) -> dict[str, list[int]]:
     """How each file looked when we last saw it; one that differs is the agent's work."""
     with suppress(FileNotFoundError):
-        known: dict[str, list[int]] = json.loads((session / "known.json").read_bytes())
+        known: dict[str, list[int]] = json.loads((session / _KNOWN).read_bytes())
         return known
     return {}
 
 
-def remember(session: Path, known: Mapping[str, list[int]]) -> None:
-    (draft := session / "known.draft").write_text(json.dumps(known))
-    draft.replace(session / "known.json")
+def _write_known(file: Path, known: Mapping[str, list[int]]) -> None:
+    (draft := file.with_suffix(".draft")).write_text(json.dumps(known))
+    draft.replace(file)
+
+
+def bequeath(session: Path, response_id: str, known: Mapping[str, list[int]]) -> None:
+    """Leave what a task saw for the next one, before its ending is committed.
+
+    Afterwards would be too late: another process may be deleting or continuing by then.
+    """
+    _write_known(session / (response_id + _BEQUEST), known)
+
+
+def revoke(session: Path, response_id: str) -> None:
+    """The ending was not committed, so its files are still to be cited."""
+    (session / (response_id + _BEQUEST)).unlink(missing_ok=True)
+
+
+def inherit(session: Path, response_id: str) -> None:
+    """Take over what the last task saw. This task's own is from a try that died."""
+    revoke(session, response_id)
+    for bequest in session.glob(f"*{_BEQUEST}"):
+        with suppress(FileNotFoundError):  # A cancelled start may still be at it.
+            bequest.replace(session / _KNOWN)
 
 
 def place(session: Path, attachments: Sequence[Attachment], data: Path) -> list[Path]:
@@ -83,14 +105,14 @@ def place(session: Path, attachments: Sequence[Attachment], data: Path) -> list[
                 name = f"_{name}"
         known[name] = _signature(draft.stat())
         placed.append(draft.replace(workspace / name))
-    remember(session, known)
+    _write_known(session / _KNOWN, known)
     return placed
 
 
 def settle(session: Path) -> None:
     """Wait until a new write is sure to get a new time."""
     with suppress(FileNotFoundError):
-        age = time.time() - (session / "known.json").stat().st_mtime
+        age = time.time() - (session / _KNOWN).stat().st_mtime
         time.sleep(min(max(_CLOCK_TICK_SECONDS - age, 0), _CLOCK_TICK_SECONDS))
 
 
@@ -139,11 +161,12 @@ class Collected(NamedTuple):
     harvest: Harvest
     skipped: int
     known: Mapping[str, list[int]]
-    """To be remembered once the harvest is committed."""
+    """It holds only if the harvest is committed."""
 
 
-def collect(session: Path, room: Room) -> Collected:
+def collect(session: Path, response_id: str, room: Room) -> Collected:
     """Copy out the files that are new or changed."""
+    inherit(session, response_id)
     before, known = _known(session), {}
     artifacts: list[files.Row] = []
     total = copied = skipped = 0
@@ -187,20 +210,18 @@ def _copy(source: BinaryIO, target: Path, size: int) -> int:
 
 
 def remove(root: Path) -> None:
-    """Delete a tree, whatever modes an agent gave its folders."""
+    """Delete a tree, whatever modes an agent gave it, and whoever else deletes it."""
     if root.is_symlink() or not root.is_dir():
         root.unlink(missing_ok=True)
         return
-    try:
-        shutil.rmtree(root)
-    except FileNotFoundError:
-        if root.exists():
-            remove(root)
-    except (PermissionError, RecursionError):
+    with suppress(RecursionError):
+        shutil.rmtree(root, ignore_errors=True)
+    if root.exists():
         # Neither program follows links, and neither minds how deep a tree is.
         subprocess.run(["chmod", "-R", "u+rwx", root], check=False, capture_output=True)
-        if subprocess.run(["rm", "-rf", root], check=False).returncode:
-            raise OSError(f"{root} could not be removed") from None
+        removal = subprocess.run(["rm", "-rf", root], check=False, capture_output=True)
+        if removal.returncode:
+            raise OSError(f"{root} could not be removed: {removal.stderr[:200]!r}")
 
 
 def prune(root: Path, kept: Collection[object], before: float = math.inf) -> None:

@@ -172,6 +172,7 @@ class Preparation:
     def _lay_out(self) -> tuple[list[Path], dict[str, Path], list[McpServer]]:
         session = self._session()
         files, data = self._brief.attachments, self._site.folder.root
+        workspace.inherit(session, self._brief.owner.response_id)
         placed = workspace.place(session, files, data) if files else []
         skills, servers = equipment.lay_out(session, self._brief.config)
         workspace.settle(session)
