@@ -1,6 +1,7 @@
 """The generated routing, under stubs."""
 
 import asyncio
+import os
 import threading
 
 import httpx2
@@ -53,7 +54,9 @@ class Plugins(server.UnimplementedPlugins):
 
 class Files(server.UnimplementedFiles):
     async def upload_file(self, call, *, file):
-        return models.File(id="file_1", filename=file.filename)
+        return models.File(
+            id="file_1", filename=file.filename, bytes=len(file.file.read())
+        )
 
 
 @pytest.fixture(scope="module")
@@ -183,6 +186,15 @@ def test_a_bad_form_is_refused(http):
     assert refusal(http.post("/v1/files", json={}))[0] == 400
     broken = {"content-type": "multipart/form-data; boundary=x"}
     assert refusal(http.post("/v1/files", headers=broken, content=b"junk"))[0] == 400
+
+
+def test_a_form_takes_a_file_from_a_pipe(http):
+    reading, writing = os.pipe()
+    os.write(writing, b"piped")
+    os.close(writing)
+    client = uhpkit_api.client.Client(str(http.base_url), "key")
+    with client, open(reading, "rb") as pipe:
+        assert client.upload_file(file=server.Upload(pipe)).bytes == 5
 
 
 def test_raw_bodies_and_paths_with_slashes(http):  # ENV-5

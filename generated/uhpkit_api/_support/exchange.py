@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
@@ -67,10 +68,7 @@ def encode(
             case "form":
                 outgoing.parts += [(parameter.name, (None, _text(v))) for v in values]
             case "file":
-                outgoing.parts += [
-                    (parameter.name, (each.filename, each.file, each.media_type))
-                    for each in values
-                ]
+                outgoing.parts += [(parameter.name, _part(each)) for each in values]
     outgoing.path = PLACEHOLDER.sub(lambda found: in_path[found[1]], operation.path)
     if stream:
         outgoing.headers["Accept"] = "text/event-stream"
@@ -86,6 +84,13 @@ def encode(
     elif body is not None:
         raise ArgumentError("body must be an Upload")
     return outgoing
+
+
+def _part(upload: Upload) -> tuple[str, object, str]:
+    # The library would declare a pipe's size, which is zero. With none, it sends chunks.
+    file = upload.file
+    source = file if file.seekable() else SimpleNamespace(read=file.read)
+    return upload.filename, source, upload.media_type
 
 
 def _json_body(json: Json, body: object, flag: str | None, stream: bool) -> bytes:
