@@ -110,13 +110,15 @@ def test_what_the_protocol_allows_is_no_failure(target, name, fault, reason):
     assert reason in skip.evidence
 
 
-def test_a_base_that_takes_any_model_may_keep_one_as_its_default(tmp_path):
+def test_a_base_may_keep_any_model_as_its_default_but_not_claim_to_run_it(tmp_path):
     async def agent(task):
         yield uhpkit.Text(task.model)
 
     with served(tmp_path, uhpkit.Base(agent, name="any", any_model=True)) as target:
         [skip] = target.check("harnesses.unknown-default-model").skips
+        [failure] = target.check("tasks.unknown-model").failures
     assert "any model" in skip.evidence
+    assert "says that uhpkit-no-such-model ran" in failure.evidence
 
 
 def test_a_hang_or_a_crash_fails_only_its_own_check(target):
