@@ -1,7 +1,6 @@
 import asyncio
 import itertools
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from json import loads
@@ -9,7 +8,7 @@ from json import loads
 import pytest
 
 import uhpkit
-from tests.support.scripted import agent, script
+from tests.support.scripted import agent, lag_until, script
 from tests.support.serving import wait_for
 from tests.support.wire import Wire, refusal, text_of
 
@@ -224,25 +223,21 @@ def test_files_written_in_spite_of_deletion_are_removed(start, data_dir):  # SES
 def test_a_task_has_left_its_folder_when_its_end_is_seen(start, data_dir):  # SESS-13
     is_checked = threading.Event()
 
-    def hold_up(loop):
-        """A busy process, which is late to hear that its commit went through."""
-        if not is_checked.is_set():
-            time.sleep(0.2)
-            loop.call_soon(hold_up, loop)
-
     async def writer(task):
         if task.prompt == "first":
             (task.workspace / "a.txt").write_text("a")
-            hold_up(asyncio.get_running_loop())
+            lag_until(is_checked)
         yield uhpkit.Text("hi")
 
     def changed():
         return (data_dir / "sessions" / session_id).stat().st_mtime_ns
 
     wire = start(writer)
-    session_id = wire.run("first")["metadata"]["session_id"]
-    at_the_end = changed()
-    is_checked.set()
+    try:
+        session_id = wire.run("first")["metadata"]["session_id"]
+        at_the_end = changed()
+    finally:
+        is_checked.set()
     wire.run("another session, which the same process gets to afterwards")
     assert changed() == at_the_end
 

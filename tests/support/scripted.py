@@ -12,6 +12,13 @@ def script(*steps):
     return json.dumps(steps)
 
 
+def lag_until(event):
+    """Make this process a busy one, which is late to hear that a commit went through."""
+    if not event.is_set():
+        time.sleep(0.2)
+        asyncio.get_running_loop().call_soon(lag_until, event)
+
+
 def describe(task):
     def tree(folder):
         files = (each for each in sorted(folder.rglob("*")) if each.is_file())

@@ -23,6 +23,7 @@ _REGISTER_AGAIN = (
     "INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%(id)s)"
     " ON CONFLICT DO NOTHING"
 )
+_REMOVE = "DELETE FROM procrastinate_jobs WHERE id = %(id)s"
 
 
 def connector(conninfo: str) -> procrastinate.PsycopgConnector:
@@ -118,7 +119,8 @@ class Jobs(JobManager):
         return None
 
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
-        # A replica may have taken us for dead, and removed it.
+        # It has usually gone with its dispatch, which Procrastinate's query takes for an error.
+        remove = partial(self.connector.execute_query_async, _REMOVE, id=job.id)
         with suppress(ConnectorException):
-            await self._patiently(partial(super().finish_job, job, status, delete_job))
+            await self._patiently(remove)
         self._held.discard(job.id)

@@ -160,14 +160,21 @@ async def append(
 
 def release(sql: Sql, key: str, *, is_condemned: bool) -> bool:
     """False if the dispatch is gone, or is for the other side to end."""
-    row = sql.execute(
-        "DELETE FROM dispatches WHERE key = ? AND (verdict IS NOT NULL) = ?"
-        " RETURNING job_id",
+    # The job goes too: a worker that died before it could remove it would leave it for ever.
+    released = sql.execute(
+        """
+        WITH released AS (
+            DELETE FROM dispatches WHERE key = ? AND (verdict IS NOT NULL) = ?
+            RETURNING job_id
+        ),
+        removed AS (
+            DELETE FROM procrastinate_jobs WHERE id = (SELECT job_id FROM released)
+        )
+        SELECT job_id FROM released
+        """,
         (key, is_condemned),
-    ).fetchone()
-    if row and is_condemned:
-        sql.execute("DELETE FROM procrastinate_jobs WHERE id = ?", row)
-    return bool(row)
+    )
+    return bool(released.fetchone())
 
 
 def finish(

@@ -1,11 +1,13 @@
 """What becomes of tasks when a worker, a replica or the database goes away."""
 
 import signal
+import threading
 import time
 
+import uhpkit
 from tests.support.postgres import query
 from tests.support.projects import Project
-from tests.support.scripted import script
+from tests.support.scripted import lag_until, script
 from tests.support.serving import wait_for
 from tests.support.wire import refusal, text_of
 
@@ -101,6 +103,20 @@ def test_a_job_whose_fetch_was_lost_still_runs(cluster):
     )
     worker.process.send_signal(signal.SIGCONT)
     assert text_of(ended(replica.wire, response)) == "found"
+
+
+def test_a_job_goes_with_its_ending_so_that_no_death_strands_it(start, database_url):
+    is_checked = threading.Event()
+
+    async def busy(task):
+        lag_until(is_checked)
+        yield uhpkit.Text("hi")
+
+    try:
+        assert start(busy).run("hi")["status"] == "completed"
+        assert query(database_url, "SELECT status FROM procrastinate_jobs") == []
+    finally:
+        is_checked.set()
 
 
 def test_a_draining_worker_finishes_its_tasks_and_takes_no_more(cluster):

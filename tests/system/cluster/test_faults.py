@@ -99,4 +99,4 @@ def test_nothing_is_lost_nothing_runs_twice_and_everything_ends(tmp_path, postgr
         print(dict(statuses))
         assert statuses.keys() == {"completed", "failed"} and statuses["completed"] > 20
         assert query(url, "SELECT running FROM principals") == [(0,)]
-        wait_for(lambda: not query(url, "SELECT 1 FROM procrastinate_jobs"))
+        assert query(url, "SELECT status, args FROM procrastinate_jobs") == []
