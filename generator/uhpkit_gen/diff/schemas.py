@@ -239,9 +239,7 @@ def _matched(
                 gained.remove(theirs)
     if len(lost) == len(gained):
         return [*pairs, *zip(lost, gained, strict=True)], [], []
-    if not pairs and 1 in (
-        len(lost),
-        len(gained),
-    ):  # One form is split, or the reverse.
+    if not pairs and 1 in (len(lost), len(gained)):
+        # One form is split, or the reverse.
         return list(product(lost, gained)), [], []
     return pairs, lost, gained

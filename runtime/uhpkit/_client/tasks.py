@@ -163,9 +163,8 @@ class Tracker:
         return answer
 
     def _is_keyed(self) -> Flow[bool]:
-        with suppress(
-            errors.UHPError
-        ):  # It must not hide that the task may be running.
+        # A failure here must not hide that the task may be running.
+        with suppress(errors.UHPError):
             return (yield from self._link.supports("idempotency"))
         return False
 

@@ -78,9 +78,8 @@ class Engine(Site, ABC):
         await self._await_straggler(session_id)
         try:
             await asyncio.to_thread(workspace.remove, self.folder.sessions / session_id)
-        except (
-            OSError
-        ) as error:  # A harness may still be writing. Each sweep tries again.
+        except OSError as error:
+            # A harness may still be writing. Each sweep tries again.
             log.warning("Session %s could not be removed yet: %s", session_id, error)
         else:
             await self.database.write(sessions.finish_removal, session_id)
