@@ -85,6 +85,14 @@ class PostgresServer:
         self._process.wait()
 
     @contextmanager
+    def crashed(self):
+        self.crash()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
     def frozen(self):
         backends = query(self.url("postgres"), "SELECT pid FROM pg_stat_activity")
         pids = [self._process.pid, *(pid for (pid,) in backends)]

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import deque
 
 from uhpkit._engine import lifecycle
 from uhpkit._engine.briefs import Brief
@@ -30,6 +31,13 @@ class Reaper:
         self._site, self._database = site, database
         # This process may be starting because an outage has just ended.
         self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
+        ages = range(dispatches.ALIVE_SECONDS, 0, -_PERIOD_SECONDS)
+        self._answered_at = deque((time.monotonic() - age for age in ages), len(ages))
+
+    @property
+    def heard_since(self) -> float:
+        """A worker heard after this is alive. It stands still during an outage."""
+        return self._answered_at[0]
 
     @property
     def _trusts_silence(self) -> bool:
@@ -50,6 +58,7 @@ class Reaper:
             if was_cut_off:
                 self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
             elif found:
+                self._answered_at.append(time.monotonic())
                 alive.set(found[0])
                 waiting.set(found[1])
                 if found[2]:

@@ -67,6 +67,7 @@ class Replica(Engine):
             self._terms(is_draining=False),
             order.brief.encoded(),
             order.brief.seconds,
+            self._reaper.heard_since,
         )
         if answering != response_id:
             return answering
@@ -102,6 +103,7 @@ class Replica(Engine):
             environment_id,
             terms,
             settings.max_build_seconds,
+            self._reaper.heard_since,
         )
 
     async def spend_request(self, principal: str, per_minute: int) -> float:

@@ -4,6 +4,7 @@ A dispatch is made with the work and removed with its ending. A worker may write
 the dispatch has no verdict, which a replica passes before it ends the work itself.
 """
 
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,14 +25,14 @@ MAX_BATCHES = 200
 TASK, BUILD = "uhpkit.task", "uhpkit.build"
 HEARTBEAT_SECONDS = 2
 # With no heartbeat this recent, work is refused. Past the second, a worker is dead.
-_ALIVE_SECONDS, _DEAD_SECONDS = 10, 20
+ALIVE_SECONDS, _DEAD_SECONDS = 10, 20
 # How long workers get to report after an outage, and to heed a cancellation.
 RECONNECT_SECONDS, _CANCEL_SECONDS = 10, 5
 
 _JOBS = JobManager(procrastinate.SyncPsycopgConnector())
 _ALIVE = (
     "SELECT count(*) FROM procrastinate_workers"
-    f" WHERE last_heartbeat > now() - interval '{_ALIVE_SECONDS} s'"
+    " WHERE last_heartbeat > now() - make_interval(secs => ?)"
 )
 _OURS = "key = ANY(?) AND verdict IS NULL"
 
@@ -53,8 +54,11 @@ def build_of(key: str) -> builds.Key:
     return builds.Key(environment_id, int(version))
 
 
-def _dispatch(sql: Sql, kind: str, key: str, brief: bytes, seconds: float) -> None:
-    if not sql.execute(_ALIVE).fetchone()[0]:
+def _dispatch(
+    sql: Sql, kind: str, key: str, brief: bytes, seconds: float, heard_since: float
+) -> None:
+    """`heard_since` is an instant, as this step may itself have waited out an outage."""
+    if not sql.execute(_ALIVE, (time.monotonic() - heard_since,)).fetchone()[0]:
         refusal = (
             errors.HarnessUnavailableError
             if brief
@@ -86,9 +90,10 @@ def admit(
     terms: tasks.Terms,
     brief: bytes,
     seconds: float,
+    heard_since: float,
 ) -> str:
     if (answering := tasks.admit(sql, task, opening, terms)) == task.owner.response_id:
-        _dispatch(sql, TASK, answering, brief, seconds)
+        _dispatch(sql, TASK, answering, brief, seconds, heard_since)
         _notify(sql, task.harness_id)
     return answering
 
@@ -99,9 +104,10 @@ def start_build(
     environment_id: str,
     terms: tuple[int, int],
     seconds: float,
+    heard_since: float,
 ) -> builds.Key:
     key = builds.start(sql, principal, environment_id, *terms)
-    _dispatch(sql, BUILD, key_of(key), b"", seconds)
+    _dispatch(sql, BUILD, key_of(key), b"", seconds, heard_since)
     return key
 
 
@@ -240,7 +246,7 @@ def census(sql: Sql, trusts_silence: bool) -> tuple[int, int, int]:
         f"SELECT ({_ALIVE}),"
         " (SELECT count(*) FROM procrastinate_jobs WHERE status = 'todo'),"
         f" (SELECT count(*) FROM ({_ABANDONED}) AS found)",
-        (trusts_silence,),
+        (ALIVE_SECONDS, trusts_silence),
     ).fetchone()
     return alive, waiting, abandoned
 

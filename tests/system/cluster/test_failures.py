@@ -4,12 +4,18 @@ import signal
 import threading
 import time
 
+import pytest
+
 import uhpkit
 from tests.support.postgres import query
 from tests.support.projects import Project
 from tests.support.scripted import lag_until, script
 from tests.support.serving import wait_for
 from tests.support.wire import refusal, text_of
+
+AGE_HEARTBEATS = (
+    "UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 min'"
+)
 
 
 def read(wire, response):
@@ -75,8 +81,7 @@ def test_a_task_outlasts_an_outage_and_service_resumes(cluster, postgres):
     wire = replica.wire
     with wire.streamed(script(["count", 200, 0.02])) as events:
         seen = [next(events) for _ in range(10)]
-        postgres.crash()
-        try:
+        with postgres.crashed():
             for answer in (wire.submit("x"), wire.get("/v1/sessions")):
                 assert refusal(answer) == (503, "uhpkit_storage_failed")
             for member in (replica, worker):
@@ -85,12 +90,25 @@ def test_a_task_outlasts_an_outage_and_service_resumes(cluster, postgres):
                     503,
                 ]
             time.sleep(3)  # Past a heartbeat and a poll.
-        finally:
-            postgres.start()
         seen += events
     assert [each["sequence_number"] for each in seen] == list(range(len(seen)))
     assert text_of(seen[-1]["response"]).split() == list(map(str, range(200)))
     assert (text_of(wire.run("back")), status_of(replica, "/readyz")) == ("back", 200)
+
+
+@pytest.mark.parametrize("outage", ["crashed", "frozen"])
+def test_an_outage_does_not_count_as_a_workers_silence(cluster, postgres, outage):
+    replica, worker = cluster.start(1, 1)
+    wire, project = replica.wire, Project(replica.wire)
+    worker.process.send_signal(signal.SIGSTOP)  # So the request beats its heartbeat.
+    with getattr(postgres, outage)():
+        time.sleep(10.5)
+    response = wire.run("back", background=True)
+    wire.ok("POST", f"{project.path}/build")
+    query(cluster.database, AGE_HEARTBEATS)
+    assert refusal(wire.submit("x")) == (503, "harness_unavailable")
+    worker.process.send_signal(signal.SIGCONT)
+    assert text_of(ended(wire, response)) == "back"
 
 
 def test_a_job_whose_fetch_was_lost_still_runs(cluster):
@@ -157,7 +175,7 @@ def test_a_new_replica_gives_workers_time_to_report(cluster):
     response = started(old.wire, ["sleep", 60])
     old.kill()
     worker.process.send_signal(signal.SIGSTOP)
-    query(cluster.database, "UPDATE procrastinate_workers SET last_heartbeat = 'epoch'")
+    query(cluster.database, AGE_HEARTBEATS)
     (new,) = cluster.start(1)
     time.sleep(2)  # Two rounds of its reaper.
     assert read(new.wire, response)["status"] == "in_progress"

@@ -68,9 +68,8 @@ def test_nothing_is_lost_nothing_runs_twice_and_everything_ends(tmp_path, postgr
             for victim in victims:
                 time.sleep(chance.uniform(0.5, 1.5))
                 if victim is postgres:
-                    postgres.crash()
-                    time.sleep(chance.uniform(0, 2))
-                    postgres.start()
+                    with postgres.crashed():
+                        time.sleep(chance.uniform(0, 2))
                 else:
                     victim.kill()
                     victim.launch().ready()
