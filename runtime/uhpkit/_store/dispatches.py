@@ -217,6 +217,8 @@ def cancel(sql: Sql, key: str) -> bool:
     return bool(status.fetchone() != ("doing",))
 
 
+# A worker that wakes may take a job before it sends a heartbeat.
+_TAKEN_AT = "SELECT max(at) FROM procrastinate_events WHERE job_id = jobs.id AND type = 'started'"
 _ABANDONED = f"""
     SELECT key, CASE
         WHEN cancelled_at IS NOT NULL THEN 'cancelled'
@@ -231,7 +233,7 @@ _ABANDONED = f"""
         WHEN status = 'todo' THEN deadline < now()
         WHEN status = 'doing' THEN last_heartbeat IS NULL OR (
             ? AND pg_postmaster_start_time() < now() - interval '{RECONNECT_SECONDS} s' AND (
-                last_heartbeat < now() - interval '{_DEAD_SECONDS} s'
+                greatest(last_heartbeat, ({_TAKEN_AT})) < now() - interval '{_DEAD_SECONDS} s'
                 OR cancelled_at < now() - interval '{_CANCEL_SECONDS} s'
             )
         )

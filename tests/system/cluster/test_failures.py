@@ -111,6 +111,21 @@ def test_an_outage_does_not_count_as_a_workers_silence(cluster, postgres, outage
     assert text_of(ended(wire, response)) == "back"
 
 
+def test_taking_a_task_shows_that_a_silent_worker_has_woken(cluster):
+    replica, worker = cluster.start(1, 1)
+    query(
+        cluster.database,
+        "CREATE OR REPLACE FUNCTION procrastinate_update_heartbeat_v1(worker_id bigint)"
+        " RETURNS void LANGUAGE sql AS 'SELECT pg_sleep(5)'",
+    )
+    worker.process.send_signal(signal.SIGSTOP)
+    response = replica.wire.run(script(["sleep", 2]), background=True)
+    query(cluster.database, AGE_HEARTBEATS)
+    time.sleep(10)  # Until the replica judges silence.
+    worker.process.send_signal(signal.SIGCONT)
+    assert ended(replica.wire, response)["status"] == "completed"
+
+
 def test_a_job_whose_fetch_was_lost_still_runs(cluster):
     replica, worker = cluster.start(1, 1)
     worker.process.send_signal(signal.SIGSTOP)
@@ -176,6 +191,7 @@ def test_a_new_replica_gives_workers_time_to_report(cluster):
     old.kill()
     worker.process.send_signal(signal.SIGSTOP)
     query(cluster.database, AGE_HEARTBEATS)
+    query(cluster.database, "UPDATE procrastinate_events SET at = 'epoch'")
     (new,) = cluster.start(1)
     time.sleep(2)  # Two rounds of its reaper.
     assert read(new.wire, response)["status"] == "in_progress"
