@@ -75,11 +75,11 @@ CAPABILITIES: rules.Rule = rules.properties(
         "idempotency": rules.anything,
         "harness_idempotency": rules.anything,
         "input_requests": rules.anything,
+        "resume": rules.anything,
         "plugins": rules.anything,
         "environments": rules.anything,
         "memories": rules.anything,
         "input_history": rules.anything,
-        "resume": rules.anything,
     },
     others=rules.of_type("boolean"),
 )

@@ -21,11 +21,11 @@ API = Api(
         "idempotency": "2026-08-11",
         "harness_idempotency": "2026-10-19",
         "input_requests": "2026-10-19",
+        "resume": "2026-10-19",
         "plugins": "2026-09-12",
         "environments": "2026-09-28",
         "memories": "2026-10-04",
         "input_history": "2026-10-19",
-        "resume": "2026-10-19",
     },
     classes={
         "core": ("streaming", "sessions", "cancellation"),

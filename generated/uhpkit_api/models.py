@@ -38,11 +38,11 @@ class Capabilities(GuardedModel):
     idempotency: Omittable[bool] = None
     harness_idempotency: Omittable[bool] = None
     input_requests: Omittable[bool] = None
+    resume: Omittable[bool] = None
     plugins: Omittable[bool] = None
     environments: Omittable[bool] = None
     memories: Omittable[bool] = None
     input_history: Omittable[bool] = None
-    resume: Omittable[bool] = None
 
 
 class McpServer(WireModel):
@@ -122,6 +122,21 @@ class InputResponse(WireModel):
     type: Literal["input_response"] = FIXED
     input_request_id: Annotated[str, Field(pattern="^inreq_")]
     answer: str
+
+
+class Resume(WireModel):
+    """Picks up a task that was interrupted."""
+
+    type: Literal["resume"] = FIXED
+    note: Omittable[str] = None
+
+
+class InterruptedDetail(WireModel):
+    """What an interrupted task left behind."""
+
+    reason: Literal["interrupted"] = FIXED
+    workspace: Omittable[Literal["kept", "checkpoint", "lost"]] = None
+    effects_may_repeat: Omittable[bool] = None
 
 
 class Annotation(WireModel):
@@ -299,6 +314,7 @@ class Error(WireModel):
             "input_not_pending",
             "input_request_expired",
             "input_response_invalid",
+            "resume_not_pending",
             "file_too_large",
             "model_unavailable",
             "model_not_available",

@@ -41,9 +41,7 @@ actions:
     update: {x-uhp-name: InputOption, description: "One choice in an agent's question."}
   - target: $.components.schemas.Session.properties.branched_from
     update: {x-uhp-name: BranchPoint, description: "The turn that a session was copied from."}
-
-  # The prose names this capability, which the file gained only in a later patch.
-  - x-rule: NEW-1
-    target: $.components.schemas.Capabilities.properties
-    update:
-      resume: {type: boolean}
+  - target: $.components.schemas.Resume
+    update: {description: "Picks up a task that was interrupted.", x-uhp-side: request}
+  - target: $.components.schemas.InterruptedDetail
+    update: {description: "What an interrupted task left behind.", x-uhp-side: reply}
