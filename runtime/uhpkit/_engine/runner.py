@@ -38,6 +38,10 @@ class Runner:
         if self._feeds:
             self._feeds.announce(run.brief.harness_id, run.owner, payloads)
 
+    def report_exception(self, error: BaseException) -> None:
+        if self._site.on_exception:
+            self._site.on_exception(error)
+
     def enter(self, brief: Brief, fold: Fold) -> Run:
         """A run that can be found and stopped from now on. `leave` must follow."""
         run = Run(self, brief, fold, self._prepare(self._site, brief))

@@ -41,6 +41,8 @@ class Site:
         self.endings = Endings(database, folder, settings, finish)
         self.builder = Builder(database, folder, self.sandbox, settings)
         self.is_draining = False
+        self.on_exception: Callable[[BaseException], None] | None = None
+        """Is given each exception that a task logs, so that a test can raise it."""
         self._background: set[asyncio.Task[Any]] = set()
 
     @property

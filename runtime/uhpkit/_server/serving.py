@@ -30,7 +30,9 @@ Ready = Callable[[str, str | None], None]
 _CLOSING_SECONDS = 3
 
 
-class _Server(uvicorn.Server):
+class HttpServer(uvicorn.Server):
+    """Answers HTTP, and leaves the app's lifespan, logs and signals to its caller."""
+
     def __init__(self, app: ASGIApp) -> None:
         config = uvicorn.Config(
             app,
@@ -50,7 +52,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -88,22 +90,22 @@ async def _operated(site: Site, stop: Callable[[float], None]) -> AsyncIterator[
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, on_signal)
     if settings.metrics_port is not None:
-        listener = _listen(settings.metrics_host, settings.metrics_port)
+        listener = listen(settings.metrics_host, settings.metrics_port)
         probes = Probes(lambda: site, settings.metrics_token, is_public=False)
-        site.spawn(_Server(probes).serve([listener]))
+        site.spawn(HttpServer(probes).serve([listener]))
         logs.note("serving metrics", port=listener.getsockname()[1])
     gc.freeze()  # What has been loaded by now lives until the end.
     yield
 
 
 def serve(bases: Sequence[Base], settings: Settings, ready: Ready) -> None:
-    with _listen(settings.host, settings.port) as listener:
+    with listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         _run(_serve(Context(bases, settings), listener, ready), settings)
 
 
 async def _serve(context: Context, listener: socket.socket, ready: Ready) -> None:
-    server, settings = _Server(App(context)), context.settings
+    server, settings = HttpServer(App(context)), context.settings
 
     def stop(seconds: float) -> None:
         server.config.timeout_graceful_shutdown = max(int(seconds), _CLOSING_SECONDS)

@@ -1,0 +1,223 @@
+"""A real server that lasts for one `with` block, with throwaway data."""
+
+import asyncio
+import os
+import secrets
+import socket
+import tempfile
+import threading
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar, Unpack
+from unittest import mock
+
+import httpx2
+
+from uhpkit import _settings
+from uhpkit._client.asynchronous import AsyncClient
+from uhpkit._client.blocking import Client
+from uhpkit._client.requests import Prompt, TaskOptions
+from uhpkit._harness import Agent, Base
+from uhpkit._server import bases, serving
+from uhpkit._server.app import App
+from uhpkit._server.context import Context
+from uhpkit._settings import Settings
+from uhpkit_api.errors import ArgumentError
+from uhpkit_api.models import Response
+
+T = TypeVar("T")
+
+_HTTP_OPTIONS: Mapping[str, Any] = {
+    "trust_env": False,  # A developer's proxy cannot reach loopback.
+    "verify": False,  # Plain HTTP needs no certificates, and loading them is slow.
+    "timeout": 60,
+    # With no idle connection, a client is tied to no event loop.
+    "limits": httpx2.Limits(max_connections=None, max_keepalive_connections=0),
+}
+
+
+def run(
+    harness: Agent | Base, prompt: Prompt, **options: Unpack[TaskOptions]
+) -> Response:
+    """Run one task on a server of its own, and give the final response.
+
+    It takes the options of `Client.run`, and raises what the harness raised.
+    """
+    with Server(harness) as server:
+        return server.client.run(prompt, **options)
+
+
+async def run_async(
+    harness: Agent | Base, prompt: Prompt, **options: Unpack[TaskOptions]
+) -> Response:
+    """Run one task as `run` does, with the harness on the caller's event loop."""
+    async with Server(harness) as server:
+        return await server.async_client.run(prompt, **options)
+
+
+class Server:
+    """Serves harnesses on a free loopback port, inside `with` or `async with`.
+
+    It takes the arguments of `create_app`, but reads no setting from the environment.
+    `with` runs it on a background thread, and `async with` on the caller's event loop.
+    Leaving the block stops its tasks, removes its data, and raises the first exception
+    that a harness raised, unless `raise_exceptions` is false.
+    """
+
+    def __init__(
+        self,
+        *harnesses: Agent | Base,
+        config: str | Path | None = None,
+        raise_exceptions: bool = True,
+        **settings: Any,
+    ) -> None:
+        self._harnesses = harnesses
+        self._config = Path(config) if config else None
+        self._raise_exceptions = raise_exceptions
+        self._given = {k: v for k, v in settings.items() if v is not None}
+        self._exceptions: list[BaseException] = []
+        self._cleanup = AsyncExitStack()
+        self._running: _Running | None = None
+
+    @property
+    def url(self) -> str:
+        """The server's root, such as `http://127.0.0.1:49152`."""
+        return self._entered().url
+
+    @property
+    def api_key(self) -> str:
+        """The token that it accepts, which is random unless one was given."""
+        return self._entered().api_key
+
+    @property
+    def client(self) -> Client:
+        """A blocking client of this server. It does not retry."""
+        running = self._entered()
+        if running.thread is threading.current_thread():
+            raise ArgumentError(
+                "a blocking client would stall the server's own event loop; "
+                "use async_client"
+            )
+        return running.client
+
+    @property
+    def async_client(self) -> AsyncClient:
+        """An asyncio client of this server. It does not retry."""
+        return self._entered().async_client
+
+    def __enter__(self) -> Self:
+        _in_background(self._start())
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        _in_background(self._stop())
+        self._raise_first_exception(error)
+
+    async def __aenter__(self) -> Self:
+        await self._start()
+        return self
+
+    async def __aexit__(
+        self, kind: object, error: BaseException | None, _: object
+    ) -> None:
+        await self._stop()
+        self._raise_first_exception(error)
+
+    def _entered(self) -> "_Running":
+        if self._running is None:
+            raise ArgumentError("the server is not running; use it inside `with`")
+        return self._running
+
+    async def _start(self) -> None:
+        if self._running is not None:
+            raise ArgumentError("the server is running already")
+        async with AsyncExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="uhpkit-"))
+            settings = self._load_settings(Path(folder))
+            listener = stack.enter_context(serving.listen(settings.host, settings.port))
+            settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+
+            context = Context(bases.gather(self._harnesses, settings), settings)
+            await stack.enter_async_context(_serving(context, listener))
+            context.running.engine.on_exception = self._exceptions.append
+
+            http = stack.enter_context(httpx2.Client(**_HTTP_OPTIONS))
+            async_http = httpx2.AsyncClient(**_HTTP_OPTIONS)
+            await stack.enter_async_context(async_http)
+            self._running = _Running(settings, http, async_http)
+            self._cleanup = stack.pop_all()
+
+    async def _stop(self) -> None:
+        self._running = None
+        await self._cleanup.aclose()
+
+    def _load_settings(self, data_dir: Path) -> Settings:
+        for_tests = {
+            "host": "127.0.0.1",
+            "port": 0,
+            "data_dir": data_dir,
+            "api_key": secrets.token_urlsafe(),
+            "drain_seconds": 0,
+        }
+        with mock.patch.object(_settings, "_environment", dict):
+            settings = _settings.load(self._config, for_tests | self._given)
+        # In a file these name a deployment, which a test must not reach.
+        unset = {"database", "public_url"} - self._given.keys()
+        return settings.model_copy(update=dict.fromkeys(unset))
+
+    def _raise_first_exception(self, from_block: BaseException | None) -> None:
+        exceptions, self._exceptions = self._exceptions, []
+        # An interrupt or a cancellation must go on as it is. A failed assertion is
+        # likely the exception's effect, and Python shows it as the context.
+        is_interrupted = not isinstance(from_block, Exception | None)
+        if exceptions and self._raise_exceptions and not is_interrupted:
+            raise exceptions[0]
+
+
+class _Running:
+    """What exists only between a server's start and its stop."""
+
+    def __init__(
+        self, settings: Settings, http: httpx2.Client, async_http: httpx2.AsyncClient
+    ) -> None:
+        self.thread = threading.current_thread()
+        self.url = url = settings.local_url
+        self.api_key = key = settings.api_key or ""
+        self.client = Client(url, key, max_retries=0, http_client=http)
+        self.async_client = AsyncClient(url, key, max_retries=0, http_client=async_http)
+
+
+@asynccontextmanager
+async def _serving(context: Context, listener: socket.socket) -> AsyncIterator[None]:
+    server = serving.HttpServer(App(context))
+    async with context.opened():
+        # The socket is listening already, so a request need not wait for this to begin.
+        answering = asyncio.create_task(server.serve([listener]))
+        try:
+            yield
+        finally:
+            # Tasks end first, which ends the streams that uvicorn would wait for.
+            await context.running.engine.drain(context.settings.drain_seconds)
+            server.should_exit = True
+            await answering
+
+
+def _in_background(work: Coroutine[Any, Any, T]) -> T:
+    loop = _background_loop(os.getpid())
+    return asyncio.run_coroutine_threadsafe(work, loop).result()
+
+
+@cache
+def _background_loop(process_id: int) -> asyncio.AbstractEventLoop:
+    """The loop of all servers that `with` starts. A forked process gets its own.
+
+    It outlives them because a harness often keeps a model's client in a global, whose
+    pooled connections work only on the loop that opened them.
+    """
+    loop = asyncio.new_event_loop()
+    threading.Thread(
+        target=loop.run_forever, name="uhpkit-testing", daemon=True
+    ).start()
+    return loop
