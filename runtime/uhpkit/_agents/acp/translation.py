@@ -123,13 +123,15 @@ class Translation:
         return text
 
 
-def usage(counts: schema.Usage) -> Usage:
+def usage(counts: dict[str, int]) -> Usage:
     """Agents differ on whether cached and thought tokens are extra; the total tells."""
-    cached = (counts.cached_read_tokens or 0) + (counts.cached_write_tokens or 0)
-    extra = max(counts.total_tokens - counts.input_tokens - counts.output_tokens, 0)
+    read, written = counts.get("cachedReadTokens"), counts.get("cachedWriteTokens")
+    cached = (read or 0) + (written or 0)
+    inputs, outputs = counts["inputTokens"], counts["outputTokens"]
+    extra = max(counts["totalTokens"] - inputs - outputs, 0)
     return Usage(
-        input_tokens=counts.input_tokens + min(cached, extra),
-        output_tokens=counts.output_tokens + max(extra - cached, 0),
-        cache_read_tokens=counts.cached_read_tokens,
-        cache_write_tokens=counts.cached_write_tokens,
+        input_tokens=inputs + min(cached, extra),
+        output_tokens=outputs + max(extra - cached, 0),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
     )

@@ -163,8 +163,8 @@ async def _turn(
         for update in reader.rest(has_failed=answer.exception() is not None):
             yield update
         ending = schema.PromptResponse.model_validate(answer.result())
-    if ending.usage and ending.usage.total_tokens:  # TASK-7
-        yield translation.usage(ending.usage)
+    if counts := answer.result().get("usage"):  # TASK-7
+        yield translation.usage(counts)
     if reader.failure is not None:
         logs.record(task, "the agent's model failed", "".join(reader.failure))
         raise TaskFailed(f"The agent's model failed; {_SEE_LOG}", code="provider_error")
