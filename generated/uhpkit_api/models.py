@@ -764,6 +764,13 @@ class UnknownInputPart(GuardedModel):
     type: UnknownTag
 
 
+class ResponseNotice(WireModel):
+    """A problem that did not end the task."""
+
+    code: str
+    message: str
+
+
 class HarnessDeleted(GuardedModel):
     """Confirms that a harness is gone."""
 
@@ -906,6 +913,8 @@ class ResponseMetadata(WireModel):
     model_fallback_reason: Omittable[str] = None
     ignored_fields: Omittable[list[str]] = None
     voided_input_requests: Omittable[list[str]] = None
+    uhpkit_notices: Omittable[list[ResponseNotice]] = None
+    """What the task's `error` events said. Absent when there were none."""
 
 
 class InputOption(WireModel):

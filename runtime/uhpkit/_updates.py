@@ -10,6 +10,9 @@ class Text:
     """More of the answer. Consecutive pieces form one message."""
 
     text: str
+    _: KW_ONLY
+    message_id: str | None = None
+    """A changed id starts a new message. No client sees the id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,8 @@ class ToolResult:
     output: str
     _: KW_ONLY
     call_id: str | None = None
+    is_error: bool = False
+    """Whether the tool failed. Say so in `output` too, as some clients show only that."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

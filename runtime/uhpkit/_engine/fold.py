@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from uhpkit._engine import lifecycle
 from uhpkit._engine.lifecycle import Outcome
+from uhpkit._engine.notices import NoticeList
 from uhpkit._json import dumps, encodable, loads
 from uhpkit._updates import (
     Incomplete,
@@ -76,6 +77,7 @@ class _Passage:
         self.kind = kind
         self.shell = shell
         self.pieces: list[str] = []
+        self.message_id: str | None = None
         # What its events share is encoded once.
         self.where = kind.where % (shell["id"].encode(), index)
         self.delta = kind.delta % self.where
@@ -101,6 +103,7 @@ class Fold:
         self._output: list[Item] = []
         self._passage: _Passage | None = None
         self._usage: dict[str, int] = {}
+        self._notices = NoticeList()
         self._steps = 0
         self._call_ids: set[str] = set()
         self._open_calls: list[tuple[str | None, str]] = []
@@ -127,6 +130,8 @@ class Fold:
             elif event["type"] == "response.output_item.done":
                 fold._output.append(event["item"])
                 fold._passage = None
+            elif event["type"] == "error":
+                fold._notices.add(event["code"], event["message"])
             elif fold._passage and event["type"].endswith(".delta"):
                 fold._passage.pieces.append(event["delta"])
         return fold
@@ -135,7 +140,7 @@ class Fold:
         """Take one update, or say why the task must stop instead."""
         match update:
             case Text(str(text)):
-                return self._write(_MESSAGE, text)
+                return self._write(_MESSAGE, text, update.message_id)
             case Reasoning(str(text)):
                 return self._write(_REASONING, text)
             case ToolCall(str(name), arguments):
@@ -146,7 +151,7 @@ class Fold:
                 )
                 return self._call(encodable(name), encodable(text), update.call_id)
             case ToolResult(str(output)):
-                return self._answer(encodable(output), update.call_id)
+                return self._answer(encodable(output), update.call_id, update.is_error)
             case Usage():
                 self._count(update)
             case State(value):
@@ -167,13 +172,18 @@ class Fold:
         return None
 
     def notice(self, code: str, message: str) -> None:
-        self._emit("error", code=str(code), message=encodable(message), param=None)
+        code, message = encodable(str(code)), encodable(message)
+        self._emit("error", code=code, message=message, param=None)
+        self._notices.add(code, message)
 
     def snapshot(self) -> Item:
         output = list(self._output)
         if passage := self._passage:
             output.append(passage.shell | {passage.kind.parts: [passage.part()]})
-        return self._response | {"output": output, "usage": dict(self._usage) or None}
+        changes: Item = {"output": output, "usage": dict(self._usage) or None}
+        if notices := self._notices.as_metadata():
+            changes["metadata"] = self._response["metadata"] | notices
+        return self._response | changes
 
     def finish(self, outcome: Outcome, citations: Sequence[Item] = ()) -> Final:
         terminal = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
@@ -223,21 +233,29 @@ class Fold:
             "status": "in_progress",
         }
 
-    def _write(self, kind: _Kind, text: str) -> Outcome | None:
+    def _write(
+        self, kind: _Kind, text: str, message_id: str | None = None
+    ) -> Outcome | None:
         if self._is_too_much(text):
             return _TOO_MUCH_OUTPUT
         if text:
-            passage = self._open(kind)
+            passage = self._open(kind, message_id)
             passage.pieces.append(text := encodable(text))
             self._append(passage.delta % (len(self.events), dumps(text)))
         return None
 
-    def _open(self, kind: _Kind) -> _Passage:
-        if self._passage and self._passage.kind is kind:
-            return self._passage
+    def _open(self, kind: _Kind, message_id: str | None = None) -> _Passage:
+        passage = self._passage
+        if (
+            passage
+            and passage.kind is kind
+            and message_id in (None, passage.message_id)
+        ):
+            return passage
         self._close()
         shell = {**self._shell(kind.id_prefix), **kind.shell, kind.parts: []}
         self._passage = passage = _Passage(kind, shell, len(self._output))
+        passage.message_id = message_id
         self._emit_item(b"response.output_item.added", shell)
         self._emit_in(
             kind.part_event + b".added", passage.where, b"part", passage.part()
@@ -305,7 +323,9 @@ class Fold:
         self._done(shell | {"arguments": arguments})
         return None
 
-    def _answer(self, output: str, given_id: str | None) -> Outcome | None:
+    def _answer(
+        self, output: str, given_id: str | None, is_error: bool
+    ) -> Outcome | None:
         calls = (call for call in self._open_calls if given_id in (None, call[0]))
         if not (call := next(calls, None)):
             raise ValueError(f"the result for {given_id!r} answers no open ToolCall")
@@ -316,7 +336,7 @@ class Fold:
         shell = self._shell("fco")
         shell |= {"type": "function_call_output", "call_id": call[1], "output": ""}
         self._emit_item(b"response.output_item.added", shell)
-        self._done(shell | {"output": output})
+        self._done(shell | {"output": output}, "failed" if is_error else "completed")
         return None
 
     def _count(self, usage: Usage) -> None:
@@ -343,5 +363,7 @@ def final_in(event: bytes) -> Final | None:
 
 
 def output_text(response: Mapping[str, Any]) -> str:
-    messages = [item for item in response["output"] if item["type"] == "message"]
-    return "".join(part["text"] for item in messages for part in item["content"])
+    """What the agent said, with an empty line between its messages."""
+    messages = (item for item in response["output"] if item["type"] == "message")
+    texts = ("".join(part["text"] for part in item["content"]) for item in messages)
+    return "\n\n".join(filter(None, texts))
