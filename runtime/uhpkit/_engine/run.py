@@ -49,6 +49,7 @@ class Host(Protocol):
 
     def announce(self, run: "Run", payloads: list[bytes]) -> None: ...
     async def await_straggler(self, session_id: str) -> None: ...
+    def report_exception(self, error: BaseException) -> None: ...
 
 
 class Run(Transcript):
@@ -121,6 +122,7 @@ class Run(Transcript):
                 self._log(error, "The harness of %s did not close", self.owner[0])
 
     def _log(self, error: BaseException, message: str, *values: str) -> None:
+        self._host.report_exception(error)
         log.error(message, *values, exc_info=error, extra={"mask": self._launch.masked})
 
     async def _consume(self, updates: AsyncIterator[Update]) -> Outcome:
