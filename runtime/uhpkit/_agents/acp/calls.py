@@ -39,7 +39,10 @@ class Call:
         if name := dig(meta, "claudeCode", "toolName"):
             fields["name"] = str(name)
         if dig(meta, "is_mcp_tool_call"):
-            fields.setdefault("name", report.title)
+            given = report.raw_input
+            if dig(given, "server") and dig(given, "tool"):
+                fields["name"] = f"mcp__{given['server']}__{given['tool']}"
+                fields["raw_input"] = given.get("arguments") or {}
         if printed := dig(meta, "terminal_output_delta", "data"):
             self._printed.append(str(printed))
         self._fields |= fields

@@ -2,10 +2,10 @@
 
 import base64
 import json
-import mimetypes
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from uhpkit import _media_types
 from uhpkit._agents.acp.memory import Memory
 from uhpkit._harness import Task, Turn
 
@@ -64,7 +64,7 @@ def _recap(turns: Sequence[Turn]) -> str:
 
 def _images(files: Sequence[Path]) -> Iterator[dict[str, str]]:
     for file in files:
-        kind, _ = mimetypes.guess_type(file.absolute())
+        kind = _media_types.for_name(file.name)
         is_plain = file.is_file() and not file.is_symlink()
         if (
             kind in _IMAGE_TYPES
