@@ -34,7 +34,7 @@ _OPTIONS = (
         "--env",
         metavar="NAME[=VALUE]",
         multiple=True,
-        help="A variable that sandboxed programs get.",
+        help="A variable that agents and their programs get. Builds do not.",
     ),
     click.option(
         "--path",
@@ -42,6 +42,19 @@ _OPTIONS = (
         metavar="PATH",
         multiple=True,
         help="A file or folder that they may read.",
+    ),
+    click.option(
+        "--build-env",
+        metavar="NAME[=VALUE]",
+        multiple=True,
+        help="A variable that builds of environments get.",
+    ),
+    click.option(
+        "--build-path",
+        "build_paths",
+        metavar="PATH",
+        multiple=True,
+        help="A file or folder that builds may read.",
     ),
     click.option(
         "--no-sandbox", is_flag=True, help="Run programs with all your rights."
@@ -67,6 +80,8 @@ def assemble(
     models: tuple[str, ...],
     env: tuple[str, ...],
     paths: tuple[str, ...],
+    build_env: tuple[str, ...],
+    build_paths: tuple[str, ...],
     no_sandbox: bool,
     pairs: tuple[str, ...],
     config: Path | None,
@@ -81,6 +96,8 @@ def assemble(
     more = {
         "sandbox_env": (*settings.sandbox_env, *env),
         "sandbox_paths": (*settings.sandbox_paths, *map(Path, paths)),
+        "build_env": (*settings.build_env, *build_env),
+        "build_paths": (*settings.build_paths, *map(Path, build_paths)),
     }
     settings = settings.model_copy(update=more)
     offered = [bases.load(name) for name in harnesses]

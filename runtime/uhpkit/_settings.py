@@ -92,6 +92,8 @@ class Settings(BaseModel):
     allow_hosts: _List[str] = ()
     allow_public_hosts: bool = True
     environments: bool = True
+    build_env: _List[str] = Field(default=(), repr=False)
+    build_paths: _List[Path] = ()
 
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
     max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
@@ -123,9 +125,12 @@ class Settings(BaseModel):
         )
 
 
-def load(file: Path | None, arguments: Mapping[str, Any]) -> Settings:
+def load(
+    file: Path | None, arguments: Mapping[str, Any], *, use_environment: bool = True
+) -> Settings:
     given = {name: value for name, value in arguments.items() if value is not None}
-    values = {**(_read(file) if file else {}), **_environment(), **given}
+    variables = _environment() if use_environment else {}
+    values = {**(_read(file) if file else {}), **variables, **given}
     for name in values.keys() - Settings.model_fields.keys():
         near = difflib.get_close_matches(name, Settings.model_fields, 1)
         hint = f"; did you mean {near[0]!r}?" if near else ""
@@ -157,8 +162,8 @@ def _read(file: Path) -> dict[str, Any]:
         raise ArgumentError(f"{file} is not valid UTF-8 TOML: {error}") from None
     if isinstance(values.get("data_dir"), str):
         values["data_dir"] = file.parent / Path(values["data_dir"]).expanduser()
-    if isinstance(paths := _split(values.get("sandbox_paths")), list):
-        values["sandbox_paths"] = [
-            file.parent / Path(str(p)).expanduser() for p in paths
-        ]
+    for name in ("sandbox_paths", "build_paths"):
+        paths = _split(values.get(name))
+        if isinstance(paths, list):
+            values[name] = [file.parent / Path(str(p)).expanduser() for p in paths]
     return values
