@@ -39,7 +39,7 @@ class Call:
         if name := dig(meta, "claudeCode", "toolName"):
             fields["name"] = str(name)
         if dig(meta, "is_mcp_tool_call"):
-            given = report.raw_input
+            given: Any = report.raw_input
             if dig(given, "server") and dig(given, "tool"):
                 fields["name"] = f"mcp__{given['server']}__{given['tool']}"
                 fields["raw_input"] = given.get("arguments") or {}
