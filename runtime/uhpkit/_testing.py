@@ -11,7 +11,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
-from unittest import mock
 
 import httpx2
 
@@ -161,8 +160,8 @@ class Server:
             "api_key": secrets.token_urlsafe(),
             "drain_seconds": 0,
         }
-        with mock.patch.object(_settings, "_environment", dict):
-            settings = _settings.load(self._config, for_tests | self._given)
+        given = for_tests | self._given
+        settings = _settings.load(self._config, given, use_environment=False)
         # In a file these name a deployment, which a test must not reach.
         unset = {"database", "public_url"} - self._given.keys()
         return settings.model_copy(update=dict.fromkeys(unset))

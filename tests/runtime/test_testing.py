@@ -104,6 +104,48 @@ def test_a_refusal_is_not_retried():
             server.client.list_harnesses()
 
 
+async def broken(task):
+    yield Text("So far")
+    raise KeyError(task.prompt)
+
+
+def test_the_harness_exception_is_raised_with_its_traceback():
+    with pytest.raises(KeyError, match="city") as caught:
+        testing.run(broken, "city")
+    assert caught.traceback[-1].name == "broken"
+    with pytest.raises(KeyError, match="city"):
+        asyncio.run(testing.run_async(broken, "city"))
+
+
+def test_a_wrong_update_is_raised():
+    async def agent(task):
+        yield "Hi"
+
+    with pytest.raises(TypeError, match="a harness yields updates"):
+        testing.run(agent, "Hi")
+
+
+def test_a_failed_assertion_does_not_hide_its_cause():
+    with pytest.raises(KeyError) as caught, testing.Server(broken) as server:
+        assert server.client.run("Hi").status == "completed"
+    assert isinstance(caught.value.__context__, AssertionError)
+
+
+def test_an_interrupt_is_not_replaced():
+    with pytest.raises(KeyboardInterrupt), testing.Server(broken) as server:
+        server.client.run("Hi")
+        raise KeyboardInterrupt
+
+
+def test_an_exception_stays_with_its_server_which_may_keep_it():
+    with (
+        testing.Server(parrot),
+        testing.Server(broken, raise_exceptions=False) as server,
+    ):
+        response = server.client.run("Hi")
+    assert (response.status, response.error.code) == ("failed", "harness_error")
+
+
 def test_task_failed_is_a_result():
     async def agent(task):
         yield Text("")
