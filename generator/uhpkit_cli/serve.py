@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from uhpkit import UHPError
+from uhpkit._requirements import require_posix
 from uhpkit._server.serving import serve
 from uhpkit_cli import hosting, terminal
 
@@ -20,6 +21,7 @@ def command(**flags: Any) -> None:
     With --database, workers run the tasks, and need the same harnesses.
     """
     with terminal.refusing(UHPError):
+        require_posix()
         serve(*hosting.assemble(**flags), _greet)
 
 

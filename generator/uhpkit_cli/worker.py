@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from uhpkit import UHPError
+from uhpkit._requirements import require_posix
 from uhpkit._server.serving import work
 from uhpkit_cli import hosting, terminal
 
@@ -20,4 +21,5 @@ def command(**flags: Any) -> None:
     Give it their harnesses, their --database, and the same volume as --data-dir.
     """
     with terminal.refusing(UHPError):
+        require_posix()
         work(*hosting.assemble(**flags), lambda: terminal.note("Waiting for work"))

@@ -1,17 +1,19 @@
 """A server's sandbox, and the cell in it that holds one job's processes."""
 
+import asyncio
 import logging
 import os
 import shutil
-import subprocess
 import sys
+import tempfile
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
-from uhpkit._sandbox import installs, processes
+from uhpkit._sandbox import diagnosis, installs, processes
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.view import View
 from uhpkit._settings import Settings
@@ -20,6 +22,7 @@ from uhpkit_api.errors import ArgumentError, UHPError
 log = logging.getLogger("uhpkit")
 
 _OWN_SECRETS = ("UHP_API_KEY", "UHPKIT_")
+_IN_MEMORY = "/dev/shm"
 
 
 class NoSandbox(UHPError):
@@ -58,19 +61,43 @@ def listed_paths(entries: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return paths
 
 
+@asynccontextmanager
+async def _confined(
+    bubblewrap: str, command: Sequence[str], view: View
+) -> AsyncIterator[Process]:
+    # The options hold secrets, which a command line would show to the whole machine.
+    # So they go in a file with no name, and in memory where that is possible.
+    folder = _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None
+    with tempfile.TemporaryFile(dir=folder) as options:
+        options.writelines(os.fsencode(f"{o}\0") for o in view.bubblewrap_options())
+        options.seek(0)
+        async with processes.running(
+            [bubblewrap, "--args", str(options.fileno()), "--", *command],
+            env={},
+            cwd=Path("/"),
+            fds=[options.fileno()],
+        ) as process:
+            yield process
+
+
+async def _try_to_run(bubblewrap: str) -> str | None:
+    try:
+        async with _confined(bubblewrap, ["true"], View(cwd=Path("/"))) as process:
+            said = await processes.tail(process.stderr)
+            status = await process.wait()
+    except OSError as error:
+        return f"bubblewrap cannot be started ({error})"
+    return diagnosis.why_failing(said.strip() or f"status {status}") if status else None
+
+
 @cache
-def _probe(program: str | None) -> str | None:
-    if not program:
-        is_linux = sys.platform == "linux"
-        return "install bubblewrap" if is_linux else "bubblewrap needs Linux"
-    trial = subprocess.run(
-        [program, *View(cwd=Path("/")).bubblewrap_options(), "true"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        check=False,
-    )
-    said = trial.stderr.decode(errors="replace").strip()
-    return f"bubblewrap does not work ({said})" if trial.returncode else None
+def _probe(bubblewrap: str | None) -> str | None:
+    """Start a program just as a task would, and say what is wrong if that fails."""
+    if not bubblewrap:
+        return diagnosis.why_missing()
+    # On a thread, since the caller may or may not be inside an event loop.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, _try_to_run(bubblewrap)).result()
 
 
 def _problem(settings: Settings) -> str | None:
@@ -94,6 +121,12 @@ class Sandbox:
         secrets = (settings.data_dir, *settings.files, Path(".env"))
         self._hidden = [each.expanduser().resolve() for each in secrets]
         self._program = shutil.which("bwrap")
+        if self.problem:
+            log.warning(
+                "Environments and plugins' stdio servers are off, as there is no "
+                "sandbox here: %s",
+                self.problem,
+            )
 
     @property
     def problem(self) -> str | None:
@@ -149,27 +182,18 @@ class Cell:
         if any("\0" in each for each in (*view.env, *view.env.values(), str(view.cwd))):
             raise ArgumentError("a variable or a folder holds a null character")
         self._check_open()
-        with ExitStack() as cleanup:
-            if self._sandbox.is_on:
-                program = self._sandbox.require()
-                # In a file, as a command line would show secrets to the whole machine.
-                cleanup.callback(os.close, options := os.memfd_create("options"))
-                text = "".join(f"{each}\0" for each in view.bubblewrap_options())
-                os.pwrite(options, os.fsencode(text), 0)
-                starting = processes.running(
-                    [program, "--args", str(options), "--", *command],
-                    env={},
-                    cwd=Path("/"),
-                    fds=[options],
-                )
-            else:
-                env = view.variables(is_isolated=False)
-                starting = processes.running(command, env=env, cwd=view.cwd)
-            async with starting as process:
-                self._check_open()
-                self._running.add(process)
-                cleanup.callback(self._running.remove, process)
+        if self._sandbox.is_on:
+            starting = _confined(self._sandbox.require(), command, view)
+        else:
+            env = view.variables(is_isolated=False)
+            starting = processes.running(command, env=env, cwd=view.cwd)
+        async with starting as process:
+            self._check_open()
+            self._running.add(process)
+            try:
                 yield process
+            finally:
+                self._running.remove(process)
 
     def _check_open(self) -> None:
         if self._is_closed:

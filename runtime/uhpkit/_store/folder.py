@@ -1,11 +1,11 @@
 """A data folder: the database, the lock, and the places for files."""
 
-import fcntl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from uhpkit._ids import new_id
+from uhpkit._requirements import require_posix
 from uhpkit._store.database import Database, StoreError
 from uhpkit._store.sqlite import Sqlite
 
@@ -14,6 +14,7 @@ _CLUSTER_ID = "cluster-id"
 
 class DataFolder:
     def __init__(self, root: Path) -> None:
+        require_posix()
         self.root = root.expanduser().resolve()
         self.sessions = self.root / "sessions"
         self.uploads = self.root / "uploads"
@@ -39,6 +40,8 @@ class DataFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system drops this lock when its process ends, however that happens."""
+        import fcntl  # Not above, so that this module can be imported on Windows.
+
         self.create()
         with (self.root / "server.lock").open("w") as lock:
             try:

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple
 
+from uhpkit._requirements import require_sqlite
 from uhpkit._store import migrations
 from uhpkit._store.database import REPEATED, P, Sql, StorageFailed, StoreError, T
 from uhpkit._telemetry import metrics
@@ -40,6 +41,7 @@ class _Write(NamedTuple):
 
 class Sqlite:
     def __init__(self, file: Path) -> None:
+        require_sqlite()
         self._waiting: list[_Write] = []
         self._next_commit = 0.0
         self._is_reading = False
