@@ -93,7 +93,7 @@ def test_the_committed_package_works():
 def test_routing_errors_are_envelopes(http):
     assert refusal(http.get("/v1/nothing")) == (404, "uhpkit_no_such_route", None)
     wrong = http.patch("/v1/uhp")
-    assert refusal(wrong)[0] == 405 and wrong.headers["allow"] == "GET"
+    assert refusal(wrong)[0] == 405 and wrong.headers["allow"] == "GET, HEAD"
 
 
 def test_a_crash_is_logged_and_not_shown(http, caplog):  # ERR-2

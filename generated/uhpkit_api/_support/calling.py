@@ -2,15 +2,15 @@
 """The two clients, which differ only in how they send and wait."""
 
 import asyncio
+import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from email.message import Message
 from functools import partial
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import httpx2
 
-from . import exchange
+from . import disposition, exchange
 from .api import Api, Operation, Upload
 from .failures import ArgumentError, ProtocolError, TransportError
 
@@ -20,15 +20,17 @@ Http = TypeVar("Http", httpx2.Client, httpx2.AsyncClient)
 _CHUNK_BYTES = 256 * 1024
 # A terminal event holds the whole response.
 _EVENT_BYTES = 256 * 1024 * 1024
+# A stream holds its connection for as long as its task runs. Under any cap, the request
+# that would cancel a task could be left waiting for that task to end.
+_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
 
 
 class _Incoming:
     def __init__(self, response: httpx2.Response) -> None:
         self._response = response
         self.media_type: str | None = response.headers.get("content-type")
-        header = Message()
-        header["content-disposition"] = response.headers.get("content-disposition", "")
-        self.filename = header.get_filename()
+        header = response.headers.get("content-disposition", "")
+        self.filename = disposition.filename_in(header)
         """As the server gave it, so not yet safe to use as a path."""
 
 
@@ -123,7 +125,8 @@ class _Connection(Generic[Http]):
     ) -> None:
         """`timeout` bounds each wait for bytes. By default only connecting is bounded.
 
-        An `http_client` that you pass keeps its own timeout, and is yours to close.
+        An `http_client` that you pass keeps its own timeout and its own cap on
+        connections, and is yours to close.
         """
         try:
             url = httpx2.URL(base_url)
@@ -136,9 +139,16 @@ class _Connection(Generic[Http]):
         if api_key:
             self._headers["Authorization"] = f"Bearer {api_key}"
         self._owns_http = http_client is None
-        self._http: Http = http_client or self._http_class(
-            timeout=httpx2.Timeout(timeout, connect=timeout or 10)
-        )
+        self._timeout = httpx2.Timeout(timeout, connect=timeout or 10)
+        self._http: Http | None = http_client
+        self._opening = threading.Lock()
+
+    def _open(self) -> Http:
+        """The HTTP client. Making it blocks, as that reads the trusted certificates."""
+        with self._opening:
+            if self._http is None:
+                self._http = self._http_class(timeout=self._timeout, limits=_LIMITS)
+            return self._http
 
     def _build(
         self, operation: Operation[Any], arguments: dict[str, Any], stream: bool
@@ -147,17 +157,35 @@ class _Connection(Generic[Http]):
         headers = self._headers | outgoing.headers
         exchange.check_headers(headers)
         content = outgoing.content
-        return self._http.build_request(
+        return self._open().build_request(
             outgoing.method,
             self._base_url + outgoing.path,
             params=outgoing.query or None,
             headers=headers,
             files=outgoing.parts or None,
-            content=self._chunks(content) if isinstance(content, Upload) else content,
+            content=_chunks(content) if isinstance(content, Upload) else content,
         )
 
-    def _chunks(self, upload: Upload) -> Any:
-        return iter(partial(upload.file.read, _CHUNK_BYTES), b"")
+
+def _chunks(upload: Upload) -> Iterator[bytes]:
+    return iter(partial(upload.file.read, _CHUNK_BYTES), b"")
+
+
+def _has_files(operation: Operation[Any], arguments: dict[str, Any]) -> bool:
+    has_parts = any(each.location == "file" for each in operation.parameters)
+    return has_parts or isinstance(arguments.get("body"), Upload)
+
+
+class _ReadInThreads(httpx2.AsyncByteStream):
+    """A request body that comes from files, which httpx2 would read on the loop."""
+
+    def __init__(self, body: httpx2.SyncByteStream) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        chunks = iter(self._body)
+        while (chunk := await asyncio.to_thread(next, chunks, None)) is not None:
+            yield chunk
 
 
 class BaseClient(_Connection[httpx2.Client]):
@@ -165,7 +193,7 @@ class BaseClient(_Connection[httpx2.Client]):
 
     def close(self) -> None:
         if self._owns_http:
-            self._http.close()
+            self._open().close()
 
     def __enter__(self) -> Self:
         return self
@@ -179,7 +207,7 @@ class BaseClient(_Connection[httpx2.Client]):
     ) -> Iterator[httpx2.Response]:
         request = self._build(operation, arguments, stream)
         with exchange.translated_errors():
-            response = self._http.send(request, stream=True)
+            response = self._open().send(request, stream=True)
         try:
             if not response.is_success:
                 with exchange.translated_errors():
@@ -214,7 +242,8 @@ class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
 
     async def aclose(self) -> None:
         if self._owns_http:
-            await self._http.aclose()
+            http = await self._opened()
+            await http.aclose()
 
     async def __aenter__(self) -> Self:
         return self
@@ -222,17 +251,23 @@ class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
-    async def _chunks(self, upload: Upload) -> AsyncIterator[bytes]:
-        while chunk := await asyncio.to_thread(upload.file.read, _CHUNK_BYTES):
-            yield chunk
+    async def _opened(self) -> httpx2.AsyncClient:
+        return self._http or await asyncio.to_thread(self._open)
 
     @asynccontextmanager
     async def _send(
         self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
     ) -> AsyncIterator[httpx2.Response]:
-        request = self._build(operation, arguments, stream)
+        http = await self._opened()
+        if _has_files(operation, arguments):
+            # Building the request asks each file for its size.
+            request = await asyncio.to_thread(self._build, operation, arguments, stream)
+            assert isinstance(request.stream, httpx2.SyncByteStream)
+            request.stream = _ReadInThreads(request.stream)
+        else:
+            request = self._build(operation, arguments, stream)
         with exchange.translated_errors():
-            response = await self._http.send(request, stream=True)
+            response = await http.send(request, stream=True)
         try:
             if not response.is_success:
                 with exchange.translated_errors():

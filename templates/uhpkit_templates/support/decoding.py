@@ -14,6 +14,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 from starlette.types import Receive, Scope
 
+from . import disposition
 from .api import Body, Json, Operation, Parameter, Upload
 from .failures import InvalidRequestError
 from .rules import check
@@ -103,7 +104,8 @@ def _argument(parameter: Parameter, sent: Sequence[str | UploadFile]) -> Any:
 
 def _upload(part: UploadFile) -> Upload:
     media_type = part.content_type or "application/octet-stream"
-    return Upload(part.file, part.filename or "", media_type)
+    extended = disposition.extended_filename_in(part.headers["content-disposition"])
+    return Upload(part.file, extended or part.filename or "", media_type)
 
 
 def _scalar(text: str) -> object:
@@ -154,6 +156,30 @@ def _media_type(request: Incoming) -> str:
     return request.first("content-type").partition(";")[0].strip().lower()
 
 
+class _FormParser(MultiPartParser):
+    """Takes a part that has only `filename*` for a file, where its base sees text."""
+
+    _name = b""
+    _value = b""
+
+    def on_header_field(self, data: bytes, start: int, end: int) -> None:
+        self._name += data[start:end]
+        super().on_header_field(data, start, end)
+
+    def on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._value += data[start:end]
+        super().on_header_value(data, start, end)
+
+    def on_header_end(self) -> None:
+        is_disposition = self._name.lower() == b"content-disposition"
+        value = self._value.decode("latin-1")
+        if is_disposition and disposition.extended_filename_in(value):
+            stand_in = b'; filename=""'
+            super().on_header_value(stand_in, 0, len(stand_in))
+        self._name = self._value = b""
+        super().on_header_end()
+
+
 async def _read_form(
     request: Incoming, limits: RequestLimits, cleanup: ExitStack
 ) -> FormData:
@@ -161,7 +187,7 @@ async def _read_form(
         raise _invalid("", "must be multipart/form-data")
     chunks = _chunks(request, limits.upload_bytes, _FORM_OVERHEAD)
     try:
-        form = await MultiPartParser(request.headers, chunks).parse()
+        form = await _FormParser(request.headers, chunks).parse()
     except (MultiPartException, ValueError):
         raise _invalid("", "is not valid multipart/form-data") from None
     files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]

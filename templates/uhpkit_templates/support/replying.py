@@ -1,28 +1,47 @@
 """Writes an operation's result, or its refusal, as an HTTP answer."""
 
 import asyncio
+import io
 import math
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import quote
+from email.utils import formatdate
+from typing import Any, BinaryIO, TypeGuard
 
 from pydantic_core import to_json
 from starlette.concurrency import iterate_in_threadpool
 from starlette.types import Receive, Send
 
+from . import disposition
 from .api import Json
-from .failures import APIError
+from .conditions import Conditions
+from .failures import APIError, InvalidRequestError
+
+_CHUNK_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
 class Download:
-    """Bytes for the caller. A plain iterable is read in a thread, so it may block."""
+    """Bytes for the caller. A plain iterable is read in a thread, so it may block.
+
+    A caller can ask for a range of `bytes`, or of an open file whose `size` is given.
+    """
 
     content: bytes | Iterable[bytes] | AsyncIterable[bytes]
     media_type: str | None = None
     filename: str | None = None
     size: int | None = None
+    etag: str | None = None
+    """With its quotes, as the header has it."""
+    modified_at: int | None = None
+    """In Unix seconds. Give it only if the bytes cannot change twice in a second."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +62,13 @@ class RecordedJson:
 class Answer:
     """One HTTP answer in the making."""
 
-    def __init__(self, receive: Receive, send: Send, version: str) -> None:
+    def __init__(
+        self, receive: Receive, send: Send, version: str, *, is_head: bool = False
+    ) -> None:
         self._receive = receive
         self._send = send
         self.version = version
+        self.is_head = is_head
         self.started = False
 
     async def _start(self, status: int, headers: Mapping[str, str]) -> None:
@@ -65,7 +87,11 @@ class Answer:
 
     async def _write(self, body: bytes, *, more: bool = True) -> None:
         await self._send(
-            {"type": "http.response.body", "body": body, "more_body": more}
+            {
+                "type": "http.response.body",
+                "body": b"" if self.is_head else body,
+                "more_body": more,
+            }
         )
 
     async def empty(self, status: int, headers: Mapping[str, str]) -> None:
@@ -90,30 +116,72 @@ class Answer:
         envelope = {"error": {key: getattr(error, key) for key in keys}}
         await self.json(error.status, headers, to_json(envelope))
 
+    async def settle(
+        self,
+        conditions: Conditions,
+        headers: Mapping[str, str],
+        modified_at: int | None = None,
+    ) -> bool:
+        """Judge a read's conditions. True if that answered it, with a 304."""
+        fields = {name.lower(): value for name, value in headers.items()}
+        conditions.check_read(fields.get("etag"), modified_at)
+        if not conditions.is_current(fields.get("etag"), modified_at):
+            return False
+        await self.empty(304, fields)
+        return True
+
     async def download(
-        self, status: int, headers: Mapping[str, str], download: Download, declared: str
+        self,
+        status: int,
+        headers: Mapping[str, str],
+        download: Download,
+        declared: str,
+        conditions: Conditions | None = None,
     ) -> None:
+        """Send all of a download or, given a read's `conditions`, what they ask for."""
+        headers = _validators(download) | {k.lower(): v for k, v in headers.items()}
         content, size = download.content, download.size
-        media_type = "application/octet-stream" if "*" in declared else declared
-        own = {
-            "content-type": download.media_type or media_type,
-            # An agent wrote these bytes: a browser must not run or frame them.
-            "content-security-policy": "sandbox; frame-ancestors 'none'",
-        }
-        if download.filename:
-            own["content-disposition"] = _disposition(download.filename)
         if isinstance(content, bytes):
-            content, size = [content], len(content)
-        if size is not None:
-            own["content-length"] = str(size)
+            size = len(content)
+            content = io.BytesIO(content)
         try:
-            await self._start(status, {**headers, **own})
-            if isinstance(content, AsyncIterable):
-                await self._relay(content, None)
+            modified_at = download.modified_at
+            if conditions and await self.settle(conditions, headers, modified_at):
+                return
+            headers |= _description(download, declared)
+            chunks = content
+            if size is not None and _is_seekable(content):
+                part = None
+                if conditions:
+                    headers["accept-ranges"] = "bytes"
+                    etag = headers.get("etag")
+                    part = conditions.wanted_bytes(size, etag, modified_at)
+                if part is None:
+                    part = range(size)
+                elif not part:
+                    return await self._refuse_range(size)
+                else:
+                    status = 206
+                    headers["content-range"] = f"bytes {part[0]}-{part[-1]}/{size}"
+                chunks, size = _read(content, part), len(part)
+            if size is not None:
+                headers["content-length"] = str(size)
+            await self._start(status, headers)
+            if isinstance(chunks, AsyncIterable):
+                await self._relay(chunks, None)
             else:
-                await self._relay(iterate_in_threadpool(content), None)
+                await self._relay(iterate_in_threadpool(chunks), None)
         finally:
-            await _close(content)
+            await close(content)
+
+    async def _refuse_range(self, size: int) -> None:
+        error = InvalidRequestError(
+            f"The range lies outside the file's {size} bytes.",
+            code="uhpkit_range_not_satisfiable",
+            status=416,
+            param="Range",
+        )
+        await self.error(error, {"content-range": f"bytes */{size}"})
 
     async def events(
         self,
@@ -134,13 +202,15 @@ class Answer:
         self, chunks: AsyncIterable[bytes], keep_alive: float | None
     ) -> None:
         """Send chunks as they come, until they end or the client leaves."""
+        if self.is_head:
+            return await self._write(b"", more=False)
 
         async def copy() -> None:
             try:
                 async for chunk in chunks:
                     await self._write(chunk)
             finally:
-                await _close(chunks)
+                await close(chunks)
 
         async def notice_disconnect() -> None:
             while (await self._receive())["type"] != "http.disconnect":
@@ -164,18 +234,49 @@ class Answer:
             await asyncio.wait(tasks)
 
 
-async def _close(source: object) -> None:
+async def close(source: object) -> None:
+    """Let go of what a download or a stream of events holds, read or not."""
     if aclose := getattr(source, "aclose", None):
         await aclose()
-    elif close := getattr(source, "close", None):
-        close()
+    elif plain_close := getattr(source, "close", None):
+        plain_close()
 
 
-def _disposition(filename: str) -> str:
-    escaped = quote(filename, safe="", errors="replace")
-    if escaped == filename:
-        return f'attachment; filename="{filename}"'
-    return f"attachment; filename*=UTF-8''{escaped}"
+def _validators(download: Download) -> dict[str, str]:
+    headers = {}
+    if download.etag:
+        headers["etag"] = download.etag
+    if download.modified_at is not None:
+        headers["last-modified"] = formatdate(download.modified_at, usegmt=True)
+    if headers:
+        # Or a cache would guess how long its copy stays good, and outlive a deletion.
+        headers["cache-control"] = "private, no-cache"
+    return headers
+
+
+def _description(download: Download, declared: str) -> dict[str, str]:
+    media_type = "application/octet-stream" if "*" in declared else declared
+    headers = {
+        "content-type": download.media_type or media_type,
+        # An agent wrote these bytes: a browser must not run or frame them.
+        "content-security-policy": "sandbox; frame-ancestors 'none'",
+    }
+    if download.filename:
+        headers["content-disposition"] = disposition.attachment(download.filename)
+    return headers
+
+
+def _is_seekable(content: object) -> TypeGuard[BinaryIO]:
+    return isinstance(content, io.IOBase) and content.seekable()
+
+
+def _read(file: BinaryIO, part: range) -> Iterator[bytes]:
+    """A part of a file, counted from its present position."""
+    file.seek(part.start, io.SEEK_CUR)
+    left = len(part)
+    while chunk := file.read(min(left, _CHUNK_BYTES)):
+        left -= len(chunk)
+        yield chunk
 
 
 async def frames(
@@ -192,4 +293,4 @@ async def frames(
                 numbered = enumerate(event.payloads, event.first_id)
                 yield b"".join([b"id: %d\ndata: %b\n\n" % each for each in numbered])
     finally:
-        await _close(events)
+        await close(events)

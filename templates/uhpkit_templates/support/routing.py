@@ -55,6 +55,8 @@ class Routes:
         for operation in sorted(operations, key=_specificity):
             methods = self._methods.setdefault(_expression(operation), {})
             methods[operation.method] = operation
+            if operation.method == "GET":  # RFC 9110, section 9.1
+                methods.setdefault("HEAD", operation)
             if "{" not in operation.path:
                 self._literal[operation.path] = methods
 

@@ -13,6 +13,7 @@ from starlette.routing import BaseRoute, Match, NoMatchFound
 from starlette.types import Receive, Scope, Send
 
 from .api import Api, Operation
+from .conditions import Conditions
 from .decoding import Incoming, RequestLimits, read_body, read_parameters
 from .failures import (
     APIError,
@@ -21,7 +22,7 @@ from .failures import (
     InvalidRequestError,
     ServerError,
 )
-from .replying import Answer, Download, RecordedJson, frames
+from .replying import Answer, Download, RecordedJson, close, frames
 from .routing import Routes, route_path
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,15 @@ class Call:
     reply_headers: dict[str, str] = field(default_factory=dict)
     reply_status: int | None = None
     """Set it to choose among several declared success statuses."""
+    _request: Incoming | None = field(default=None, repr=False, compare=False)
+
+    def check_preconditions(self, etag: str | None) -> None:
+        """Refuse a change with 412 if its `If-Match` or `If-None-Match` does not hold.
+
+        `etag` is that of the object as it is now, or None if there is no such object.
+        """
+        if self._request is not None:
+            Conditions.of(self._request).check_write(etag)
 
 
 class _Binding:
@@ -155,7 +165,8 @@ class ApiRoute(BaseRoute):
         raise NoMatchFound(name, path_params)
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = Answer(receive, send, self._default_version)
+        is_head = scope["method"] == "HEAD"
+        answer = Answer(receive, send, self._default_version, is_head=is_head)
         headers: dict[str, str] = {}
         try:
             await self._dispatch(Incoming(scope, receive), answer, headers)
@@ -198,6 +209,7 @@ class ApiRoute(BaseRoute):
             version=version,
             base_url=_base_url(request),
             discovery=self._discovery[version],
+            _request=request,
         )
         binding, limits = self._bindings[operation], self._limits
         with ExitStack() as cleanup:
@@ -214,7 +226,7 @@ class ApiRoute(BaseRoute):
                 names = [each.argument for each in operation.parameters]
                 arguments = dict.fromkeys([*names, "body"])
             result = await binding(call, arguments)
-        await self._reply(operation, call, result, answer)
+        await self._reply(operation, request, call, result, answer)
 
     async def _principal(self, request: Incoming) -> str:
         scheme, _, token = request.first("authorization", "").partition(" ")
@@ -230,22 +242,40 @@ class ApiRoute(BaseRoute):
         raise AuthenticationError("The bearer token is not valid.")
 
     async def _reply(
-        self, operation: Operation[Any], call: Call, result: Any, answer: Answer
+        self,
+        operation: Operation[Any],
+        request: Incoming,
+        call: Call,
+        result: Any,
+        answer: Answer,
     ) -> None:
         headers = call.reply_headers
+        is_read = operation.method in ("GET", "HEAD")
+
+        async def send_json(status: int, body: bytes) -> None:
+            is_tagged = is_read and any(name.lower() == "etag" for name in headers)
+            if not (is_tagged and await answer.settle(Conditions.of(request), headers)):
+                await answer.json(status, headers, body)
+
         for reply in operation.replies:
             if call.reply_status not in (None, reply.status):
                 continue
             if isinstance(result, RecordedJson):
                 if reply.json:
-                    await answer.json(reply.status, headers, result.payload)
+                    await send_json(reply.status, result.payload)
             elif isinstance(result, Download):
                 if reply.binary:
-                    await answer.download(reply.status, headers, result, reply.binary)
+                    is_plain_read = is_read and reply.status == 200
+                    conditions = Conditions.of(request) if is_plain_read else None
+                    await answer.download(
+                        reply.status, headers, result, reply.binary, conditions
+                    )
             elif isinstance(result, AsyncIterable):
                 if reply.events:
                     stream = frames(result, reply.events, operation.event_id)
                     await answer.events(reply.status, headers, stream, self._keep_alive)
+                    if answer.is_head:
+                        await close(result)
             elif reply.json:
                 try:
                     body = reply.json.dump(result)
@@ -253,7 +283,7 @@ class ApiRoute(BaseRoute):
                     if reply is operation.replies[-1]:
                         raise
                     continue
-                await answer.json(reply.status, headers, body)
+                await send_json(reply.status, body)
             elif result is None and not (reply.binary or reply.events):
                 await answer.empty(reply.status, headers)
             if answer.started:
