@@ -5,10 +5,11 @@ It is stored as a `HarnessCreate` that holds only the fields we act on.
 
 import asyncio
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from uhpkit import _bundles
 from uhpkit._addresses import AddressPolicy
@@ -18,10 +19,13 @@ from uhpkit._server import installing
 from uhpkit._store.harnesses import Row
 from uhpkit_api import errors, models
 
+Folder = TypeVar("Folder", models.Skill, models.Plugin)
+
 HIDDEN = "<hidden>"
 """Stands for a header's value in a read, and keeps that value in a write."""
 
 _MAX_REMOTE_SERVERS = 100
+_MAX_SHOWN_KEY = 100
 _READ_KEYS = {
     field.alias: name
     for name, field in models.Harness.model_fields.items()
@@ -56,21 +60,49 @@ def _in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
         raise invalid(key, f"is not valid: {fault['msg']}", 400) from None
 
 
-def refuse_what_would_be_lost(body: models.HarnessCreate, base: Base) -> None:
-    """NEW-2"""
-    for key in (each for each in body.model_extra or () if each not in _READABLE):
-        near = difflib.get_close_matches(
-            key[:100], models.HarnessCreate.model_fields, 1
-        )
-        hint = f"; it is close to '{near[0]}'" if near else ""
-        raise invalid(key[:100], f"is not a field of a harness{hint}")
-    model = _in_write_spelling(body).default_model
-    if model and not (base.any_model or model in base.models):
+def refuse_what_would_be_lost(
+    body: models.HarnessCreate, base: Base, old: models.HarnessCreate | None
+) -> None:
+    """Refuse an unknown field at any depth, and a model that cannot run (NEW-2)."""
+    _refuse_unknown("", body, "a harness", also_known=_READABLE)
+    written = _in_write_spelling(body)
+    servers = "mcp_servers" if "mcp_servers" in body.model_fields_set else "mcpServers"
+    for index, server in enumerate(written.mcp_servers or ()):
+        _refuse_unknown(f"{servers}.{index}.", server, "an MCP server")
+    for index, skill in enumerate(written.skills or ()):
+        _refuse_unknown_in_folder(f"skills.{index}.", skill, "a skill")
+    # NEW-3: what is derived from a plugin's files is read-only, and is ignored whole.
+    for index, plugin in enumerate(written.plugins or ()):
+        _refuse_unknown_in_folder(f"plugins.{index}.", plugin, "a plugin")
+    model = written.default_model
+    is_unchanged = old is not None and model == old.default_model  # GAP-50
+    if model and not (is_unchanged or base.any_model or model in base.models):
         raise errors.ModelNotAvailableError(
             "The base does not run that model.",
             param="default_model",
             detail={"available": list(base.models)},
         )
+
+
+def _refuse_unknown_in_folder(
+    prefix: str, folder: models.Skill | models.Plugin, kind: str
+) -> None:
+    _refuse_unknown(prefix, folder, kind)
+    for index, file in enumerate(folder.files or ()):
+        _refuse_unknown(f"{prefix}files.{index}.", file, "a file")
+
+
+def _refuse_unknown(
+    prefix: str, given: BaseModel, kind: str, also_known: Collection[str] = ()
+) -> None:
+    for key in given.model_extra or ():
+        if key not in also_known:
+            name = key[:_MAX_SHOWN_KEY]
+            fields = type(given).model_fields
+            known = [field.alias or each for each, field in fields.items()]
+            near = difflib.get_close_matches(name, known, 1)
+            hint = f"; it is close to '{near[0]}'" if near else ""
+            raise invalid(prefix + name, f"is not a field of {kind}{hint}")
 
 
 def checked(
@@ -194,6 +226,21 @@ def _skill(param: str, skill: models.Skill) -> models.Skill:
     return models.Skill(name=skill.name, enabled=skill.enabled, files=files or None)
 
 
+def shown_files(files: Sequence[models.SkillFile] | None) -> list[models.SkillFile]:
+    """Files without the unknown fields of a lenient write, which a strict one refuses."""
+    known = set(models.SkillFile.model_fields)
+    return [
+        models.SkillFile(**each.model_dump(include=known)) if each.model_extra else each
+        for each in files or ()
+    ]
+
+
+def _shown_folder(folder: Folder) -> Folder:
+    if not folder.files:
+        return folder
+    return folder.model_copy(update={"files": shown_files(folder.files)})
+
+
 def public(row: Row, config: models.HarnessCreate, base: Base | None) -> models.Harness:
     servers = [
         models.McpServer(
@@ -214,8 +261,8 @@ def public(row: Row, config: models.HarnessCreate, base: Base | None) -> models.
         default_model=config.default_model or (base.models[0] if base else None),
         system_prompt=config.system_prompt or "",
         mcp_servers=servers,
-        skills=config.skills or [],
-        plugins=config.plugins or [],
+        skills=[_shown_folder(each) for each in config.skills or ()],
+        plugins=[_shown_folder(each) for each in config.plugins or ()],
         environment=config.environment,
         disabled_tools=config.disabled_tools or [],
         max_step=config.max_step,

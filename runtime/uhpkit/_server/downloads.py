@@ -1,10 +1,10 @@
 """Files on disk as answers."""
 
-import mimetypes
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from uhpkit import _media_types
 from uhpkit_api.server import Download
 
 _CHUNK_BYTES = 256 * 1024
@@ -16,8 +16,20 @@ def chunks(source: BinaryIO) -> Iterator[bytes]:
             yield chunk
 
 
-def of_file(file: Path, name: str, size: int) -> Download:
-    """It is opened now, so that a deletion cannot cut the answer short."""
-    media_type, encoding = mimetypes.guess_type(f"./{name}", strict=False)
-    content = chunks(file.open("rb"))
-    return Download(content, None if encoding else media_type, Path(name).name, size)
+def etag(stored_name: str) -> str:
+    """A stored file never changes, and its name is never used again."""
+    return f'"{stored_name}"'
+
+
+def of_file(
+    file: Path, name: str, size: int, modified_at: int | None = None
+) -> Download:
+    """A stored file, opened now so that a deletion cannot cut the answer short."""
+    return Download(
+        file.open("rb"),
+        media_type=_media_types.for_name(name),
+        filename=Path(name).name,
+        size=size,
+        etag=etag(file.name),
+        modified_at=modified_at,
+    )

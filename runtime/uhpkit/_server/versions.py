@@ -7,12 +7,10 @@ from uhpkit_api.server import Call
 
 class Rule(Enum):
     STRICT_HARNESS_WRITES = auto()
-    HARNESS_ETAGS = auto()
 
 
 _SINCE = {
     Rule.STRICT_HARNESS_WRITES: "2026-10-19",  # NEW-2
-    Rule.HARNESS_ETAGS: "2026-10-19",  # NEW-8
 }
 
 

@@ -1,4 +1,5 @@
 import asyncio
+import hashlib
 import io
 import shutil
 import time
@@ -51,7 +52,10 @@ class Files(Service, FilesApi):
     ) -> Download:
         rows = await self._latest(call, session_id)
         members = [(row, self._engine.folder.file(row.id, session_id)) for row in rows]
-        return Download(_zipped(members), filename=f"{session_id}.zip")
+        digest = hashlib.sha256(" ".join(row.id for row in rows).encode()).hexdigest()
+        # Weak, since another zlib may compress the same files to other bytes.
+        etag = f'W/"{digest[:32]}"'
+        return Download(_zipped(members), filename=f"{session_id}.zip", etag=etag)
 
     async def _artifact(self, call: Call, container_id: str, file_id: str) -> files.Row:
         row = await self._database.read(
@@ -67,7 +71,7 @@ class Files(Service, FilesApi):
         row = await self._artifact(call, container_id, file_id)
         file = self._engine.folder.file(row.id, row.session_id)
         try:
-            return downloads.of_file(file, row.filename, row.bytes)
+            return downloads.of_file(file, row.filename, row.bytes, row.created_at)
         except FileNotFoundError:  # Its session is being deleted.
             raise errors.FileNotFoundError("There is no such file.") from None
 

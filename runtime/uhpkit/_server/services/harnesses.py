@@ -7,6 +7,7 @@ from uhpkit._server.catalogue import Configured
 from uhpkit._server.context import Service
 from uhpkit._server.versions import Rule
 from uhpkit._store import environments, harnesses
+from uhpkit._store.database import Sql
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, HarnessesApi
 
@@ -32,17 +33,10 @@ class Harnesses(Service, HarnessesApi):
         )
         return _shown(call, row, config, base)
 
-    async def as_expected(
-        self, call: Call, *, harness_id: str, if_match: str | None = None
-    ) -> Configured:
-        """NEW-8: the harness, if it is the caller's and as they last read it."""
+    async def as_expected(self, call: Call, *, harness_id: str) -> Configured:
+        """The harness, if it is the caller's and as they last read it (NEW-8)."""
         harness = await self._catalogue.get(call.principal, harness_id)
-        if if_match is not None and versions.holds(Rule.HARNESS_ETAGS, call):
-            accepted = {each.strip() for each in if_match.split(",")}
-            if not accepted & {"*", _etag(harness.row)}:
-                raise errors.PreconditionFailedError(
-                    "The harness has changed; read it again.", param="If-Match"
-                )
+        call.check_preconditions(_etag(harness.row))
         return harness
 
     async def update_harness(
@@ -56,7 +50,7 @@ class Harnesses(Service, HarnessesApi):
         allowance = self._engine.settings.max_storage_bytes
         # Credentials are carried over from what was read, so a lost race starts again.
         while True:
-            old = await self.as_expected(call, harness_id=harness_id, if_match=if_match)
+            old = await self.as_expected(call, harness_id=harness_id)
             base = self._catalogue.base(body.base)
             if base.name != old.row.base:
                 raise configs.invalid("base", "cannot change; create another harness")
@@ -76,13 +70,14 @@ class Harnesses(Service, HarnessesApi):
         old: models.HarnessCreate | None,
     ) -> models.HarnessCreate:
         if versions.holds(Rule.STRICT_HARNESS_WRITES, call):
-            configs.refuse_what_would_be_lost(body, base)
+            await asyncio.to_thread(configs.refuse_what_would_be_lost, body, base, old)
         # A version without plugins can neither install them nor, unawares, remove them.
         if not versions.offers("plugins", call):
             body = body.model_copy(update={"plugins": (old and old.plugins) or []})
         if not versions.knows("environments", call):
             body = body.model_copy(update={"environment": old and old.environment})
-        elif body.environment:  # ENV-12
+        # ENV-12. A harness keeps the id of a deleted one, and must still save (NEW-3).
+        elif body.environment and body.environment != (old and old.environment):
             await self._database.read(
                 environments.get, call.principal, body.environment, "environment"
             )
@@ -93,7 +88,12 @@ class Harnesses(Service, HarnessesApi):
     async def delete_harness(
         self, call: Call, *, harness_id: str
     ) -> models.HarnessDeleted:
-        await self._database.write(harnesses.delete, call.principal, harness_id)
+        def delete(sql: Sql) -> None:
+            row = harnesses.get(sql, call.principal, harness_id)
+            call.check_preconditions(_etag(row))
+            harnesses.delete(sql, call.principal, harness_id)
+
+        await self._database.write(delete)
         self._engine.feeds.close(harness_id)
         return models.HarnessDeleted(id=harness_id, deleted=True)
 
@@ -103,7 +103,7 @@ class Harnesses(Service, HarnessesApi):
         harness = await self._catalogue.get(call.principal, harness_id)
         for skill in harness.config.skills or ():
             if skill.name == skill_name:
-                return models.FileList(files=skill.files or [])
+                return models.FileList(files=configs.shown_files(skill.files))
         raise errors.FileNotFoundError("The harness has no such skill.")
 
     async def list_models(self, call: Call) -> models.ModelCatalog:
@@ -134,8 +134,9 @@ def _etag(row: harnesses.Row) -> str:
 
 
 def _send_etag(call: Call, row: harnesses.Row) -> None:
-    if versions.holds(Rule.HARNESS_ETAGS, call):
-        call.reply_headers["etag"] = _etag(row)
+    """Under every version, since most clients name none and any may send If-Match."""
+    call.reply_headers["etag"] = _etag(row)
+    call.reply_headers["vary"] = "UHP-Version"  # It decides which fields are shown.
 
 
 def _shown(

@@ -1,6 +1,6 @@
 import asyncio
 
-from uhpkit._server import installing
+from uhpkit._server import configs, installing
 from uhpkit._server.context import Service
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, PluginsApi
@@ -13,13 +13,15 @@ class Plugins(Service, PluginsApi):
         harness = await self._catalogue.get(call.principal, harness_id)
         for plugin in harness.config.plugins or ():
             if plugin.name == plugin_name:
-                return models.FileList(files=plugin.files or [])
+                return models.FileList(files=configs.shown_files(plugin.files))
         raise errors.PluginNotFoundError("The harness has no such plugin.")
 
     async def export_harness_plugin(
         self, call: Call, *, harness_id: str
     ) -> models.Plugin:
         harness = await self._catalogue.get(call.principal, harness_id)
-        return await asyncio.to_thread(
+        plugin = await asyncio.to_thread(
             installing.export, harness.row.id, harness.config
         )
+        plugin.files = configs.shown_files(plugin.files)
+        return plugin

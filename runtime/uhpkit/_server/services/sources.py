@@ -1,7 +1,7 @@
 """The half of the Environments service that edits source files."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -10,8 +10,8 @@ from uhpkit._environments.unpacking import Unpacked
 from uhpkit._server import downloads
 from uhpkit._server.context import Service
 from uhpkit._store import environments, sources
-from uhpkit._store.database import StorageFailed
-from uhpkit_api import models
+from uhpkit._store.database import Sql, StorageFailed
+from uhpkit_api import errors, models
 from uhpkit_api.server import Call, Download, Upload
 
 _READ_ATTEMPTS = 5
@@ -70,9 +70,14 @@ class Sources(Service):
         self, call: Call, *, environment_id: str, path: str, body: Upload
     ) -> models.EnvironmentFileWritten:
         path = names.path(path)
-        await self._write(
-            call, environment_id, lambda into: Unpacked([into.add(path, body.file)], 0)
-        )
+
+        def stage(into: blobs.Staging) -> Unpacked:
+            entry = into.add(path, body.file)
+            assert entry.blob
+            call.reply_headers["etag"] = downloads.etag(entry.blob)
+            return Unpacked([entry], 0)
+
+        await self._write(call, environment_id, stage, target=path)
         return models.EnvironmentFileWritten(
             path=path, bytes=body.file.tell(), dir=False
         )
@@ -92,9 +97,14 @@ class Sources(Service):
         self, call: Call, *, environment_id: str, path: str
     ) -> models.EnvironmentFileDeleted:
         await self.owned(call, environment_id=environment_id)
-        change = await self._database.write(
-            sources.delete, call.principal, environment_id, path := names.path(path)
-        )
+        path = names.path(path)
+
+        def delete(sql: Sql) -> sources.Change:
+            entry = sources.get(sql, call.principal, environment_id, path)
+            call.check_preconditions(_etag(entry))
+            return sources.delete(sql, call.principal, environment_id, path)
+
+        change = await self._database.write(delete)
         folder = self._engine.folder.blobs(environment_id)
         await asyncio.to_thread(blobs.discard, folder, change.loose_blobs)
         return models.EnvironmentFileDeleted(path=path, deleted=True)
@@ -142,21 +152,26 @@ class Sources(Service):
         environment_id: str,
         stage: Callable[[blobs.Staging], Unpacked],
         replace: bool = False,
+        target: str | None = None,
     ) -> models.EnvironmentImportResult:
-        """Put bytes on disk, and then change the tree wholly or not at all."""
+        """Put bytes on disk, and then change the tree wholly or not at all.
+
+        `target` is the path that the caller's preconditions are about.
+        """
         row = await self.owned(call, environment_id=environment_id)
         staging = blobs.Staging(folder := self._engine.folder.blobs(row.id))
-        loose = staging.names
+        loose, limits = staging.names, self._limits
+
+        def write(sql: Sql, entries: Sequence[sources.Entry]) -> sources.Change:
+            if target:
+                call.check_preconditions(_etag_at(sql, call, row.id, target))
+            return sources.write(
+                sql, call.principal, row.id, entries, limits, replace=replace
+            )
+
         try:
             entries, skipped = await asyncio.to_thread(stage, staging)
-            change = await self._database.write(
-                sources.write,
-                call.principal,
-                row.id,
-                entries,
-                self._limits,
-                replace=replace,
-            )
+            change = await self._database.write(write, entries)
             loose = [*set(loose) - {each.blob for each in entries}, *change.loose_blobs]
         except StorageFailed as error:
             if error.may_be_stored:
@@ -170,3 +185,15 @@ class Sources(Service):
             count=change.files,
             bytes=change.bytes,
         )
+
+
+def _etag(entry: sources.Entry) -> str:
+    """A folder has no tag that a caller could know, so only `*` matches it."""
+    return downloads.etag(entry.blob) if entry.blob else 'W/"folder"'
+
+
+def _etag_at(sql: Sql, call: Call, environment_id: str, path: str) -> str | None:
+    try:
+        return _etag(sources.get(sql, call.principal, environment_id, path))
+    except errors.FileNotFoundError:
+        return None
