@@ -4,6 +4,7 @@ import json
 import os
 import threading
 
+import httpx2
 import pytest
 
 import uhpkit
@@ -172,7 +173,7 @@ def test_small_files_are_inline_and_the_rest_are_uploaded(kind, tmp_path):
     [sent] = json.loads(mock.requests[-1].content)["input"]
     text, packed, plain, uploaded = sent["content"]
     assert text["text"] == "hi" and uploaded["file_id"] == "file_1"
-    assert packed["file_data"] == "data:application/octet-stream;base64,AAAA"
+    assert packed["file_data"] == "data:application/gzip;base64,AAAA"
     assert plain["file_data"].startswith("data:text/plain;")
 
 
@@ -250,6 +251,24 @@ def test_pages_that_never_end_are_an_error(kind):
     mock.answers["/v1/uhp"] = discovery(session_listing=True)
     with connected(kind, mock) as client, pytest.raises(errors.ProtocolError):
         list(client.sessions())
+
+
+def test_installing_a_plugin_keeps_an_edit_made_meanwhile(tmp_path):  # ETAG-3
+    def edit_once(request):
+        if request.method == "PUT" and other.get_harness(harness.id).name != "Edited":
+            edited = models.HarnessCreate(base="agent", name="Edited")
+            other.update_harness(harness.id, edited)
+
+    with (
+        scripted_server(tmp_path / "data") as url,
+        connected("blocking", url) as other,
+        httpx2.Client(event_hooks={"request": [edit_once]}) as http,
+    ):
+        harness = other.create_harness(models.HarnessCreate(base="agent"))
+        folder = packages.write(tmp_path / "plugin", packages.package())
+        uhpkit.Client(url, KEY, http_client=http).install_plugin(harness.id, folder)
+        after = other.get_harness(harness.id)
+    assert (after.name, len(after.plugins)) == ("Edited", 1)
 
 
 def test_installing_a_plugin_keeps_the_other_settings(client, tmp_path):  # HARN-12

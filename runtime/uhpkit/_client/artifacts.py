@@ -4,11 +4,13 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from uhpkit._client.link import Link
-from uhpkit._client.steps import Flow, Save
+from uhpkit._client.steps import Flow, Save, cleaning_up, offload
 from uhpkit._ids import container_of
 from uhpkit_api import _operations, errors, models
 
@@ -53,28 +55,36 @@ def save_all(
     saved = []
     for artifact in found:
         try:
-            saved.append((yield from _save(link, artifact, folder)))
+            saving = partial(_save, link, artifact, folder)
+            saved.append((yield from cleaning_up(saving)))
         except OSError as error:
             where = error.filename or folder
             raise errors.UHPError(f"cannot save {where}: {error.strerror}") from error
     return saved
 
 
-def _save(link: Link, artifact: _Artifact, folder: Path) -> Flow[Path]:
-    path, file = _create(folder, artifact.filename)
+def _save(link: Link, artifact: _Artifact, folder: Path, undo: ExitStack) -> Flow[Path]:
+    """Download one artifact. `undo` is left with what removes an unfinished file."""
+
+    def create() -> tuple[Path, BinaryIO]:
+        path, file = _create(folder, artifact.filename)
+        undo.callback(path.unlink)
+        return path, undo.enter_context(file)
+
+    path, file = yield from offload(create)
     arguments = {"container_id": artifact.container_id, "file_id": artifact.file_id}
 
-    def attempt() -> Flow[None]:
+    def empty() -> None:
         file.seek(0)
         file.truncate()
+
+    def attempt() -> Flow[None]:
+        yield from offload(empty)
         yield Save(_operations.DOWNLOAD_FILE, arguments, file)
 
-    try:
-        with file:
-            yield from link.policy.persist(attempt)
-    except BaseException:
-        path.unlink()
-        raise
+    yield from link.policy.persist(attempt)
+    yield from offload(file.close)
+    undo.pop_all()
     return path
 
 

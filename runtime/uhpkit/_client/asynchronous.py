@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
@@ -13,7 +14,8 @@ from uhpkit._client import artifacts, catalogue, common, environments, steps, ta
 from uhpkit._client.environments import PushOptions
 from uhpkit._client.requests import Prompt, TaskOptions
 from uhpkit._client.steps import Flow
-from uhpkit_api import _operations, client, errors, models
+from uhpkit._threads import to_the_end
+from uhpkit_api import _operations, client, models
 from uhpkit_api._support import calling
 from uhpkit_api._support.api import Operation
 
@@ -81,10 +83,7 @@ class AsyncClient(common.Common[httpx2.AsyncClient], client.AsyncClient):
         self, folder: str | os.PathLike[str], **options: Unpack[PushOptions]
     ) -> models.EnvironmentBuild:
         """Make a folder the source of the environment of its name, and build that."""
-        body, on_log = environments.settings(folder, options), options.get("on_log")
-        with await asyncio.to_thread(environments.packed, folder) as archive:
-            flow = environments.push(self._link, archive, body, on_log)
-            return await self._result(flow)
+        return await self._result(environments.push(self._link, folder, options))
 
     async def supports(self, capability: str) -> bool:
         return await self._result(self._link.supports(capability))
@@ -110,6 +109,13 @@ class AsyncClient(common.Common[httpx2.AsyncClient], client.AsyncClient):
             self._check_echo(response)
             yield response
 
+    async def _fetch(
+        self, operation: Operation[T], arguments: dict[str, Any]
+    ) -> tuple[T, str | None]:
+        async with self._send(operation, arguments) as response:
+            result = await calling.async_result_of(operation, response)
+        return result, response.headers.get("etag")
+
     async def _result(self, flow: Flow[T]) -> T:
         result: T
         [result] = [each async for each in self._drive(steps.giving(flow))]
@@ -119,7 +125,7 @@ class AsyncClient(common.Common[httpx2.AsyncClient], client.AsyncClient):
         """Carry out a flow's steps, and yield what it emits."""
         events: Any = None
         result: Any = None
-        failure: Exception | None = None
+        failure: BaseException | None = None
         async with AsyncExitStack() as own:
             own.enter_context(closing(flow))
             attached = await own.enter_async_context(AsyncExitStack())
@@ -152,13 +158,21 @@ class AsyncClient(common.Common[httpx2.AsyncClient], client.AsyncClient):
                             await attached.aclose()
                         case steps.Call(operation, arguments):
                             result = await super()._call(operation, **arguments)
+                        case steps.Fetch(operation, arguments):
+                            result = await self._fetch(operation, {**arguments})
+                        case steps.Offload(work, abandon_on_cancel=True):
+                            result = await asyncio.to_thread(work)
+                        case steps.Offload(work):
+                            result = await to_the_end(work)
                         case steps.Save(operation, arguments, file):
                             async with self._download(operation, **arguments) as chunks:
                                 async for chunk in chunks:
-                                    file.write(chunk)
+                                    await to_the_end(partial(file.write, chunk))
                         case steps.Sleep(seconds):
                             await asyncio.sleep(seconds)
-                except (errors.UHPError, OSError) as error:
+                except GeneratorExit:
+                    raise
+                except BaseException as error:  # noqa: BLE001 - the flow raises it
                     failure = error
 
 

@@ -13,7 +13,7 @@ from uhpkit._client import artifacts, catalogue, common, environments, steps, ta
 from uhpkit._client.environments import PushOptions
 from uhpkit._client.requests import Prompt, TaskOptions
 from uhpkit._client.steps import Flow
-from uhpkit_api import _operations, client, errors, models
+from uhpkit_api import _operations, client, models
 from uhpkit_api._support import calling
 from uhpkit_api._support.api import Operation
 
@@ -71,9 +71,7 @@ class Client(common.Common[httpx2.Client], client.Client):
         self, folder: str | os.PathLike[str], **options: Unpack[PushOptions]
     ) -> models.EnvironmentBuild:
         """Make a folder the source of the environment of its name, and build that."""
-        body, on_log = environments.settings(folder, options), options.get("on_log")
-        with environments.packed(folder) as archive:
-            return self._result(environments.push(self._link, archive, body, on_log))
+        return self._result(environments.push(self._link, folder, options))
 
     def supports(self, capability: str) -> bool:
         return self._result(self._link.supports(capability))
@@ -108,7 +106,7 @@ class Client(common.Common[httpx2.Client], client.Client):
         """Carry out a flow's steps, and yield what it emits."""
         events: Iterator[Any] = iter(())
         result: Any = None
-        failure: Exception | None = None
+        failure: BaseException | None = None
         with closing(flow), ExitStack() as attached:
             while True:
                 try:
@@ -135,12 +133,20 @@ class Client(common.Common[httpx2.Client], client.Client):
                             attached.close()
                         case steps.Call(operation, arguments):
                             result = super()._call(operation, **arguments)
+                        case steps.Fetch(operation, arguments):
+                            with self._send(operation, {**arguments}) as response:
+                                found = calling.result_of(operation, response)
+                            result = found, response.headers.get("etag")
+                        case steps.Offload(work):
+                            result = work()
                         case steps.Save(operation, arguments, file):
                             with self._download(operation, **arguments) as chunks:
                                 file.writelines(chunks)
                         case steps.Sleep(seconds):
                             time.sleep(seconds)
-                except (errors.UHPError, OSError) as error:
+                except GeneratorExit:
+                    raise
+                except BaseException as error:  # noqa: BLE001 - the flow raises it
                     failure = error
 
 

@@ -1,10 +1,12 @@
 """Flows that list and change what a server holds."""
 
 import os
+from contextlib import suppress
+from functools import partial
 
 from uhpkit import _bundles
 from uhpkit._client.link import Link
-from uhpkit._client.steps import Emit, Flow
+from uhpkit._client.steps import Emit, Fetch, Flow, offload, once
 from uhpkit_api import _operations, errors, models
 
 _PAGE = 100
@@ -29,15 +31,31 @@ def sessions(link: Link, harness_id: str | None) -> Flow[None]:
 def install_plugin(
     link: Link, harness_id: str, path: str | os.PathLike[str]
 ) -> Flow[models.Plugin]:
-    name, plugin = _packed(path)
+    name, plugin = yield from offload(partial(_packed, path), abandon_on_cancel=True)
     yield from link.require("plugins")
-    harness = yield from link.call(_operations.GET_HARNESS, harness_id=harness_id)
+    for _ in range(link.policy.max_retries):
+        with suppress(errors.PreconditionFailedError):  # ETAG-3
+            return (yield from _add_plugin(link, harness_id, name, plugin))
+    return (yield from _add_plugin(link, harness_id, name, plugin))
+
+
+def _add_plugin(
+    link: Link, harness_id: str, name: str, plugin: models.Plugin
+) -> Flow[models.Plugin]:
+    """Read a harness, and write it back with the plugin unless it has changed since."""
+    fetch = Fetch(_operations.GET_HARNESS, {"harness_id": harness_id})
+    harness, etag = yield from link.policy.persist(lambda: once(fetch))
     fields = harness.model_fields_set & models.HarnessCreate.model_fields.keys()
     body = models.HarnessCreate(**{each: getattr(harness, each) for each in fields})
     by_name = {each.name: each for each in harness.plugins or ()}
     body.plugins = list((by_name | {name: plugin}).values())
+    # A proxy that compresses answers weakens their tags, and a weak one never matches.
+    is_strong = etag is not None and etag.startswith('"')
     written = yield from link.call(
-        _operations.UPDATE_HARNESS, harness_id=harness_id, body=body
+        _operations.UPDATE_HARNESS,
+        harness_id=harness_id,
+        body=body,
+        if_match=etag if is_strong else None,
     )
     for each in written.plugins or ():
         if each.name == name:

@@ -35,8 +35,8 @@ class Common(_Connection[Http]):
         """`base_url` and `api_key` default to `UHP_BASE_URL` and `UHP_API_KEY`.
 
         `timeout` bounds each wait for bytes, never a task. `backoff` is the first pause
-        between tries, in seconds. An `http_client` keeps its own timeout, and is yours
-        to close.
+        between tries, in seconds. An `http_client` keeps its own timeout and its own
+        cap on connections, and is yours to close.
         """
         if not (base_url := base_url or os.environ.get("UHP_BASE_URL")):
             raise errors.ArgumentError("give a base_url, or set UHP_BASE_URL")

@@ -5,13 +5,15 @@ import re
 import tarfile
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypedDict, cast
 
 from pydantic import ValidationError
 
 from uhpkit._client.link import Link
-from uhpkit._client.steps import Flow, Sleep
+from uhpkit._client.steps import Flow, Sleep, cleaning_up, offload
 from uhpkit_api import _operations, errors, models
 from uhpkit_api.client import Upload
 
@@ -38,7 +40,7 @@ def _is_left_out(path: Path) -> bool:
     return is_named or os.path.isfile(path / "pyvenv.cfg")
 
 
-def packed(folder: str | os.PathLike[str]) -> BinaryIO:
+def _packed(folder: str | os.PathLike[str]) -> BinaryIO:
     """A tar in a temporary file. It blocks."""
     if not Path(folder).is_dir():
         raise errors.ArgumentError(f"{os.fspath(folder)} is not a folder")
@@ -63,7 +65,7 @@ def packed(folder: str | os.PathLike[str]) -> BinaryIO:
     return cast(BinaryIO, file)
 
 
-def settings(
+def _settings(
     folder: str | os.PathLike[str], options: PushOptions
 ) -> models.EnvironmentCreate:
     if unknown := options.keys() - PushOptions.__optional_keys__:
@@ -78,12 +80,25 @@ def settings(
 
 
 def push(
+    link: Link, folder: str | os.PathLike[str], options: PushOptions
+) -> Flow[models.EnvironmentBuild]:
+    body = yield from offload(partial(_settings, folder, options))
+
+    def pack_and_push(files: ExitStack) -> Flow[models.EnvironmentBuild]:
+        archive = yield from offload(partial(_packed, folder), abandon_on_cancel=True)
+        files.enter_context(archive)
+        return (yield from _push(link, archive, body, options.get("on_log")))
+
+    return (yield from cleaning_up(pack_and_push))
+
+
+def _push(
     link: Link,
     archive: BinaryIO,
     body: models.EnvironmentCreate,
     on_log: Callable[[str], object] | None,
 ) -> Flow[models.EnvironmentBuild]:
-    say = on_log or len
+    say = on_log or (lambda text: None)
     yield from link.require("environments")
     which = {"environment_id": (yield from _configure(link, body))}
     upload = Upload(archive, media_type="application/gzip")

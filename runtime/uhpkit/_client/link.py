@@ -1,16 +1,16 @@
 """What a client knows about its server, and single requests to it."""
 
 import re
-import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, BinaryIO, TypeVar
 
 from uhpkit._client import retries
 from uhpkit._client.failures import WrongVersion, never_connected
-from uhpkit._client.steps import Call, Flow, Step
+from uhpkit._client.steps import Call, Flow, cleaning_up, offload, once
 from uhpkit_api import _operations, errors, models
 from uhpkit_api._support.api import Operation, Upload
 
@@ -18,22 +18,23 @@ T = TypeVar("T")
 
 VERSION = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DISCOVERY_RETRIES = 3
+_CHUNK_BYTES = 256 * 1024
 
 
-def _once(step: Step) -> Flow[Any]:
-    return (yield step)
-
-
-@contextmanager
-def _rewindable(upload: Upload) -> Iterator[Upload]:
+def _rewindable(upload: Upload, copies: ExitStack) -> Flow[Upload]:
     """A pipe has no length to declare, and could not be sent a second time."""
-    if upload.file.seekable():
-        yield upload
-        return
-    with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(upload.file, copy)
-        copy.seek(0)
-        yield Upload(copy, upload.filename, upload.media_type)
+    if (yield from offload(upload.file.seekable)):
+        return upload
+
+    def new_copy() -> BinaryIO:
+        return copies.enter_context(tempfile.TemporaryFile())
+
+    copy = yield from offload(new_copy)
+    read = partial(upload.file.read, _CHUNK_BYTES)
+    while chunk := (yield from offload(read, abandon_on_cancel=True)):
+        yield from offload(partial(copy.write, chunk))
+    yield from offload(partial(copy.seek, 0))
+    return Upload(copy, upload.filename, upload.media_type)
 
 
 class Link:
@@ -63,7 +64,7 @@ class Link:
         self._may_discover_later = False
         try:
             policy = replace(self.policy, max_retries=most)
-            found: models.Discovery = yield from policy.persist(lambda: _once(call))
+            found: models.Discovery = yield from policy.persist(lambda: once(call))
         except (errors.APIError, errors.TransportError, errors.ProtocolError) as error:
             is_absent = never_connected(error) and not self.is_negotiated
             if is_absent or isinstance(error, WrongVersion):
@@ -104,23 +105,29 @@ class Link:
             if operation is not _operations.GET_DISCOVERY:  # It shows what there is.
                 raise
         named = {each.argument: None for each in operation.parameters} | arguments
-        with ExitStack() as copies:
-            for name, value in arguments.items():
-                if isinstance(value, Upload):
-                    named[name] = copies.enter_context(_rewindable(value))
-            result: T = yield from self._persist(Call(operation, named))
+        call = Call(operation, named)
+        result: T
+        if any(isinstance(each, Upload) for each in named.values()):
+            result = yield from cleaning_up(partial(self._send_files, call))
+        else:
+            result = yield from self._persist(call, lambda: once(call))
         return result
 
-    def _persist(self, call: Call) -> Flow[Any]:
-        arguments = call.arguments
-        files = [each.file for each in arguments.values() if isinstance(each, Upload)]
-        starts = [file.tell() for file in files]
+    def _send_files(self, call: Call, copies: ExitStack) -> Flow[Any]:
+        arguments, starts = dict(call.arguments), []
+        for name, value in call.arguments.items():
+            if isinstance(value, Upload):
+                arguments[name] = upload = yield from _rewindable(value, copies)
+                starts.append((upload.file, (yield from offload(upload.file.tell))))
 
         def attempt() -> Flow[Any]:
-            for file, start in zip(files, starts, strict=True):
-                file.seek(start)
-            return _once(call)
+            for file, start in starts:
+                yield from offload(partial(file.seek, start))
+            return (yield Call(call.operation, arguments))
 
-        is_keyed = arguments.get("idempotency_key") and self.has("idempotency")
+        return (yield from self._persist(call, attempt))
+
+    def _persist(self, call: Call, attempt: Callable[[], Flow[Any]]) -> Flow[Any]:
+        is_keyed = call.arguments.get("idempotency_key") and self.has("idempotency")
         is_repeatable = bool(is_keyed) or retries.is_repeatable(call)
         return (yield from self.policy.persist(attempt, is_repeatable=is_repeatable))

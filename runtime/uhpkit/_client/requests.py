@@ -1,16 +1,18 @@
 """Turns a prompt and its options into a request for a task."""
 
 import base64
-import mimetypes
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, BinaryIO, TypeAlias, TypedDict
 
 from pydantic import ValidationError
 
+from uhpkit import _media_types
 from uhpkit._client.link import Link
-from uhpkit._client.steps import Flow
+from uhpkit._client.steps import Flow, cleaning_up, offload
 from uhpkit_api import _operations, errors, models
 from uhpkit_api.client import Upload
 
@@ -112,26 +114,44 @@ def _file_parts(
             parts.append((yield from _uploaded(link, each)))
             continue
         path = Path(each)
-        name = os.fsencode(path.name).decode(errors="replace")
-        media_type = _media_type(name)
         try:
-            with path.open("rb") as file:
-                if file.seekable() and (size := path.stat().st_size) <= room:
-                    room -= size
-                    url = f"data:{media_type};base64,"
-                    url += base64.b64encode(file.read()).decode()
-                    parts.append(models.InputFile(filename=name, file_data=url))
-                else:
-                    upload = Upload(file, name, media_type)
-                    parts.append((yield from _uploaded(link, upload)))
+            inline = yield from offload(partial(_inline, path, room))
+            if inline:
+                part, size = inline
+                room -= size
+            else:
+                part = yield from cleaning_up(partial(_uploaded_path, link, path))
         except OSError as error:
             raise errors.ArgumentError(f"{path}: {error.strerror}") from None
+        parts.append(part)
     return parts
 
 
-def _media_type(name: str) -> str:
-    inner, compression = mimetypes.guess_type(f"./{name}")  # It also takes URLs.
-    return inner if inner and not compression else "application/octet-stream"
+def _name_and_type(path: Path) -> tuple[str, str]:
+    name = os.fsencode(path.name).decode(errors="replace")
+    return name, _media_types.for_name(name) or "application/octet-stream"
+
+
+def _inline(path: Path, room: int) -> tuple[models.InputFile, int] | None:
+    """A part that holds the file, and its size, unless it is too large or a pipe."""
+    if not path.is_file() or path.stat().st_size > room:
+        return None
+    name, media_type = _name_and_type(path)
+    content = path.read_bytes()
+    url = f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+    return models.InputFile(filename=name, file_data=url), len(content)
+
+
+def _uploaded_path(link: Link, path: Path, files: ExitStack) -> Flow[models.InputFile]:
+    def opened() -> Upload:
+        # Unbuffered, or closing a pipe would wait for a read that was abandoned.
+        file: BinaryIO = path.open("rb", buffering=0)
+        return Upload(file, *_name_and_type(path))
+
+    # A named pipe opens only once it has a writer.
+    upload = yield from offload(opened, abandon_on_cancel=True)
+    files.enter_context(upload.file)
+    return (yield from _uploaded(link, upload))
 
 
 def _uploaded(link: Link, upload: Upload) -> Flow[models.InputFile]:

@@ -1,9 +1,11 @@
 """What the client's policy asks for. A flow yields steps, and is sent their results.
 
-A step that fails raises inside the flow, so policy reads as ordinary blocking code.
+A step that fails raises inside the flow, so policy reads as ordinary blocking code. So
+does a cancellation, which lets a flow yield the steps that clean up after it.
 """
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, BinaryIO, TypeAlias, TypeVar
 
@@ -15,6 +17,14 @@ T = TypeVar("T")
 @dataclass(frozen=True, slots=True)
 class Call:
     """Send one request, and give its result."""
+
+    operation: Operation[Any]
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """Send one request, and give its result and the answer's ETag."""
 
     operation: Operation[Any]
     arguments: Mapping[str, Any]
@@ -48,6 +58,15 @@ class Save:
 
 
 @dataclass(frozen=True, slots=True)
+class Offload:
+    """Call a function that blocks, off any event loop, and give its result."""
+
+    work: Callable[[], Any]
+    abandon_on_cancel: bool = False
+    """Not to wait for its end, which may be far off: a pipe can stay silent for ever."""
+
+
+@dataclass(frozen=True, slots=True)
 class Sleep:
     seconds: float
 
@@ -59,10 +78,35 @@ class Emit:
     value: Any
 
 
-Step: TypeAlias = Call | Attach | Receive | Detach | Save | Sleep | Emit
+Step: TypeAlias = (
+    Call | Fetch | Attach | Receive | Detach | Save | Offload | Sleep | Emit
+)
 Flow: TypeAlias = Generator[Step, Any, T]
 
 
 def giving(flow: Flow[Any]) -> Flow[None]:
     """A flow that emits the result of another."""
     yield Emit((yield from flow))
+
+
+def once(step: Step) -> Flow[Any]:
+    return (yield step)
+
+
+def offload(work: Callable[[], T], *, abandon_on_cancel: bool = False) -> Flow[T]:
+    result: T = yield Offload(work, abandon_on_cancel)
+    return result
+
+
+def cleaning_up(flow: Callable[[ExitStack], Flow[T]]) -> Flow[T]:
+    """Run a flow that puts files on a stack, and unwind that off any event loop."""
+    with ExitStack() as files:
+        try:
+            result = yield from flow(files)
+        except GeneratorExit:
+            raise  # No driver is left to take another step.
+        except BaseException:
+            yield Offload(files.pop_all().close)
+            raise
+        yield Offload(files.pop_all().close)
+    return result
