@@ -85,14 +85,11 @@ def pack(path: str, out: Path | None) -> None:
             click.echo("\n".join(plugin_reports.text([package])), err=True)
             raise SystemExit(1)
         out = out or Path(f"{package.manifest['name']}.zip")
-        own = (
-            str(out.resolve()).removeprefix(tree.root)
-            if isinstance(tree, trees.Folder)
-            else None
-        )
+        own = tree.path_of(str(out)) if isinstance(tree, trees.Folder) else None
         if own in ("plugin.json", "mcp.json"):
             raise click.UsageError(f"--out would overwrite the package's {own}.")
         files = authoring.contents(tree, leave_out=own)
+        terminal.warn(authoring.line_end_problems(files))
         if out.suffix == ".zip":
             out.write_bytes(authoring.as_zip(files))
         else:

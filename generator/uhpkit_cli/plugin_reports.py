@@ -4,7 +4,7 @@ import json
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path
 from urllib.parse import quote
 
 from uhpkit._plugins.rules import RULES
@@ -25,7 +25,7 @@ _FIELDS = (
 
 
 def _file(package: Package, found: Diagnostic) -> str:
-    return str(PurePosixPath(package.path, found.file))
+    return Path(package.path, found.file).as_posix()
 
 
 def _width(text: str) -> int:
@@ -77,7 +77,7 @@ def as_json(packages: Sequence[Package]) -> Iterator[str]:
 
 def _sarif_result(package: Package, found: Diagnostic) -> dict[str, object]:
     path = _file(package, found)
-    uri = ("file://" if path.startswith("/") else "") + quote(os.fsencode(path))
+    uri = Path(path).as_uri() if Path(path).is_absolute() else quote(os.fsencode(path))
     # Brackets would make a link, and braces a placeholder.
     marks = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
     location = {

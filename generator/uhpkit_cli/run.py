@@ -84,7 +84,8 @@ def _text(argument: str) -> str:
 
 def _standard_input() -> bytes:
     if sys.stdin and sys.stdin.isatty():
-        terminal.note("Type the prompt, and end it with Ctrl-D.")
+        keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
+        terminal.note(f"Type the prompt, and end it with {keys}.")
     return sys.stdin.buffer.read() if sys.stdin else b""
 
 

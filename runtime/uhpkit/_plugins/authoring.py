@@ -3,10 +3,12 @@
 import io
 import json
 import os
+import re
 import shutil
 import stat
 import tempfile
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from uhpkit import _bundles
@@ -106,6 +108,13 @@ def contents(tree: Tree, leave_out: str | None = None) -> dict[str, bytes]:
                     f"or {archives.MAX_UNPACKED_BYTES} bytes"
                 )
     return dict(sorted(found.items()))
+
+
+def line_end_problems(files: dict[str, bytes]) -> Iterator[str]:
+    """Scripts that will not start on a server, as a Windows checkout can leave them."""
+    for path, content in files.items():
+        if re.match(rb"#![^\n]*\r\n", content):
+            yield f"{path} has CRLF line ends, so Linux cannot start it; save it with LF"
 
 
 def as_zip(files: dict[str, bytes]) -> bytes:

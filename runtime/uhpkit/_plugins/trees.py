@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Literal, Protocol, TypeAlias
 
+from uhpkit import _bundles
+
 Kind: TypeAlias = Literal["file", "folder", "link", "other"]
 
 NOT_SEARCHED = frozenset(
@@ -14,6 +16,7 @@ NOT_SEARCHED = frozenset(
     + ("__pycache__", "__MACOSX")
 )
 _MAX_LINKS = 40
+_SIGNATURE_BYTES = 4
 
 
 class Tree(Protocol):
@@ -51,32 +54,50 @@ def _kind(mode: int) -> Kind:
     return kinds.get(stat.S_IFMT(mode), "other")
 
 
+def _is_windows() -> bool:
+    return os.sep == "\\"
+
+
 class Folder:
     def __init__(self, root: str) -> None:
-        self.root = os.path.realpath(root).rstrip("/") + "/"
+        self.root = os.path.join(os.path.realpath(root), "")
+
+    def _on_disk(self, path: str) -> str:
+        return self.root + path.replace("/", os.sep)
+
+    def path_of(self, file: str) -> str | None:
+        """The package's path for a file on disk, or None if that is outside it."""
+        real = os.path.join(os.path.realpath(file), "")
+        if not real.startswith(self.root):
+            return None
+        return real[len(self.root) : -1].replace(os.sep, "/")
 
     def resolve(self, path: str) -> str | None:
-        names = path.split("/")
+        if "\0" in path:
+            return None
         try:
             # Most paths have no link, and realpath would walk the root again.
-            if {"", ".", ".."}.isdisjoint(names) and not any(
-                os.path.islink(self.root + each) for each in accumulate(names, join)
-            ):
-                return None if "\0" in path else path
-            real = os.path.realpath(self.root + path) + "/"
+            return path if self._is_direct(path) else self.path_of(self._on_disk(path))
         except (ValueError, RecursionError):
             return None
-        return real[len(self.root) : -1] if real.startswith(self.root) else None
+
+    def _is_direct(self, path: str) -> bool:
+        if _is_windows():  # Junctions and backslashes can lead out too.
+            return False
+        names = path.split("/")
+        return {"", ".", ".."}.isdisjoint(names) and not any(
+            os.path.islink(self._on_disk(each)) for each in accumulate(names, join)
+        )
 
     def kind(self, path: str) -> Kind | None:
         try:
-            return _kind(os.lstat(self.root + path).st_mode)
+            return _kind(os.lstat(self._on_disk(path)).st_mode)
         except (OSError, ValueError):
             return None
 
     def entries(self, path: str) -> Mapping[str, Kind]:
         found: dict[str, Kind] = {}
-        with os.scandir(self.root + path) as listing:
+        with os.scandir(self._on_disk(path)) as listing:
             for each in listing:
                 if each.is_symlink():
                     found[each.name] = "link"
@@ -87,14 +108,16 @@ class Folder:
         return found
 
     def read(self, path: str, most: int) -> bytes:
-        with open(self.root + path, "rb") as file:
+        with open(self._on_disk(path), "rb") as file:
             return file.read(min(most, os.fstat(file.fileno()).st_size))
 
     def is_executable(self, path: str) -> bool:
-        return bool(os.stat(self.root + path).st_mode & stat.S_IXUSR)
+        if _is_windows():  # It has no such bit, so judge as a server judges `files`.
+            return _bundles.looks_runnable(self.read(path, _SIGNATURE_BYTES))
+        return bool(os.stat(self._on_disk(path)).st_mode & stat.S_IXUSR)
 
     def below(self, path: str) -> "Folder":
-        return Folder(self.root + path)
+        return Folder(self._on_disk(path))
 
 
 class Link(str):
