@@ -112,6 +112,7 @@ CREATE_HARNESS: Operation[models.Harness] = Operation(
     replies=(Reply(200, Json(models.Harness)),),
     conformance_class="full",
     capability="harness_management",
+    null_is_absent=True,
 )
 
 GET_HARNESS: Operation[models.Harness] = Operation(
@@ -139,6 +140,7 @@ UPDATE_HARNESS: Operation[models.Harness] = Operation(
     replies=(Reply(200, Json(models.Harness)),),
     conformance_class="full",
     capability="harness_management",
+    null_is_absent=True,
 )
 
 DELETE_HARNESS: Operation[models.HarnessDeleted] = Operation(
@@ -217,6 +219,7 @@ CREATE_ENVIRONMENT: Operation[models.Environment] = Operation(
     replies=(Reply(200, Json(models.Environment)),),
     conformance_class="full",
     capability="environments",
+    null_is_absent=True,
     since="2026-09-28",
 )
 
@@ -279,6 +282,7 @@ UPDATE_ENVIRONMENT: Operation[models.Environment] = Operation(
     replies=(Reply(200, Json(models.Environment)),),
     conformance_class="full",
     capability="environments",
+    null_is_absent=True,
     since="2026-09-28",
 )
 
@@ -380,6 +384,7 @@ MAKE_ENVIRONMENT_DIRECTORY: Operation[models.EnvironmentDirectory] = Operation(
     replies=(Reply(200, Json(models.EnvironmentDirectory)),),
     conformance_class="full",
     capability="environments",
+    null_is_absent=True,
     since="2026-09-28",
 )
 
@@ -398,6 +403,7 @@ IMPORT_ENVIRONMENT: Operation[models.EnvironmentImportResult] = Operation(
     replies=(Reply(200, Json(models.EnvironmentImportResult)),),
     conformance_class="full",
     capability="environments",
+    null_is_absent=True,
     since="2026-09-28",
 )
 
@@ -508,6 +514,7 @@ CREATE_MEMORY: Operation[models.Memory] = Operation(
     replies=(Reply(200, Json(models.Memory)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -559,6 +566,7 @@ UPDATE_MEMORY: Operation[models.Memory] = Operation(
     replies=(Reply(200, Json(models.Memory)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -602,6 +610,7 @@ CREATE_MEMORY_GRANT: Operation[models.MemoryGrant] = Operation(
     replies=(Reply(200, Json(models.MemoryGrant)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -635,6 +644,7 @@ OBSERVE_MEMORY: Operation[models.MemoryRecordList] = Operation(
     ),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -700,6 +710,7 @@ REMEMBER_RECORD: Operation[models.MemoryRecord] = Operation(
     replies=(Reply(200, Json(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -732,6 +743,7 @@ REVISE_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
     replies=(Reply(200, Json(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -795,6 +807,7 @@ OPERATE_MEMORY_RECORD: Operation[models.MemoryOperationResult] = Operation(
     replies=(Reply(200, Json(models.MemoryOperationResult)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -810,6 +823,7 @@ RECALL_MEMORY: Operation[models.MemoryRecall] = Operation(
     replies=(Reply(200, Json(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -825,6 +839,7 @@ GRAPH_MEMORY: Operation[models.MemoryGraph] = Operation(
     replies=(Reply(200, Json(models.MemoryGraph)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -840,6 +855,7 @@ ERASE_MEMORY_RECORDS: Operation[models.MemoryErasure] = Operation(
     replies=(Reply(200, Json(models.MemoryErasure)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -870,6 +886,7 @@ DEFINE_MEMORY_QUERY: Operation[models.MemoryQuery] = Operation(
     replies=(Reply(200, Json(models.MemoryQuery)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -886,6 +903,7 @@ RUN_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
     replies=(Reply(200, Json(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -901,6 +919,7 @@ FREE_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
     replies=(Reply(200, Json(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -930,6 +949,7 @@ CREATE_MEMORY_SNAPSHOT: Operation[models.MemorySnapshot] = Operation(
     replies=(Reply(200, Json(models.MemorySnapshot)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -959,6 +979,7 @@ START_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
     replies=(Reply(200, Json(models.MemoryConsolidation)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -1033,6 +1054,7 @@ SET_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
     replies=(Reply(200, Json(models.HarnessMemories)),),
     conformance_class="full",
     capability="memories",
+    null_is_absent=True,
     since="2026-10-04",
 )
 
@@ -1078,6 +1100,7 @@ CREATE_RESPONSE: Operation[models.Response] = Operation(
     conformance_class="core",
     stream_flag="stream",
     event_id="sequence_number",
+    null_is_absent=True,
 )
 
 GET_RESPONSE: Operation[models.Response] = Operation(
@@ -1206,6 +1229,7 @@ SHARE_SESSION: Operation[models.SessionShare] = Operation(
     replies=(Reply(200, Json(models.SessionShare)),),
     conformance_class="full",
     capability="session_sharing",
+    null_is_absent=True,
 )
 
 GET_SESSION_SHARE: Operation[models.SessionShare] = Operation(

@@ -1,7 +1,7 @@
 # uhpkit generated this models.py. Do not edit it.
 """The messages, exactly as they are on the wire."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 from typing_extensions import TypeAliasType
@@ -25,6 +25,17 @@ class Capabilities(GuardedModel):
     """Which features work. One that is absent counts as false."""
 
     _rule = Checked(_checks.CAPABILITIES)
+    _since: ClassVar = {
+        "harness_retirement": "2026-10-19",
+        "session_branching": "2026-10-19",
+        "harness_idempotency": "2026-10-19",
+        "input_requests": "2026-10-19",
+        "resume": "2026-10-19",
+        "plugins": "2026-09-12",
+        "environments": "2026-09-28",
+        "memories": "2026-10-04",
+        "input_history": "2026-10-19",
+    }
     streaming: Omittable[bool] = None
     sessions: Omittable[bool] = None
     cancellation: Omittable[bool] = None
@@ -170,9 +181,14 @@ class SessionShare(WireModel):
     enabled: Omittable[bool] = None
 
 
-class TurnItem(WireModel):
+class TurnItem(GuardedModel):
     """One task of a session, summarised. Its id is the response's."""
 
+    _since: ClassVar = {
+        "imported": "2026-10-19",
+        "created_at": "2026-10-19",
+        "completed_at": "2026-10-19",
+    }
     id: str
     status: str
     user: Omittable[str] = None
@@ -774,6 +790,7 @@ class ResponseNotice(WireModel):
 class HarnessDeleted(GuardedModel):
     """Confirms that a harness is gone."""
 
+    _since: ClassVar = {"sessions": "2026-10-19", "restorableUntil": "2026-10-19"}
     id: Omittable[str] = None
     deleted: Omittable[bool] = None
     sessions: Omittable[Literal["kept", "retired"]] = None
@@ -888,9 +905,10 @@ class Backend(WireModel):
     models: list[Model]
 
 
-class RequestMetadata(WireModel):
+class RequestMetadata(GuardedModel):
     """Selects the harness, and carries the caller's own keys."""
 
+    _since: ClassVar = {"environment": "2026-09-28"}
     harness_id: Omittable[str] = None
     environment: Omittable[str] = None
 
@@ -902,9 +920,14 @@ class IncompleteDetails(WireModel):
     """Such as `max_steps` or `timeout`."""
 
 
-class ResponseMetadata(WireModel):
+class ResponseMetadata(GuardedModel):
     """The session, and how the request was treated."""
 
+    _since: ClassVar = {
+        "branched_from": "2026-10-19",
+        "environment": "2026-09-28",
+        "voided_input_requests": "2026-10-19",
+    }
     session_id: Omittable[str] = None
     branched_from: Omittable[str] = None
     environment: Omittable[str] = None
@@ -1090,9 +1113,10 @@ class MemoryNodeOrigin(WireModel):
     name: Omittable[str] = None
 
 
-class Discovery(WireModel):
+class Discovery(GuardedModel):
     """What a server speaks and can do."""
 
+    _since: ClassVar = {"plugin_schemas": "2026-09-12"}
     object: Literal["uhp.discovery"] = FIXED
     protocol: Literal["uhp"] = FIXED
     versions: Annotated[list[str], Field(min_length=1)]
@@ -1223,9 +1247,10 @@ class EnvironmentImport(WireModel):
     replace: bool = False
 
 
-class Session(WireModel):
+class Session(GuardedModel):
     """A chain of tasks with one conversation and one workspace."""
 
+    _since: ClassVar = {"branched_from": "2026-10-19", "environment": "2026-09-28"}
     id: str
     object: Omittable[Literal["session"]] = None
     harness_id: Omittable[str] = None
@@ -1477,9 +1502,10 @@ class Plugin(GuardedModel):
     skipped: Omittable[list[PluginSkipped]] = None
 
 
-class HarnessCreate(WireModel):
+class HarnessCreate(GuardedModel):
     """A harness's configuration, as it is written."""
 
+    _since: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
     name: Omittable[str] = None
     base: str
     default_model: Omittable[str] = None
@@ -1493,9 +1519,15 @@ class HarnessCreate(WireModel):
     timeout_seconds: StrictInt | None = None
 
 
-class OutputItem(WireModel):
+class OutputItem(GuardedModel):
     """An item of any type with every field optional; see `AnyOutputItem`."""
 
+    _since: ClassVar = {
+        "kind": "2026-10-19",
+        "prompt": "2026-10-19",
+        "options": "2026-10-19",
+        "expires_at": "2026-10-19",
+    }
     id: Omittable[str] = None
     type: str
     status: Omittable[str] = None
@@ -1621,6 +1653,7 @@ class MemoryNode(WireModel):
 class Harness(GuardedModel):
     """A base with its configuration, as it is read."""
 
+    _since: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
     id: Annotated[str, Field(pattern="^chrn_")]
     object: Omittable[Literal["harness"]] = None
     name: str
@@ -1639,9 +1672,10 @@ class Harness(GuardedModel):
     """Milliseconds since the epoch."""
 
 
-class CreateResponseRequest(WireModel):
+class CreateResponseRequest(GuardedModel):
     """A task to run."""
 
+    _since: ClassVar = {"branch": "2026-10-19"}
     input: str | list[InputItem]
     model: Omittable[str] = None
     metadata: Omittable[RequestMetadata] = None

@@ -1469,4 +1469,6 @@ def create_app(
         keep_alive=keep_alive,
         before_body=before_body or {},
     )
-    return Starlette(routes=[route], lifespan=lifespan)
+    app = Starlette(routes=[route], lifespan=lifespan)
+    route.answer_unmatched(app.router)
+    return app

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
+from functools import reduce
+from itertools import pairwise
+from operator import truediv
 from typing import Any
 
 from pydantic import BaseModel
 
 from uhpkit_gen import analysis, ir, names, payloads
-from uhpkit_gen.documents import Node
+from uhpkit_gen.documents import Document, Node
 from uhpkit_gen.parts import Part, Site, having
 
 _RESERVED = names.HINT_NAMES.union(dir(BaseModel), ["l", "self", "mro", "register"])
@@ -65,6 +68,26 @@ def joined_texts(schema: Node, found: Sequence[ir.Field]) -> dict[str, tuple[str
         for name, steps in schema.get("x-uhp-joined-text", {}).items()
         if names.snake(name) not in taken
     }
+
+
+def arrivals(schema: Node, older: Sequence[Document]) -> dict[str, str]:
+    """The version that brought each optional property that the schema once lacked.
+
+    One that an overlay added is not the protocol's, and holds under every version.
+    """
+    optional = [
+        key
+        for key, each in (schema / "properties").members()
+        if key not in schema.get("required", ())
+        and each.path not in schema.document.origins
+    ]
+    since: dict[str, str] = {}
+    for document, following in pairwise([*older, schema.document]):
+        earlier = reduce(truediv, schema.path, document.root)
+        if "properties" in earlier:
+            lacking = [key for key in optional if key not in earlier / "properties"]
+            since |= dict.fromkeys(lacking, following.data["info"]["version"])
+    return since
 
 
 def _spend(left: dict[str, Any], keys: AbstractSet[str]) -> bool:

@@ -28,6 +28,8 @@ class Model:
     """The check for whatever the fields' shapes leave unsaid."""
     texts: Mapping[str, tuple[str, ...]]
     """Read-only attributes, each with the steps to the pieces of text that it joins."""
+    since: Mapping[str, str]
+    """By wire key, the version that brought each field that came after the model."""
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,11 @@ class Lowered(NamedTuple):
 
 
 class Lowering:
-    def __init__(self, document: Document, checks: Checks) -> None:
+    def __init__(
+        self, document: Document, checks: Checks, older: Sequence[Document] = ()
+    ) -> None:
         self._document = document
+        self._older = older
         self._checks = checks
         self._declared: dict[str, ir.Model | ir.Alias] = {}
         self._by_place: dict[tuple[Any, ...], str] = {}
@@ -103,7 +106,8 @@ class Lowering:
         found, closed = fields.take(parts, lambda s: self._lower(s, in_field=True))
         rule = self._rule(name, remainder(parts))
         doc, texts = fields.doc(sites), fields.joined_texts(sites[0].node, found)
-        self._declared[name] = ir.Model(name, doc, found, closed, rule, texts)
+        since = {} if closed else fields.arrivals(sites[0].node, self._older)
+        self._declared[name] = ir.Model(name, doc, found, closed, rule, texts, since)
 
     def _lower(
         self, sites: Sequence[Site], *, in_field: bool = False, in_alias: bool = False

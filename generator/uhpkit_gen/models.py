@@ -46,12 +46,14 @@ def _schema(model: ir.Model) -> dict[str, object]:
 
 
 def _model_notes(model: ir.Model, aliases: Mapping[str, ir.Shape]) -> dict[str, Any]:
-    is_guarded = model.rule or any(each.attribute != each.key for each in model.fields)
+    is_renamed = any(each.attribute != each.key for each in model.fields)
+    is_guarded = model.rule or model.since or is_renamed
     return {
         "base": "GuardedModel" if is_guarded else "WireModel",
         "doc": docstring(model.doc, 4),
         "closed": model.closed,
         "rule": model.rule,
+        "since": repr(dict(model.since)) if model.since else "",
         "texts": [(name, repr(steps)) for name, steps in model.texts.items()],
         "notes": [_field_notes(field, aliases) for field in model.fields],
     }

@@ -12,6 +12,7 @@ _TRAITS = {
     "x-uhp-optional": "optional",
     "x-uhp-stream-flag": "stream_flag",
     "x-uhp-event-id": "event_id",
+    "x-uhp-null-is-absent": "null_is_absent",
 }
 # The client's own members, and what its class body must still be able to see.
 _RESERVED = names.HINT_NAMES | {

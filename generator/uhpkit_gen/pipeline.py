@@ -36,7 +36,7 @@ def _render(
     bundle: Bundle, document: Document, older: Sequence[Document]
 ) -> dict[str, str]:
     checks = Checks()
-    lowering = Lowering(document, checks)
+    lowering = Lowering(document, checks, older)
     if not document.is_openapi:
         title = document.root.get("title") or "Models generated from a JSON Schema."
         return rendering.model_files(title, lowering.finish(), checks)

@@ -8,7 +8,7 @@ from uhpkit_gen.parts import Part, having
 
 UNKNOWN_TAG = "UnknownTag"
 IMPORTS = {
-    "typing": ("Annotated", "Any", "Literal", "Optional", "Union"),
+    "typing": ("Annotated", "Any", "ClassVar", "Literal", "Optional", "Union"),
     "pydantic": ("ConfigDict", "Field"),
     "typing_extensions": ("TypeAliasType",),
     "._support.wire": (

@@ -35,6 +35,7 @@ _EXTENSIONS: dict[str, Any] = {
     "discovery": _FLAG,
     "stream-flag": _TEXT,
     "event-id": _TEXT,
+    "null-is-absent": _FLAG,
     "default-version": _TEXT,
     "errors": {"type": "object", "additionalProperties": {"type": "object"}},
     "classes": {

@@ -62,10 +62,12 @@ def _event_source(response: httpx2.Response) -> httpx2.EventSource:
     return httpx2.EventSource(response, max_event_size=_EVENT_BYTES)
 
 
-def _decode_event(operation: Operation[Any], data: str) -> Iterator[Any]:
+def _decode_event(
+    operation: Operation[Any], data: str, version: str | None
+) -> Iterator[Any]:
     # Servers that imitate OpenAI end with a marker that is no event.
     if operation.events and data not in ("", "[DONE]"):
-        yield exchange.decode_json(operation, operation.events, data)
+        yield exchange.decode_json(operation, operation.events, data, version)
 
 
 def _decode_result(operation: Operation[Any], response: httpx2.Response) -> Any:
@@ -94,18 +96,20 @@ async def async_result_of(operation: Operation[Any], response: httpx2.Response) 
 def events_of(
     operation: Operation[Any], response: httpx2.Response
 ) -> Generator[Any, None, None]:
+    version = response.headers.get("uhp-version")
     with exchange.translated_errors():
         for message in _event_source(response):
-            yield from _decode_event(operation, message.data)
+            yield from _decode_event(operation, message.data, version)
             del message  # It and the next may each hold the whole output.
 
 
 async def async_events_of(
     operation: Operation[Any], response: httpx2.Response
 ) -> AsyncGenerator[Any, None]:
+    version = response.headers.get("uhp-version")
     with exchange.translated_errors():
         async for message in _event_source(response):
-            for event in _decode_event(operation, message.data):
+            for event in _decode_event(operation, message.data, version):
                 yield event
             del message
 

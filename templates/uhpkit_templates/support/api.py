@@ -47,8 +47,10 @@ class Json:
     def _is_model(self) -> bool:
         return hasattr(self.hint, "model_fields")
 
-    def load(self, data: object) -> Any:
-        value = self._adapter.validator.validate_python(data)
+    def load(self, data: object, version: str | None = None) -> Any:
+        """Under `version`, a later field with a value of another type is an unknown one."""
+        context = {"version": version} if version else None
+        value = self._adapter.validator.validate_python(data, context=context)
         return value if self._is_model else value.root
 
     def dump(self, value: object) -> bytes:
@@ -113,6 +115,8 @@ class Operation(Generic[Result_co]):
     """The body key or parameter that asks for events."""
     event_id: str | None = None
     """The attribute of an event that is sent as its SSE id."""
+    null_is_absent: bool = False
+    """Whether a server reads null in the body as absent, where the schema has no null."""
 
     @cached_property
     def placeholders(self) -> list[str]:

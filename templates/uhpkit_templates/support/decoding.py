@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope
 
 from . import disposition
-from .api import Body, Json, Operation, Parameter, Upload
+from .api import Json, Operation, Parameter, Upload
 from .failures import InvalidRequestError
 from .rules import check
 
@@ -199,12 +199,19 @@ async def _read_form(
 
 
 async def read_body(
-    body: Body, request: Incoming, limits: RequestLimits, cleanup: ExitStack
+    operation: Operation[Any],
+    version: str,
+    request: Incoming,
+    limits: RequestLimits,
+    cleanup: ExitStack,
 ) -> Any:
+    body = operation.body
+    assert body is not None
     if body.json and not (body.binary and _media_type(request) != body.json_media_type):
         text = b"".join([chunk async for chunk in _chunks(request, limits.body_bytes)])
         if text or body.required:
-            return _parse_json(body.json, text, limits.json_depth)
+            data = _parse_json(text, limits.json_depth)
+            return _validated(body.json, data, version, operation.null_is_absent)
         return None
     spool = cleanup.enter_context(SpooledTemporaryFile(_MEBIBYTE))  # noqa: SIM115
     async for chunk in _chunks(request, limits.raw_body_bytes or limits.upload_bytes):
@@ -228,7 +235,7 @@ def _nests_deeper(value: object, most: int) -> bool:
     return any(isinstance(node, dict | list) for node in level)
 
 
-def _parse_json(json: Json, text: bytes, depth: int) -> Any:
+def _parse_json(text: bytes, depth: int) -> Any:
     try:
         # RFC 8259 lets a parser ignore a byte order mark, and Windows tools send one.
         data = from_json(text.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
@@ -236,10 +243,34 @@ def _parse_json(json: Json, text: bytes, depth: int) -> Any:
         raise _invalid("", f"is not valid UTF-8 JSON: {error}") from None
     if text.count(b"{") + text.count(b"[") > depth and _nests_deeper(data, depth):
         raise _invalid("", f"nests deeper than {depth} levels")
+    return data
+
+
+def _validated(json: Json, data: Any, version: str, null_is_absent: bool) -> Any:
     try:
-        return json.load(data)
+        return json.load(data, version)
     except ValidationError as error:
-        raise _invalid(*explain(error, data)) from None
+        if not (null_is_absent and _drop_refused_nulls(error, data)):
+            raise _invalid(*explain(error, data)) from None
+    # A null tag hides the faults of its object, so it can take a second round.
+    return _validated(json, data, version, null_is_absent)
+
+
+def _drop_refused_nulls(error: ValidationError, data: Any) -> bool:
+    """Remove from `data` each key whose null was refused, and say if there was one."""
+    has_dropped = False
+    for detail in error.errors(include_url=False):
+        owner, key, value = None, None, data
+        for step in [*detail["loc"], *detail.get("ctx", {}).get("path", ())]:
+            if isinstance(value, dict | list):
+                with suppress(LookupError, TypeError):
+                    owner, key, value = value, step, cast(Any, value)[step]
+        if detail["type"] == "tag" and isinstance(value, dict):
+            owner, key = value, detail["ctx"]["key"]
+        if isinstance(owner, dict) and owner.get(key, ...) is None:
+            del owner[key]
+            has_dropped = True
+    return has_dropped
 
 
 def _path(detail: ErrorDetails, data: Any) -> list[str]:

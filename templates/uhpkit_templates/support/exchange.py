@@ -128,12 +128,15 @@ def check_headers(headers: Mapping[str, str]) -> None:
 def decode_result(operation: Operation[Any], response: httpx2.Response) -> Any:
     replies = [r for r in operation.replies if r.status == response.status_code]
     json = (replies or operation.replies)[0].json
-    return decode_json(operation, json, response.content) if json else None
+    version = response.headers.get("uhp-version")
+    return decode_json(operation, json, response.content, version) if json else None
 
 
-def decode_json(operation: Operation[Any], json: Json, text: str | bytes) -> Any:
+def decode_json(
+    operation: Operation[Any], json: Json, text: str | bytes, version: str | None
+) -> Any:
     try:
-        return json.load(from_json(text, allow_inf_nan=False))
+        return json.load(from_json(text, allow_inf_nan=False), version)
     except ValidationError as error:
         detail = error.errors()[0]
         problem = f"{'.'.join(map(str, detail['loc']))!r}: {detail['msg']}"

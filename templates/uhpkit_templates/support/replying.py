@@ -6,6 +6,8 @@ import math
 from collections.abc import (
     AsyncIterable,
     AsyncIterator,
+    Awaitable,
+    Callable,
     Iterable,
     Iterator,
     Mapping,
@@ -59,6 +61,13 @@ class RecordedJson:
     payload: bytes
 
 
+@dataclass(frozen=True, slots=True)
+class PendingJson:
+    """JSON that is still to come. The headers go now, and blank lines while it takes."""
+
+    payload: Callable[[], Awaitable[bytes]]
+
+
 class Answer:
     """One HTTP answer in the making."""
 
@@ -102,6 +111,20 @@ class Answer:
         own = {"content-type": "application/json", "content-length": str(len(body))}
         await self._start(status, {**headers, **own})
         await self._write(body, more=False)
+
+    async def pending_json(
+        self,
+        status: int,
+        headers: Mapping[str, str],
+        pending: PendingJson,
+        keep_alive: float,
+    ) -> None:
+        async def body() -> AsyncIterator[bytes]:
+            yield await pending.payload()
+
+        own = {"content-type": "application/json", "x-accel-buffering": "no"}
+        await self._start(status, {**headers, **own})
+        await self._relay(body(), keep_alive, filler=b"\n")
 
     async def error(self, error: APIError, headers: Mapping[str, str]) -> None:
         headers = dict(headers)
@@ -199,7 +222,10 @@ class Answer:
         await self._relay(frames, keep_alive)
 
     async def _relay(
-        self, chunks: AsyncIterable[bytes], keep_alive: float | None
+        self,
+        chunks: AsyncIterable[bytes],
+        keep_alive: float | None,
+        filler: bytes = b": keep-alive\n\n",
     ) -> None:
         """Send chunks as they come, until they end or the client leaves."""
         if self.is_head:
@@ -224,7 +250,7 @@ class Answer:
                     tasks, timeout=keep_alive, return_when=asyncio.FIRST_COMPLETED
                 )
                 if not done:
-                    await self._write(b": keep-alive\n\n")
+                    await self._write(filler)
             if copying.done():
                 copying.result()
                 await self._write(b"", more=False)

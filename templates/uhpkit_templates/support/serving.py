@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
 from starlette.requests import ClientDisconnect
-from starlette.routing import BaseRoute, Match, NoMatchFound
+from starlette.routing import BaseRoute, Match, NoMatchFound, Router
 from starlette.types import Receive, Scope, Send
 
 from .api import Api, Operation
@@ -22,7 +22,7 @@ from .failures import (
     InvalidRequestError,
     ServerError,
 )
-from .replying import Answer, Download, RecordedJson, close, frames
+from .replying import Answer, Download, PendingJson, RecordedJson, close, frames
 from .routing import Routes, route_path
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ class _Binding:
 
 
 class ApiRoute(BaseRoute):
-    """Answers every HTTP path, so that no error escapes the envelope."""
+    """Answers every path of an API, and gives the error envelope for any other."""
 
     def __init__(
         self,
@@ -116,13 +116,33 @@ class ApiRoute(BaseRoute):
         self._default_version = default_version
         self._limits = limits
         self._keep_alive = keep_alive
-        self._bindings = {each: _Binding(handler) for each, handler in handlers.items()}
+        self._api, self._features = api, features
+        self._bindings: dict[Operation[Any], _Binding] = {}
         self._routes: dict[str, Routes] = {}
         self._discovery: dict[str, Mapping[str, Any]] = {}
-        for version in api.versions:
-            served = [each for each in handlers if (each.since or "") <= version]
+        self.include(handlers)
+
+    def include(self, handlers: Mapping[Operation[Any], Handler]) -> None:
+        """Serve these operations too, with the same tokens, versions and limits."""
+        self._bindings |= {
+            each: _Binding(handler) for each, handler in handlers.items()
+        }
+        for version in self._api.versions:
+            served = [each for each in self._bindings if (each.since or "") <= version]
             self._routes[version] = Routes(served)
-            self._discovery[version] = self._describe(api, version, served, features)
+            self._discovery[version] = self._describe(
+                self._api, version, served, self._features
+            )
+
+    def answer_unmatched(self, router: Router) -> None:
+        """Refuse in the envelope what none of a router's routes, ours or others, takes."""
+        not_found = router.default
+
+        async def default(scope: Scope, receive: Receive, send: Send) -> None:
+            app = self.handle if scope["type"] == "http" else not_found
+            await app(scope, receive, send)
+
+        router.default = default
 
     def _describe(
         self,
@@ -159,7 +179,12 @@ class ApiRoute(BaseRoute):
         }
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        return (Match.FULL if scope["type"] == "http" else Match.NONE), {}
+        if scope["type"] != "http":
+            return Match.NONE, {}
+        newest, path = self._routes[self._api.versions[-1]], route_path(scope)
+        # With a trailing slash too, which the router would otherwise redirect.
+        is_ours = newest.find(path)[0] or newest.find(path.rstrip("/"))[0]
+        return (Match.FULL if is_ours else Match.NONE), {}
 
     def url_path_for(self, name: str, /, **path_params: Any) -> Any:
         raise NoMatchFound(name, path_params)
@@ -219,8 +244,10 @@ class ApiRoute(BaseRoute):
                 )
                 if screen := self._before_body.get(operation.id):
                     await screen(call, arguments)
-                if body := operation.body:
-                    arguments["body"] = await read_body(body, request, limits, cleanup)
+                if operation.body:
+                    arguments["body"] = await read_body(
+                        operation, version, request, limits, cleanup
+                    )
             else:
                 # It refuses whatever was sent, so nothing is read or validated.
                 names = [each.argument for each in operation.parameters]
@@ -263,6 +290,10 @@ class ApiRoute(BaseRoute):
             if isinstance(result, RecordedJson):
                 if reply.json:
                     await send_json(reply.status, result.payload)
+            elif isinstance(result, PendingJson):
+                if reply.json:
+                    pause = self._keep_alive
+                    await answer.pending_json(reply.status, headers, result, pause)
             elif isinstance(result, Download):
                 if reply.binary:
                     is_plain_read = is_read and reply.status == 200

@@ -26,6 +26,8 @@ from pydantic import (
     RootModel,
     SerializationInfo,
     SerializerFunctionWrapHandler,
+    ValidationError,
+    ValidationInfo,
     model_serializer,
     model_validator,
 )
@@ -176,7 +178,10 @@ class WireModel(BaseModel):
     ):
         data = dump(self)
         present = self.__pydantic_fields_set__
+        unknown = self.__pydantic_extra__ or ()
         for name, key, never_null in _layout(type(self)).optional:
+            if key in unknown:
+                continue  # It was read under a version that does not have this field.
             if name not in present or (never_null and self.__dict__[name] is None):
                 data.pop(name if info.by_alias is False else key, None)
         return data
@@ -191,14 +196,26 @@ class WireModel(BaseModel):
 
 
 class GuardedModel(WireModel):
-    """A model that has a rule beyond its hints, or keys unlike its attributes."""
+    """A model with a rule beyond its hints, keys unlike its attributes, or later fields."""
 
     _rule: ClassVar[Checked | None] = None
+    _since: ClassVar[Mapping[str, str]] = {}
+    """The version that brought each field that came after the model itself."""
 
     @model_validator(mode="wrap")
     @classmethod
-    def _guard(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        model = validate(data)
+    def _guard(
+        cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    ) -> Self:
+        try:
+            model = validate(data)
+        except ValidationError as error:
+            unknown = _unknown_to_version(cls, error, info.context)
+            if not unknown:
+                raise
+            model = validate({k: v for k, v in data.items() if k not in unknown})
+            assert model.__pydantic_extra__ is not None
+            model.__pydantic_extra__ |= {key: data[key] for key in unknown}
         if cls._rule:
             cls._rule(data)
         if model.__pydantic_extra__ and isinstance(data, dict):
@@ -207,6 +224,25 @@ class GuardedModel(WireModel):
                 if key not in data:
                     model.__pydantic_fields_set__.discard(name)
         return model
+
+
+def later_keys(model: type[WireModel], version: str) -> set[str]:
+    """The wire keys of a model that came after a version."""
+    since = model._since if issubclass(model, GuardedModel) else {}
+    return {key for key in since if since[key] > version}
+
+
+def _unknown_to_version(
+    model: type[WireModel], error: ValidationError, context: object
+) -> set[str]:
+    """The keys at fault to which the version in the context gives no meaning."""
+    if not (isinstance(context, Mapping) and "version" in context):
+        return set()
+    later = later_keys(model, context["version"])
+    if not later:
+        return set()
+    faults = error.errors(include_url=False, include_input=False, include_context=False)
+    return later & {fault["loc"][0] for fault in faults if fault["loc"]}
 
 
 class WireValue(RootModel[T]):
@@ -252,4 +288,5 @@ class Tagged:
             choose,
             custom_error_type="tag",
             custom_error_message=f"Input should be an object with a valid {key!r}",
+            custom_error_context={"key": key},
         )

@@ -100,6 +100,11 @@ actions:
       responses:
         '200': {content: *events}
 
+  # Many clients send null for each option that their user left unset.
+  - x-rule: TASK-1
+    target: $.paths.*[?@.requestBody.content['application/json']]
+    update: {x-uhp-null-is-absent: true}
+
   - x-rule: STRM-1
     target: $.paths['/v1/responses'].post.responses['200'].content['text/event-stream']
     remove: true
