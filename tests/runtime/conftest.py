@@ -4,6 +4,7 @@ import pytest
 
 import uhpkit
 from tests.support import scripted
+from tests.support.generating import uhpkit as cli
 from tests.support.processes import KEY
 from tests.support.serving import serving
 from tests.support.wire import Wire
@@ -12,6 +13,12 @@ from tests.support.wire import Wire
 @pytest.fixture
 def data_dir(tmp_path):
     return tmp_path / "data"
+
+
+@pytest.fixture
+def token(data_dir):
+    """The token of a second principal."""
+    return cli("token", "create", "guest", "--data-dir", data_dir).stdout.strip()
 
 
 def starter(stack, data_dir, beside=lambda harnesses, settings: nullcontext()):

@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
@@ -16,11 +15,6 @@ from uhpkit_api.server import OPERATIONS
 SLOW = script(["text", "started"], ["sleep", 60])
 ABSENT = ("environments", "memories")
 SERVED = [each for each in OPERATIONS if not (each.public or each.capability in ABSENT)]
-
-
-@pytest.fixture
-def token(data_dir):
-    return uhpkit("token", "create", "guest", "--data-dir", data_dir).stdout.strip()
 
 
 def call(wire, operation, ids):

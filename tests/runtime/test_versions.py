@@ -13,7 +13,7 @@ from tests.support import BUNDLED, SPEC, scripted
 from tests.support.generating import generate
 from tests.support.processes import KEY
 from tests.support.scripted import script
-from tests.support.wire import refusal
+from tests.support.wire import refusal, text_of
 from uhpkit_api.server import OPERATIONS
 from uhpkit_gen.structure import PLACEHOLDER
 
@@ -207,8 +207,40 @@ def test_one_of_simultaneous_updates_wins(strict, path):  # NEW-8
         assert sorted(each.status_code for each in answers) == [200] + [412] * 7
 
 
-@pytest.mark.parametrize("version", LENIENT)
-def test_earlier_versions_have_no_tags(strict, path, version):
-    strict.headers["uhp-version"] = version
-    assert "etag" not in strict.get(path).headers
-    assert update(strict, path, '"old"').status_code == 200
+@pytest.mark.parametrize("value", [{"a": 1}, "staging", 7, None])
+def test_a_key_stays_the_callers_own_under_a_version_that_lacks_it(start, value):
+    async def agent(task):
+        yield uhpkit.Text(json.dumps(dict(task.metadata)))
+
+    wire, old = start(agent), {"uhp-version": "2026-08-11"}
+    own = {"environment": value, "branched_from": value}
+    body = {"input": "hi", "metadata": own, "branch": {"name": "main"}}
+    answer = wire.ok("POST", "/v1/responses", json=body, headers=old)
+    assert json.loads(text_of(answer)) == own
+    assert answer["metadata"].items() >= own.items()
+    assert answer["metadata"]["ignored_fields"] == ["branch"]
+
+    path = f"/v1/responses/{answer['id']}/cancel"
+    assert wire.ok("POST", path, headers=old) == answer
+    path = f"/v1/sessions/{answer['metadata']['session_id']}/turns"
+    assert "environment" not in wire.ok("GET", path)["turns"][0]
+    with uhpkit.Client(
+        str(wire.base_url), KEY, protocol_version="2026-08-11"
+    ) as client:
+        metadata = client.run("hi", metadata=own).metadata
+        assert metadata.model_dump().items() >= own.items()
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "since"),
+    [
+        ("responses", {"input": "hi", "metadata": {"environment": {}}}, "2026-09-28"),
+        ("responses", {"input": "hi", "branch": "main"}, "2026-10-19"),
+        ("harnesses", {"base": "agent", "plugins": 5, "maxStep": 1}, "2026-09-12"),
+        ("harnesses", {"base": "agent", "environment": {}, "maxStep": 1}, "2026-09-28"),
+    ],
+)
+def test_a_fields_type_holds_from_the_version_that_brought_it(wire, path, body, since):
+    for version in BUNDLED:
+        answer = wire.post(f"/v1/{path}", json=body, headers={"uhp-version": version})
+        assert answer.status_code == (400 if version >= since else 200), version

@@ -68,7 +68,7 @@ def build(
     if "environment" in chosen:
         yield from link.require("environments")
     content = prompt if isinstance(prompt, str) else list(prompt)
-    body = _validated({**extra, **given, **fixed, "input": content})
+    body = _validated({**extra, **given, **fixed, "input": content}, link.version)
     if files:
         yield from link.require("files_input")
         parts = yield from _file_parts(link, files)
@@ -76,9 +76,12 @@ def build(
     return body
 
 
-def _validated(fields: dict[str, Any]) -> models.CreateResponseRequest:
+def _validated(
+    fields: dict[str, Any], version: str | None
+) -> models.CreateResponseRequest:
     try:
-        body = models.CreateResponseRequest.model_validate(fields)
+        context = {"version": version} if version else None
+        body = models.CreateResponseRequest.model_validate(fields, context=context)
         body.model_dump_json()
     except ValidationError as error:
         fault = error.errors()[0]

@@ -50,8 +50,11 @@ def _in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
     """GAP-14: a harness as it was read can be written."""
     if not _READ_KEYS.keys() & (body.model_extra or {}).keys():
         return body
-    data = body.model_dump()
-    renamed = {name: data.pop(key) for key, name in _READ_KEYS.items() if key in data}
+    # Without any key that this version lacks and a later one made a field.
+    unread = models.HarnessCreate.model_fields.keys() & (body.model_extra or {}).keys()
+    data = body.model_dump(exclude=unread)
+    spelled = {name: data.pop(key) for key, name in _READ_KEYS.items() if key in data}
+    renamed = {name: value for name, value in spelled.items() if value is not None}
     try:
         return models.HarnessCreate.model_validate(renamed | data)
     except ValidationError as error:

@@ -1,18 +1,20 @@
 """Reads a request's `input` into a prompt, earlier exchanges and files."""
 
 import base64
-import mimetypes
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes
 
+from uhpkit import _media_types
 from uhpkit_api import errors, models
 
 _DATA_URL = re.compile(r"data:([^,]{0,256}),", re.IGNORECASE)
 _MAX_NAME_BYTES = 200
+# Where each kind of part has its text. An answer may be sent back as it was received.
+_TEXT_FIELDS = {"input_text": "text", "output_text": "text", "refusal": "refusal"}
 
 
 class InputFile(NamedTuple):
@@ -34,7 +36,15 @@ def _invalid(param: str, problem: str) -> errors.APIError:
     return errors.InvalidInputError(f"'{param}' {problem}.", param=param)
 
 
-def read(given: str | list[models.InputItem]) -> Input:
+def as_items(given: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A stored input as a list, in which a plain string is one message of the user's."""
+    if not isinstance(given, str):
+        return given
+    text = {"type": "input_text", "text": given}
+    return [{"type": "message", "role": "user", "content": [text]}]
+
+
+def read(given: str | Sequence[models.InputItem]) -> Input:
     if isinstance(given, str):
         return Input([[given, ""]])
     result = Input()
@@ -52,19 +62,35 @@ def read(given: str | list[models.InputItem]) -> Input:
         else:
             turns[-1][0].append(part)
     if turns[-1][1] or not turns[-1][0]:
-        raise _invalid("input", "must end with something from the user")
+        problem = "must end with something from the user"
+        if given and _is_agents_work(given[-1]):
+            problem += (
+                ", as the agent runs its own tools; OpenAI's clients need /openai/v1"
+            )
+        raise _invalid("input", problem)
     result.exchanges = [
         ["\n\n".join(filter(None, side)) for side in turn] for turn in turns
     ]
     return result
 
 
+def _is_agents_work(item: models.InputItem) -> bool:
+    """Whether an item is an earlier turn's reasoning, tool call or tool result."""
+    kind = str(item.type)
+    return kind in ("reasoning", "mcp_list_tools") or kind.endswith(
+        ("_call", "_call_output")
+    )
+
+
 def _parts(
-    items: list[models.InputItem],
+    items: Sequence[models.InputItem],
 ) -> Iterator[tuple[str, str, str | models.InputFile | models.InputImage]]:
     for index, item in enumerate(items):
         param = f"input.{index}"
-        if not isinstance(item, models.InputMessage):
+        if _is_agents_work(item):
+            # History holds only text, so this says no more than that a turn was answered.
+            yield "assistant", param, ""
+        elif not isinstance(item, models.InputMessage):
             yield "user", param, _content(param, item)
         elif item.role not in ("user", "assistant", "system", "developer"):
             raise _invalid(
@@ -72,6 +98,8 @@ def _parts(
             )
         elif isinstance(item.content, str):
             yield item.role, param, item.content
+        elif item.role == "assistant" and not item.content:
+            yield item.role, param, ""
         else:
             for number, part in enumerate(item.content):
                 place = f"{param}.content.{number}"
@@ -83,9 +111,8 @@ def _content(
 ) -> str | models.InputFile | models.InputImage:
     if isinstance(part, models.InputFile | models.InputImage):
         return part
-    text = getattr(part, "text", None)
-    # An assistant's message may be sent back as it was received.
-    if str(part.type) in ("input_text", "output_text") and isinstance(text, str):
+    text = getattr(part, _TEXT_FIELDS.get(str(part.type), ""), None)
+    if isinstance(text, str):
         return text
     raise _invalid(f"{param}.type", "is not a kind of input that this server takes")
 
@@ -109,7 +136,7 @@ def _file(param: str, part: models.InputFile | models.InputImage) -> InputFile:
             problem = "must be a data URL with valid base64; other URLs are not fetched"
             raise _invalid(f"{param}.{key}", problem) from None
     stem = "image" if key == "image_url" else "file"
-    name = name or stem + (mimetypes.guess_extension(media_type) or "")
+    name = name or stem + _media_types.extension(media_type)
     return InputFile(param, name, payload, None)
 
 

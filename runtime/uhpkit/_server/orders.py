@@ -12,11 +12,12 @@ from uhpkit._environments.mounts import Mount
 from uhpkit._harness import Base
 from uhpkit._ids import new_id
 from uhpkit._json import dumps, loads
-from uhpkit._server import configs, inputs, versions
+from uhpkit._server import configs, inputs, references, versions
 from uhpkit._server.catalogue import Catalogue, Configured
 from uhpkit._store import builds, environments, files, responses, sessions, tasks
 from uhpkit._telemetry import logs
 from uhpkit_api import errors, models
+from uhpkit_api._support.wire import later_keys
 from uhpkit_api.server import Call
 
 _SERVER_FIELDS = frozenset(
@@ -41,7 +42,10 @@ class Orders:
     ) -> Order:
         settings = self._engine.settings
         configs.check_budgets(body)
-        given = inputs.read(body.input)
+        items, unknown = await references.resolve(
+            self._engine, call.principal, body.input
+        )
+        given = inputs.read(items)
         harness, session = await self._destination(call.principal, body)
         session_id = session.id if session else new_id("hsess")
         if not (base := harness.base):
@@ -58,8 +62,7 @@ class Orders:
             "environment": mount.environment_id,
             "environment_version": mount.version,  # ENV-14
         }
-        own = (body.metadata.model_extra or {}) if body.metadata else {}
-        metadata = {name: own[name] for name in own if name not in _SERVER_METADATA}
+        metadata = _own_metadata(call, body.metadata) if body.metadata else {}
         max_step = config.max_step if body.max_step is None else body.max_step
         now = time.time()
         response = {
@@ -86,6 +89,8 @@ class Orders:
         prompt = given.exchanges[-1][0]
         fold = Fold(response, max_step=max_step, max_bytes=settings.max_output_bytes)
         fold.begin()
+        if unknown:
+            fold.notice("uhpkit_item_not_found", references.describe(unknown))
         seconds = body.timeout_seconds or config.timeout_seconds
         return Order(
             admission=tasks.Admission(
@@ -225,21 +230,37 @@ class Orders:
         return [a._replace(name=name) for a, name in zip(found, names, strict=True)]
 
 
+def _own_metadata(call: Call, sent: models.RequestMetadata) -> dict[str, Any]:
+    """The caller's own keys, among them any that only a later version gives a meaning."""
+    reserved = _SERVER_METADATA - later_keys(models.ResponseMetadata, call.version)
+    if _asks_for_an_environment(call, sent):
+        reserved |= {"environment"}
+    given = sent.model_dump(exclude={"harness_id"})
+    return {key: value for key, value in given.items() if key not in reserved}
+
+
+def _asks_for_an_environment(call: Call, sent: models.RequestMetadata) -> bool:
+    """Under a version that has none, only an environment's id reads as asking for one."""
+    named = sent.environment or ""
+    is_known = versions.knows("environments", call)
+    return bool(named) and (is_known or named.startswith("henv_"))
+
+
 def _sort_fields(
     call: Call, body: models.CreateResponseRequest, base: Base
 ) -> tuple[dict[str, Any], list[str]]:
     """TASK-2: the other fields that the base acts on, and the names of the rest."""
     extra = body.model_extra or {}
     options, ignored = {}, []
-    for name in sorted(body.model_fields_set - _SERVER_FIELDS):
+    for name in sorted({*body.model_fields_set, *extra} - _SERVER_FIELDS):
         value = extra[name] if name in extra else getattr(body, name)
         if name in base.honours and name not in _RESERVED_FIELDS:
             options[name] = value
-        elif value is not None or name in extra:
+        elif value is not None or name not in type(body).model_fields:
             ignored.append(name)
     if body.max_step is not None and not base.reports_tools:
         ignored.append("max_step")
-    named = body.metadata and body.metadata.environment
-    if named and not versions.offers("environments", call):
+    is_asking = body.metadata and _asks_for_an_environment(call, body.metadata)
+    if is_asking and not versions.offers("environments", call):
         ignored.append("metadata.environment")
     return options, ignored

@@ -34,6 +34,8 @@ class StorageFailed(ServerError):
         super().__init__("The server's storage is full or unavailable.")
         self.may_be_stored = may_be_stored
         """True if the connection broke while committing. Otherwise nothing was kept."""
+        if may_be_stored:
+            self.retry = "never"  # A task sent again with no key could run twice.
 
 
 class Rows(Protocol):
@@ -55,6 +57,9 @@ def ping(sql: Sql) -> None:
 
 
 class Database(Protocol):
+    failures: int
+    """How many steps have failed for a fault of the storage."""
+
     def read(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:

@@ -70,14 +70,20 @@ class Sessions(Service, SessionsApi):
         return turns
 
     async def cancel_response(self, call: Call, *, response_id: str) -> models.Response:
+        stored = loads(await self.cancel(call, response_id))
+        # It may have been made under any version, with keys that were the caller's own.
+        oldest = {"version": call.discovery["versions"][0]}
+        return models.Response.model_validate(stored, context=oldest)
+
+    async def cancel(self, call: Call, response_id: str) -> bytes:
+        """Stop a task if it is running, and give its response's JSON."""
         engine = self._engine
         row = await engine.database.read(
             responses.get, call.principal, response_id, engine.cutoff
         )
         if run := await engine.cancel(row.id, row.status):
-            return models.Response.model_validate(loads(await _soon(run)))
-        body = await engine.database.read(responses.body, response_id)  # SESS-8
-        return models.Response.model_validate(loads(body))
+            return await _soon(run)
+        return await engine.database.read(responses.body, response_id)  # SESS-8
 
     async def cancel_session(
         self, call: Call, *, session_id: str
@@ -174,6 +180,7 @@ def _turn(row: responses.TurnRow, response: Item) -> dict[str, Any]:
     tools: dict[str, Item] = {}
     files: list[Item] = []
     metadata = response["metadata"]
+    is_mounted = "environment_version" in metadata  # Only the server sets this key.
     for item in response["output"]:
         if item["type"] == "function_call":
             tools[item["call_id"]] = {
@@ -194,7 +201,7 @@ def _turn(row: responses.TurnRow, response: Item) -> dict[str, Any]:
         "files": files,
         "created_at": row.created_at,
         "completed_at": row.completed_at,
-        **{key: metadata[key] for key in _MOUNTED if key in metadata},
+        **{key: metadata[key] for key in _MOUNTED if is_mounted},
     }
 
 

@@ -1,13 +1,18 @@
 import time
 from collections.abc import AsyncIterator
+from typing import TypeAlias
 
 from uhpkit._engine.transcript import Transcript
 from uhpkit._json import loads
+from uhpkit._server import inputs
 from uhpkit._server.context import Service
 from uhpkit._store import responses
 from uhpkit._telemetry import logs
 from uhpkit_api import models
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson, TasksApi
+
+Source: TypeAlias = Transcript | str
+"""Where to read a response: its transcript while its task runs, and otherwise its id."""
 
 
 class Tasks(Service, TasksApi):
@@ -19,23 +24,38 @@ class Tasks(Service, TasksApi):
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
     ) -> AsyncIterator[RecordedEvents] | RecordedJson:
-        engine, key = self._engine, idempotency_key or None
-        # TASK-13: a repeat gets the first result, even if the request could not run now.
-        answer: Transcript | str | None = key and await engine.database.read(
+        source, is_repeat = await self.started_with(call, idempotency_key), True
+        if not source:
+            source, is_repeat = await self.start(call, body, idempotency_key)
+        if not body.stream:
+            return RecordedJson(await self.body(source, wait=not body.background))
+        if is_repeat and last_event_id is not None:
+            return self.events(source, last_event_id + 1)
+        return self.events(source, 0)
+
+    async def started_with(self, call: Call, key: str | None) -> Source | None:
+        """The task that an idempotency key has started, if any.
+
+        TASK-13: a repeat gets the first result, even if the request could not run now.
+        """
+        if not key:
+            return None
+        response_id = await self._database.read(
             responses.for_key, call.principal, key, time.time()
         )
-        if not answer:
-            order = await self._context.running.orders.place(call, body, key)
-            owner = order.brief.owner
-            logs.tag(response_id=owner.response_id, session_id=owner.session_id)
-            answer = await engine.submit(order)
-        first = 0
+        return await self.find(call, response_id, by_key=True) if response_id else None
+
+    async def start(
+        self, call: Call, body: models.CreateResponseRequest, key: str | None
+    ) -> tuple[Source, bool]:
+        """Start a task, and say whether a request with the same key got there first."""
+        order = await self._context.running.orders.place(call, body, key or None)
+        owner = order.brief.owner
+        logs.tag(response_id=owner.response_id, session_id=owner.session_id)
+        answer = await self._engine.submit(order)
         if isinstance(answer, str):
-            first = 0 if last_event_id is None else last_event_id + 1
-            answer = await self._find(call, answer, by_key=True)
-        if body.stream:
-            return self._events(answer, first)
-        return await self._response(answer, wait=not body.background)
+            return await self.find(call, answer, by_key=True), True
+        return answer, False
 
     async def get_response(
         self,
@@ -46,16 +66,15 @@ class Tasks(Service, TasksApi):
         starting_after: int | None = None,
         last_event_id: int | None = None,
     ) -> AsyncIterator[RecordedEvents] | RecordedJson:
-        found = await self._find(call, response_id)
+        found = await self.find(call, response_id)
         after = starting_after if last_event_id is None else last_event_id
         if stream or (stream is None and after is not None):
-            return self._events(found, 0 if after is None else after + 1)
-        return await self._response(found, wait=False)
+            return self.events(found, 0 if after is None else after + 1)
+        return RecordedJson(await self.body(found, wait=False))
 
-    async def _find(
+    async def find(
         self, call: Call, response_id: str, *, by_key: bool = False
-    ) -> Transcript | str:
-        """A response's transcript while its task runs, and otherwise its id."""
+    ) -> Source:
         engine = self._engine
         row = await engine.database.read(
             responses.get, call.principal, response_id, engine.cutoff, by_key=by_key
@@ -63,14 +82,16 @@ class Tasks(Service, TasksApi):
         logs.tag(response_id=row.id, session_id=row.session.id)
         return await engine.live(row.id, row.status) or row.id
 
-    async def _response(self, source: Transcript | str, *, wait: bool) -> RecordedJson:
+    async def body(self, source: Source, *, wait: bool) -> bytes:
+        """A response's JSON as it stands or, with `wait`, once its task has ended."""
         if isinstance(source, str):
-            return RecordedJson(await self._database.read(responses.body, source))
-        return RecordedJson(await (source.result() if wait else source.current()))
+            return await self._database.read(responses.body, source)
+        return await (source.result() if wait else source.current())
 
-    async def _events(
-        self, source: Transcript | str, number: int
+    async def events(
+        self, source: Source, number: int
     ) -> AsyncIterator[RecordedEvents]:
+        """A response's events from a sequence number on, until its task ends."""
         if isinstance(source, Transcript):
             async for first, payloads in source.follow(number):
                 yield RecordedEvents(payloads, first)
@@ -85,13 +106,14 @@ class Tasks(Service, TasksApi):
     async def get_response_input_items(
         self, call: Call, *, response_id: str
     ) -> models.InputItemList:
+        given = loads(await self.stored_input(call, response_id))
+        return models.InputItemList(object="list", data=inputs.as_items(given))
+
+    async def stored_input(self, call: Call, response_id: str) -> bytes:
+        """The JSON of a response's `input`, as it was sent."""
         cutoff = self._engine.cutoff
         await self._database.read(responses.get, call.principal, response_id, cutoff)
-        given = loads(await self._database.read(responses.request_input, response_id))
-        if isinstance(given, str):
-            text = {"type": "input_text", "text": given}
-            given = [{"type": "message", "role": "user", "content": [text]}]
-        return models.InputItemList(object="list", data=given)
+        return await self._database.read(responses.request_input, response_id)
 
     async def delete_response(
         self, call: Call, *, response_id: str
