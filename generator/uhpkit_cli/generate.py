@@ -10,6 +10,8 @@ from uhpkit_gen import output, pipeline, sources
 from uhpkit_gen.bundle import Bundle, find_checkout
 from uhpkit_gen.problems import SpecError
 
+# The types of the server's /openai/v1, which only uhpkit's own checkout generates.
+_OPENAI_REPLIES = Path("spec/uhpkit_spec/openai/replies.schema.yaml")
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -39,9 +41,8 @@ def command(
     if spec and protocol_version:
         raise click.UsageError("Give --spec or --protocol-version, not both.")
     checkout = None if spec or protocol_version or overlay else find_checkout()
-    out = out or (
-        checkout / "generated" / "uhpkit_api" if checkout else Path("uhp_api")
-    )
+    own = None if out else checkout
+    out = out or (own / "generated" / "uhpkit_api" if own else Path("uhp_api"))
     name = out.resolve().name
     if not name.isidentifier() or keyword.iskeyword(name):
         terminal.warn([f"{name!r} cannot be used in an import statement"])
@@ -56,15 +57,29 @@ def command(
             )
             document = sources.from_version(bundle, last, overlay)
             older = [bundle.completed(version) for version in before]
-        package = pipeline.generate(bundle, document, older)
+        packages = {out: pipeline.generate(bundle, document, older)}
+        if own:
+            replies = sources.from_file(bundle, own / _OPENAI_REPLIES)
+            folder = own / "generated" / "uhpkit_openai"
+            packages[folder] = pipeline.generate(bundle, replies)
         terminal.warn(document.warnings)
         if not check:
-            changed = output.write(package, out)
-            terminal.note(f"{out}: {len(package)} files, {changed} changed")
-        elif lines := list(output.drift(package, out)):
-            for line in lines:
-                terminal.say(line)
-            terminal.note(f"{out} is out of date; run the same command without --check")
+            for folder, package in packages.items():
+                changed = output.write(package, folder)
+                terminal.note(f"{folder}: {len(package)} files, {changed} changed")
+            return
+        current = [_is_current(package, folder) for folder, package in packages.items()]
+        if not all(current):
             raise SystemExit(1)
-        else:
-            terminal.note(f"{out} is up to date")
+
+
+def _is_current(package: dict[str, str], out: Path) -> bool:
+    """Compare a package with its folder, and print the result."""
+    lines = list(output.drift(package, out))
+    for line in lines:
+        terminal.say(line)
+    if lines:
+        terminal.note(f"{out} is out of date; run the same command without --check")
+    else:
+        terminal.note(f"{out} is up to date")
+    return not lines

@@ -23,3 +23,7 @@ def new_id(prefix: str) -> str:
 
 def container_of(session_id: str) -> str:
     return f"cntr_{session_id.removeprefix('hsess')}"
+
+
+def session_of(container_id: str) -> str:
+    return f"hsess{container_id.removeprefix('cntr_')}"

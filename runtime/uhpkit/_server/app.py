@@ -3,14 +3,15 @@
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from starlette.applications import Starlette
 from starlette.types import Receive, Scope, Send
 
 from uhpkit import _settings
+from uhpkit._app_settings import AppSettings
 from uhpkit._harness import Agent, Base
-from uhpkit._server import bases
+from uhpkit._server import bases, openai
 from uhpkit._server.context import Context
 from uhpkit._server.edge import Edge
 from uhpkit._server.probes import Probes
@@ -22,6 +23,7 @@ from uhpkit._server.services.plugins import Plugins
 from uhpkit._server.services.sessions import Sessions
 from uhpkit._server.services.tasks import Tasks
 from uhpkit_api import server
+from uhpkit_api._support.serving import ApiRoute
 
 
 class App(Starlette):
@@ -60,7 +62,10 @@ class App(Starlette):
                 "importEnvironment": environments.owned,
             },
         )
-        super().__init__(routes=generated.routes, lifespan=self.lifespan)
+        (self._api,) = (each for each in generated.routes if isinstance(each, ApiRoute))
+        self._api.include(openai.handlers(context))
+        super().__init__(routes=[self._api], lifespan=self.lifespan)
+        self._api.answer_unmatched(self.router)
         self._context = context
         probes = Probes(lambda: context.site, settings.metrics_token, is_public=True)
         self._edge = Edge(self._route, probes, settings.cors_origins)
@@ -79,12 +84,14 @@ class App(Starlette):
         # The one route handles its own errors, so unless a user has added to the app,
         # Starlette's layers would only cost time.
         is_plain = len(self.routes) == 1 and not self.user_middleware
-        app = self.routes[0].handle if is_plain else super().__call__
+        app = self._api.handle if is_plain else super().__call__
         return app(scope, receive, send)
 
 
 def create_app(
-    *harnesses: Agent | Base, config: str | Path | None = None, **settings: Any
+    *harnesses: Agent | Base,
+    config: str | Path | None = None,
+    **settings: Unpack[AppSettings],
 ) -> App:
     """An app that serves these harnesses, the first by default, or else the echo one.
 

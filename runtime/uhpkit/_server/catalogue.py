@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from uhpkit._harness import Base
@@ -11,6 +12,7 @@ from uhpkit._store.database import Database
 from uhpkit_api import errors, models
 
 _CACHED_CONFIGS = 64
+_CACHED_NAMES = 10_000
 
 
 class Configured(NamedTuple):
@@ -29,6 +31,7 @@ class Catalogue:
         }
         self._seeded: set[str] = set()
         self._cache: OrderedDict[harnesses.Row, Configured] = OrderedDict()
+        self._names: OrderedDict[harnesses.Row, str] = OrderedDict()
 
     async def welcome(self, principal: str) -> None:
         """A principal starts with one harness on each base."""
@@ -71,6 +74,23 @@ class Catalogue:
             harnesses.ensure, principal, base, plain
         )
         return await self._load(principal, row)
+
+    async def names(self, principal: str) -> dict[harnesses.Row, str]:
+        """The name of each harness, oldest first, at no cost in configurations read."""
+        found = {}
+        for row in await self._database.read(harnesses.rows, principal):
+            with suppress(errors.HarnessNotFoundError):  # It has just been deleted.
+                found[row] = await self._name(principal, row)
+        return found
+
+    async def _name(self, principal: str, row: harnesses.Row) -> str:
+        name = self._names.get(row)
+        if name is None:
+            harness = await self._load(principal, row)
+            name = self._names[row] = harness.config.name or ""
+            if len(self._names) > _CACHED_NAMES:
+                self._names.popitem(last=False)
+        return name
 
     async def every(self, principal: str) -> list[Configured]:
         """The default comes first, and any whose base is gone come last."""

@@ -80,11 +80,20 @@ def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[Row, bytes]:
 
 
 def every(sql: Sql, principal: str) -> list[tuple[Row, bytes]]:
-    rows = sql.execute(
+    found = sql.execute(
         f"SELECT {_COLUMNS}, config FROM harnesses WHERE principal = ? ORDER BY id",
         (principal,),
     )
-    return [(Row(*row[:-1]), row[-1]) for row in rows.fetchall()]
+    return [(Row(*row[:-1]), row[-1]) for row in found.fetchall()]
+
+
+def rows(sql: Sql, principal: str) -> list[Row]:
+    """A principal's harnesses, oldest first, without their configurations."""
+    found = sql.execute(
+        f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? ORDER BY id",
+        (principal,),
+    )
+    return [Row(*row) for row in found.fetchall()]
 
 
 def replace(

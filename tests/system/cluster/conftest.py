@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.runtime.conftest import data_dir, starter
+from tests.runtime.conftest import data_dir, starter, token
 from tests.support.cluster import Cluster
 from tests.support.postgres import PostgresServer
 from tests.support.serving import wait_for
@@ -15,7 +15,7 @@ from uhpkit._server.preparation import preparer
 from uhpkit._store import opening
 from uhpkit._store.folder import DataFolder
 
-__all__ = ["data_dir"]
+__all__ = ["data_dir", "token"]
 
 
 @pytest.fixture(scope="session")

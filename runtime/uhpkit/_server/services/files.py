@@ -35,7 +35,7 @@ class Files(Service, FilesApi):
             raise
         return _file(row)
 
-    async def _latest(self, call: Call, session_id: str) -> list[files.Row]:
+    async def latest(self, call: Call, session_id: str) -> list[files.Row]:
         cutoff = self._engine.cutoff
         return await self._database.read(
             files.latest, call.principal, session_id, cutoff
@@ -44,20 +44,20 @@ class Files(Service, FilesApi):
     async def list_session_files(
         self, call: Call, *, session_id: str
     ) -> models.SessionFileList:
-        rows = await self._latest(call, session_id)
+        rows = await self.latest(call, session_id)
         return models.SessionFileList(files=[_file(row) for row in rows])
 
     async def download_session_archive(
         self, call: Call, *, session_id: str
     ) -> Download:
-        rows = await self._latest(call, session_id)
+        rows = await self.latest(call, session_id)
         members = [(row, self._engine.folder.file(row.id, session_id)) for row in rows]
         digest = hashlib.sha256(" ".join(row.id for row in rows).encode()).hexdigest()
         # Weak, since another zlib may compress the same files to other bytes.
         etag = f'W/"{digest[:32]}"'
         return Download(_zipped(members), filename=f"{session_id}.zip", etag=etag)
 
-    async def _artifact(self, call: Call, container_id: str, file_id: str) -> files.Row:
+    async def artifact(self, call: Call, container_id: str, file_id: str) -> files.Row:
         row = await self._database.read(
             files.get, call.principal, file_id, self._engine.cutoff
         )
@@ -68,7 +68,9 @@ class Files(Service, FilesApi):
     async def download_file(
         self, call: Call, *, container_id: str, file_id: str
     ) -> Download:
-        row = await self._artifact(call, container_id, file_id)
+        return self.content(await self.artifact(call, container_id, file_id))
+
+    def content(self, row: files.Row) -> Download:
         file = self._engine.folder.file(row.id, row.session_id)
         try:
             return downloads.of_file(file, row.filename, row.bytes, row.created_at)
@@ -78,7 +80,7 @@ class Files(Service, FilesApi):
     async def preview_file(
         self, call: Call, *, container_id: str, file_id: str
     ) -> Download:
-        await self._artifact(call, container_id, file_id)
+        await self.artifact(call, container_id, file_id)
         raise errors.PreviewUnavailableError("This server makes no previews.")  # FILE-6
 
 

@@ -1,0 +1,60 @@
+"""The settings as keyword arguments, for type checkers and editors."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, TypeAlias, TypedDict
+
+_Path: TypeAlias = str | PathLike[str]
+_Names: TypeAlias = Sequence[str]
+"""A list, or one string with commas."""
+
+
+class AppSettings(TypedDict, total=False):
+    """The keyword arguments of `create_app`. None leaves a setting as it would be."""
+
+    host: str | None
+    port: int | None
+    data_dir: _Path | None
+    database: str | None
+    api_key: str | None
+    public_url: str | None
+    default_version: str | None
+    model_fallback: bool | None
+    keep_alive_seconds: float | None
+    drain_seconds: float | None
+    session_seconds: float | None
+    upload_seconds: float | None
+    concurrency: int | None
+
+    log_format: Literal["auto", "json", "text"] | None
+    log_level: Literal["info", "warning", "error"] | None
+    metrics_token: str | None
+    metrics_host: str | None
+    metrics_port: int | None
+    cors_origins: _Names | None
+
+    bases: Mapping[str, Mapping[str, Any]] | None
+    sandbox: bool | None
+    sandbox_env: _Names | None
+    sandbox_paths: Sequence[_Path] | None
+    allow_hosts: _Names | None
+    allow_public_hosts: bool | None
+    environments: bool | None
+    build_env: _Names | None
+    build_paths: Sequence[_Path] | None
+
+    max_body_bytes: int | None
+    max_json_depth: int | None
+    max_upload_bytes: int | None
+    max_artifact_bytes: int | None
+    max_artifacts: int | None
+    max_output_bytes: int | None
+    max_task_seconds: float | None
+    max_environment_bytes: int | None
+    max_environment_files: int | None
+    max_build_seconds: float | None
+    max_build_log_bytes: int | None
+    max_running_builds: int | None
+    max_running_tasks: int | None
+    max_requests_per_minute: int | None
+    max_storage_bytes: int | None
