@@ -104,6 +104,23 @@ def test_metrics_are_off_the_public_port(tmp_path):
     )
 
 
+def test_each_app_in_a_process_has_its_own_metrics(start, tmp_path):
+    busy = start(metrics_token="scraper")
+    idle = start(metrics_token="scraper", data_dir=tmp_path / "other")
+    busy.run("hi")
+    with busy.streamed(script(["sleep", 60])):
+        counted = [
+            samples(each.probe("/metrics", authorization="Bearer scraper").text)
+            for each in (busy, idle)
+        ]
+    names = [("uhpkit_tasks_running",), ("uhpkit_requests_open",)]
+    names += [("uhpkit_tasks_total", "completed")]
+    assert [[each.get(name, 0) for name in names] for each in counted] == [
+        [1] * 3,
+        [0] * 3,
+    ]
+
+
 def test_metrics_on_the_public_port_need_their_own_token(start):
     wire = start(metrics_token="scraper")
     for token, status in (("", 401), (KEY, 401), ("scraper", 200)):

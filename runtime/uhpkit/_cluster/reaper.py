@@ -12,7 +12,8 @@ from uhpkit._environments import building
 from uhpkit._store import builds, dispatches
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.postgres import Postgres
-from uhpkit._telemetry import logs, metrics
+from uhpkit._telemetry import logs
+from uhpkit._telemetry.metrics import ClusterStats
 
 log = logging.getLogger("uhpkit")
 
@@ -45,7 +46,7 @@ class Reaper:
         return time.monotonic() > self._doubts_until
 
     async def keep_watch(self) -> None:
-        alive, waiting = metrics.cluster()
+        self._site.metrics.cluster = ClusterStats(0, 0)
         while True:
             started = time.monotonic()
             try:
@@ -59,8 +60,7 @@ class Reaper:
                 self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
             elif found:
                 self._answered_at.append(time.monotonic())
-                alive.set(found[0])
-                waiting.set(found[1])
+                self._site.metrics.cluster = ClusterStats(found[0], found[1])
                 if found[2]:
                     await self.reap()
             await asyncio.sleep(_PERIOD_SECONDS)

@@ -14,15 +14,22 @@ from uhpkit._settings import Settings
 from uhpkit._store import files, principals, responses, tasks
 from uhpkit._store.database import Database, Sql
 from uhpkit._store.folder import DataFolder
-from uhpkit._telemetry import logs, metrics
+from uhpkit._telemetry import logs
+from uhpkit._telemetry.metrics import Metrics
 
 Finish = Callable[[Sql, tasks.Owner, tasks.Ending], bool]
 
 
 class Endings:
     def __init__(
-        self, database: Database, folder: DataFolder, settings: Settings, finish: Finish
+        self,
+        database: Database,
+        folder: DataFolder,
+        settings: Settings,
+        finish: Finish,
+        metrics: Metrics,
     ) -> None:
+        self._metrics = metrics
         self._finish = finish
         self._database = database
         self._folder = folder
@@ -76,7 +83,7 @@ class Endings:
             is_first = await self._database.write(self._finish, owner, ending)
         if not is_first:
             return False
-        metrics.FREQUENT.ended_tasks[final.status] += 1
+        self._metrics.ended_tasks[final.status] += 1
         logs.note(
             "task ended",
             response_id=owner.response_id,

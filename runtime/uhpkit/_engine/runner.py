@@ -13,7 +13,6 @@ from uhpkit._engine.run import Launch, Run
 from uhpkit._engine.site import GRACE_SECONDS, Site
 from uhpkit._store import builds, sessions, tasks
 from uhpkit._store.database import StorageFailed
-from uhpkit._telemetry import metrics
 
 Prepare = Callable[[Site, Brief], Launch]
 Append = Callable[[tasks.Owner, tasks.Batch], Awaitable[bool]]
@@ -29,7 +28,6 @@ class Runner:
         self._append = append
         self._builds: set[asyncio.Task[None]] = set()
         self._stragglers: dict[str, asyncio.Task[None]] = {}
-        metrics.RUNNING_TASKS.set_function(self.runs.__len__)
 
     def append(self, owner: tasks.Owner, batch: tasks.Batch) -> Awaitable[bool]:
         return self._append(owner, batch)
@@ -46,10 +44,12 @@ class Runner:
         """A run that can be found and stopped from now on. `leave` must follow."""
         run = Run(self, brief, fold, self._prepare(self._site, brief))
         self.runs[brief.owner.response_id] = run
+        self._site.metrics.running_tasks += 1
         return run
 
     async def leave(self, run: Run) -> None:
         del self.runs[run.owner.response_id]
+        self._site.metrics.running_tasks -= 1
         if run.agent and run.may_write_late:
             self._stragglers[run.owner.session_id] = run.agent
             self._site.spawn(self._outlast(run.owner.session_id, run.agent))

@@ -15,6 +15,7 @@ from uhpkit._settings import Settings
 from uhpkit._store import tasks
 from uhpkit._store.database import Database
 from uhpkit._store.folder import DataFolder
+from uhpkit._telemetry.metrics import Metrics
 
 log = logging.getLogger("uhpkit")
 T = TypeVar("T")
@@ -38,8 +39,9 @@ class Site:
         self.addresses = AddressPolicy(
             settings.allow_hosts, public=settings.allow_public_hosts
         )
-        self.endings = Endings(database, folder, settings, finish)
-        self.builder = Builder(database, folder, self.sandbox, settings)
+        self.metrics = Metrics(lambda: database.failures)
+        self.endings = Endings(database, folder, settings, finish, self.metrics)
+        self.builder = Builder(database, folder, self.sandbox, settings, self.metrics)
         self.is_draining = False
         self.on_exception: Callable[[BaseException], None] | None = None
         """Is given each exception that a task logs, so that a test can raise it."""

@@ -19,7 +19,8 @@ from uhpkit._settings import Settings
 from uhpkit._store import builds, environments, sources
 from uhpkit._store.database import Database, StorageFailed
 from uhpkit._store.folder import DataFolder
-from uhpkit._telemetry import logs, metrics
+from uhpkit._telemetry import logs
+from uhpkit._telemetry.metrics import Metrics
 from uhpkit_api import models
 
 log = logging.getLogger("uhpkit")
@@ -35,7 +36,9 @@ class Builder:
         folder: DataFolder,
         sandbox: Sandbox,
         settings: Settings,
+        metrics: Metrics,
     ) -> None:
+        self._metrics = metrics
         self._database, self._folder = database, folder
         self._sandbox, self._settings = sandbox, settings
 
@@ -73,7 +76,7 @@ class Builder:
         folder = self._folder.blobs(key.environment_id)
         await asyncio.to_thread(blobs.discard, folder, ended.loose_blobs)
         if ended.status and ended.is_first:
-            metrics.BUILDS.labels(ended.status).inc()
+            self._metrics.ended_builds[ended.status] += 1
             logs.note("build ended", **key._asdict(), status=ended.status)
         if ended.status == "failed":
             await asyncio.to_thread(workspace.remove, self._folder.version(*key))

@@ -14,7 +14,6 @@ from uhpkit._harness import Agent, Base
 from uhpkit._server import bases, openai
 from uhpkit._server.context import Context
 from uhpkit._server.edge import Edge
-from uhpkit._server.probes import Probes
 from uhpkit._server.services.discovery import Discovery
 from uhpkit._server.services.environments import Environments
 from uhpkit._server.services.files import Files
@@ -67,8 +66,7 @@ class App(Starlette):
         super().__init__(routes=[self._api], lifespan=self.lifespan)
         self._api.answer_unmatched(self.router)
         self._context = context
-        probes = Probes(lambda: context.site, settings.metrics_token, is_public=True)
-        self._edge = Edge(self._route, probes, settings.cors_origins)
+        self._edge = Edge(self._route, lambda: context.site, settings)
 
     @asynccontextmanager
     async def lifespan(self, host: object = None) -> AsyncIterator[None]:

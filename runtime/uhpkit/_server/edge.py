@@ -2,37 +2,52 @@
 
 import re
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable
 
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from uhpkit._engine.site import Site
 from uhpkit._ids import random_hex
 from uhpkit._server.probes import Probes, own_path
-from uhpkit._telemetry import logs, metrics
+from uhpkit._settings import Settings
+from uhpkit._telemetry import logs
+from uhpkit._telemetry.metrics import Metrics
 
 _HSTS = (b"strict-transport-security", b"max-age=31536000")
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
-_EXPOSED = ("UHP-Version", "ETag", "Retry-After", "Content-Disposition", "X-Request-Id")
+_EXPOSED = (
+    "UHP-Version",
+    "ETag",
+    "Retry-After",
+    "Content-Disposition",
+    "X-Request-Id",
+    "Accept-Ranges",
+    "Content-Range",
+)
 # Other values in a path are the caller's own text or, in a share link, a secret.
 _LOGGED_IDS = ("response_id", "session_id", "harness_id", "environment_id")
 
 
 class Edge:
-    def __init__(self, app: ASGIApp, probes: Probes, origins: Sequence[str]) -> None:
-        if origins:
+    def __init__(
+        self, app: ASGIApp, site: Callable[[], Site | None], settings: Settings
+    ) -> None:
+        if origins := settings.cors_origins:
             app = CORSMiddleware(
                 app, origins, ["*"], allow_headers=["*"], expose_headers=_EXPOSED
             )
-        self._app, self._probes = app, probes
-        self._open = 0
-        metrics.OPEN_REQUESTS.set_function(lambda: self._open)
+        self._app, self._site = app, site
+        self._probes = Probes(site, settings.metrics_token, is_public=True)
+        self._never_read = Metrics(lambda: 0)  # For requests outside the lifespan.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if own_path(scope) in self._probes.paths:
             return await self._probes(scope, receive, send)
         request_id, started, status = _request_id(scope), time.monotonic(), 0
         logs.begin(request_id=request_id.decode())
+        site = self._site()
+        metrics = site.metrics if site else self._never_read
 
         def send_noting(message: Message) -> Awaitable[None]:
             nonlocal status
@@ -40,7 +55,7 @@ class Edge:
                 status = message["status"]
                 operation = scope.get("uhp.operation", "none")
                 seconds = time.monotonic() - started
-                metrics.FREQUENT.time_request(operation, status, seconds)
+                metrics.time_request(operation, status, seconds)
                 message["headers"] = [
                     *message["headers"],
                     (b"x-request-id", request_id),
@@ -49,11 +64,11 @@ class Edge:
                     message["headers"].append(_HSTS)
             return send(message)
 
-        self._open += 1
+        metrics.open_requests += 1
         try:
             return await self._app(scope, receive, send_noting)
         finally:
-            self._open -= 1
+            metrics.open_requests -= 1
             if named := scope.get("path_params"):
                 logs.tag(**{k: named[k][:64] for k in _LOGGED_IDS if k in named})
             logs.note(

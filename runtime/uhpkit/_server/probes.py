@@ -12,7 +12,6 @@ from starlette.types import Receive, Scope, Send
 
 from uhpkit._engine.site import Site
 from uhpkit._store.database import StorageFailed, ping
-from uhpkit._telemetry import metrics
 
 _PING_SECONDS = 2
 
@@ -41,9 +40,10 @@ class Probes:
         if self._credential and not hmac.compare_digest(given, self._credential):
             challenge = {"www-authenticate": "Bearer"}
             return JSONResponse({"status": "needs the metrics token"}, 401, challenge)
-        return Response(
-            generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST
-        )
+        site = self._site()
+        if not site:
+            return JSONResponse({"status": "not started"}, 503)
+        return Response(generate_latest(site.metrics), media_type=CONTENT_TYPE_LATEST)
 
     async def _readiness(self) -> str:
         if not (site := self._site()):

@@ -21,7 +21,6 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from uhpkit._store import postgres_schema
 from uhpkit._store.database import REPEATED, P, Rows, Sql, StorageFailed, StoreError, T
-from uhpkit._telemetry import metrics
 
 log = logging.getLogger("uhpkit")
 
@@ -92,6 +91,7 @@ class Postgres:
         """A patient one waits out an outage, so its steps must be safe to repeat."""
         self.is_patient = is_patient
         self.wait_seconds: float | None = None if is_patient else 30
+        self.failures = 0
         self._is_down = self._is_closing = False
         try:
             given = conninfo_to_dict(url) | {"client_encoding": "utf8"}
@@ -213,7 +213,7 @@ class Postgres:
         return result
 
     def _failure(self, cause: str, *, may_be_stored: bool) -> StorageFailed:
-        metrics.STORAGE_FAILURES.inc()
+        self.failures += 1
         if not self._is_down:
             self._is_down = True
             log.error("The database failed: %s", cause)

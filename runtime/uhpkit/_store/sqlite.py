@@ -17,7 +17,6 @@ from typing import Any, Concatenate, NamedTuple
 from uhpkit._requirements import require_sqlite
 from uhpkit._store import migrations
 from uhpkit._store.database import REPEATED, P, Sql, StorageFailed, StoreError, T
-from uhpkit._telemetry import metrics
 
 log = logging.getLogger("uhpkit")
 
@@ -42,6 +41,7 @@ class _Write(NamedTuple):
 class Sqlite:
     def __init__(self, file: Path) -> None:
         require_sqlite()
+        self.failures = 0
         self._waiting: list[_Write] = []
         self._next_commit = 0.0
         self._is_reading = False
@@ -91,7 +91,7 @@ class Sqlite:
             answer: T = self._answers[key]
             return answer
         except sqlite3.OperationalError as error:
-            raise _failure(error) from error
+            raise self._failure(error) from error
 
     def write(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
@@ -123,7 +123,7 @@ class Sqlite:
                     self._commit([write])
                 return
             is_storage = isinstance(error, sqlite3.OperationalError)
-            outcomes = [_failure(error) if is_storage else error]
+            outcomes = [self._failure(error) if is_storage else error]
         for (_, future), outcome in zip(batch, outcomes, strict=True):
             if future.cancelled():
                 continue
@@ -155,8 +155,7 @@ class Sqlite:
         self._end_reading()
         self._connection.close()
 
-
-def _failure(error: Exception) -> StorageFailed:
-    log.error("The database failed: %s", error)
-    metrics.STORAGE_FAILURES.inc()
-    return StorageFailed()
+    def _failure(self, error: Exception) -> StorageFailed:
+        log.error("The database failed: %s", error)
+        self.failures += 1
+        return StorageFailed()
