@@ -1,0 +1,74 @@
+"""Agents that are written with a Python framework, as harnesses.
+
+A framework is imported only when its harness is made, as each needs an extra.
+"""
+
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from uhpkit._harness import Base, Task
+from uhpkit_api.errors import ArgumentError
+
+if TYPE_CHECKING:
+    import agents
+    from pydantic_ai import UsageLimits
+    from pydantic_ai.agent import AbstractAgent
+    from pydantic_ai.models import Model
+
+T = TypeVar("T")
+
+
+def pydantic_ai_harness(
+    agent: "AbstractAgent[T, Any]",
+    *,
+    name: str = "pydantic-ai",
+    label: str | None = None,
+    models: "Mapping[str, Model | str] | None" = None,
+    deps: Callable[[Task], T] | None = None,
+    usage_limits: "UsageLimits | None" = None,
+) -> Base:
+    """A pydantic-ai agent as a harness.
+
+    `models` has the models that callers may choose, by name, in place of the agent's
+    own. The agent's dependencies are the `Task`, or what `deps` makes of it.
+    """
+    _require("pydantic-ai", "pydantic_ai", "mcp")
+    from uhpkit._agents.frameworks.pydantic_ai import Adapter
+
+    adapter = Adapter(agent, models, deps or _the_task, usage_limits)
+    return Base(adapter.run, name=name, label=label, models=adapter.model_names)
+
+
+def openai_agents_harness(
+    agent: "agents.Agent[T]",
+    *,
+    name: str = "openai-agents",
+    label: str | None = None,
+    models: "Mapping[str, agents.Model | str] | None" = None,
+    context: Callable[[Task], T] | None = None,
+    max_turns: int | None = None,
+    run_config: "agents.RunConfig | None" = None,
+) -> Base:
+    """An agent of the OpenAI Agents SDK as a harness.
+
+    `models` has the models that callers may choose, by name, in place of the agent's
+    own. The run's context is the `Task`, or what `context` makes of it.
+    """
+    _require("openai-agents", "agents", "mcp")
+    from uhpkit._agents.frameworks.openai_agents import Adapter
+
+    adapter = Adapter(agent, models, context or _the_task, max_turns, run_config)
+    return Base(adapter.run, name=name, label=label, models=adapter.model_names)
+
+
+def _require(extra: str, *modules: str) -> None:
+    for module in modules:
+        if not find_spec(module):
+            raise ArgumentError(
+                f"the module {module} is missing; install uhpkit's extra `{extra}`"
+            )
+
+
+def _the_task(task: Task) -> Any:
+    return task

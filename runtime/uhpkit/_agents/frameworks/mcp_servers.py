@@ -1,0 +1,176 @@
+"""Connects to a task's MCP servers, and offers their tools as plain ones.
+
+Each framework has an MCP client too, but with those a caller's server fails the task when
+it is unreachable, dies, or has a tool with the name of another (HARN-9, PLUG-16).
+"""
+
+import asyncio
+import hashlib
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import Any
+
+import httpx2
+import mcp
+from mcp import types
+from mcp.client import Transport
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+
+from uhpkit._agents import logs
+from uhpkit._agents.frameworks import mcp_stdio
+from uhpkit._agents.frameworks.reporting import Reporter
+from uhpkit._agents.frameworks.tools import Image, Tool, ToolOutput, skill_reader
+from uhpkit._harness import McpServer, Task
+from uhpkit._updates import Notice
+
+_CONNECT_SECONDS = 30
+_CALL_SECONDS = 300
+_CLOSE_SECONDS = 5
+# What providers allow in a tool's name.
+_MAX_NAME_LENGTH = 64
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
+
+
+@asynccontextmanager
+async def tools_of(task: Task, reporter: Reporter) -> AsyncIterator[list[Tool]]:
+    """The enabled tools of the task's servers and skills. A lost server gets a notice."""
+    connections = [_Connection(server, task) for server in task.mcp_servers]
+    try:
+        tools = [skill_reader(task.skills)] if task.skills else []
+        for connection in connections:
+            tools += await connection.tools(reporter)
+        by_name = {tool.name: tool for tool in tools}
+        yield [by_name[name] for name in by_name if name not in task.disabled_tools]
+    finally:
+        await asyncio.gather(*(connection.close() for connection in connections))
+
+
+class _Connection:
+    """One server's session, in an asyncio task that a broken transport may cancel."""
+
+    def __init__(self, server: McpServer, task: Task) -> None:
+        self._server = server
+        self._task = task
+        self._client: mcp.Client | None = None
+        self._listed: list[types.Tool] = []
+        self._is_settled = asyncio.Event()
+        self._is_closing = asyncio.Event()
+        self._session = asyncio.create_task(self._hold_session())
+
+    async def tools(self, reporter: Reporter) -> list[Tool]:
+        await self._is_settled.wait()
+        if not self._client:
+            name = self._server.name
+            message = f"The MCP server {name!r} is left out: it could not be reached."
+            await reporter.send(Notice(message, code="uhpkit_mcp_server_left_out"))
+            return []
+        return [
+            Tool(
+                name=_tool_name(self._server.name, each.name),
+                description=each.description or "",
+                schema={"properties": {}} | each.input_schema,
+                call=partial(self._call, self._client, each.name),
+            )
+            for each in self._listed
+            if each.name not in self._task.disabled_tools
+        ]
+
+    async def close(self) -> None:
+        self._is_closing.set()
+        try:
+            if self._client:
+                await asyncio.wait([self._session], timeout=_CLOSE_SECONDS)
+        finally:
+            self._session.cancel()
+        await asyncio.wait([self._session])
+
+    async def _hold_session(self) -> None:
+        try:
+            async with (
+                asyncio.timeout(_CONNECT_SECONDS) as deadline,
+                self._connected() as client,
+            ):
+                self._listed = await _list_tools(client)
+                deadline.reschedule(None)
+                self._client = client
+                self._is_settled.set()
+                await self._is_closing.wait()
+        except Exception as error:  # noqa: BLE001  # It must not fail the task.
+            self._log(error)
+        finally:
+            self._is_settled.set()
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[mcp.Client]:
+        server, headers = self._server, dict(self._server.headers)
+        transport: Transport
+        async with AsyncExitStack() as stack:
+            if not server.url:
+                transport = mcp_stdio.transport(server, self._task)
+            elif server.transport == "sse":
+                transport = sse_client(server.url, headers)
+            else:
+                http = httpx2.AsyncClient(headers=headers, timeout=_CALL_SECONDS)
+                await stack.enter_async_context(http)
+                transport = streamable_http_client(server.url, http_client=http)
+            yield await stack.enter_async_context(mcp.Client(transport))
+
+    async def _call(
+        self, client: mcp.Client, name: str, arguments: dict[str, Any]
+    ) -> ToolOutput:
+        try:
+            return _output(await client.call_tool(name, arguments, _CALL_SECONDS))
+        except mcp.MCPError as error:
+            problem = logs.without_secrets(str(error), self._task)
+            return ToolOutput(f"The tool failed: {problem}", is_error=True)
+        except Exception as error:  # noqa: BLE001  # Nor may this.
+            self._log(error)
+            return ToolOutput("The tool failed: its server is lost.", is_error=True)
+
+    def _log(self, error: Exception) -> None:
+        what = f"the MCP server {self._server.name!r} failed"
+        logs.record(self._task, what, repr(error))
+
+
+async def _list_tools(client: mcp.Client) -> list[types.Tool]:
+    if client.server_capabilities.tools is None:
+        return []
+    page = await client.list_tools()
+    tools = list(page.tools)
+    while page.next_cursor:
+        page = await client.list_tools(cursor=page.next_cursor)
+        tools += page.tools
+    return tools
+
+
+def _tool_name(server: str, tool: str) -> str:
+    """A name that providers accept, and that no other server's tool has."""
+    name = f"mcp__{server}__{tool}"
+    if len(name) <= _MAX_NAME_LENGTH and not _NOT_IN_NAMES.search(name):
+        return name
+    suffix = "_" + hashlib.sha256(name.encode()).hexdigest()[:6]
+    return _NOT_IN_NAMES.sub("_", name)[: _MAX_NAME_LENGTH - len(suffix)] + suffix
+
+
+def _output(result: types.CallToolResult) -> ToolOutput:
+    texts, images = [], []
+    for block in result.content:
+        match block:
+            case types.TextContent():
+                texts.append(block.text)
+            case types.ImageContent():
+                images.append(Image(block.mime_type, block.data))
+                texts.append(f"[{block.mime_type}]")
+            case types.EmbeddedResource(resource=types.TextResourceContents() as file):
+                texts.append(file.text)
+            case types.ResourceLink():
+                texts.append(f"[{block.name}]({block.uri})")
+            case _:
+                texts.append(f"[{block.type}, which cannot be shown]")
+    if not texts and result.structured_content is not None:
+        texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return ToolOutput("\n".join(texts), bool(result.is_error), images)

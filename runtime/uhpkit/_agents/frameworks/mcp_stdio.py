@@ -1,0 +1,98 @@
+"""MCP's stdio transport, over a process that is started as all of ours are.
+
+The SDK's own uses the event loop's subprocesses, to which uvloop leaks descriptors. It
+also lets the program outlive a killed server, and write to the operator's terminal.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import anyio
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from mcp.client.stdio import get_default_environment
+from mcp.shared.message import SessionMessage
+from mcp.types import jsonrpc_message_adapter
+
+from uhpkit._agents import logs
+from uhpkit._harness import McpServer, Task
+from uhpkit._sandbox import processes
+
+_MAX_MESSAGE_BYTES = 32 * 1024 * 1024
+_EXIT_SECONDS = 1
+
+_Incoming = SessionMessage | Exception
+
+
+@asynccontextmanager
+async def transport(
+    server: McpServer, task: Task
+) -> AsyncIterator[
+    tuple[MemoryObjectReceiveStream[_Incoming], MemoryObjectSendStream[SessionMessage]]
+]:
+    """Start the server, whose command enters the sandbox if there is one."""
+    to_client, incoming = anyio.create_memory_object_stream[_Incoming]()
+    outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
+    with to_client, incoming, outgoing, from_client:
+        async with processes.running(
+            [server.command or "", *server.args],
+            env={**get_default_environment(), **server.env},
+            cwd=server.cwd or task.workspace,
+        ) as process:
+            reading = asyncio.create_task(_read(process.stdout, to_client))
+            writing = asyncio.create_task(_write(from_client, process.stdin))
+            exiting = asyncio.create_task(_log_failure(process, server, task))
+            try:
+                yield incoming, outgoing
+            finally:
+                try:
+                    # MCP gives a server a moment to exit, in which to save its work.
+                    process.stdin.close()
+                    await asyncio.wait([exiting], timeout=_EXIT_SECONDS)
+                finally:
+                    for each in (reading, writing, exiting):
+                        each.cancel()
+
+
+async def _read(
+    stdout: asyncio.StreamReader, to_client: MemoryObjectSendStream[_Incoming]
+) -> None:
+    with to_client, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+        async for line in _lines(stdout):
+            try:
+                message = jsonrpc_message_adapter.validate_json(line)
+            except ValueError:
+                continue  # Many servers print a banner or a log line here.
+            await to_client.send(SessionMessage(message))
+
+
+async def _lines(stream: asyncio.StreamReader) -> AsyncIterator[bytearray]:
+    """The stream's lines, up to its end or to one that is over the limit."""
+    pending = bytearray()
+    while len(pending) <= _MAX_MESSAGE_BYTES and (chunk := await stream.read(65536)):
+        pending += chunk
+        if b"\n" in chunk:
+            *lines, pending = pending.split(b"\n")
+            for line in lines:
+                yield line
+
+
+async def _write(
+    from_client: MemoryObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter
+) -> None:
+    with from_client, suppress(ConnectionError, anyio.ClosedResourceError):
+        async for each in from_client:
+            if stdin.is_closing():
+                return
+            text = each.message.model_dump_json(by_alias=True, exclude_unset=True)
+            stdin.write(f"{text}\n".encode())
+            await stdin.drain()
+
+
+async def _log_failure(
+    process: processes.Process, server: McpServer, task: Task
+) -> None:
+    said = await processes.tail(process.stderr)
+    if status := await process.wait():
+        what = f"the MCP server {server.name!r} exited with status {status}"
+        logs.record(task, what, said)

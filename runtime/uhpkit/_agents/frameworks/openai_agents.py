@@ -1,0 +1,289 @@
+"""Runs an agent of the OpenAI Agents SDK for a task."""
+
+import asyncio
+import inspect
+import json
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+import agents
+from agents.run import DEFAULT_MAX_TURNS, CallModelData, ModelInputData
+from agents.tool_context import ToolContext
+
+from uhpkit._agents.frameworks import mcp_servers, openai_items
+from uhpkit._agents.frameworks.history import History, user_message
+from uhpkit._agents.frameworks.reporting import Reporter
+from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, Tool
+from uhpkit._harness import Task, TaskFailed
+from uhpkit._updates import Incomplete, Reasoning, Text, Update
+from uhpkit_api.errors import ArgumentError
+
+# The only sign that an agent which is used as a tool has failed.
+_STOCK_FAILURE = agents.default_tool_error_function(
+    agents.RunContextWrapper(None), Exception()
+)
+_GUARDRAIL_ERRORS = (
+    agents.InputGuardrailTripwireTriggered,
+    agents.OutputGuardrailTripwireTriggered,
+    agents.ToolInputGuardrailTripwireTriggered,
+    agents.ToolOutputGuardrailTripwireTriggered,
+)
+
+
+class Adapter:
+    def __init__(
+        self,
+        agent: agents.Agent[Any],
+        models: Mapping[str, agents.Model | str] | None,
+        context: Callable[[Task], object],
+        max_turns: int | None,
+        run_config: agents.RunConfig | None,
+    ) -> None:
+        if not isinstance(agent, agents.Agent):
+            raise ArgumentError(f"expected an agents.Agent, not {type(agent)}")
+        self._config = run_config or agents.RunConfig()
+        if models and self._config.model:
+            raise ArgumentError("give either models or a model in run_config, not both")
+        self._models = models or {}
+        own_model = self._config.model or agent.model
+        self.model_names = list(self._models) or [_model_name(own_model)]
+        self._agent = agent
+        self._context = context
+        self._max_turns = max_turns
+
+    def run(self, task: Task) -> AsyncIterator[Update]:
+        reporter = Reporter()
+        return reporter.updates(partial(self._run, task, reporter))
+
+    async def _run(self, task: Task, reporter: Reporter) -> None:
+        observer = _Observer(task, reporter)
+        max_turns = self._max_turns
+        if max_turns is None and task.max_step is None:  # TASK-10: it may allow more.
+            max_turns = DEFAULT_MAX_TURNS
+        async with mcp_servers.tools_of(task, reporter) as tools:
+            added = [_as_tool(each, observer.failed_calls) for each in tools]
+            result = agents.Runner.run_streamed(
+                self._agent_for(task, added),
+                observer.input(),
+                context=self._context(task),
+                max_turns=max_turns,
+                hooks=observer,
+                run_config=self._config_for(task, observer.failed_calls),
+            )
+            try:
+                await observer.follow(result)
+            except agents.MaxTurnsExceeded:
+                await reporter.send(Incomplete("max_turns"))
+            except agents.ModelBehaviorError:
+                if not observer.was_cut:
+                    raise
+                await reporter.send(Incomplete("max_output_tokens"))
+            except agents.ModelRefusalError as error:
+                raise TaskFailed(f"The model refused: {error.refusal}") from None
+            except _GUARDRAIL_ERRORS:
+                raise TaskFailed("A guardrail of the agent stopped the task.") from None
+
+    def _agent_for(
+        self, task: Task, added: list[agents.FunctionTool]
+    ) -> agents.Agent[Any]:
+        own = [
+            each for each in self._agent.tools if each.name not in task.disabled_tools
+        ]
+        taken = {each.name for each in own}
+        tools = [*own, *(each for each in added if each.name not in taken)]
+        if task.model in self._models:
+            return self._agent.clone(tools=tools, model=self._models[task.model])
+        return self._agent.clone(tools=tools)
+
+    def _config_for(self, task: Task, failed_calls: set[str]) -> agents.RunConfig:
+        """The author's configuration, with two of its callbacks extended."""
+        own_filter = self._config.call_model_input_filter
+        own_formatter = self._config.tool_error_formatter
+
+        # Unlike a change to the agent's instructions, this holds after a handoff.
+        async def add_instructions(data: CallModelData[Any]) -> ModelInputData:
+            parts = filter(None, [data.model_data.instructions, task.instructions])
+            extended = replace(data.model_data, instructions="\n\n".join(parts) or None)
+            if not own_filter:
+                return extended
+            filtered = own_filter(replace(data, model_data=extended))
+            return await filtered if inspect.isawaitable(filtered) else filtered
+
+        # A failed tool's output looks like any other.
+        def note_failure(failure: agents.ToolErrorFormatterArgs[Any]) -> Any:
+            failed_calls.add(failure.call_id)
+            return own_formatter(failure) if own_formatter else None
+
+        return replace(
+            self._config,
+            call_model_input_filter=add_instructions,
+            tool_error_formatter=note_failure,
+        )
+
+
+class _Observer(agents.RunHooks[Any]):
+    """Reports one run as it goes."""
+
+    def __init__(self, task: Task, reporter: Reporter) -> None:
+        self.failed_calls: set[str] = set()
+        self.was_cut = False
+        """Whether the model's reply ended at its limit of tokens."""
+        self._task = task
+        self._reporter = reporter
+        self._history = History(task, "openai-agents")
+        self._asked = {"role": "user", "content": user_message(task)}
+        self._items: list[agents.RunItem] = []
+        self._message_count = 0
+        self._is_idle = asyncio.Event()
+
+    def input(self) -> list[Any]:
+        earlier = [
+            item
+            for turn in self._task.history
+            for item in openai_items.of_turn(turn, self._history.messages_of(turn))
+        ]
+        return [*earlier, self._asked]
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        """Hold the tools back until the server has taken their calls, or refused them.
+
+        The SDK queues the calls' events just before this, and does not wait for a reader.
+        """
+        await asyncio.sleep(0)
+        while not self._is_idle.is_set():
+            await self._is_idle.wait()
+
+    async def follow(self, result: agents.RunResultStreaming) -> None:
+        try:
+            await self._read_events(result)
+        except Exception:
+            await self._count_usage(result)
+            raise
+        await self._count_usage(result)
+        if result.interruptions:
+            raise TaskFailed(
+                "The agent called a tool that needs approval, "
+                "which this harness cannot give."
+            )
+        await self._save()
+        # An agent can be set to take a tool's output for its answer.
+        if self._items and isinstance(self._items[-1], agents.ToolCallOutputItem):
+            await self._reporter.send(Text(openai_items.as_text(result.final_output)))
+
+    async def _read_events(self, result: agents.RunResultStreaming) -> None:
+        async with aclosing(cast(Any, result.stream_events())) as events:
+            try:
+                self._is_idle.set()
+                async for event in events:
+                    self._is_idle.clear()
+                    await self._count_usage(result)
+                    if isinstance(event, agents.RawResponsesStreamEvent):
+                        await self._report_model_event(event.data)
+                    elif isinstance(event, agents.RunItemStreamEvent):
+                        await self._report_item(event.item)
+                    self._is_idle.set()
+            except BaseException:
+                result.cancel()  # Or else closing the events would wait for the run's end.
+                raise
+
+    async def _count_usage(self, result: agents.RunResultStreaming) -> None:
+        usage = result.context_wrapper.usage
+        cached = usage.input_tokens_details
+        await self._reporter.total_usage(
+            usage.input_tokens,
+            usage.output_tokens,
+            cached.cached_tokens or 0,
+            cached.cache_write_tokens or 0,
+        )
+
+    async def _report_model_event(self, event: Any) -> None:
+        send = self._reporter.send
+        match event.type:
+            case "response.output_item.added":
+                self._message_count += 1  # Chat Completions gives every item one id.
+            case "response.output_text.delta":
+                await send(Text(event.delta, message_id=str(self._message_count)))
+            case (
+                "response.reasoning_summary_text.delta"
+                | "response.reasoning_text.delta"
+            ):
+                await send(Reasoning(event.delta))
+            case "response.incomplete":
+                details = event.response.incomplete_details
+                self.was_cut = bool(details) and details.reason == "max_output_tokens"
+            case "response.output_item.done" if (
+                event.item.type in openai_items.HOSTED_CALLS
+            ):
+                item = event.item.model_dump(exclude_none=True)
+                await self._report_call(item)
+                await self._report_result(item)
+
+    async def _report_item(self, item: agents.RunItem) -> None:
+        self._items.append(item)
+        if isinstance(item, agents.ToolCallItem | agents.HandoffCallItem):
+            call = item.to_input_item()
+            if call.get("type") not in openai_items.HOSTED_CALLS:
+                await self._report_call(call)
+        elif isinstance(item, agents.ToolCallOutputItem | agents.HandoffOutputItem):
+            await self._report_result(item.to_input_item())
+            # After each step, so that the next turn knows of it however this one ends.
+            if not self._reporter.open_calls:
+                await self._save()
+
+    async def _report_call(self, item: openai_items.Item) -> None:
+        await self._reporter.call(
+            openai_items.call_id(item),
+            openai_items.tool_name(item),
+            openai_items.arguments(item),
+        )
+
+    async def _report_result(self, item: openai_items.Item) -> None:
+        call_id, output = openai_items.call_id(item), openai_items.output(item)
+        is_error = (
+            call_id in self.failed_calls
+            or openai_items.has_failed(item)
+            or output == _STOCK_FAILURE
+        )
+        await self._reporter.result(call_id, output, is_error=is_error)
+
+    async def _save(self) -> None:
+        items = [self._asked, *(each.to_input_item() for each in self._items)]
+        await self._reporter.send(
+            self._history.with_this_turn(openai_items.as_text(items))
+        )
+
+
+def _model_name(model: agents.Model | str | None) -> str:
+    # The SDK's own models have this attribute, though their interface does not.
+    name = getattr(model, "model", model)
+    return name if isinstance(name, str) else "default"
+
+
+def _as_tool(tool: Tool, failed_calls: set[str]) -> agents.FunctionTool:
+    async def invoke(context: ToolContext[Any], text: str) -> object:
+        try:
+            arguments = json.loads(text or "{}")
+        except ValueError:
+            arguments = None
+        if isinstance(arguments, dict):
+            output = await tool.call(arguments)
+        else:
+            output = NOT_AN_OBJECT
+        if output.is_error:
+            failed_calls.add(context.tool_call_id)
+        images = [
+            agents.ToolOutputImage(image_url=f"data:{media_type};base64,{data}")
+            for media_type, data in output.images
+        ]
+        return (
+            [agents.ToolOutputText(text=output.text), *images]
+            if images
+            else output.text
+        )
+
+    return agents.FunctionTool(
+        tool.name, tool.description, tool.schema, invoke, strict_json_schema=False
+    )

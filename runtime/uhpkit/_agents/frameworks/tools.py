@@ -1,0 +1,72 @@
+"""The tools that a task brings to an agent, in a form that any framework can take."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Image(NamedTuple):
+    media_type: str
+    base64: str
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    text: str
+    is_error: bool = False
+    images: Sequence[Image] = ()
+
+
+NOT_AN_OBJECT = ToolOutput("The arguments must be a JSON object.", is_error=True)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    call: Callable[[dict[str, Any]], Awaitable[ToolOutput]]
+    """It gives a failure as output, for the model to read."""
+
+
+def skill_reader(skills: Mapping[str, Path]) -> Tool:
+    """The tool through which an agent with no shell reads its skills."""
+
+    async def call(arguments: dict[str, Any]) -> ToolOutput:
+        skill, file = str(arguments.get("skill")), arguments.get("file") or "SKILL.md"
+        if skill not in skills:
+            return ToolOutput(f"There is no skill {skill!r}.", is_error=True)
+        return await asyncio.to_thread(_read, skills[skill], str(file))
+
+    return Tool(
+        name="read_skill",
+        description="Read a skill's instructions. Do so before work that the skill suits.",
+        schema={
+            "type": "object",
+            "properties": {
+                "skill": {"type": "string", "enum": list(skills)},
+                "file": {
+                    "type": "string",
+                    "description": "A file of the skill, if not its SKILL.md",
+                },
+            },
+            "required": ["skill"],
+        },
+        call=call,
+    )
+
+
+def _read(folder: Path, name: str) -> ToolOutput:
+    # The model's text picks from a listing, and never becomes a path.
+    files = {
+        each.relative_to(folder).as_posix(): each
+        for each in sorted(folder.rglob("*"))
+        if each.is_file() and not each.is_symlink()
+    }
+    file = files.get(name.removeprefix("./"))
+    if not file:
+        problem = f"The skill has no file {name!r}. It has: {', '.join(files)}"
+        return ToolOutput(problem, is_error=True)
+    return ToolOutput(file.read_text(encoding="utf-8-sig", errors="replace"))
