@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from uhpkit._agents.acp import acp_harness
     from uhpkit._agents.command import command_harness
+    from uhpkit._agents.frameworks import openai_agents_harness, pydantic_ai_harness
     from uhpkit._client.asynchronous import AsyncClient, AsyncConversation, AsyncStream
     from uhpkit._client.blocking import Client, Conversation, Stream
+    from uhpkit._client.environments import PushOptions
     from uhpkit._client.failures import RecoveryError
+    from uhpkit._client.requests import Prompt, TaskOptions
+    from uhpkit._harness import Agent as HarnessFunction
     from uhpkit._harness import Base, McpServer, Task, TaskFailed, Turn
+    from uhpkit._sandbox.cells import NoSandbox
+    from uhpkit._sandbox.processes import Process
     from uhpkit._server.app import App, create_app
+    from uhpkit._store.database import StoreError
     from uhpkit._updates import (
         Incomplete,
         Notice,
@@ -22,49 +29,94 @@ if TYPE_CHECKING:
         Update,
         Usage,
     )
-    from uhpkit_api.errors import APIError, UHPError
+    from uhpkit_api.client import Upload
+    from uhpkit_api.errors import (
+        APIError,
+        ArgumentError,
+        ProtocolError,
+        TransportError,
+        UHPError,
+    )
+    from uhpkit_api.models import Response, StreamEvent
 
 __all__ = [
     "APIError",
     "App",
+    "ArgumentError",
     "AsyncClient",
     "AsyncConversation",
     "AsyncStream",
     "Base",
     "Client",
     "Conversation",
+    "HarnessFunction",
     "Incomplete",
     "McpServer",
+    "NoSandbox",
     "Notice",
+    "Process",
+    "Prompt",
+    "ProtocolError",
+    "PushOptions",
     "Reasoning",
     "RecoveryError",
+    "Response",
     "State",
+    "StoreError",
     "Stream",
+    "StreamEvent",
     "Task",
     "TaskFailed",
+    "TaskOptions",
     "Text",
     "ToolCall",
     "ToolResult",
+    "TransportError",
     "Turn",
     "UHPError",
     "Update",
+    "Upload",
     "Usage",
     "acp_harness",
     "command_harness",
     "create_app",
+    "openai_agents_harness",
+    "pydantic_ai_harness",
 ]
 
 # Names are imported on use, so that a command pays only for the part that it needs.
 _HOMES = {
     "uhpkit._agents.acp": ("acp_harness",),
     "uhpkit._agents.command": ("command_harness",),
+    "uhpkit._agents.frameworks": ("openai_agents_harness", "pydantic_ai_harness"),
     "uhpkit._client.asynchronous": ("AsyncClient", "AsyncConversation", "AsyncStream"),
     "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
+    "uhpkit._client.environments": ("PushOptions",),
     "uhpkit._client.failures": ("RecoveryError",),
-    "uhpkit._harness": ("Base", "McpServer", "Task", "TaskFailed", "Turn"),
+    "uhpkit._client.requests": ("Prompt", "TaskOptions"),
+    "uhpkit._harness": (
+        "Base",
+        "HarnessFunction",
+        "McpServer",
+        "Task",
+        "TaskFailed",
+        "Turn",
+    ),
+    "uhpkit._sandbox.cells": ("NoSandbox",),
+    "uhpkit._sandbox.processes": ("Process",),
     "uhpkit._server.app": ("App", "create_app"),
-    "uhpkit_api.errors": ("APIError", "UHPError"),
+    "uhpkit._store.database": ("StoreError",),
+    "uhpkit_api.client": ("Upload",),
+    "uhpkit_api.errors": (
+        "APIError",
+        "ArgumentError",
+        "ProtocolError",
+        "TransportError",
+        "UHPError",
+    ),
+    "uhpkit_api.models": ("Response", "StreamEvent"),
 }
+_PRIVATE_NAMES = {"HarnessFunction": "Agent"}
 
 if not TYPE_CHECKING:
 
@@ -72,7 +124,8 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module 'uhpkit' has no attribute {name!r}")
         homes = (module for module, names in _HOMES.items() if name in names)
-        return getattr(import_module(next(homes, "uhpkit._updates")), name)
+        home = import_module(next(homes, "uhpkit._updates"))
+        return getattr(home, _PRIVATE_NAMES.get(name, name))
 
     def __dir__() -> list[str]:
         return __all__
