@@ -15,6 +15,8 @@ from tests.support.processes import KEY, UHPKIT
 from uhpkit_cli.main import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Its agents have real providers, so tests/system runs them, with no network.
+FRAMEWORKS = ROOT / "docs" / "frameworks.md"
 # Each harness that an example defines answers a task, and each test is called.
 EPILOGUE = """
 import asyncio, inspect, pathlib, uhpkit
@@ -26,7 +28,10 @@ for name, value in list(globals().items()):
     if inspect.isasyncgenfunction(value):
         asyncio.run(answer(value))
     elif name.startswith("test_"):
-        value(url, key)
+        fixtures = {"url": url, "key": key, "tmp_path": pathlib.Path("work")}
+        result = value(*(fixtures[each] for each in inspect.signature(value).parameters))
+        if inspect.iscoroutine(result):
+            asyncio.run(result)
 """
 
 
@@ -36,8 +41,8 @@ def blocks(page, language):
     )
 
 
-def pages_with(language):
-    found = [page for page in PAGES if blocks(page, language)]
+def pages_with(language, but=None):
+    found = [page for page in PAGES if blocks(page, language) and page != but]
     return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
 
 
@@ -66,12 +71,18 @@ def run(tmp_path):
     return run
 
 
-@pages_with("python")
+@pages_with("python", but=FRAMEWORKS)
 def test_python_examples_run(page, run, tmp_path):
     with scripted_server(tmp_path / "served") as url:
         code = "\n".join(blocks(page, "python")).replace("http://127.0.0.1:8000", url)
         code = re.sub('"(KEY|secret)"', repr(KEY), code)
         run(f"url, key = {url!r}, {KEY!r}\n{code}{EPILOGUE}")
+
+
+def test_the_docs_show_each_example_file_as_it_is():
+    files = list((ROOT / "examples").glob("*.py"))
+    code = {file.read_text().partition('"""\n\n')[2] for file in files}
+    assert files and code <= set(blocks(FRAMEWORKS, "python"))
 
 
 @pages_with("toml")
