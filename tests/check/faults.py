@@ -249,6 +249,10 @@ FAULTS = {
         ignoring(CREATE, "skills"),
     ),
     "harnesses.tool-settings": ("disabledTools is", ignoring(CREATE, "disabled_tools")),
+    "tasks.completes": (
+        "the task is failed: {'code': 'provider_error'}",
+        setting(TASK, status="failed", error={"code": "provider_error"}),
+    ),
     "tasks.response-fields": ("lacks error", dropping(TASK, "error")),
     "tasks.blocking-is-final": ("'in_progress'", setting(TASK, status="in_progress")),
     "tasks.model-named": ("names no model", setting(TASK, model="")),

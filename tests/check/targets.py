@@ -30,7 +30,7 @@ class Target:
 
 
 @contextmanager
-def served(folder, *harnesses, environments=False):
+def served(folder, *harnesses, environments=False, **settings):
     """Environments need the sandbox, so only the second tier of tests has them."""
     token = generating.uhpkit("token", "create", "guest", "--data-dir", folder).stdout
     app = uhpkit.create_app(
@@ -39,6 +39,7 @@ def served(folder, *harnesses, environments=False):
         api_key=KEY,
         drain_seconds=0,
         environments=environments,
+        **settings,
     )
     with serving(tampered := Tampered(app)) as url:
         yield Target(url, tampered, token.strip())

@@ -1,22 +1,22 @@
 import pytest
 
-from tests.check import environment_faults, faults, version_faults
+from tests.check import environment_faults, faults, tool_faults, version_faults
 from uhpkit._check.chapters import CHECKS
 
 FAULTS = faults.FAULTS | version_faults.FAULTS
-OFFICIAL = {"D": 5, "V": 3, "A": 2, "E": 4, "H": 4, "T": 10}
-OFFICIAL |= {"S": 9, "C": 3, "X": 8, "F": 8, "R": 8, "P": 10, "EN": 9}
+OFFICIAL = {"D": 5, "V": 3, "A": 2, "E": 4, "H": 4, "T": 12}
+OFFICIAL |= {"S": 9, "C": 3, "X": 9, "F": 9, "R": 8, "P": 11, "EN": 9}
 
 
 def test_every_check_has_a_fault():
     """Those that need environments are tried in the second tier."""
     names = sorted(check.name for check in CHECKS)
-    assert names == sorted([*FAULTS, *environment_faults.FAULTS])
+    assert names == sorted([*FAULTS, *tool_faults.FAULTS, *environment_faults.FAULTS])
 
 
-def test_all_83_official_checks_are_mapped():
+def test_all_88_official_checks_are_mapped():
     wanted = {f"{k}-{n + 1:02}" for k, count in OFFICIAL.items() for n in range(count)}
-    assert len(wanted) == 83
+    assert len(wanted) == 88
     assert {each for check in CHECKS for each in check.official} == wanted
 
 

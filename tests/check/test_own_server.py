@@ -13,7 +13,10 @@ def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog
     report = echo_target.check()
     assert not report.failures, report
     reasons = {each.evidence for each in report.skips}
-    assert reasons == {"the server does not report the capability environments"}
+    assert reasons == {
+        "the server does not report the capability environments",
+        "the agent did not call the tool",
+    }
 
     announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
     assert int(announced) == len(echo_target.app.response_ids)

@@ -46,7 +46,11 @@ def run(
     async def connect_and_check() -> Report:
         # Loading certificates is slow, and plain HTTP needs none.
         is_secure = httpx2.URL(base_url).scheme == "https"
-        async with httpx2.AsyncClient(timeout=None, verify=is_secure) as http:
+        # Streams stay open until the end, and must not keep a cancel waiting.
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+        async with httpx2.AsyncClient(
+            timeout=None, verify=is_secure, limits=limits
+        ) as http:
             url, ledger = base_url.rstrip("/"), Ledger(timeout)
             server = Server(http, ledger, url, api_key, second_api_key, harness_id)
             return await _Run(server, timeout).report(checks)

@@ -8,7 +8,13 @@ from uhpkit._check.ledger import NAME_PREFIX
 from uhpkit._check.registry import scenario
 from uhpkit._check.replies import Json, Reply, Stream
 from uhpkit._check.server import Server
-from uhpkit._check.verdicts import assume, expect_equal
+from uhpkit._check.verdicts import (
+    assume,
+    ending_of,
+    expect,
+    expect_equal,
+    expect_not_stopped,
+)
 
 BRIEF = "Answer only: ok"
 MEDIUM = "Count from 1 to 30, with one number on each line."
@@ -47,11 +53,17 @@ def new_idempotency_key() -> dict[str, str]:
     return {"Idempotency-Key": f"uhpkit-check-{uuid.uuid4().hex}"}
 
 
+def assume_running(response: Json) -> None:
+    """For a task that a check means to disturb, and has not disturbed yet."""
+    expect(response["status"] != "failed", ending_of(response))
+    assume(response["status"] == "in_progress", TOO_SOON)
+
+
 async def start_running(server: Server, prompt: str) -> tuple[Stream, Json]:
     """A streamed task that the server has just confirmed to be running."""
     stream = await server.stream(prompt)
     response = await server.reread(stream.first_response())
-    assume(response["status"] == "in_progress", TOO_SOON)
+    assume_running(response)
     return stream, response
 
 
@@ -99,13 +111,20 @@ async def usable_base(server: Server) -> str:
 
 
 @scenario(tasks=1)
-async def blocking_task(server: Server) -> Json:
+async def blocking_call(server: Server) -> Json:
+    """The response to a plain task, however that ended."""
     return (await server.submit(BRIEF)).ok()
+
+
+@scenario(blocking_call)
+async def blocking_task(server: Server, response: Json) -> Json:
+    expect_not_stopped(response)
+    return response
 
 
 @scenario(needs="files_output", tasks=1)
 async def writing_task(server: Server) -> Json:
-    return (await server.submit(WRITE)).ok()
+    return await server.run(WRITE)
 
 
 @scenario(writing_task)
@@ -129,7 +148,7 @@ class DeletedSession(NamedTuple):
 
 @scenario(needs="sessions", tasks=1)
 async def deleted_session(server: Server) -> DeletedSession:
-    response, share = (await server.submit(BRIEF)).ok(), None
+    response, share = await server.run(BRIEF), None
     if server.has("session_sharing"):
         share = await server.post(f"{paths.of_session(response)}/share")
     await delete_session(server, response)

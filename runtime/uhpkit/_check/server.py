@@ -11,7 +11,7 @@ import httpx2
 from uhpkit._check import paths
 from uhpkit._check.ledger import Ledger
 from uhpkit._check.replies import Json, Reply, Stream
-from uhpkit._check.verdicts import assume
+from uhpkit._check.verdicts import assume, expect_not_stopped
 
 Headers = Mapping[str, str] | None
 
@@ -83,6 +83,12 @@ class Server:
     ) -> Reply:
         body = self._task(given, fields)
         return await self.request("POST", _TASKS, headers=headers, json=body)
+
+    async def run(self, given: object, **fields: Any) -> Json:
+        """The response of a task that has to be accepted, and to run to its end."""
+        response = (await self.submit(given, **fields)).ok()
+        expect_not_stopped(response)
+        return response
 
     async def stream(
         self, given: object, *, headers: Headers = None, **fields: Any

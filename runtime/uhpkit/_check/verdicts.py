@@ -32,6 +32,20 @@ def expect_keys(value: dict[str, Any], names: str, subject: str) -> None:
     expect(not missing, f"{subject} lacks {', '.join(missing)}")
 
 
+def ending_of(response: dict[str, Any]) -> str:
+    """How a task ended and, as far as its response says, why."""
+    cause = response.get("error") or response.get("incomplete_details")
+    return f"the task is {response.get('status')}" + (f": {cause}" if cause else "")
+
+
+def expect_not_stopped(response: dict[str, Any]) -> None:
+    """For a task that nothing disturbed. One that did not run proves no other rule."""
+    reason = (response.get("incomplete_details") or {}).get("reason")
+    assume(reason != "input_required", "the agent stopped to ask a question")
+    is_stopped = response.get("status") in ("failed", "incomplete", "cancelled")
+    expect(not is_stopped, ending_of(response))
+
+
 def expect_shape(value: object, model: type[BaseModel], subject: str) -> None:
     try:
         model.model_validate(value)

@@ -1,6 +1,7 @@
 """Folders in their wire form, as skills and plugins carry them."""
 
 import base64
+import json
 from collections.abc import Sequence
 
 from uhpkit._check.replies import Json, Reply
@@ -8,6 +9,18 @@ from uhpkit._check.verdicts import expect, expect_equal
 from uhpkit_api import models
 
 BINARY = base64.b64encode(b"\x00\xff\xfe\r\n").decode()
+SCHEMA = "https://agent-plugins.org/schemas/{}/{}.schema.json"
+MANIFEST = {"$schema": SCHEMA.format("1.0.0", "plugin"), "name": "kit"}
+
+
+def plugin_package(*files: Json, manifest: Json | None = None) -> Json:
+    content = json.dumps(MANIFEST | (manifest or {}))
+    return {"files": [{"path": "plugin.json", "content": content}, *files]}
+
+
+def mcp_file(**servers: object) -> Json:
+    content = {"$schema": SCHEMA.format("1.0.0", "mcp"), "mcpServers": servers}
+    return {"path": "mcp.json", "content": json.dumps(content)}
 
 
 def skill_manifest(name: str, folder: str = "") -> Json:

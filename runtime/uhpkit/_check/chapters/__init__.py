@@ -21,6 +21,7 @@ from uhpkit._check.chapters import (
     sharing,
     streams,
     tasks,
+    tool_calls,
 )
 from uhpkit._check.registry import Check
 from uhpkit_api.errors import ArgumentError
@@ -32,6 +33,7 @@ _CHAPTERS = (
     harnesses.chapter,
     harness_writes.chapter,
     tasks.chapter,
+    tool_calls.tasks_chapter,
     streams.chapter,
     sessions.chapter,
     interruptions.chapter,
@@ -39,6 +41,7 @@ _CHAPTERS = (
     files.chapter,
     sharing.chapter,
     plugins.chapter,
+    tool_calls.plugins_chapter,
     environments.chapter,
     environment_builds.chapter,
     environment_tasks.chapter,

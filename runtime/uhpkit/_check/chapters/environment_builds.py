@@ -110,7 +110,7 @@ async def snapshot(server: Server) -> str:
     return "setup.sh found the source, and neither folder"
 
 
-@chapter.check("ENV-7", python_project, official="EN-03")
+@chapter.check("ENV-7", python_project)
 async def setup_runs_last(server: Server, built: Built) -> str:
     """A requirements.txt gives a virtual environment, before setup.sh runs."""
     expect(_logged(built.record, "venv") == "yes", "setup.sh found no working .venv")

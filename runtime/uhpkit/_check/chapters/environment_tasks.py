@@ -22,14 +22,15 @@ from uhpkit._check.registry import Chapter, scenario
 from uhpkit._check.replies import Json, Reply
 from uhpkit._check.scenarios import BRIEF, post_harness, usable_base
 from uhpkit._check.server import Server
-from uhpkit._check.verdicts import assume, expect, expect_equal
+from uhpkit._check.verdicts import assume, expect, expect_equal, expect_not_stopped
 
 chapter = Chapter("environments", needs="environments")
 
 _PROBE = "uhpkit-probe.sh"
 _MARK = "uhpkit-mark.txt"
 """What the probe leaves in its working directory."""
-# A comment, so that a harness that is only a shell can take the prompt too.
+# Comments, so that a harness that is only a shell can take the prompts too.
+_BRIEF = f"# {BRIEF}"
 _REQUEST = "# Run this shell line, and answer with its whole output:"
 
 
@@ -68,6 +69,7 @@ async def _run(project: Project, command: str) -> Probed:
     # An agent with no shell can make up an output, but not a digest.
     line = f"printf {shlex.quote(project.id)}|sha256sum; {command} 2>&1; true"
     response = (await _submit(project, f"{_REQUEST}\n{line}")).ok()
+    expect_not_stopped(response)
     text = "\n".join(_strings(response["output"]))
     digest = hashlib.sha256(project.id.encode()).hexdigest()
     return Probed(project, response, digest in text, text)
@@ -99,7 +101,7 @@ async def probing_task(server: Server, other: Project) -> Probed:
     return await _run(project, f"sh {project.mounted(_PROBE)}")
 
 
-@chapter.check("ENV-12", official="EN-05")
+@chapter.check("ENV-12")
 async def unknown_for_task(server: Server) -> str:
     """A task that names an unknown environment is refused."""
     reply = await server.submit(BRIEF, metadata={"environment": NO_ENVIRONMENT})
@@ -115,7 +117,7 @@ async def unbuilt_for_task(server: Server) -> str:
     return "409 environment_not_ready"
 
 
-@chapter.check("ENV-12", usable_base, official="EN-06")
+@chapter.check("ENV-12", usable_base, official="EN-05")
 async def unknown_for_harness(server: Server, base: str) -> str:
     """A harness cannot be given an unknown environment."""
     made = (await post_harness(server, base)).ok()
@@ -128,7 +130,7 @@ async def unknown_for_harness(server: Server, base: str) -> str:
     return "404 environment_not_found for POST and PUT"
 
 
-@chapter.check("ENV-12", usable_base, built_project, official="EN-06", tasks=1)
+@chapter.check("ENV-12", usable_base, built_project, official="EN-05 EN-06", tasks=1)
 async def harness_default(server: Server, base: str, project: Project) -> str:
     """A harness's tasks get its environment, which lists the harness."""
     made = (await post_harness(server, base, environment=project.id)).ok()
@@ -136,8 +138,8 @@ async def harness_default(server: Server, base: str, project: Project) -> str:
     users = (await server.get(f"{project.path}/harnesses")).ok()["harnesses"]
     is_listed = made["id"] in [each["id"] for each in users]
     expect(is_listed, "the environment does not list the harness")
-    reply = await server.submit(BRIEF, metadata={"harness_id": made["id"]})
-    _expect_reported(reply.ok(), project)
+    response = await server.run(_BRIEF, metadata={"harness_id": made["id"]})
+    _expect_reported(response, project)
     return "listed, and inherited by a task"
 
 
@@ -147,11 +149,11 @@ async def task_overrides(server: Server, base: str, project: Project) -> str:
     unbuilt = await new_project(server)
     made = (await post_harness(server, base, environment=unbuilt.id)).ok()
     metadata = {"harness_id": made["id"], "environment": project.id}
-    _expect_reported((await server.submit(BRIEF, metadata=metadata)).ok(), project)
+    _expect_reported(await server.run(_BRIEF, metadata=metadata), project)
     return "the task ran with its own"
 
 
-@chapter.check("ENV-4", usable_base, official="EN-08")
+@chapter.check("ENV-4", usable_base)
 async def deleted_for_harness(server: Server, base: str) -> str:
     """A harness keeps a deleted environment's id, and its tasks are refused."""
     project = await new_project(server)
@@ -170,8 +172,10 @@ async def task_during_build(server: Server) -> str:
     project = await new_project(server)
     await project.build({EDITION: "one"})
     started = await project.start(SLOW_SETUP)
-    _expect_reported((await _submit(project, BRIEF, background=True)).ok(), project)
+    accepted = (await _submit(project, _BRIEF, background=True)).ok()
+    _expect_reported(accepted, project)
     assume((await project.record(started))["status"] == "building", BUILD_TOO_SOON)
+    expect_not_stopped(await server.final(accepted))
     return "accepted while version 2 was being built"
 
 

@@ -84,7 +84,7 @@ async def fields(server: Server) -> str:
     return f"empty, at {mount}"
 
 
-@chapter.check("ENV-2", official="EN-01", needs=_NEEDS)
+@chapter.check("ENV-2", needs=_NEEDS)
 async def listing(server: Server) -> str:
     """A new environment is listed."""
     project = await new_project(server)

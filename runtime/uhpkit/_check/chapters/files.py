@@ -19,6 +19,7 @@ from uhpkit._check.verdicts import (
     expect,
     expect_equal,
     expect_keys,
+    expect_not_stopped,
     expect_shape,
 )
 from uhpkit_api import models
@@ -27,7 +28,9 @@ chapter = Chapter("files")
 
 
 def _expect_accepted(reply: Reply) -> str:
-    return f"accepted, and the task is {reply.ok(models.Response)['status']}"
+    response = reply.ok(models.Response)
+    expect_not_stopped(response)
+    return f"accepted, and the task is {response['status']}"
 
 
 @chapter.check("FILE-1", official="X-05", needs="files_input", tasks=1)
@@ -37,7 +40,7 @@ async def inline_input(server: Server) -> str:
     return _expect_accepted(await server.submit(with_file(part)))
 
 
-@chapter.check("FILE-2", uploaded_file)
+@chapter.check("FILE-2", uploaded_file, official="X-09")
 async def upload(server: Server, file: Json) -> str:
     """An upload is described with its name and size."""
     expect_shape(file, models.File, "the upload")
@@ -47,7 +50,7 @@ async def upload(server: Server, file: Json) -> str:
     return str(file["id"])
 
 
-@chapter.check("FILE-1", uploaded_file, tasks=1)
+@chapter.check("FILE-1", uploaded_file, official="X-09", tasks=1)
 async def uploaded_input(server: Server, file: Json) -> str:
     """A task takes an upload by its id."""
     return _expect_accepted(await server.submit(with_file({"file_id": file["id"]})))

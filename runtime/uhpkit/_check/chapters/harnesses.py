@@ -99,11 +99,11 @@ async def delete(server: Server, base: str) -> str:
     return "404 afterwards, and not listed"
 
 
-@chapter.check("HARN-5", usable_base, tasks=1)
+@chapter.check("HARN-5", usable_base, official="F-09", tasks=1)
 async def work_outlives_harness(server: Server, base: str) -> str:
     """A deleted harness's responses and sessions stay readable."""
     made = (await post_harness(server, base)).ok()
-    response = (await server.submit(BRIEF, metadata={"harness_id": made["id"]})).ok()
+    response = await server.run(BRIEF, metadata={"harness_id": made["id"]})
     deletion = (await server.delete(paths.of_harness(made))).ok()
     is_retired = deletion.get("sessions") == "retired"
     assume(

@@ -9,11 +9,11 @@ from uhpkit._check.scenarios import (
     BRIEF,
     FINAL_STATUSES,
     LONG,
-    TOO_SOON,
+    assume_running,
     new_idempotency_key,
 )
 from uhpkit._check.server import Server
-from uhpkit._check.verdicts import assume, expect, expect_equal
+from uhpkit._check.verdicts import expect, expect_equal, expect_not_stopped
 
 chapter = Chapter("idempotency", needs="idempotency")
 
@@ -33,7 +33,11 @@ class Keyed(NamedTuple):
 async def keyed_task(server: Server) -> Keyed:
     headers = new_idempotency_key()
     copies = (server.submit(BRIEF, headers=headers) for _ in range(_COPIES))
-    return Keyed(headers, await asyncio.gather(*copies))
+    replies = await asyncio.gather(*copies)
+    for reply in replies:
+        if reply.is_success:
+            expect_not_stopped(reply.json)
+    return Keyed(headers, replies)
 
 
 @chapter.check("TASK-13", keyed_task)
@@ -64,7 +68,7 @@ async def while_busy(server: Server, keyed: Keyed) -> str:
     headers, previous = new_idempotency_key(), keyed.response["id"]
     first = await server.stream(LONG, headers=headers, previous_response_id=previous)
     running = await server.reread(first.first_response())
-    assume(running["status"] == "in_progress", TOO_SOON)
+    assume_running(running)
     repeat = await server.stream(LONG, headers=headers, previous_response_id=previous)
     found = repeat.first_response() if repeat.is_sse else repeat.ok()
     expect_equal(found["id"], running["id"], "the repeat's id")

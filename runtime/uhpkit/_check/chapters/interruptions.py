@@ -17,7 +17,7 @@ from uhpkit._check.scenarios import (
     text_of,
 )
 from uhpkit._check.server import Server
-from uhpkit._check.verdicts import assume, expect, expect_equal
+from uhpkit._check.verdicts import assume, ending_of, expect, expect_equal
 from uhpkit_api import models
 
 chapter = Chapter("interruptions")
@@ -140,10 +140,9 @@ async def cancel_finished(server: Server, response: Json) -> str:
     return f"it is still {response['status']}"
 
 
-def _expect_undisturbed(response: Json, control: Json, cause: str) -> str:
+def _expect_undisturbed(response: Json, cause: str) -> str:
+    """Its callers are given `blocking_task`, so undisturbed tasks are known to run."""
     status = response["status"]
-    if status == "failed":
-        assume(control["status"] != "failed", "undisturbed tasks fail too")
     found = f"after {cause}, the task ended as {status}"
     expect(status in ("completed", "incomplete"), found)
     return found
@@ -152,7 +151,7 @@ def _expect_undisturbed(response: Json, control: Json, cause: str) -> str:
 @chapter.check("STRM-8", dropped_task, blocking_task)
 async def disconnect(server: Server, dropped: Dropped, control: Json) -> str:
     """A task outlives its connection, and its result is stored."""
-    found = _expect_undisturbed(dropped.stored, control, "a disconnect")
+    found = _expect_undisturbed(dropped.stored, "a disconnect")
     assume(dropped.was_running, TOO_SOON)
     expect(dropped.stored["output"], f"{found}, but with no output")
     return found
@@ -171,6 +170,7 @@ async def reattach(server: Server, dropped: Dropped) -> str:
     for number, event in enumerate(stream.events, first):
         expect_equal(event.get("sequence_number"), number, "a resumed sequence_number")
     last = stream.final_response()
+    assume(last["status"] != "failed", ending_of(last))
     expect_equal(last["output"], dropped.stored["output"], "the resumed output")
     return f"events {first} to {first + len(stream.events) - 1} followed"
 
@@ -181,7 +181,7 @@ async def delete_running_response(
 ) -> str:
     """Deleting a running response leaves its task and its stream alone."""
     deleted.reply.ok(models.ResponseDeleted)
-    return _expect_undisturbed(deleted.stream.final_response(), control, "the deletion")
+    return _expect_undisturbed(deleted.stream.final_response(), "the deletion")
 
 
 @chapter.check("TASK-14", deleted_task)
@@ -192,6 +192,9 @@ async def deleted_response_stays_gone(server: Server, deleted: Deleted) -> str:
     for each in (path, f"{path}/input_items", f"{path}?stream=true"):
         (await server.get(each)).expect_status(404)
     assume(deleted.stream.terminal, "the stream broke, so the task's end was not seen")
+    last = deleted.stream.final_response()
+    # It may have failed before the deletion, and so had nothing left to write.
+    assume(last["status"] != "failed", ending_of(last))
     return "404 after its task ended"
 
 

@@ -1,32 +1,27 @@
 """Installing and exporting plugins. No task runs, so no server of theirs starts."""
 
-import json
-
 from uhpkit._check import paths
 from uhpkit._check.registry import Chapter
 from uhpkit._check.replies import Json
 from uhpkit._check.scenarios import MCP_URL, post_harness, usable_base
 from uhpkit._check.server import Server
 from uhpkit._check.verdicts import assume, expect, expect_equal
-from uhpkit._check.wire_files import BINARY, contents, expect_files, skill_manifest
+from uhpkit._check.wire_files import (
+    BINARY,
+    MANIFEST,
+    SCHEMA,
+    contents,
+    expect_files,
+    mcp_file,
+    plugin_package,
+    skill_manifest,
+)
 from uhpkit_api import models
 
 chapter = Chapter("plugins", needs="plugins")
 
-_SCHEMA = "https://agent-plugins.org/schemas/{}/{}.schema.json"
-_MANIFEST = {"$schema": _SCHEMA.format("1.0.0", "plugin"), "name": "kit"}
 _REMOTE = {"type": "streamable-http", "url": MCP_URL}
 _LOCAL = {"type": "stdio", "command": "true", "args": ["${PLUGIN_ROOT}/data"]}
-
-
-def _package(*files: Json, manifest: Json | None = None) -> Json:
-    content = json.dumps(_MANIFEST | (manifest or {}))
-    return {"files": [{"path": "plugin.json", "content": content}, *files]}
-
-
-def _mcp(**servers: object) -> Json:
-    content = {"$schema": _SCHEMA.format("1.0.0", "mcp"), "mcpServers": servers}
-    return {"path": "mcp.json", "content": json.dumps(content)}
 
 
 def _names(owner: Json, field: str) -> list[str]:
@@ -34,8 +29,10 @@ def _names(owner: Json, field: str) -> list[str]:
 
 
 _NOTES = skill_manifest("notes", "skills/notes/")
-_KIT = _package(
-    _mcp(docs=_REMOTE), _NOTES, {"path": "skills/notes/raw.bin", "content_b64": BINARY}
+_KIT = plugin_package(
+    mcp_file(docs=_REMOTE),
+    _NOTES,
+    {"path": "skills/notes/raw.bin", "content_b64": BINARY},
 )
 
 
@@ -56,7 +53,7 @@ async def _expect_kit(server: Server, harness: Json) -> None:
 async def schemas(server: Server) -> str:
     """Discovery names the manifest schemas that the server installs."""
     found = server.discovery.get("plugin_schemas") or []
-    expect(_MANIFEST["$schema"] in found, f"plugin_schemas {found} lacks 1.0.0")
+    expect(MANIFEST["$schema"] in found, f"plugin_schemas {found} lacks 1.0.0")
     return f"{found}"
 
 
@@ -79,7 +76,9 @@ async def derived(server: Server, base: str) -> str:
 @chapter.check("PLUG-6", usable_base, official="P-02")
 async def placeholders(server: Server, base: str) -> str:
     """A stdio server is reported with its placeholders as they were written."""
-    reply = await post_harness(server, base, plugins=[_package(_mcp(tool=_LOCAL))])
+    reply = await post_harness(
+        server, base, plugins=[plugin_package(mcp_file(tool=_LOCAL))]
+    )
     is_refused = reply.status == 422 and "unsupported_transport" in reply.text
     assume(not is_refused, f"the base {base} runs no stdio servers")
     [found] = reply.ok()["plugins"][0]["mcpServers"]
@@ -103,8 +102,11 @@ async def invalid_package(server: Server, base: str) -> str:
     """A missing manifest, a bad name or an escaping path is plugin_invalid."""
     for flaw, plugin in (
         ("no plugin.json", {"files": [_NOTES]}),
-        ("a bad name", _package(manifest={"name": "No Name"})),
-        ("an escaping path", _package({"path": "../uhpkit-check.md", "content": "ok"})),
+        ("a bad name", plugin_package(manifest={"name": "No Name"})),
+        (
+            "an escaping path",
+            plugin_package({"path": "../uhpkit-check.md", "content": "ok"}),
+        ),
     ):
         reply = await post_harness(server, base, plugins=[plugin])
         reply.request += f" with {flaw}"
@@ -115,7 +117,7 @@ async def invalid_package(server: Server, base: str) -> str:
 @chapter.check("PLUG-4", usable_base, official="P-09")
 async def unknown_schema(server: Server, base: str) -> str:
     """A manifest of an unknown version is refused with the supported ones."""
-    plugin = _package(manifest={"$schema": _SCHEMA.format("99.0.0", "plugin")})
+    plugin = plugin_package(manifest={"$schema": SCHEMA.format("99.0.0", "plugin")})
     reply = await post_harness(server, base, plugins=[plugin])
     detail = reply.refused(422, "unsupported_plugin_schema")
     offered = server.discovery.get("plugin_schemas")
@@ -128,9 +130,9 @@ async def unknown_schema(server: Server, base: str) -> str:
 @chapter.check("PLUG-5", usable_base, official="P-07")
 async def skipped_parts(server: Server, base: str) -> str:
     """A bad server or skill costs only itself, and is listed in skipped."""
-    servers = _mcp(docs=_REMOTE, bad={"type": "streamable-http"})
+    servers = mcp_file(docs=_REMOTE, bad={"type": "streamable-http"})
     bad_skill = skill_manifest("other", "skills/bad/")
-    harness = await _install(server, base, _package(servers, _NOTES, bad_skill))
+    harness = await _install(server, base, plugin_package(servers, _NOTES, bad_skill))
     [plugin] = harness["plugins"]
     loaded = _names(plugin, "mcpServers") + _names(plugin, "skills")
     expect_equal(loaded, ["docs", "notes"], "what loaded")
@@ -158,7 +160,9 @@ async def component_conflict(server: Server, base: str) -> str:
 @chapter.check("PLUG-11", usable_base, official="P-10")
 async def name_conflict(server: Server, base: str) -> str:
     """Two plugins of one name are plugin_conflict."""
-    reply = await post_harness(server, base, plugins=[_package(), _package()])
+    reply = await post_harness(
+        server, base, plugins=[plugin_package(), plugin_package()]
+    )
     reply.refused(409, "plugin_conflict")
     return "409 plugin_conflict"
 

@@ -30,7 +30,7 @@ _MOST_PAGES = 20
 
 @scenario(blocking_task, tasks=1)
 async def second_turn(server: Server, first: Json) -> Json:
-    return (await server.submit(BRIEF, previous_response_id=first["id"])).ok()
+    return await server.run(BRIEF, previous_response_id=first["id"])
 
 
 @chapter.check("SESS-1", blocking_task, second_turn, official="C-01")

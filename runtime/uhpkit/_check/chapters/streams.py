@@ -4,7 +4,13 @@ from uhpkit._check.registry import Chapter, scenario
 from uhpkit._check.replies import TERMINAL_EVENTS, Json, Stream
 from uhpkit._check.scenarios import BRIEF, FINAL_STATUSES, blocking_task, text_of
 from uhpkit._check.server import Server
-from uhpkit._check.verdicts import assume, expect, expect_equal, expect_shape
+from uhpkit._check.verdicts import (
+    assume,
+    expect,
+    expect_equal,
+    expect_not_stopped,
+    expect_shape,
+)
 from uhpkit_api import models
 
 chapter = Chapter("streams", needs="streaming")
@@ -17,6 +23,10 @@ _TOO_SHORT_TO_TELL_SECONDS = 0.5
 async def streamed_task(server: Server) -> Stream:
     stream = await server.stream(BRIEF)
     await stream.until_end()
+    # A missing or malformed ending is left to the checks that are about it.
+    last = stream.terminal and stream.terminal.get("response")
+    if isinstance(last, dict):
+        expect_not_stopped(last)
     return stream
 
 

@@ -11,15 +11,19 @@ from uhpkit._check.scenarios import (
     FINAL_STATUSES,
     LONG,
     TOO_SOON,
+    assume_running,
+    blocking_call,
     blocking_task,
 )
 from uhpkit._check.server import Server
 from uhpkit._check.verdicts import (
     Failed,
     assume,
+    ending_of,
     expect,
     expect_equal,
     expect_keys,
+    expect_not_stopped,
     expect_shape,
 )
 from uhpkit_api import models
@@ -53,7 +57,14 @@ def _ignored_fields(response: Json) -> list[str]:
     return sorted(response["metadata"].get("ignored_fields") or ())
 
 
-@chapter.check("TASK-6", blocking_task, official="T-01 T-07")
+@chapter.check("TASK-1", blocking_call)
+async def completes(server: Server, response: Json) -> str:
+    """A plain task completes."""
+    expect(response.get("status") == "completed", ending_of(response))
+    return f"completed, with {len(response['output'])} item(s) of output"
+
+
+@chapter.check("TASK-6", blocking_call, official="T-01 T-07")
 async def response_fields(server: Server, response: Json) -> str:
     """A response fits its schema, and has every field that is always present."""
     expect_shape(response, models.Response, "the response")
@@ -67,7 +78,7 @@ async def response_fields(server: Server, response: Json) -> str:
     return f"{response['id']} is whole"
 
 
-@chapter.check("TASK-11", blocking_task, official="T-02")
+@chapter.check("TASK-11", blocking_call, official="T-02")
 async def blocking_is_final(server: Server, response: Json) -> str:
     """A blocking call returns a response that has ended."""
     status = response.get("status")
@@ -90,6 +101,7 @@ async def unknown_model(server: Server) -> str:
     if not reply.is_success:
         reply.refused(422, "model_unavailable")
         return "422 model_unavailable"
+    expect_not_stopped(reply.ok())
     model, metadata = reply.ok()["model"], reply.ok()["metadata"]
     expect(model != wanted, f"the response says that {wanted} ran")
     expect_equal(metadata.get("requested_model"), wanted, "requested_model")
@@ -147,6 +159,7 @@ async def unused_fields_accepted(server: Server, reply: Reply) -> str:
 @chapter.check("TASK-2", task_with_unused_fields, official="T-09")
 async def unused_fields_reported(server: Server, reply: Reply) -> str:
     """Reserved and unknown fields are listed in metadata.ignored_fields."""
+    expect_not_stopped(reply.ok())
     found = _ignored_fields(reply.ok())
     expect_equal(found, sorted(_UNUSED_FIELDS), "ignored_fields")
     return f"ignored_fields is {found}"
@@ -167,16 +180,17 @@ async def unknown_harness(server: Server) -> str:
     return "404 harness_not_found"
 
 
-@chapter.check("TASK-11", tasks=1)
-async def background(server: Server) -> str:
+@chapter.check("TASK-11", blocking_task, official="T-11", tasks=1)
+async def background(server: Server, control: Json) -> str:
     """A background call returns while its task runs."""
     reply = await server.submit(LONG, background=True)
     seconds, status = time.monotonic() - reply.sent_at, reply.ok()["status"]
+    expect(status != "failed", ending_of(reply.ok()))
     if status != "in_progress":
         assume(seconds > _TOO_SHORT_TO_TELL_SECONDS, TOO_SOON)
     expect(status == "in_progress", f"it waited {seconds:.1f} s, until {status}")
-    await server.reread(reply.ok())
-    return f"accepted in {seconds:.2f} s"
+    assume_running(await server.reread(reply.ok()))
+    return f"accepted in {seconds:.2f} s, and read back as in_progress"
 
 
 @chapter.check("TASK-10", task_short_of_time)
