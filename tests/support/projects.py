@@ -53,6 +53,10 @@ class Project:
         assert record["status"] == status, record["error"] + record["log"]
         return record
 
+    def versions(self):
+        """Builds, and gives the version of each package that was installed."""
+        return {each["name"]: each["version"] for each in self.build()["packages"]}
+
     def start_held(self):
         """A build that has reached its script, and stays there."""
         self.put("setup.sh", "echo holding; sleep 120")

@@ -73,6 +73,11 @@ def scripts(home: Path) -> list[str]:
     return ["sh", "-c", _SCRIPTS, str(home / "apt")]
 
 
+def clean(home: Path) -> list[str]:
+    """apt's caches can hold its sources' logins, which later stages must not read."""
+    return ["rm", "-rf", str(home / "apt")]
+
+
 def link(target: Path, scripts: str) -> list[str]:
     """It makes the links that stand in for an installation at the root."""
     return ["sh", "-c", _LINK, str(target), *_alternatives(scripts)]

@@ -14,6 +14,7 @@ from uhpkit._store.sources import Entry
 
 SETUP = "setup.sh"
 _INSTALLED = frozenset((".venv", "node_modules"))
+_MANIFESTS = ("pyproject.toml", "setup.cfg")
 _CHUNK_BYTES = 256 * 1024
 _MAX_SCRIPT_BYTES = 1024 * 1024
 
@@ -65,6 +66,9 @@ def copy_out(
         place.chmod(0o755 if entry.is_program else 0o644)
         if entry.path == SETUP and entry.bytes <= _MAX_SCRIPT_BYTES:
             _make_runnable(place)
+        elif place.name in _MANIFESTS and entry.bytes <= _MAX_SCRIPT_BYTES:
+            # pip and setuptools cannot read these with a byte order mark.
+            place.write_bytes(place.read_bytes().removeprefix(codecs.BOM_UTF8))
 
 
 def _make_runnable(script: Path) -> None:

@@ -10,9 +10,12 @@ from pathlib import Path
 
 from uhpkit import _threads
 from uhpkit._engine import workspace
-from uhpkit._environments import blobs, mounts, registries, toolchain, workshop
-from uhpkit._environments.installing import BuildFailed, Installer
+from uhpkit._environments import blobs, mounts, registries, toolchain
+from uhpkit._environments.installing import Installer
 from uhpkit._environments.journal import Journal
+from uhpkit._environments.masking import Mask
+from uhpkit._environments.steps import BuildFailed, Steps
+from uhpkit._environments.workshop import Workshops
 from uhpkit._json import dumps
 from uhpkit._sandbox.cells import Sandbox
 from uhpkit._settings import Settings
@@ -41,6 +44,7 @@ class Builder:
         self._metrics = metrics
         self._database, self._folder = database, folder
         self._sandbox, self._settings = sandbox, settings
+        self.workshops = Workshops(settings, folder.scratch)
 
     async def run(self, key: builds.Key) -> None:
         """Make a version. Cancelling this fails the build."""
@@ -98,7 +102,7 @@ class Builder:
                 row = await self._database.read(builds.order, key)
                 return await self._make(key, row, journal) if row else INTERRUPTED
         except BuildFailed as error:
-            return builds.Result(str(error))
+            return builds.Result(journal.mask.over(str(error)))
         except TimeoutError:
             return builds.Result(
                 f"The build took more than the limit of {seconds:g} s."
@@ -120,12 +124,15 @@ class Builder:
         )
         await _threads.to_the_end(copy, stop.set)
         tools = await asyncio.to_thread(toolchain.find)
-        access, mount = registries.for_pip_and_npm(), mounts.place(row.slug)
+        listed = self.workshops.variables
+        access = registries.for_pip_and_npm(listed)
+        journal.mask = Mask.of(access)
         config = models.EnvironmentCreate.model_validate_json(row.config)
-        scratch = self._folder.scratch
-        async with workshop.opened(self._sandbox, scratch, access.npmrc) as shop:
-            installer = Installer(shop, access, tools, journal, target, mount)
-            packages = await installer.install(config)
+        async with self.workshops.open(access) as shop:
+            steps = Steps(shop, access, tools, journal, target, mounts.place(row.slug))
+            packages = await Installer(steps, registries.for_apt(listed)).install(
+                config
+            )
         files, size = await asyncio.to_thread(_measure, target)
         if size > (most := self._settings.max_environment_bytes):
             raise BuildFailed(f"The version is larger than the limit of {most} bytes.")

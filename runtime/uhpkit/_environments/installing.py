@@ -1,156 +1,128 @@
-"""The steps of a build (ENV-7). Each runs in the sandbox, with the version at its mount."""
+"""The stages of a build, in their order (ENV-7)."""
 
 import os
-import shlex
 import shutil
-import tomllib
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from uhpkit._environments import apt, blobs, mounts, registries
-from uhpkit._environments.journal import Journal
-from uhpkit._environments.toolchain import Toolchain
-from uhpkit._environments.workshop import Workshop
+from uhpkit import _threads
+from uhpkit._environments import apt, blobs, npm, pip, python_layout, registries
+from uhpkit._environments.steps import BuildFailed, Steps
 from uhpkit._json import loads
 from uhpkit._sandbox.view import View
 from uhpkit_api import models
 
-_MAX_MANIFEST_BYTES = 1024 * 1024
 _MAX_SHEBANG_BYTES = 256
 _APT, _HIDDEN_APT = "apt", ".uhpkit-apt"
-
-
-class BuildFailed(Exception):
-    """Its message is for the environment's owner."""
+_UNREAD_REQUIREMENTS = (
+    *("Pipfile", "environment.yml", "environment.yaml"),
+    *("requirements.in", "requirements/*.txt"),
+)
+_UNREAD_LOCKS = {"pdm.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"}
 
 
 class Installer:
-    def __init__(
-        self,
-        shop: Workshop,
-        access: registries.Access,
-        tools: Toolchain,
-        journal: Journal,
-        folder: Path,
-        mount: Path,
-    ) -> None:
-        self._shop, self._tools, self._journal = shop, tools, journal
-        self._mount = mount
-        self._writable = {shop.home: shop.home, mount: folder}
-        inside = replace(shop.view(access), cwd=mount, writable=self._writable)
-        self._view = mounts.led_by(inside, mount)
-        self._python = str(mount / ".venv/bin/python")
-        # Read now: once the project's code has run, nothing in there can be trusted.
-        self._files = {each.name for each in folder.iterdir() if each.is_file()}
-        self._is_package = "pyproject.toml" in self._files and _is_package(folder)
-        self._shell = _shell(folder) if blobs.SETUP in self._files else None
+    def __init__(self, steps: Steps, apt_access: registries.Access) -> None:
+        self._steps, self._apt_access = steps, apt_access
+        self._files: set[str] = set()
+        self._layout: python_layout.Layout | None = None
+        self._shell: list[str] = []
 
     async def install(
         self, config: models.EnvironmentCreate
     ) -> list[models.EnvironmentPackage]:
-        declared = config.packages or models.PackageSpecs()
+        steps, declared = self._steps, config.packages or models.PackageSpecs()
+        await _threads.to_the_end(lambda: self._read_project(declared))
+        for name in sorted(self._files & _UNREAD_LOCKS):
+            steps.journal.say(
+                f"{name} is not read, so other versions may be installed."
+            )
         # First, as the others may need its libraries, and only it sees apt's secrets.
         found = await self._system_packages(declared.apt) if declared.apt else []
         version = config.runtime.python if config.runtime else None
         await self._python_packages(declared.pip or [], version, has_apt=bool(found))
-        await self._node_packages(declared.npm or [])
+        await npm.install(steps, self._files, declared.npm or [])
         if self._shell:
-            self._journal.begin(blobs.SETUP)
-            await self._run(blobs.SETUP, [*self._shell, str(self._mount / blobs.SETUP)])
-        self._journal.begin("finishing")
+            steps.journal.begin(blobs.SETUP)
+            await steps.run(blobs.SETUP, [*self._shell, str(steps.mount / blobs.SETUP)])
+        steps.journal.begin("finishing")
         return [*await self._pip_list(), *await self._npm_list(), *found]
 
-    def _begin(self, stage: str, manager: str) -> None:
-        self._journal.begin(stage)
-        if not self._tools.has(manager):
-            raise BuildFailed(f"The project needs {manager}, which this server lacks.")
-
-    async def _run(
-        self, name: str, command: Sequence[str], view: View | None = None
-    ) -> None:
-        write = self._journal.write
-        if status := await self._shop.run(command, view or self._view, write, write):
-            raise BuildFailed(f"{name} exited with status {status}; see the log.")
+    def _read_project(self, declared: models.PackageSpecs) -> None:
+        """Before any of its code runs, as nothing in its folder can be trusted after."""
+        folder = self._steps.folder
+        self._files = {each.name for each in folder.iterdir() if each.is_file()}
+        self._layout = python_layout.prepare(folder, self._steps.mount)
+        self._shell = _shell(folder) if blobs.SETUP in self._files else []
+        if self._layout:
+            pip.prepare(self._steps, self._layout)
+        npm.prepare(self._steps)
+        has_requirements = self._layout or "requirements.txt" in self._files
+        if not (has_requirements or declared.pip or self._shell):
+            _refuse_unread_requirements(folder)
 
     async def _system_packages(
         self, specs: list[str]
     ) -> list[models.EnvironmentPackage]:
-        self._begin("system packages", "apt")
-        home = self._shop.home
-        view = replace(self._shop.view(registries.for_apt()), writable=self._writable)
-        await self._run("apt-get update", apt.command("apt-get", home, "update"), view)
-        await self._run("apt-get install", apt.download(home, specs), view)
-        said = await self._shop.capture(apt.unpack(home, self._mount / _APT), view)
-        self._journal.say(said.output + said.complaints)
+        steps = self._steps
+        steps.begin("system packages", "apt")
+        home, target = steps.shop.home, steps.mount / _APT
+        view = replace(steps.shop.view(self._apt_access), writable=steps.writable)
+        await steps.run("apt-get update", apt.command("apt-get", home, "update"), view)
+        await steps.run("apt-get install", apt.download(home, specs), view)
+        said = await steps.shop.capture(apt.unpack(home, target), view)
+        steps.journal.say(said.output + said.complaints)
         if said.status:
             raise BuildFailed("The system packages could not be unpacked; see the log.")
-        scripts = (await self._shop.capture(apt.scripts(home), view)).output
-        await self._run("linking", apt.link(self._mount / _APT, scripts), view)
+        scripts = (await steps.shop.capture(apt.scripts(home), view)).output
+        await steps.run("linking", apt.link(target, scripts), view)
+        await steps.run("rm", apt.clean(home), view)
         rows = (line.partition("\t") for line in said.output.splitlines())
         return [_package("apt", name, version) for name, _, version in rows]
 
     async def _python_packages(
         self, specs: list[str], version: str | None, *, has_apt: bool
     ) -> None:
-        # Declared packages go last, so that their pins are the ones that hold.
-        installs = [
-            *[["--requirement", "requirements.txt"]]
-            * ("requirements.txt" in self._files),
-            *[["."]] * self._is_package,
-            *[["--", *specs]] * bool(specs),
-        ]
-        if not (installs or version):
+        steps, has_requirements = self._steps, "requirements.txt" in self._files
+        if not (has_requirements or self._layout or specs or version):
             return
-        self._begin("python packages", "pip")
-        pythons = self._tools.pythons
-        if not (python := pythons.get(version or next(iter(pythons)))):
-            raise BuildFailed(f"This server no longer has Python {version}.")
+        steps.begin("python packages", "pip")
+        python = pip.choose_python(steps, version, self._layout)
         # The project's modules must not stand in for those that pip imports.
-        view = replace(self._view, leading={**self._view.leading, "PYTHONPATH": ()})
-        await self._run("venv", [python.program, "-I", "-m", "venv", ".venv"], view)
+        view = replace(steps.view, leading={**steps.view.leading, "PYTHONPATH": ()})
+        await steps.run("venv", [python.program, "-I", "-m", "venv", ".venv"], view)
         if has_apt:
             # setuptools would take that folder for one of the project's own packages.
             view = await self._move(_APT, _HIDDEN_APT, view)
-        for words in installs:
-            self._journal.say(f"$ pip install {shlex.join(words)}")
-            command = [self._python, "-I", "-m", "pip", "install", *words]
-            await self._run("pip install", command, view)
+        installer = pip.Pip(steps, view)
+        if has_requirements:
+            await installer.install("--requirement", "requirements.txt")
+        if self._layout:
+            await installer.install_project(self._layout)
+        if specs:  # Last, so that their pins are the ones that hold.
+            await installer.install("--", *specs)
         if has_apt:
             await self._move(_HIDDEN_APT, _APT, view)
 
     async def _move(self, old: str, new: str, view: View) -> View:
         """Renames a folder of the version, and gives a view whose paths follow it."""
-        await self._run("mv", ["mv", "-T", old, new])
-        before, after = (f"{self._mount / each}/" for each in (old, new))
+        await self._steps.run("mv", ["mv", "-T", old, new])
+        before, after = (f"{self._steps.mount / each}/" for each in (old, new))
         leading = {
             name: [each.replace(before, after, 1) for each in folders]
             for name, folders in view.leading.items()
         }
         return replace(view, leading=leading)
 
-    async def _node_packages(self, specs: list[str]) -> None:
-        is_locked = self._files & {"package-lock.json", "npm-shrinkwrap.json"}
-        installs = [
-            *[["ci" if is_locked else "install"]] * ("package.json" in self._files),
-            *[["install", "--", *specs]] * bool(specs),
-        ]
-        if installs:
-            self._begin("node packages", "npm")
-        for words in installs:
-            self._journal.say(f"$ npm {shlex.join(words)}")
-            await self._run(
-                f"npm {words[0]}", ["npm", f"--prefix={self._mount}", *words]
-            )
-
     def _holds(self, name: str) -> bool:
-        return os.path.lexists(self._writable[self._mount] / name)
+        return os.path.lexists(self._steps.folder / name)
 
     async def _pip_list(self) -> list[models.EnvironmentPackage]:
         if self._holds(".venv"):
-            command = [self._python, "-I", "-m", "pip", "list", "--format=json"]
-            said = await self._shop.capture(command, self._view)
+            python = str(self._steps.mount / ".venv/bin/python")
+            command = [python, "-I", "-m", "pip", "list", "--format=json"]
+            said = await self._steps.shop.capture(command, self._steps.view)
             with suppress(ValueError, LookupError, TypeError):
                 found = loads(said.output)
                 return [
@@ -160,7 +132,8 @@ class Installer:
 
     async def _npm_list(self) -> list[models.EnvironmentPackage]:
         if self._holds("node_modules"):
-            said = await self._shop.capture(["npm", "ls", "--json"], self._view)
+            command = ["npm", "ls", "--json"]
+            said = await self._steps.shop.capture(command, self._steps.view)
             with suppress(ValueError, LookupError, TypeError, AttributeError):
                 found = loads(said.output)["dependencies"].items()
                 return [
@@ -181,13 +154,12 @@ def _shell(folder: Path) -> list[str]:
     return named or ["bash" if shutil.which("bash") else "sh"]
 
 
-def _is_package(folder: Path) -> bool:
-    """False for a pyproject.toml that only configures tools. pip explains a broken one."""
-    with (
-        suppress(ValueError, RecursionError),
-        (folder / "pyproject.toml").open("rb") as file,
-    ):
-        tables = tomllib.loads(file.read(_MAX_MANIFEST_BYTES).decode("utf-8-sig"))
-        has_script = (folder / "setup.py").exists()
-        return has_script or bool(tables.keys() & {"project", "build-system"})
-    return True
+def _refuse_unread_requirements(folder: Path) -> None:
+    """Otherwise the build would be ready with none of the project's packages."""
+    for pattern in _UNREAD_REQUIREMENTS:
+        for file in sorted(folder.glob(pattern)):
+            raise BuildFailed(
+                f"The project lists its packages in {file.relative_to(folder)}, which a"
+                " build does not read. Add a requirements.txt or a setup.sh, or declare"
+                " pip packages."
+            )

@@ -2,11 +2,14 @@
 
 import asyncio
 
+from uhpkit._environments.masking import Mask
+
 _GAP = b"\n[the log is over its limit, so its middle is left out]\n"
 
 
 class Journal:
     def __init__(self, max_bytes: int) -> None:
+        self.mask = Mask()
         self.stage = ""
         self.has_news = asyncio.Event()
         self._half = (max_bytes - len(_GAP)) // 2
@@ -19,7 +22,9 @@ class Journal:
         return bytes(head + _GAP * self._has_gap + tail)
 
     def write(self, chunk: bytes) -> None:
-        self._kept += chunk
+        # A secret may have begun in the chunk before.
+        start = max(len(self._kept) - self.mask.longest, 0)
+        self._kept[start:] = self.mask.over_bytes(bytes(self._kept[start:]) + chunk)
         # The end is kept, since that is where a failure is explained.
         if len(self._kept) > 2 * self._half:
             del self._kept[self._half : -self._half]

@@ -4,16 +4,14 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
-from uhpkit._environments import apt, registries, toolchain, workshop
+from uhpkit._environments import apt, registries, toolchain
 from uhpkit._environments.names import Spec
-from uhpkit._environments.workshop import Workshop
+from uhpkit._environments.workshop import Workshop, Workshops
 from uhpkit._json import loads
-from uhpkit._sandbox.cells import Sandbox
 from uhpkit._sandbox.view import View
 
 _SECONDS = 45
@@ -29,8 +27,9 @@ _UNKNOWN, _UNREACHABLE = Listing(False), Listing(None)
 
 
 async def _pip(shop: Workshop, view: View, spec: Spec) -> Listing:
-    program, has_pip = next(iter(toolchain.find().pythons.values()))
-    if not has_pip:
+    python = next(iter(toolchain.find().pythons.values()))
+    program = python.program
+    if not python.has_pip:
         await shop.capture([program, "-m", "venv", "venv"], view)
         program = str(shop.home / "venv/bin/python")
     options = ("--pre", "--ignore-requires-python", "--retries=0", "--timeout=15")
@@ -85,12 +84,11 @@ _CLIENTS: dict[str, Callable[[Workshop, View, Spec], Awaitable[Listing]]] = {
 }
 
 
-async def look_up(
-    sandbox: Sandbox, scratch: Path, manager: str, spec: Spec
-) -> dict[str, Any]:
+async def look_up(workshops: Workshops, manager: str, spec: Spec) -> dict[str, Any]:
     listing, error = _UNREACHABLE, ""
-    access = registries.for_apt() if manager == "apt" else registries.for_pip_and_npm()
-    async with workshop.opened(sandbox, scratch, access.npmrc) as shop:
+    find_access = registries.for_apt if manager == "apt" else registries.for_pip_and_npm
+    access = find_access(workshops.variables)
+    async with workshops.open(access) as shop:
         with suppress(TimeoutError):
             asking = _CLIENTS[manager](shop, shop.view(access), spec)
             listing = await asyncio.wait_for(asking, _SECONDS)

@@ -1,14 +1,15 @@
 """The operator's registry settings, as a sandboxed package manager needs them."""
 
 import configparser
+import netrc
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _NETWORK = (
@@ -25,39 +26,99 @@ _NPM = re.compile(
     r"|nodedir|fetch[-_].+",
     re.IGNORECASE,
 )
+_PIP_SOURCES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS")
 _APT = ("/etc/apt", "/etc/dpkg", "/var/lib/dpkg/status", "/var/lib/dpkg/arch")
+_URL_LOGIN = re.compile(r"://([^/@\s]+)@")
+_NPM_LOGIN = re.compile(r"(?im)_(?:auth|authToken|password)\s*=\s*[\"']?([^\s\"']+)")
+
+
+class Login(NamedTuple):
+    host: str
+    user: str
+    password: str
 
 
 class Access(NamedTuple):
     env: dict[str, str]
     paths: list[Path]
     npmrc: str = ""
+    logins: tuple[Login, ...] = ()
+
+    def netrc(self) -> str:
+        lines = (map(_netrc_word, each) for each in self.logins)
+        return "".join("machine {} login {} password {}\n".format(*e) for e in lines)
+
+    def secrets(self) -> Iterator[str]:
+        """The passwords and tokens in these settings."""
+        text = "\n".join([self.npmrc, *(f"{k}={v}" for k, v in self.env.items())])
+        yield from _NPM_LOGIN.findall(text)
+        logins = [each.partition(":")[::2] for each in _URL_LOGIN.findall(text)]
+        logins += [(each.user, each.password) for each in self.logins]
+        for user, password in logins:
+            secret = password or user  # A token can take the user's place.
+            yield from (secret, unquote(secret))
 
 
-def network() -> Access:
+def network(listed: Mapping[str, str]) -> Access:
+    """`listed`, here and below, is what `build_env` gives. It has the last word."""
     env = {name: os.environ[name] for name in _NETWORK if name in os.environ}
-    return Access(env, list(_local_paths(env.values())))
+    env |= {name: listed[name] for name in _NETWORK if name in listed}
+    return Access(env | dict(listed), list(_local_paths(env.values())))
 
 
-def for_pip_and_npm() -> Access:
-    env = network().env | _pip_files()
-    for name, value in os.environ.items():
+def for_pip_and_npm(listed: Mapping[str, str]) -> Access:
+    variables = {**os.environ, **listed}
+    env = _pip_files(variables)
+    for name, value in variables.items():
         is_npms = name.lower().startswith("npm_config_") and _NPM.fullmatch(name[11:])
         if is_npms or _PIP.fullmatch(name):
             env[name] = value
-    lines = list(_npm_lines())
+    lines = list(_npm_lines(variables))
     values = [*env.values(), *(line.partition("=")[2] for line in lines)]
-    return Access(env, list(_local_paths(values)), "\n".join(lines))
+    common = network(listed)
+    return Access(
+        env | common.env,
+        [*common.paths, *_local_paths(values)],
+        "\n".join(lines),
+        _logins(env, listed),
+    )
 
 
-def for_apt() -> Access:
-    env = network().env | {k: v for k, v in os.environ.items() if k == "APT_CONFIG"}
-    return Access(env, [*map(Path, _APT), *_local_paths(env.values())])
+def for_apt(listed: Mapping[str, str]) -> Access:
+    own = {k: v for k, v in {**os.environ, **listed}.items() if k == "APT_CONFIG"}
+    common = network(listed)
+    paths = [*map(Path, _APT), *common.paths, *_local_paths(own.values())]
+    return Access(own | common.env, paths)
 
 
-def _pip_files() -> dict[str, str]:
-    home, named = Path.home(), os.environ.get("PIP_CONFIG_FILE", "")
-    own = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
+def _logins(pip: Mapping[str, str], listed: Mapping[str, str]) -> tuple[Login, ...]:
+    """The server's own .netrc also has logins for other services, which stay behind."""
+    file = listed.get("NETRC") or os.environ.get("NETRC") or "~/.netrc"
+    try:
+        machines = netrc.netrc(os.path.expanduser(file)).hosts
+    except (OSError, netrc.NetrcParseError):  # pip would go without it too.
+        return ()
+    hosts = set()
+    for url in " ".join(pip.get(name, "") for name in _PIP_SOURCES).split():
+        with suppress(ValueError):
+            hosts.add(urlsplit(url).hostname)
+    return tuple(
+        Login(host, user or account or "", password or "")
+        for host, (user, account, password) in machines.items()
+        if host in hosts or "NETRC" in listed
+    )
+
+
+def _netrc_word(text: str) -> str:
+    """Quoted only where it must be, as Python before 3.11 and old curl read no quotes."""
+    if re.fullmatch(r'[^\s"\\]+', text):
+        return text
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+
+
+def _pip_files(variables: Mapping[str, str]) -> dict[str, str]:
+    home, named = Path.home(), variables.get("PIP_CONFIG_FILE", "")
+    own = Path(variables.get("XDG_CONFIG_HOME") or home / ".config")
     folders = ("/etc/xdg/pip", "/etc", home / ".pip", own / "pip", sys.prefix)
     files = [*(Path(each, "pip.conf") for each in folders), Path(named)]
     parser = configparser.RawConfigParser()
@@ -72,8 +133,8 @@ def _pip_files() -> dict[str, str]:
     return {name: value for name, value in found.items() if _PIP.fullmatch(name)}
 
 
-def _npm_lines() -> Iterator[str]:
-    named = {name.lower(): value for name, value in os.environ.items()}
+def _npm_lines(variables: Mapping[str, str]) -> Iterator[str]:
+    named = {name.lower(): value for name, value in variables.items()}
     system = [Path(each, "etc/npmrc") for each in ("/", "/usr", "/usr/local")]
     files = (
         *(system if "npm_config_globalconfig" not in named else ()),
@@ -84,7 +145,9 @@ def _npm_lines() -> Iterator[str]:
         with suppress(OSError, ValueError):
             for line in file.read_text(encoding="utf-8-sig").splitlines():
                 if _NPM.fullmatch(line.partition("=")[0].strip()):
-                    yield os.path.expandvars(line) if "${" in line else line
+                    yield re.sub(
+                        r"\$\{(\w+)\}", lambda m: variables.get(m[1], m[0]), line
+                    )
 
 
 def _local_paths(values: Iterable[str]) -> Iterator[Path]:

@@ -15,13 +15,14 @@ from uhpkit_api import models
 
 _PYTHON_PROBE = (
     "import ensurepip, importlib.util, sys, venv;"
-    "print('%d.%d' % sys.version_info[:2], bool(importlib.util.find_spec('pip')))"
+    "print('%d.%d.%d' % sys.version_info[:3], bool(importlib.util.find_spec('pip')))"
 )
 _PROGRAMS = {"npm": ("node", "npm"), "apt": ("apt-get", "apt-cache", "dpkg-deb", "tar")}
 
 
 class Python(NamedTuple):
     program: str
+    version: str
     has_pip: bool
 
 
@@ -29,6 +30,7 @@ class Toolchain(NamedTuple):
     pythons: dict[str, Python]
     """By minor version. The first is the default."""
     node: str | None
+    npm_major: int
     has_apt: bool
 
     def has(self, manager: str) -> bool:
@@ -69,10 +71,12 @@ def find() -> Toolchain:
     others = [str(p) for p in system if re.fullmatch(r"python3\.\d+", p.name)]
     for program in (sys.executable, *others):
         if said := _output(program, "-I", "-c", _PYTHON_PROBE).split():
-            pythons.setdefault(said[0], Python(program, said[1] == "True"))
+            minor = said[0].rpartition(".")[0]
+            pythons.setdefault(minor, Python(program, said[0], said[1] == "True"))
     has = {name: all(map(shutil.which, each)) for name, each in _PROGRAMS.items()}
     node = re.match(r"v(\d+)", _output("node", "--version")) if has["npm"] else None
-    return Toolchain(pythons, node and node[1], has["apt"])
+    npm = re.match(r"\d+", _output("npm", "--version")) if node else None
+    return Toolchain(pythons, node and node[1], int(npm[0]) if npm else 0, has["apt"])
 
 
 @cache

@@ -13,8 +13,9 @@ from uhpkit._engine import workspace
 from uhpkit._environments import toolchain
 from uhpkit._environments.registries import Access
 from uhpkit._ids import new_id
-from uhpkit._sandbox.cells import Cell, Sandbox
+from uhpkit._sandbox.cells import Cell, Sandbox, listed_variables
 from uhpkit._sandbox.view import View
+from uhpkit._settings import Settings
 
 _MAX_CAPTURED_BYTES = 8 * 1024 * 1024
 _QUIET = {
@@ -40,6 +41,9 @@ class Workshop:
     def view(self, access: Access) -> View:
         # The sandbox's own /tmp is in memory, and installers need much room.
         env = {**_QUIET, "TMPDIR": str(self.home), **access.env}
+        # The operator's files are out of sight, so these name our copies.
+        env["NETRC"] = str(self.home / ".netrc")
+        env["npm_config_userconfig"] = str(self.home / ".npmrc")
         view = self.sandbox.view(self.home, self.home)
         return view.showing([*toolchain.paths(), *access.paths], env)
 
@@ -72,13 +76,21 @@ class Workshop:
         return Captured(status, *(each.decode(errors="replace") for each in said))
 
 
-@asynccontextmanager
-async def opened(
-    sandbox: Sandbox, scratch: Path, npmrc: str = ""
-) -> AsyncIterator[Workshop]:
-    (home := scratch / new_id("")).mkdir()
-    try:
-        (home / ".npmrc").write_text(npmrc)
-        yield Workshop(sandbox, home)
-    finally:
-        await _threads.to_the_end(partial(workspace.remove, home))
+class Workshops:
+    """Opens workshops, in a sandbox that has none of the agents' variables and paths."""
+
+    def __init__(self, settings: Settings, scratch: Path) -> None:
+        self.variables = listed_variables(settings.build_env)
+        own = {"sandbox_env": (), "sandbox_paths": settings.build_paths}
+        self._sandbox = Sandbox(settings.model_copy(update=own))
+        self._scratch = scratch
+
+    @asynccontextmanager
+    async def open(self, access: Access) -> AsyncIterator[Workshop]:
+        (home := self._scratch / new_id("")).mkdir()
+        try:
+            (home / ".npmrc").write_text(access.npmrc, encoding="utf-8")
+            (home / ".netrc").write_text(access.netrc(), encoding="utf-8")
+            yield Workshop(self._sandbox, home)
+        finally:
+            await _threads.to_the_end(partial(workspace.remove, home))

@@ -107,13 +107,14 @@ def test_an_unusable_archive_loses_nothing_and_leaves_nothing(serve, data_dir, c
 
 
 class GitHandler(http.server.SimpleHTTPRequestHandler):
-    """Plain files, git's own protocol under /smart, and a redirect under /moved."""
+    """Plain files, git's own protocol under /smart, and the server's `redirects`."""
 
     def do_GET(self):
         self.server.paths.append(self.path)
-        if self.path.startswith("/moved"):
-            self.send_response(302)
-            self.send_header("location", self.path.replace("/moved", "/plain"))
+        _, first, rest = self.path.split("/", 2)
+        if first in self.server.redirects:
+            self.send_response(301)
+            self.send_header("location", self.server.redirects[first].format(rest))
             self.end_headers()
         elif self.path.startswith("/smart"):
             self.do_POST()
@@ -158,7 +159,7 @@ def forge(tmp_path):
     git("update-server-info")
     handler = partial(GitHandler, directory=str(root / ".git"))
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.paths, server.commits = [], commits
+        server.paths, server.commits, server.redirects = [], commits, {}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -200,10 +201,40 @@ def test_a_git_url_passes_the_address_policy(project, forge, tmp_path):  # AUTH-
     assert not forge.paths
 
 
-def test_a_ref_is_no_option_and_a_redirect_is_not_followed(serve, forge):
+def test_a_ref_is_no_option(serve, forge):
     project = Project(serve(allow_hosts="127.0.0.1"))
     for ref in ("--upload-pack=true", "a:b", "a b", "$(true)"):
         assert refusal(project.clone(f"{forge.url}/plain", ref=ref)) == INVALID
     assert not forge.paths
-    assert refusal(project.clone(f"{forge.url}/moved")) == INVALID
-    assert all(each.startswith("/moved") for each in forge.paths)
+
+
+@pytest.mark.parametrize("kind", ["plain", "smart"])
+def test_a_repository_that_has_moved_is_followed(serve, forge, kind):
+    forge.redirects = {"old": "/renamed/{}", "renamed": f"{forge.url}/{kind}/{{}}"}
+    project = Project(serve(allow_hosts="127.0.0.1"))
+    assert project.clone(f"{forge.url}/old/", ref="v-old").status_code == 200
+    assert project.tree()["src/a"] == b"old"
+
+
+def test_a_redirect_passes_the_address_policy_too(serve, forge):  # AUTH-4
+    """Only the name is allowed, though the address is the same server's."""
+    forge.redirects = {"old": f"{forge.url}/smart/{{}}"}
+    project = Project(serve(allow_hosts="localhost"))
+    refused = project.clone(f"http://localhost:{forge.server_port}/old")
+    assert refusal(refused) == INVALID
+    assert (
+        f"redirects to '{forge.url}/smart', which leads to an address" in refused.text
+    )
+    assert forge.paths and all(each.startswith("/old") for each in forge.paths)
+
+
+def test_a_redirect_that_leads_to_no_repository_is_explained(serve, forge):
+    forge.redirects = {"private": "/sign-in", "loop": "/loop/{}", "odd": "//[/{}"}
+    project = Project(serve(allow_hosts="127.0.0.1"))
+    for path, words in {
+        "private": "/sign-in', which is no repository",
+        "loop": "more than 5 times",
+        "odd": "which must be an http or https URL",
+    }.items():
+        refused = project.clone(f"{forge.url}/{path}")
+        assert refusal(refused) == INVALID and words in refused.text

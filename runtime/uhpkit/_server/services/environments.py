@@ -72,9 +72,7 @@ class Environments(Sources, EnvironmentsApi):
             raise names.invalid("manager", f"must be one of {offered}", 400)  # GAP-8
         wanted, engine = names.spec(manager, spec, "spec"), self._engine
         async with self._lookups:
-            found = await lookups.look_up(
-                engine.sandbox, engine.folder.scratch, manager, wanted
-            )
+            found = await lookups.look_up(engine.builder.workshops, manager, wanted)
         asked = {"manager": manager, "name": wanted.name, "spec": wanted.spec}
         return models.EnvironmentPackageCheck.model_validate(
             {"object": "environment.package", **asked, **found}

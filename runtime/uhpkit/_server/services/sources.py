@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
-from uhpkit._environments import blobs, git, names, unpacking, workshop
+from uhpkit._environments import blobs, git, names, unpacking
 from uhpkit._environments.unpacking import Unpacked
 from uhpkit._server import downloads
 from uhpkit._server.context import Service
@@ -121,17 +121,16 @@ class Sources(Service):
             return await self._import(call, environment_id, body.file, bool(replace))
         if not body.git:
             raise names.invalid("git", "is needed, unless the body is a zip or a tar")
-        engine, url, ref = self._engine, body.git.url, names.ref(body.git.ref)
-        if (verdict := await engine.addresses.judge(url)).refusal:
-            raise names.invalid("git.url", verdict.refusal)
-        seconds, clears = (
+        engine, ref = self._engine, names.ref(body.git.ref)
+        clears = bool(replace) or body.replace
+        async with git.fetched(
+            engine.builder.workshops,
+            engine.addresses,
+            body.git.url,
+            ref,
+            self._limits,
             engine.settings.max_build_seconds,
-            bool(replace) or body.replace,
-        )
-        async with workshop.opened(engine.sandbox, engine.folder.scratch) as shop:
-            tar = await git.fetch(
-                shop, url, ref, verdict.addresses, self._limits, seconds
-            )
+        ) as tar:
             with tar.open("rb") as archive:
                 return await self._import(call, environment_id, archive, clears)
 

@@ -1,0 +1,149 @@
+"""Works out what a Python project needs installed, from the files at its root."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from uhpkit._environments import manifests, pins
+from uhpkit._environments.manifests import Index, Poetry, Project, Pyproject
+from uhpkit._environments.pins import Pin
+from uhpkit._environments.steps import BuildFailed, read_manifest
+
+_POETRY_BACKEND = """
+[build-system]
+requires = ["poetry-core"]
+build-backend = "poetry.core.masonry.api"
+"""
+_SETUPTOOLS_SCRIPT = re.compile(r"\b(setuptools|distutils|skbuild)\b")
+_SETUPTOOLS_SETTINGS = re.compile(r"(?m)^(\[options\]|\[metadata\][^\[]*^name\s*[=:])")
+
+
+class Dependency(NamedTuple):
+    requirement: str
+    source: str = ""
+    """The name of the only index that it may come from, if any."""
+
+    @property
+    def parsed(self) -> Requirement | None:
+        try:
+            return Requirement(self.requirement)
+        except InvalidRequirement:  # pip explains it, or the backend fills it in.
+            return None
+
+    @property
+    def name(self) -> str:
+        parsed = self.parsed
+        return canonicalize_name(parsed.name) if parsed else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    declared_by: Literal["backend", "pyproject", "poetry"]
+    """Who knows the dependencies. If it is the backend, `dependencies` may lack some."""
+    install: Literal["always", "if possible", "never"]
+    """Whether the project itself is installed, beside being on `PYTHONPATH`."""
+    requires_python: str
+    dependencies: list[Dependency]
+    pins: list[Pin]
+    constraints: list[str]
+    indexes: list[Index]
+
+
+def prepare(folder: Path, mount: Path) -> Layout | None:
+    """Read the layout, and add to the version's copy what pip would miss.
+
+    There is none if the files only configure tools.
+    """
+    file = folder / "pyproject.toml"
+    pyproject = manifests.load(Pyproject, file)
+    tool, has_setup = pyproject.tool, _has_setup(folder)
+    uses_poetry = _uses_poetry(pyproject, has_setup)
+    members = [
+        Dependency(m.name) for m in pins.workspace_members(tool.uv, folder, mount)
+    ]
+    is_project = pyproject.project or pyproject.build_system or has_setup or uses_poetry
+    if not (is_project or members):
+        return None
+    if file.is_dir():
+        raise BuildFailed("pyproject.toml is a folder.")
+    if uses_poetry and not pyproject.build_system:
+        file.write_text(read_manifest(file) + _POETRY_BACKEND, encoding="utf-8")
+    elif not (folder / "setup.py").is_file():
+        file.touch()  # pip does not take a setup.cfg alone.
+
+    project = pyproject.project or Project()
+    install = _install(pyproject, folder, has_setup) if is_project else "never"
+    is_left_to_backend = install == "always" or "dependencies" in project.dynamic
+    declared_by: Literal["backend", "pyproject", "poetry"]
+    if uses_poetry:
+        declared_by, pinned = "poetry", pins.of_poetry(folder, mount)
+    else:
+        declared_by = "backend" if is_left_to_backend else "pyproject"
+        pinned = pins.of_uv(tool.uv, folder, mount)
+    return Layout(
+        declared_by=declared_by,
+        install=install,
+        requires_python=project.requires_python,
+        dependencies=_dependencies(pyproject) if is_project else members,
+        pins=list(pinned),
+        constraints=tool.uv.constraint_dependencies,
+        indexes=(tool.poetry or Poetry()).source if uses_poetry else tool.uv.index,
+    )
+
+
+def _has_setup(folder: Path) -> bool:
+    """An application's setup.py may be any script, and setup.cfg may only set up tools."""
+    return bool(
+        _SETUPTOOLS_SCRIPT.search(read_manifest(folder / "setup.py"))
+        or _SETUPTOOLS_SETTINGS.search(read_manifest(folder / "setup.cfg"))
+    )
+
+
+def _uses_poetry(pyproject: Pyproject, has_setup: bool) -> bool:
+    poetry = pyproject.tool.poetry
+    if poetry and not poetry.package_mode:
+        return True
+    if pyproject.build_system:
+        return pyproject.build_system.build_backend.startswith("poetry")
+    return poetry is not None and not has_setup
+
+
+def _install(
+    pyproject: Pyproject, folder: Path, has_setup: bool
+) -> Literal["always", "if possible", "never"]:
+    tool, project = pyproject.tool, pyproject.project or Project()
+    poetry = tool.poetry or Poetry()
+    if tool.uv.package is False or not poetry.package_mode:
+        return "never"
+    # Poetry writes a build system for applications too.
+    has_backend = pyproject.build_system and not _uses_poetry(pyproject, has_setup)
+    module = canonicalize_name(project.name or poetry.name).replace("-", "_")
+    signs_of_a_package = (
+        *(has_backend, has_setup, tool.setuptools, tool.uv.package),
+        *(project.scripts, project.gui_scripts, project.entry_points),
+        *(poetry.scripts, poetry.plugins, poetry.packages, poetry.build),
+        any(each.stem == module for each in folder.glob("src/*")),
+    )
+    return "always" if any(signs_of_a_package) else "if possible"
+
+
+def _dependencies(pyproject: Pyproject) -> list[Dependency]:
+    """Those of `[project]`, and again each one that uv ties to an index."""
+    listed = [
+        Dependency(each) for each in (pyproject.project or Project()).dependencies
+    ]
+    by_name: dict[str, list[Requirement]] = {}
+    for parsed in filter(None, (each.parsed for each in listed)):
+        by_name.setdefault(canonicalize_name(parsed.name), []).append(parsed)
+    for name, source in pins.uv_sources(pyproject.tool.uv):
+        for wanted in by_name.get(name, []) if source.index else []:
+            markers = [f"({each})" for each in (wanted.marker, source.marker) if each]
+            condition = f" ; {' and '.join(markers)}" if markers else ""
+            listed.append(
+                Dependency(f"{name}{wanted.specifier}{condition}", source.index)
+            )
+    return listed
