@@ -1,6 +1,11 @@
-"""Has datamodel-code-generator write the models, from shapes and our templates."""
+"""Has datamodel-code-generator write the models, from shapes and our templates.
+
+It renames classes and fields by rules of its own, some of which depend on their order. So it
+is given numbered placeholders, and our names are put into the text that it returns.
+"""
 
 import json
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping
@@ -27,21 +32,66 @@ def render(types: ir.Types) -> str:
         }
     }
     notes: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    prefix = _unused_prefix(types)
+    names = [each.name for each in types.declarations]
+    placeholders = {name: f"{prefix}{number}" for number, name in enumerate(names)}
+    targets = {name: placeholders[each] for name, each in _targets(types).items()}
     for each in types.declarations:
+        placeholder = placeholders[each.name]
         if isinstance(each, ir.Model):
-            definitions[each.name] = _schema(each)
-            notes[each.name] = _model_notes(each, aliases)
+            definitions[placeholder] = _schema(each, targets)
+            notes[placeholder] = _model_notes(each, aliases)
         else:
-            definitions[each.name] = {
-                k: v for k, v in each.shape.items() if k != "x-tag"
-            }
-            notes[each.name] = _alias_notes(each)
-    return _generate({"$defs": definitions}, notes)
+            definitions[placeholder] = _with_placeholders(each.shape, targets)
+            notes[placeholder] = _alias_notes(each)
+    source = _generate({"$defs": definitions}, notes)
+    return re.sub(rf"{prefix}(\d+)", lambda found: names[int(found[1])], source)
 
 
-def _schema(model: ir.Model) -> dict[str, object]:
+def _targets(types: ir.Types) -> dict[str, str]:
+    """What a reference to each name is written as.
+
+    It passes over an alias that only renames another type. Where one of those is part of a
+    cycle, pydantic takes it for a definition of itself.
+    """
+    renames = {
+        each.name: target
+        for each in types.declarations
+        if isinstance(each, ir.Alias) and not each.rule
+        if (target := shapes.referenced(each.shape)) and target != shapes.UNKNOWN_TAG
+    }
+
+    def resolve(name: str) -> str:
+        return resolve(renames[name]) if name in renames else name
+
+    return {each.name: resolve(each.name) for each in types.declarations}
+
+
+def _unused_prefix(types: ir.Types) -> str:
+    """One that no text of the document has, so that such text is never replaced."""
+    text = repr(types)
+    longest = max(map(len, re.findall("Type(x*)", text)), default=0)
+    return "Type" + "x" * (longest + 1)
+
+
+def _with_placeholders(shape: ir.Shape, placeholders: Mapping[str, str]) -> ir.Shape:
+    name = shapes.referenced(shape)
+    if name:
+        return shapes.reference(placeholders.get(name, name))
+    result = {key: value for key, value in shape.items() if key != "x-tag"}
+    for key in result.keys() & {"items", "additionalProperties"}:
+        result[key] = _with_placeholders(shape[key], placeholders)
+    if "anyOf" in shape:
+        result["anyOf"] = [_with_placeholders(m, placeholders) for m in shape["anyOf"]]
+    return result
+
+
+def _schema(model: ir.Model, placeholders: Mapping[str, str]) -> dict[str, object]:
+    properties = {
+        f"field{number}": _with_placeholders(field.shape, placeholders)
+        for number, field in enumerate(model.fields)
+    }
     # Every field is called required, so that its hint comes back with no `| None`.
-    properties = {field.attribute: field.shape for field in model.fields}
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
