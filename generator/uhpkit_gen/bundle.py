@@ -90,10 +90,10 @@ class Bundle:
 
     def complete(self, document: Document) -> list[Node]:
         """Apply the overlays, and give the actions that match nothing."""
-        found = self._overlays_for(version_of(document))
+        found = self.overlays_for(version_of(document))
         return [action for each in found for action in overlays.apply(each, document)]
 
-    def _overlays_for(self, version: str) -> Iterator[Document]:
+    def overlays_for(self, version: str) -> Iterator[Document]:
         """An overlay holds from its folder's date, up to any `x-until` of its own."""
         root = (self.overlay_root or self.root) / "overlays"
         folders = _names(root)

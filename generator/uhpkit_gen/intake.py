@@ -17,6 +17,7 @@ from uhpkit_gen import (
     loading,
     output,
     pipeline,
+    redundancy,
     sources,
     surface,
 )
@@ -90,6 +91,7 @@ def plan(checkout: Path, file: Path) -> Plan:
             known = bundle.unneeded(earlier) if earlier else []
             fresh = [each for each in unneeded if each.get("target") not in known]
             left = list(chores.of(trial.completed(slot.version), old, fresh, package))
+            left += redundancy.report(trial, slot.version, bundle, earlier)
     return Plan(
         heading=_heading(slot, earlier, bundle.sources(*slot[:2]) == hashes),
         changes=[*surface.losses(output.existing_files(out), package), *changes],

@@ -7,28 +7,60 @@ import jsonpath_rfc9535 as jsonpath
 
 from uhpkit_gen.documents import Document, Node
 
+# Lists in which an item may not be repeated.
+_SETS = ("required", "enum", "parameters", "tags")
 
-def apply(overlay: Document, document: Document) -> list[Node]:
-    """Change `document` in place, and give the actions that match nothing."""
+
+def actions_of(overlay: Document) -> list[Node]:
     actions = (overlay.root / "actions").elements()
     if not str(overlay.root.get("overlay")).startswith("1.") or not actions:
         raise overlay.root.error(
             "is not an overlay; it needs 'overlay: 1.0.0' and a list of actions"
         )
+    return actions
+
+
+def apply(overlay: Document, document: Document) -> list[Node]:
+    """Change `document` in place, and give the actions that match nothing."""
     unmatched = []
-    for action in actions:
-        if not (matches := _matches(action, document)):
+    for action in actions_of(overlay):
+        matches = find_targets(action, document)
+        if not matches:
             unmatched.append(action)
-        if action.get("remove"):
-            # From the end, so that the indexes of earlier items stay true.
-            for match in sorted(matches, key=lambda m: m.path, reverse=True):
-                _remove(action, match)
-        else:
-            for match in matches:
-                _update(match, action / "update")
+        perform(action, matches)
     document.warnings += overlay.warnings
     overlay.warnings.clear()
     return unmatched
+
+
+def perform(action: Node, matches: list[Node]) -> None:
+    if action.get("remove"):
+        # From the end, so that the indexes of earlier items stay true.
+        for match in sorted(matches, key=lambda m: m.path, reverse=True):
+            _remove(action, match)
+    else:
+        for match in matches:
+            _update(match, action / "update")
+
+
+def holds(target: Node, update: Node) -> bool:
+    """Whether `target` already says all that `update` would add to it."""
+    if isinstance(target.value, list) and isinstance(update.value, list):
+        return all(has_item(target, item) for item in update.elements())
+    if isinstance(target.value, dict) and isinstance(update.value, dict):
+        members = update.members()
+        return all(
+            key in target and holds(target / key, child) for key, child in members
+        )
+    return type(target.value) is type(update.value) and target.value == update.value
+
+
+def has_item(target: Node, item: Node) -> bool:
+    """Whether a list has the item. A parameter may have more to it, or be a reference."""
+    if target.path[-1:] == ("parameters",) and "name" in item:
+        return any(holds(each.followed(), item) for each in target.elements())
+    # Python finds true among the integers, so equality alone is not enough.
+    return item.value in target.value and any(holds(e, item) for e in target.elements())
 
 
 def warn_unmatched(actions: list[Node], document: Document) -> None:
@@ -39,7 +71,7 @@ def warn_unmatched(actions: list[Node], document: Document) -> None:
         document.warnings.append(action.document.problem(action.path, message))
 
 
-def _matches(action: Node, document: Document) -> list[Node]:
+def find_targets(action: Node, document: Document) -> list[Node]:
     if "copy" in action:
         raise action.error("'copy' is not supported; write the value under 'update'")
     if not isinstance(action.get("target"), str) or not (
@@ -66,7 +98,8 @@ def _remove(action: Node, match: Node) -> None:
 def _update(target: Node, update: Node) -> None:
     if isinstance(target.value, list):
         for item in update.elements() if isinstance(update.value, list) else [update]:
-            target.value.append(_adopt(target / len(target.value), item))
+            if not (target.path[-1] in _SETS and has_item(target, item)):
+                target.value.append(_adopt(target / len(target.value), item))
     elif isinstance(target.value, dict) and isinstance(update.value, dict):
         for key, child in update.members():
             old = target / key

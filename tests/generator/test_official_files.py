@@ -1,6 +1,7 @@
 """The official artifacts generate as published, and `spec/` says what they say."""
 
 import ast
+import codecs
 import hashlib
 import json
 import re
@@ -121,10 +122,29 @@ def test_spec_add_reproduces_what_is_bundled(tmp_path, monkeypatch):
         assert (copy / file.relative_to(SPEC)).read_text() == file.read_text()
 
 
-def test_a_schema_file_alone_gives_models(tmp_path):
-    package = generate(tmp_path, UPSTREAM / "uhp" / "uhp-2026-10-19.schema.json")
+def from_windows(file, folder):
+    saved = folder / file.name
+    saved.write_bytes(codecs.BOM_UTF8 + file.read_bytes().replace(b"\n", b"\r\n"))
+    return saved
+
+
+@pytest.mark.parametrize("version", OPERATION_COUNTS)
+def test_a_schema_file_alone_gives_models(version, tmp_path):
+    file = UPSTREAM / "uhp" / f"uhp-{version}.schema.json"
+    package = generate(tmp_path, from_windows(file, tmp_path))
     assert package.models.Usage(input_tokens=1).model_dump() == {"input_tokens": 1}
     assert not hasattr(package, "server")
+    for name in read(file)["$defs"]:
+        assert getattr(package.models, name).model_json_schema()
+
+
+def test_a_file_saved_on_windows_gives_the_same_package(tmp_path):
+    file = official("2026-08-11")
+    folder = generate(tmp_path, file).folder
+    saved = from_windows(file, tmp_path)
+    assert (
+        uhpkit("generate", "--spec", saved, "--out", folder, "--check").exit_code == 0
+    )
 
 
 def test_spec_check_reports_the_published_defects():

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 from tests.support import BUNDLED, ROOT, SPEC
 from tests.support.generating import json_content, ref, save, uhpkit
+from tests.support.reordering import shuffled
 from uhpkit_gen import output, surface
 
 FIRST, NEXT = "2026-09-12", "2026-09-20"
@@ -205,3 +207,81 @@ def test_every_name_of_an_earlier_version_is_still_generated(version, monkeypatc
     then, now = (surface.names(output.existing_files(p)) for p in (out, ROOT / OUT))
     assert {"models.Usage.total_tokens", "client.Client.get_harness.harness_id"} < then
     assert then - now == set()
+
+
+def left_to_do(file):
+    result = uhpkit("spec", "add", file)
+    assert result.exit_code == 0, result.output
+    chores = result.stdout.partition("Left to do:\n")[2]
+    return [line.strip() for line in chores.splitlines()]
+
+
+TIDES = """\
+overlay: 1.0.0
+actions:
+  - target: $.components.schemas.Usage.properties
+    update: {tide: {type: integer}}
+  - target: $.components.schemas.Usage.properties
+    update:
+      ebb: {type: integer, minimum: 0}
+      flood: {type: integer}
+      neap: {const: 1}
+  - target: $.paths['/v1/models'].get
+    update:
+      parameters:
+        - {name: port, in: query, schema: {type: string}}
+        - {name: depth, in: query, schema: {type: integer}}
+  # Upstream's prose is not stored.
+  - target: $.components.schemas.Usage.properties.tide
+    update: {description: Metres.}
+  # Only one of its targets has this.
+  - target: $.components.schemas['Usage', 'Model']
+    update: {deprecated: false}
+  # It puts back what the one before took out.
+  - target: $.components.schemas.Usage.properties.total_tokens
+    remove: true
+  - target: $.components.schemas.Usage.properties
+    update: {total_tokens: {type: integer}}
+"""
+
+
+def with_tides(version):
+    document = artifact(version)
+    usage = schemas(document)["Usage"]
+    usage["deprecated"] = False
+    usage["properties"] |= {
+        "tide": {"type": "integer", "description": "Metres."},
+        "ebb": {"type": "integer"},
+        "flood": {"type": "integer"},
+        "neap": {"const": True},
+    }
+    port = {"name": "port", "in": "query", "schema": {"type": "string"}}
+    document["components"]["parameters"]["Port"] = port | {"description": "A port."}
+    listed = [{"$ref": "#/components/parameters/Port"}]
+    document["paths"]["/v1/models"]["get"]["parameters"] = listed
+    return document
+
+
+@pytest.mark.parametrize(
+    ("version", "advice"), [(FIRST, "remove it"), (NEXT, f"keep it for {FIRST}")]
+)
+def test_actions_that_a_revision_makes_redundant_are_named(tmp_path, version, advice):
+    (overlay := OVERLAYS / FIRST / "tides.yaml").write_text(TIDES)
+    file = publish(tmp_path, with_tides(version))
+    whole = f"overlay action that {version} makes redundant: {overlay}"
+    expected = [
+        f"{whole}:3: $.components.schemas.Usage.properties; {advice}",
+        f"part of an {whole}:7: update.ebb.type; {advice}",
+        f"part of an {whole}:8: update.flood; {advice}",
+        f"part of an {whole}:13: update.parameters.0; {advice}",
+    ]
+    assert left_to_do(file) == expected
+    assert left_to_do(file) == (expected[:1] if version == FIRST else [])
+
+
+def test_the_order_of_a_revision_changes_nothing(tmp_path):
+    file = publish(tmp_path, shuffled(artifact(), random.Random(1)))
+    before = surface.names(output.existing_files(OUT))
+    result = uhpkit("spec", "add", file)
+    assert result.exit_code == 0 and "Nothing is left to do." in result.stdout
+    assert surface.names(output.existing_files(OUT)) == before
