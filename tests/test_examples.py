@@ -15,8 +15,9 @@ from tests.support.processes import KEY, UHPKIT
 from uhpkit_cli.main import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Its agents have real providers, so tests/system runs them, with no network.
 FRAMEWORKS = ROOT / "docs" / "frameworks.md"
+# These pages' examples use others' agents and clients, so tests/system runs them.
+RUN_ELSEWHERE = [FRAMEWORKS, ROOT / "docs" / "openai.md"]
 # Each harness that an example defines answers a task, and each test is called.
 EPILOGUE = """
 import asyncio, inspect, pathlib, uhpkit
@@ -41,8 +42,8 @@ def blocks(page, language):
     )
 
 
-def pages_with(language, but=None):
-    found = [page for page in PAGES if blocks(page, language) and page != but]
+def pages_with(language, but=()):
+    found = [page for page in PAGES if blocks(page, language) and page not in but]
     return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
 
 
@@ -71,7 +72,7 @@ def run(tmp_path):
     return run
 
 
-@pages_with("python", but=FRAMEWORKS)
+@pages_with("python", but=RUN_ELSEWHERE)
 def test_python_examples_run(page, run, tmp_path):
     with scripted_server(tmp_path / "served") as url:
         code = "\n".join(blocks(page, "python")).replace("http://127.0.0.1:8000", url)

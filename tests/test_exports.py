@@ -20,8 +20,8 @@ PUBLIC = {
         AsyncClient AsyncConversation AsyncStream Client Conversation Stream
         Prompt PushOptions Response StreamEvent TaskOptions Upload
 
-        App Base HarnessFunction McpServer Process Task TaskFailed Turn create_app
-        acp_harness command_harness openai_agents_harness pydantic_ai_harness
+        App AppSettings Base HarnessFunction McpServer Process Task TaskFailed Turn
+        create_app acp_harness command_harness openai_agents_harness pydantic_ai_harness
 
         Incomplete Notice Reasoning State Text ToolCall ToolResult Update Usage
         """,

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from uhpkit._agents.acp import acp_harness
     from uhpkit._agents.command import command_harness
     from uhpkit._agents.frameworks import openai_agents_harness, pydantic_ai_harness
+    from uhpkit._app_settings import AppSettings
     from uhpkit._client.asynchronous import AsyncClient, AsyncConversation, AsyncStream
     from uhpkit._client.blocking import Client, Conversation, Stream
     from uhpkit._client.environments import PushOptions
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 __all__ = [
     "APIError",
     "App",
+    "AppSettings",
     "ArgumentError",
     "AsyncClient",
     "AsyncConversation",
@@ -89,6 +91,7 @@ _HOMES = {
     "uhpkit._agents.acp": ("acp_harness",),
     "uhpkit._agents.command": ("command_harness",),
     "uhpkit._agents.frameworks": ("openai_agents_harness", "pydantic_ai_harness"),
+    "uhpkit._app_settings": ("AppSettings",),
     "uhpkit._client.asynchronous": ("AsyncClient", "AsyncConversation", "AsyncStream"),
     "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
     "uhpkit._client.environments": ("PushOptions",),

@@ -4,17 +4,18 @@ import asyncio
 import os
 import secrets
 import socket
-import tempfile
 import threading
 from collections.abc import AsyncIterator, Coroutine, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar, Unpack
 
 import httpx2
 
 from uhpkit import _settings
+from uhpkit._app_settings import AppSettings
 from uhpkit._client.asynchronous import AsyncClient
 from uhpkit._client.blocking import Client
 from uhpkit._client.requests import Prompt, TaskOptions
@@ -70,7 +71,7 @@ class Server:
         *harnesses: Agent | Base,
         config: str | Path | None = None,
         raise_exceptions: bool = True,
-        **settings: Any,
+        **settings: Unpack[AppSettings],
     ) -> None:
         self._harnesses = harnesses
         self._config = Path(config) if config else None
@@ -107,7 +108,8 @@ class Server:
         return self._entered().async_client
 
     def __enter__(self) -> Self:
-        _in_background(self._start())
+        # Harnesses are imported here, as a module may need the main thread, or no loop.
+        _in_background(self._start(*self._load()))
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
@@ -115,7 +117,7 @@ class Server:
         self._raise_first_exception(error)
 
     async def __aenter__(self) -> Self:
-        await self._start()
+        await self._start(*self._load())
         return self
 
     async def __aexit__(
@@ -129,16 +131,31 @@ class Server:
             raise ArgumentError("the server is not running; use it inside `with`")
         return self._running
 
-    async def _start(self) -> None:
+    def _load(self) -> tuple[Settings, list[Base]]:
         if self._running is not None:
             raise ArgumentError("the server is running already")
+        for_tests = {
+            "host": "127.0.0.1",
+            "port": 0,
+            "api_key": secrets.token_urlsafe(),
+            "drain_seconds": 0,
+        }
+        given = for_tests | self._given
+        settings = _settings.load(self._config, given, use_environment=False)
+        # In a file these name a deployment, which a test must not reach.
+        unset = {"database", "public_url"} - given.keys()
+        settings = settings.model_copy(update=dict.fromkeys(unset))
+        return settings, bases.gather(self._harnesses, settings)
+
+    async def _start(self, settings: Settings, served: list[Base]) -> None:
         async with AsyncExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="uhpkit-"))
-            settings = self._load_settings(Path(folder))
+            if "data_dir" not in self._given:
+                folder = stack.enter_context(TemporaryDirectory(prefix="uhpkit-"))
+                settings = settings.model_copy(update={"data_dir": Path(folder)})
             listener = stack.enter_context(serving.listen(settings.host, settings.port))
             settings = settings.model_copy(update={"port": listener.getsockname()[1]})
 
-            context = Context(bases.gather(self._harnesses, settings), settings)
+            context = Context(served, settings)
             await stack.enter_async_context(_serving(context, listener))
             context.running.engine.on_exception = self._exceptions.append
 
@@ -151,20 +168,6 @@ class Server:
     async def _stop(self) -> None:
         self._running = None
         await self._cleanup.aclose()
-
-    def _load_settings(self, data_dir: Path) -> Settings:
-        for_tests = {
-            "host": "127.0.0.1",
-            "port": 0,
-            "data_dir": data_dir,
-            "api_key": secrets.token_urlsafe(),
-            "drain_seconds": 0,
-        }
-        given = for_tests | self._given
-        settings = _settings.load(self._config, given, use_environment=False)
-        # In a file these name a deployment, which a test must not reach.
-        unset = {"database", "public_url"} - self._given.keys()
-        return settings.model_copy(update=dict.fromkeys(unset))
 
     def _raise_first_exception(self, from_block: BaseException | None) -> None:
         exceptions, self._exceptions = self._exceptions, []
@@ -215,8 +218,13 @@ def _background_loop(process_id: int) -> asyncio.AbstractEventLoop:
     It outlives them because a harness often keeps a model's client in a global, whose
     pooled connections work only on the loop that opened them.
     """
-    loop = asyncio.new_event_loop()
-    threading.Thread(
-        target=loop.run_forever, name="uhpkit-testing", daemon=True
-    ).start()
+    loop = serving.new_event_loop()
+
+    def run_forever() -> None:
+        while True:
+            # asyncio passes on a task's sys.exit(), which would hang every later test.
+            with suppress(SystemExit, KeyboardInterrupt):
+                loop.run_forever()
+
+    threading.Thread(target=run_forever, name="uhpkit-testing", daemon=True).start()
     return loop

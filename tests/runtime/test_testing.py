@@ -253,3 +253,30 @@ def test_a_failure_to_start_is_raised_and_leaves_nothing(tmp_path, monkeypatch):
     ):
         pass
     assert not list(tmp_path.iterdir())
+
+
+def test_a_files_harness_is_imported_outside_any_event_loop(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    (tmp_path / "uhpkit.toml").write_text('bases.own.python = "self_starter:agent"')
+    (tmp_path / "self_starter.py").write_text("""
+import asyncio, uhpkit
+
+GREETING = asyncio.run(asyncio.sleep(0, "Hello"))
+
+async def agent(task):
+    yield uhpkit.Text(GREETING)
+""")
+    with testing.Server(config=tmp_path / "uhpkit.toml") as server:
+        assert server.client.run("Hi").output_text == "Hello"
+
+
+def test_an_exit_in_a_subtask_is_raised_and_hangs_nothing():
+    async def leave():
+        sys.exit(3)
+
+    async def agent(task):
+        yield Text(await asyncio.create_task(leave()))
+
+    with pytest.raises(SystemExit):
+        testing.run(agent, "Hi")
+    assert testing.run(parrot, "Hi").output_text == "Hi"

@@ -12,8 +12,8 @@ import pytest
 import uhpkit
 from tests.support import scripted
 from tests.support.processes import KEY
-from tests.support.serving import serving
 from tests.support.stub import RESPONSE
+from uhpkit.testing import Server
 
 KINDS = ("blocking", "asyncio")
 both_clients = pytest.mark.parametrize("kind", KINDS)
@@ -76,10 +76,11 @@ def connected(kind, server, key=KEY, **options):
 
 @contextmanager
 def scripted_server(folder):
-    settings = {"data_dir": folder, "api_key": KEY, "drain_seconds": 0}
-    settings |= {"allow_hosts": "127.0.0.1", "sandbox": False}
-    with serving(uhpkit.create_app(scripted.agent, **settings)) as url:
-        yield url
+    settings = {"data_dir": folder, "allow_hosts": "127.0.0.1", "sandbox": False}
+    with Server(
+        scripted.agent, api_key=KEY, raise_exceptions=False, **settings
+    ) as server:
+        yield server.url
 
 
 def discovery(*versions, default=None, **capabilities):

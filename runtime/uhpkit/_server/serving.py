@@ -64,14 +64,19 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def new_event_loop() -> asyncio.AbstractEventLoop:
+    """The loop that uvicorn would choose: uvloop's, where that is installed."""
+    make_loop = uvicorn.Config("", log_config=None).get_loop_factory()
+    return (make_loop or asyncio.new_event_loop)()
+
+
 def _run(main: Coroutine[Any, Any, None], settings: Settings) -> None:
     logs.to_standard_error(settings.log_format, settings.log_level)
     if settings.database:
         # Its threads wait for the interpreter lock after each statement.
         sys.setswitchinterval(0.0005)
     # Not asyncio.run: that would wait for ever for a harness that ignores cancellation.
-    make_loop = uvicorn.Config("", log_config=None).get_loop_factory()
-    (make_loop or asyncio.new_event_loop)().run_until_complete(main)
+    new_event_loop().run_until_complete(main)
 
 
 @asynccontextmanager
