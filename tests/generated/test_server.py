@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 
 import httpx2
 import pytest
@@ -16,7 +17,7 @@ from tests.support.serving import serving
 from tests.support.stub import authenticate, exercise
 from uhpkit_api import models, server
 
-stream_closed = threading.Event()
+stream_closed, download_closed = threading.Event(), threading.Event()
 
 
 class Environments(server.UnimplementedEnvironments):
@@ -57,6 +58,19 @@ class Files(server.UnimplementedFiles):
         return models.File(
             id="file_1", filename=file.filename, bytes=len(file.file.read())
         )
+
+    async def download_session_archive(self, call, *, session_id):
+        def slow():
+            try:
+                while True:
+                    yield b"a"
+                    time.sleep(0.1)
+            finally:
+                download_closed.set()
+
+        # Held, so that nothing but the server can close it.
+        self.content = slow()
+        return server.Download(self.content)
 
 
 @pytest.fixture(scope="module")
@@ -222,3 +236,9 @@ def test_a_stream_is_live_kept_alive_and_closed_when_the_client_leaves(http):  #
         first = [next(lines) for _ in range(4)]
     assert first[0] == "id: 0" and first[3] == ": keep-alive"
     assert stream_closed.wait(10)
+
+
+def test_a_download_is_closed_when_the_client_leaves_during_a_read(http):
+    with http.stream("GET", "/v1/sessions/s/files/archive") as response:
+        assert next(response.iter_bytes()).startswith(b"a")
+    assert download_closed.wait(10)

@@ -16,10 +16,11 @@ from collections.abc import (
 )
 from dataclasses import dataclass
 from email.utils import formatdate
+from functools import partial
 from typing import Any, BinaryIO, TypeGuard
 
 from pydantic_core import to_json
-from starlette.concurrency import iterate_in_threadpool
+from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Send
 
 from . import disposition
@@ -194,7 +195,7 @@ class Answer:
             if isinstance(chunks, AsyncIterable):
                 await self._relay(chunks, None)
             else:
-                await self._relay(iterate_in_threadpool(chunks), None)
+                await self._relay(_in_threads(chunks), None)
         finally:
             await close(content)
 
@@ -267,6 +268,21 @@ async def close(source: object) -> None:
         await aclose()
     elif plain_close := getattr(source, "close", None):
         plain_close()
+
+
+async def _in_threads(chunks: Iterable[bytes]) -> AsyncIterator[bytes]:
+    """Once cancelled it waits for its thread, as a source in use cannot be closed."""
+    read = partial(next, iter(chunks), None)
+    while True:
+        reading = asyncio.create_task(run_in_threadpool(read))
+        try:
+            chunk = await asyncio.shield(reading)
+        except asyncio.CancelledError:
+            await asyncio.gather(reading, return_exceptions=True)
+            raise
+        if chunk is None:
+            return
+        yield chunk
 
 
 def _validators(download: Download) -> dict[str, str]:
