@@ -32,6 +32,7 @@ from pydantic import (
     model_serializer,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 from pydantic_core import (
     CoreSchema,
     PydanticCustomError,
@@ -129,11 +130,16 @@ class _Layout(NamedTuple):
     fixed: Mapping[str, object]
 
 
+def _key(name: str, field: FieldInfo) -> str:
+    """An attribute's key on the wire, which may be empty."""
+    return name if field.alias is None else field.alias
+
+
 @cache
 def _layout(model: type[BaseModel]) -> _Layout:
     model.model_rebuild()
     fields = model.model_fields
-    keys = {name: field.alias or name for name, field in fields.items()}
+    keys = {name: _key(name, field) for name, field in fields.items()}
     optional = tuple(
         (name, keys[name], _NEVER_NULL in field.metadata)
         for name, field in fields.items()
@@ -269,7 +275,7 @@ class Tagged:
             field = next(
                 field
                 for attribute, field in member.model_fields.items()
-                if (field.alias or attribute) == key
+                if _key(attribute, field) == key
             )
             if field.is_required():
                 tags = _literals(field.annotation)

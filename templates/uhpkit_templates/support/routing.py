@@ -46,13 +46,19 @@ def _specificity(operation: Operation[Any]) -> list[int]:
     ]
 
 
+def _precedence(operation: Operation[Any]) -> tuple[list[int], int, str]:
+    """Of two paths alike, the one with more literal text wins, in any document order."""
+    pattern = PLACEHOLDER.sub("{}", operation.path)
+    return _specificity(operation), -len(pattern), pattern
+
+
 class Routes:
     """A routing table in which a literal segment wins over a templated one."""
 
     def __init__(self, operations: Iterable[Operation[Any]]) -> None:
         self._methods: dict[re.Pattern[str], dict[str, Operation[Any]]] = {}
         self._literal: dict[str, dict[str, Operation[Any]]] = {}
-        for operation in sorted(operations, key=_specificity):
+        for operation in sorted(operations, key=_precedence):
             methods = self._methods.setdefault(_expression(operation), {})
             methods[operation.method] = operation
             if operation.method == "GET":  # RFC 9110, section 9.1
