@@ -117,6 +117,8 @@ class Task:
         self.principal = principal
         self._workspace = workspace
         self._secrets: set[str] = set()
+        self._ask_to_stop: Callable[[], None] | None = None
+        """Set while an agent runs that would report its usage if asked to stop."""
 
     @cached_property
     def workspace(self) -> Path:
@@ -179,11 +181,19 @@ class Task:
 
 
 class TaskFailed(UHPError):
-    """Fails a task with a message for the client, who sees no other exception's text."""
+    """Fails a task with a message for the client, who sees no other exception's text.
 
-    def __init__(self, message: str, *, code: str = "harness_error") -> None:
+    `code` becomes the error's code, and `reason`, if given, its `detail.reason`.
+    """
+
+    reason: str | None = None
+
+    def __init__(
+        self, message: str, *, code: str = "harness_error", reason: str | None = None
+    ) -> None:
         super().__init__(message)
         self.code = code
+        self.reason = reason
 
 
 Agent: TypeAlias = Callable[[Task], AsyncIterator[Update]]

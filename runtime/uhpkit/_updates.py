@@ -77,6 +77,31 @@ class Incomplete:
     reason: str
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedCall(ToolCall):
+    """Not public: a call that an agent's process reports, perhaps after starting it."""
+
+    may_have_run: bool = False
+    """If so, it is recorded even when it is past `max_step`."""
+    starts_step: bool = False
+    """Whether it is a new step even right after another call, as a subagent's first is."""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelChosen:
+    """Not public: the model that an agent chose, for a task that left that to it."""
+
+    name: str
+
+
 Update: TypeAlias = (
-    Text | Reasoning | ToolCall | ToolResult | Usage | State | Notice | Incomplete
+    Text
+    | Reasoning
+    | ToolCall
+    | ToolResult
+    | Usage
+    | State
+    | Notice
+    | Incomplete
+    | ModelChosen
 )

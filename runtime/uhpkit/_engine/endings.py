@@ -121,6 +121,7 @@ class Endings:
         if not events or final_in(events[-1]):
             return
         fold, collected = Fold.resumed(events), None
+        fold.restore_totals(await read(tasks.totals, owner.response_id))
         with suppress(OSError):
             collected = await self.collect(owner)
         final = self.conclude(fold, outcome, collected, base_url)

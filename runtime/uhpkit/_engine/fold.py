@@ -13,8 +13,10 @@ from uhpkit._engine.notices import NoticeList
 from uhpkit._json import dumps, encodable, loads
 from uhpkit._updates import (
     Incomplete,
+    ModelChosen,
     Notice,
     Reasoning,
+    ReportedCall,
     State,
     Text,
     ToolCall,
@@ -97,6 +99,8 @@ class Fold:
         self.events: list[bytes] = []
         self.size = 0
         self.state: bytes | None = None
+        self.totals_changes = 0
+        """How often `totals` has changed."""
         self._response = response
         self._max_step = max_step
         self._max_bytes = max_bytes
@@ -143,17 +147,15 @@ class Fold:
                 return self._write(_MESSAGE, text, update.message_id)
             case Reasoning(str(text)):
                 return self._write(_REASONING, text)
-            case ToolCall(str(name), arguments):
-                text = (
-                    arguments
-                    if isinstance(arguments, str)
-                    else dumps(dict(arguments)).decode()
-                )
-                return self._call(encodable(name), encodable(text), update.call_id)
+            case ToolCall(str()):
+                return self._call(update)
             case ToolResult(str(output)):
                 return self._answer(encodable(output), update.call_id, update.is_error)
             case Usage():
                 self._count(update)
+            case ModelChosen(name):
+                self._response = self._response | {"model": encodable(name)}
+                self.totals_changes += 1
             case State(value):
                 state = dumps(value)
                 if self._max_bytes is not None and len(state) > self._max_bytes:
@@ -170,6 +172,24 @@ class Fold:
                     f"a harness yields updates such as Text('...'), not {update!r:.200}"
                 )
         return None
+
+    def apply_late(self, update: Update) -> None:
+        """Take an update of a task that is stopping, if it tells of work already done."""
+        match update:
+            case Usage() | ModelChosen() | ReportedCall(may_have_run=True):
+                self.apply(update)
+            case ToolResult() if self._open_call(update.call_id):
+                self.apply(update)
+
+    def totals(self) -> bytes:
+        """What the response shows and no event does until the last: usage and model."""
+        return dumps({"usage": self._usage, "model": self._response["model"]})
+
+    def restore_totals(self, totals: bytes | None) -> None:
+        if totals:
+            stored = loads(totals)
+            self._usage = stored["usage"]
+            self._response = self._response | {"model": stored["model"]}
 
     def notice(self, code: str, message: str) -> None:
         code, message = encodable(str(code)), encodable(message)
@@ -288,16 +308,26 @@ class Fold:
         self._emit_item(b"response.output_item.done", item)
         self._output.append(item)
 
-    def _call(self, name: str, arguments: str, given_id: str | None) -> Outcome | None:
+    def _call(self, call: ToolCall) -> Outcome | None:
         # TASK-10: calls in a row are one round, and only the round too many is stopped.
         if (
             self._passage
             or not self._output
             or self._output[-1]["type"] != "function_call"
+            or (isinstance(call, ReportedCall) and call.starts_step)
         ):
-            if self._max_step is not None and self._steps >= self._max_step:
-                return lifecycle.incomplete("max_steps")
             self._steps += 1
+        if self._max_step is None or self._steps <= self._max_step:
+            return self._record_call(call)
+        if isinstance(call, ReportedCall) and call.may_have_run:
+            self._record_call(call)
+        return lifecycle.incomplete("max_steps")
+
+    def _record_call(self, call: ToolCall) -> Outcome | None:
+        name, arguments, given_id = encodable(call.name), call.arguments, call.call_id
+        if not isinstance(arguments, str):
+            arguments = dumps(dict(arguments)).decode()
+        arguments = encodable(arguments)
         if self._is_too_much(name + arguments):
             return _TOO_MUCH_OUTPUT
         self._close()
@@ -323,11 +353,14 @@ class Fold:
         self._done(shell | {"arguments": arguments})
         return None
 
+    def _open_call(self, given_id: str | None) -> tuple[str | None, str] | None:
+        calls = (call for call in self._open_calls if given_id in (None, call[0]))
+        return next(calls, None)
+
     def _answer(
         self, output: str, given_id: str | None, is_error: bool
     ) -> Outcome | None:
-        calls = (call for call in self._open_calls if given_id in (None, call[0]))
-        if not (call := next(calls, None)):
+        if not (call := self._open_call(given_id)):
             raise ValueError(f"the result for {given_id!r} answers no open ToolCall")
         if self._is_too_much(output):
             return _TOO_MUCH_OUTPUT
@@ -352,6 +385,7 @@ class Fold:
             raise ValueError(f"token counts must be whole and not negative: {usage}")
         for name, count in known.items():
             self._usage[name] = self._usage.get(name, 0) + count
+        self.totals_changes += 1
 
 
 def final_in(event: bytes) -> Final | None:

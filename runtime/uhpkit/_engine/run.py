@@ -19,9 +19,10 @@ from uhpkit._engine.fold import Final, Fold
 from uhpkit._engine.lifecycle import Outcome
 from uhpkit._engine.transcript import Transcript
 from uhpkit._harness import TaskFailed
-from uhpkit._json import dumps
+from uhpkit._json import dumps, encodable
 from uhpkit._store import tasks
 from uhpkit._store.database import StorageFailed
+from uhpkit._telemetry import logs
 from uhpkit._updates import Update
 
 log = logging.getLogger("uhpkit")
@@ -29,12 +30,15 @@ log = logging.getLogger("uhpkit")
 # A harness that never awaits is made to give way after this many updates.
 _UPDATES_PER_TURN = 256
 _WIND_DOWN_SECONDS = 0.02
+# How long an agent that is asked to stop has to report what it did. SESS-7 allows a second.
+_LAST_REPORT_SECONDS = 0.7
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Launch(Protocol):
     async def start(self) -> AsyncIterator[Update]: ...
     def may_have_files(self) -> bool: ...
+    def ask_to_stop(self) -> bool: ...
     def kill_programs(self) -> None: ...
     def masked(self, text: str) -> str: ...
 
@@ -66,25 +70,58 @@ class Run(Transcript):
         self._timer: asyncio.TimerHandle | None = None
         self._outcome: Outcome | None = None
         self._has_news = asyncio.Event()
+        self._halt_timer: asyncio.TimerHandle | None = None
+        """Set while the task waits for its agent's last report."""
+        self._is_halted = False
+        self._saved_totals: bytes | None = None
+        self._saved_totals_changes = 0
 
     def stop(self, outcome: Outcome) -> None:
         """Decide how the task ends. The first decision stands."""
         if self._outcome is None:
             self._outcome = outcome
-            self._launch.kill_programs()
             self._has_news.set()
-            if self.agent and self.agent is not asyncio.current_task():
-                self.agent.cancel()
+            if self._launch.ask_to_stop():
+                loop = asyncio.get_running_loop()
+                self._halt_timer = loop.call_later(_LAST_REPORT_SECONDS, self._halt)
+            else:
+                self._halt()
+
+    def _halt(self) -> None:
+        """Kill the task's programs, and take no more updates."""
+        if self._is_halted:
+            return
+        self._is_halted = True
+        if self._halt_timer:
+            self._halt_timer.cancel()
+            self._halt_timer = None
+        self._launch.kill_programs()
+        if self.agent and self.agent is not asyncio.current_task():
+            self.agent.cancel()
 
     async def current(self) -> bytes:
         """The response as it stands, once all that it shows is committed."""
         if self._outcome:
             return await self.result()
         fold = self._fold
-        snapshot, needed = fold.snapshot(), len(fold.events)
-        while len(self.published) < needed and not self.final:
+        snapshot, events, changes = (
+            fold.snapshot(),
+            len(fold.events),
+            fold.totals_changes,
+        )
+        while not self.final and (
+            len(self.published) < events or self._saved_totals_changes < changes
+        ):
             await self._published_more()
         return self.final.body if self.final else dumps(snapshot)
+
+    def committed(self) -> bytes:
+        return self.final.body if self.final else dumps(self._as_stored().snapshot())
+
+    def _as_stored(self) -> Fold:
+        fold = Fold.resumed(self.published)
+        fold.restore_totals(self._saved_totals)
+        return fold
 
     def publish(self, payloads: list[bytes], final: Final | None = None) -> None:
         super().publish(payloads, final)
@@ -123,13 +160,18 @@ class Run(Transcript):
 
     def _log(self, error: BaseException, message: str, *values: str) -> None:
         self._host.report_exception(error)
-        log.error(message, *values, exc_info=error, extra={"mask": self._launch.masked})
+        masked = logs.masked_exception(error, self._launch.masked)
+        log.error(message, *values, exc_info=masked)
 
     async def _consume(self, updates: AsyncIterator[Update]) -> Outcome:
         apply, count = self._fold.apply, 0
         async for update in updates:
-            if outcome := self._outcome or apply(update):
-                return outcome
+            if self._halt_timer:
+                self._fold.apply_late(update)
+            elif outcome := self._outcome or apply(update):
+                self.stop(outcome)
+                if not self._halt_timer:
+                    return outcome
             self._has_news.set()
             count += 1
             if count % _UPDATES_PER_TURN == 0:
@@ -138,7 +180,9 @@ class Run(Transcript):
 
     def _failure(self, error: BaseException, kind: str) -> Outcome:
         if isinstance(error, TaskFailed):
-            return lifecycle.failed("harness_error", str(error.code), str(error))
+            detail = {"reason": encodable(str(error.reason))} if error.reason else {}
+            code = encodable(str(error.code))
+            return lifecycle.failed("harness_error", code, str(error), **detail)
         correlation_id = uuid.uuid4().hex
         message = "Task %s failed, correlation id %s"
         self._log(error, message, self.owner.response_id, correlation_id)
@@ -164,10 +208,17 @@ class Run(Transcript):
             if self._outcome:
                 break
             self._has_news.clear()
-            batch = self._unsaved()
+            batch, changes = self._unsaved(), self._fold.totals_changes
+            if changes > self._saved_totals_changes:
+                batch = batch._replace(totals=self._fold.totals())
             if not await self._host.append(self.owner, batch):
                 return self.disown()
+            self._saved_totals = batch.totals or self._saved_totals
+            self._saved_totals_changes = changes
             self.publish(list(batch.payloads))
+        if self._halt_timer and self.agent:
+            await asyncio.wait([self.agent], timeout=_LAST_REPORT_SECONDS)
+            self._halt()
         if self.final:
             return None
         if self.agent and not self.agent.done():
@@ -187,12 +238,14 @@ class Run(Transcript):
     def disown(self) -> None:
         """Someone else has ended the task, so stop, and touch nothing of it."""
         self.stop(lifecycle.INTERRUPTED)
-        self.publish([], Fold.resumed(self.published).finish(lifecycle.INTERRUPTED))
+        self._halt()
+        self.publish([], self._as_stored().finish(lifecycle.INTERRUPTED))
 
     async def _end_with_what_is_stored(self, outcome: Outcome) -> None:
         """End as a restart would, so that clients hear of it even if no write works."""
         self.stop(outcome)
-        self._fold = Fold.resumed(self.published)
+        self._halt()
+        self._fold = self._as_stored()
         final = self._fold.finish(outcome)
         batch = self._unsaved()
         is_stored = False

@@ -65,6 +65,14 @@ class Preparation:
         source = self._site.folder.version(mount.environment_id, mount.version)
         return mount.added_to(view, source)
 
+    def ask_to_stop(self) -> bool:
+        """False if the harness has no agent to ask."""
+        task = self._task and self._task()
+        if not (task and task._ask_to_stop):
+            return False
+        task._ask_to_stop()
+        return True
+
     def kill_programs(self) -> None:
         self._has_ended = True
         if self._cell:

@@ -138,6 +138,7 @@ async def append(
             "number": batch.first_number,
             "payloads": b"\n".join(batch.payloads).hex(),
             "state": batch.state and batch.state.hex(),
+            "totals": batch.totals and batch.totals.hex(),
         }
         for owner, batch in batches
     ]
@@ -145,12 +146,20 @@ async def append(
         f"""
         WITH ours AS (
             SELECT given.* FROM json_to_recordset(?::json)
-                AS given (task text, session text, number int, payloads text, state text)
+                AS given (
+                    task text, session text, number int,
+                    payloads text, state text, totals text
+                )
             JOIN dispatches ON key = task AND verdict IS NULL FOR SHARE OF dispatches
         ),
         inserted AS (
             INSERT INTO events SELECT task, number, decode(payloads, 'hex') FROM ours
             WHERE payloads != '' ON CONFLICT DO NOTHING
+        ),
+        counted AS (
+            INSERT INTO events SELECT task, {tasks.TOTALS_ROW}, decode(totals, 'hex')
+            FROM ours WHERE totals IS NOT NULL
+            ON CONFLICT (response_id, first_number) DO UPDATE SET payloads = excluded.payloads
         ),
         remembered AS (
             UPDATE sessions SET state = decode(ours.state, 'hex') FROM ours

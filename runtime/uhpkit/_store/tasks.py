@@ -10,6 +10,11 @@ from uhpkit_api import errors
 
 # What a task's rows and index entries take beyond their content.
 _OVERHEAD_BYTES = 512
+TOTALS_ROW = -1
+"""The `first_number` under which a running task's usage and model lie beside its events.
+
+No event has them until the last, and a crash must not lose them. Readers start at 0.
+"""
 
 
 class Owner(NamedTuple):
@@ -22,6 +27,7 @@ class Batch(NamedTuple):
     first_number: int
     payloads: Sequence[bytes]
     state: bytes | None = None
+    totals: bytes | None = None
 
 
 class Terms(NamedTuple):
@@ -143,7 +149,22 @@ def append(sql: Sql, owner: Owner, batch: Batch) -> bool:
     )
     if is_running := bool(running.fetchone()):
         _insert(sql, owner, batch)
+        if batch.totals:
+            sql.execute(
+                "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (response_id, first_number)"
+                " DO UPDATE SET payloads = excluded.payloads",
+                (owner.response_id, TOTALS_ROW, batch.totals),
+            )
     return is_running
+
+
+def totals(sql: Sql, response_id: str) -> bytes | None:
+    """The usage and model that a task last committed, if it did."""
+    row = sql.execute(
+        "SELECT payloads FROM events WHERE response_id = ? AND first_number = ?",
+        (response_id, TOTALS_ROW),
+    ).fetchone()
+    return row[0] if row else None
 
 
 def _insert(sql: Sql, owner: Owner, batch: Batch) -> None:

@@ -6,7 +6,9 @@ import os
 import sys
 import threading
 import time
+import traceback
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache
@@ -44,6 +46,20 @@ def note(event: str, **fields: object) -> None:
         log.info("%s %s", event, dumps(_ids.get({}) | fields).decode())
 
 
+class MaskedException(Exception):
+    """Stands in for an exception in a log record. Its text is the masked traceback."""
+
+
+def masked_exception(error: BaseException, mask: Callable[[str], str]) -> BaseException:
+    """The exception to log: itself, or a stand-in if its traceback needs masking.
+
+    AUTH-3: a host's handlers get our records too, so a handler of ours cannot do this.
+    """
+    trace = "".join(traceback.format_exception(error)).rstrip()
+    masked = mask(trace)
+    return error if masked == trace else MaskedException(encodable(masked))
+
+
 class _Output(logging.Handler):
     """Writes to standard error from a thread, so that a slow reader stalls no request."""
 
@@ -63,9 +79,11 @@ class _Output(logging.Handler):
             message, fields = record.getMessage(), dict(_ids.get({}))
         except (TypeError, ValueError):
             return self.handleError(record)
-        if record.exc_info and record.exc_info[0]:
+        if record.exc_info and isinstance(record.exc_info[1], MaskedException):
+            fields["exception"] = str(record.exc_info[1])
+        elif record.exc_info and record.exc_info[0]:
             trace = logging.Formatter().formatException(record.exc_info)
-            fields["exception"] = encodable(getattr(record, "mask", str)(trace))
+            fields["exception"] = encodable(trace)
         level = record.levelname.lower()
         self.lines.append((record.created, level, encodable(message), fields))
         if record.levelno >= logging.WARNING:
