@@ -57,7 +57,8 @@ def _activity(event: "models.StreamEvent") -> str | None:
     if item.type == "function_call":
         return f"> {_excerpt(f'{item.name} {item.arguments}')}"
     if item.type == "function_call_output":
-        return f"< {_excerpt(item.output)}"
+        mark = "failed: " if item.status == "failed" else ""
+        return f"< {mark}{_excerpt(item.output)}"
     if item.type == "reasoning":
         return f"~ {_excerpt(' '.join(part.text or '' for part in item.summary))}"
     return None

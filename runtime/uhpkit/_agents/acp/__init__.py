@@ -33,8 +33,7 @@ def acp_harness(
 
     words = installs.words(command)
     preset = PRESETS.get(" ".join(words), Preset())
-    npm = preset.npm_arguments
-    hint = npm and f"install it with `npm install -g {npm}`"
+    hint = preset.package and f"install it with `{preset.install_command}`"
     program = installs.find(preset.command or words, hint)
     agent = Agent(
         preset=preset,

@@ -1,15 +1,19 @@
-"""JSON-RPC with an agent's process, with all that it sends kept in one order."""
+"""JSON-RPC with an agent's process, with all that it sends kept in one order.
+
+The library's connection takes a transport of ours only through its private types, and its
+own transport neither bounds a line nor ignores noise.
+"""
 
 import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
 from acp import RequestError, schema
-from acp.connection import Connection
 from pydantic import ValidationError
 
+from uhpkit._agents.acp.messages import Notification, dig
 from uhpkit._sandbox.processes import Process
 
 # A line can hold a whole file or image, but must not take all of the server's memory.
@@ -17,34 +21,86 @@ MAX_LINE_BYTES = 64 * 1024 * 1024
 
 
 class Question(NamedTuple):
-    """A request for permission. The agent waits for the id of an option, or for None."""
+    """A request for permission, on which the agent waits."""
 
+    id: Any
     request: schema.RequestPermissionRequest
-    choice: asyncio.Future[str | None]
 
 
-Event: TypeAlias = schema.SessionNotification | Question
+Event: TypeAlias = Notification | Question
 
 
-class _Lines:
-    """Unlike the library's transport, it bounds a line and does not answer noise."""
-
+class Link:
     def __init__(self, process: Process) -> None:
         self.is_overlong = False
+        """Whether it was a line that was too long that broke the link."""
         self._process = process
+        self._events: asyncio.Queue[Event | None] = asyncio.Queue()
+        self._ids = count()
+        self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._reading = asyncio.create_task(self._read())
 
-    async def send(self, message: dict[str, Any]) -> None:
-        if self._process.stdin.is_closing():
-            raise ConnectionError("the agent's input is closed")
-        self._process.stdin.write(json.dumps(message).encode() + b"\n")
+    def close(self) -> None:
+        self._reading.cancel()
+        for call in self._calls.values():
+            call.cancel()
 
-    async def receive(self) -> dict[str, Any] | None:
-        while line := await self._line():
-            with suppress(ValueError, RecursionError):
-                message = json.loads(line.decode(errors="replace"))
-                if isinstance(message, dict) and "jsonrpc" in message:
-                    return message
-        return None
+    async def wait_for_exit(self, seconds: float) -> bool:
+        """Close the agent's input. True if it then exits by itself, and in good order."""
+        self._process.stdin.close()
+        try:
+            return await asyncio.wait_for(self._process.wait(), seconds) == 0
+        except TimeoutError:
+            return False
+
+    def call(self, method: str, params: Mapping[str, Any]) -> asyncio.Future[Any]:
+        if self._reading.done() or self._process.stdin.is_closing():
+            raise ConnectionError("the agent has closed its input or its output")
+        call_id = next(self._ids)
+        self._calls[call_id] = call = asyncio.get_running_loop().create_future()
+        # asyncio would log an error that nobody took, with the agent's words unmasked.
+        call.add_done_callback(lambda done: done.cancelled() or done.exception())
+        self._send(id=call_id, method=method, params=params)
+        return call
+
+    def notify(self, method: str, params: Mapping[str, Any]) -> None:
+        self._send(method=method, params=params)
+
+    def answer(self, question: Question, option_id: str | None) -> None:
+        """Choose one of a question's options, or with None cancel it."""
+        outcome = {"outcome": "cancelled"}
+        if option_id is not None:
+            outcome = {"outcome": "selected", "optionId": option_id}
+        self._send(id=question.id, result={"outcome": outcome})
+
+    def backlog(self) -> list[Notification]:
+        """Take the notifications so far. A loaded session's replay is among them."""
+        events = [self._events.get_nowait() for _ in range(self._events.qsize())]
+        return [each for each in events if isinstance(each, Notification)]
+
+    async def events_until(self, answer: asyncio.Future[Any]) -> AsyncIterator[Event]:
+        answer.add_done_callback(lambda _: self._events.put_nowait(None))
+        while event := await self._events.get():
+            yield event
+
+    def _send(self, **message: object) -> None:
+        if not self._process.stdin.is_closing():
+            line = json.dumps({"jsonrpc": "2.0", **message})
+            self._process.stdin.write(line.encode() + b"\n")
+
+    async def _read(self) -> None:
+        try:
+            while line := await self._line():
+                try:
+                    message = json.loads(line.decode(errors="replace"))
+                except (ValueError, RecursionError):
+                    continue  # Agents print banners and warnings here too.
+                if dig(message, "jsonrpc"):
+                    self._receive(message)
+        finally:
+            for call in self._calls.values():
+                if not call.done():
+                    call.set_exception(ConnectionError("the agent's output ended"))
 
     async def _line(self) -> bytes | bytearray:
         stream, start = self._process.stdout, bytearray()
@@ -58,61 +114,32 @@ class _Lines:
         self.is_overlong = True
         return b""
 
-    async def close(self) -> None:
-        self._process.stdin.close()
+    def _receive(self, message: dict[str, Any]) -> None:
+        method, params = message.get("method"), message.get("params")
+        if method is None:
+            self._settle(message)
+        elif "id" not in message:
+            self._events.put_nowait(Notification(str(method), params))
+        elif method != "session/request_permission":
+            self._refuse(message["id"], RequestError.method_not_found(str(method)))
+        else:
+            try:
+                request = schema.RequestPermissionRequest.model_validate(params)
+            except ValidationError:
+                self._refuse(message["id"], RequestError.invalid_params())
+            else:
+                self._events.put_nowait(Question(message["id"], request))
 
+    def _refuse(self, request_id: object, error: RequestError) -> None:
+        self._send(id=request_id, error={"code": error.code, "message": str(error)})
 
-class Link:
-    def __init__(self, process: Process) -> None:
-        self._events: asyncio.Queue[Event | None] = asyncio.Queue()
-        self._lines = _Lines(process)
-        self._connection = Connection(self._handle, self._lines)
-
-    @property
-    def is_overlong(self) -> bool:
-        """Whether it was a line that was too long that broke the link."""
-        return self._lines.is_overlong
-
-    async def close(self) -> None:
-        await self._connection.close()
-
-    async def call(self, method: str, params: Mapping[str, Any]) -> Any:
-        return await self._connection.send_request(method, params)
-
-    def backlog(self) -> list[schema.SessionNotification]:
-        """Take the updates so far. A loaded session's replay is among them."""
-        events = [self._events.get_nowait() for _ in range(self._events.qsize())]
-        return [e for e in events if isinstance(e, schema.SessionNotification)]
-
-    @asynccontextmanager
-    async def prompting(
-        self, params: Mapping[str, Any]
-    ) -> AsyncIterator[tuple[AsyncIterator[Event], asyncio.Task[Any]]]:
-        """The events of one turn, and the answer that is ready when they end."""
-        answer = asyncio.create_task(self.call("session/prompt", params))
-        answer.add_done_callback(lambda _: self._events.put_nowait(None))
-        try:
-            yield self._until_answered(), answer
-        finally:
-            answer.cancel()
-            await asyncio.gather(answer, return_exceptions=True)
-
-    async def _until_answered(self) -> AsyncIterator[Event]:
-        while event := await self._events.get():
-            yield event
-
-    async def _handle(self, method: str, params: Any, is_notification: bool) -> Any:
-        if method == "session/request_permission":
-            request = schema.RequestPermissionRequest.model_validate(params)
-            question = Question(request, asyncio.get_running_loop().create_future())
-            self._events.put_nowait(question)
-            if (option := await question.choice) is None:
-                return {"outcome": {"outcome": "cancelled"}}
-            return {"outcome": {"outcome": "selected", "optionId": option}}
-        if not is_notification:
-            raise RequestError.method_not_found(method)
-        if method == "session/update":
-            with suppress(ValidationError):  # A newer agent has more kinds of update.
-                update = schema.SessionNotification.model_validate(params)
-                self._events.put_nowait(update)
-        return None
+    def _settle(self, reply: dict[str, Any]) -> None:
+        call_id = reply.get("id")
+        call = self._calls.pop(call_id, None) if isinstance(call_id, int) else None
+        if call is None or call.done():
+            return
+        if (error := reply.get("error")) is None:
+            call.set_result(reply.get("result"))
+        else:
+            code, text = dig(error, "code"), str(dig(error, "message"))
+            call.set_exception(RequestError(code, text, dig(error, "data")))

@@ -23,6 +23,8 @@ class Memory(BaseModel, frozen=True):
     """The tasks that it saw to their end. A killed agent may have saved part of others."""
     instructions: str | None = ""
     """A digest of those that it follows, or None if we cannot be sure."""
+    tokens: dict[str, int] | None = None
+    """The running total of tokens that the agent has saved, or None if we cannot be sure."""
 
     @classmethod
     def of(cls, task: Task) -> Self | None:
@@ -44,8 +46,12 @@ class Memory(BaseModel, frozen=True):
 
     def during(self, task: Task, instructions: str) -> State:
         sure = self.instructions if self.follows(instructions) else None
-        return State(self.model_dump() | {"model": task.model, "instructions": sure})
+        changes = {"model": task.model, "instructions": sure, "tokens": None}
+        return State(self.model_dump() | changes)
 
-    def after(self, task: Task, instructions: str) -> State:
-        changes = {"model": task.model, "finished": [*self.finished, task.id]}
+    def after(
+        self, task: Task, instructions: str, tokens: dict[str, int] | None
+    ) -> State:
+        finished = [*self.finished, task.id]
+        changes = {"model": task.model, "finished": finished, "tokens": tokens}
         return State(self.told(instructions).model_dump() | changes)

@@ -7,10 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from uhpkit._agents.acp import home
+from uhpkit._agents.acp import home, meters
 from uhpkit._harness import Task
 
 DEFAULT_MODEL = "default"
+# Claude's, which may also be served by a command of the operator's, with no preset.
+_ERROR_OPENINGS = re.compile(
+    "API Error|Failed to authenticate|Invalid API key|Not logged in"
+    "|Credit balance is too low|Prompt is too long"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,16 +33,36 @@ class Setup:
 class Preset:
     name = "acp"
     label: str | None = None
-    npm_arguments = ""
+    package = ""
+    """The npm package at the version that is tested. Docs and scripts follow this."""
+    npm_options = ""
     command: Sequence[str] = ()
     transports: Sequence[str] = ("http", "sse", "stdio")
     gives_instructions = False
     gives_skills = False
     variable_mark = ""
     """What begins a variable that the agent expands in a remote MCP server's entry."""
+    mode: str | None = None
+    """The mode that its sessions must be in."""
+    has_subagent_sessions = True
+    """Whether to ask for subagents as sessions, without which their calls may not show."""
+    meter: type[meters.Meter] = meters.Meter
+
+    @property
+    def install_command(self) -> str:
+        words = ["npm install -g", self.npm_options, self.package]
+        return " ".join(filter(None, words))
 
     def prepare(self, task: Task, setup: Setup) -> None:
         """Write the agent's configuration afresh. It blocks."""
+
+    def tool_name(self, call_id: str, kind: str | None) -> str | None:
+        """The tool of a call that comes with no name, if that can be told."""
+        return None
+
+    def may_be_error(self, text: str, message_id: str | None) -> bool:
+        """Whether a message that begins so may be an error, with a failure to follow."""
+        return bool(_ERROR_OPENINGS.match(text))
 
 
 def _plain(names: Iterable[str]) -> list[str]:
@@ -56,10 +81,14 @@ def _toml(value: object) -> str:
 class Codex(Preset):
     name = "codex"
     label = "Codex"
-    npm_arguments = "@agentclientprotocol/codex-acp"
+    package = "@agentclientprotocol/codex-acp@2.13.0"
     command = ("codex-acp",)
     transports = ("http", "stdio")
     gives_skills = True
+    meter = meters.CodexMeter
+
+    def tool_name(self, call_id: str, kind: str | None) -> str | None:
+        return "apply_patch" if kind == "edit" else None
 
     def prepare(self, task: Task, setup: Setup) -> None:
         listed = setup.listed
@@ -100,18 +129,33 @@ class Codex(Preset):
 class Claude(Preset):
     name = "claude"
     label = "Claude"
-    npm_arguments = "@agentclientprotocol/claude-agent-acp"
+    package = "@agentclientprotocol/claude-agent-acp@0.117.1"
     command = ("claude-agent-acp",)
     gives_instructions = gives_skills = True
     variable_mark = "${"
+    mode = "default"  # In `auto`, it would show each call to a second model.
+    has_subagent_sessions = (
+        False  # It reports their calls anyway, and the call that starts one.
+    )
+    meter = meters.ClaudeMeter
+
+    def may_be_error(self, text: str, message_id: str | None) -> bool:
+        # A message that Claude makes up itself has a UUID, where a model's has `msg_`.
+        is_own = re.fullmatch("[0-9a-f-]{36}", message_id or "")
+        return bool(is_own) or super().may_be_error(text, message_id)
 
     def prepare(self, task: Task, setup: Setup) -> None:
+        # Asking about every call is what lets us stop the one past `max_step`.
+        settings = {"permissions": {"defaultMode": self.mode, "ask": ["*"]}}
+        home.write(task.home, ".claude/settings.json", json.dumps(settings))
         home.link(task.home, ".claude/skills", task.skills)
         setup.env.update(
             CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
             DISABLE_AUTOUPDATER="1",
             DISABLE_TELEMETRY="1",
             DISABLE_ERROR_REPORTING="1",
+            # Or the model would spend a step on finding an MCP tool before it calls it.
+            ENABLE_TOOL_SEARCH="false",
         )
         if task.model != DEFAULT_MODEL:  # Over ACP, it takes only models that it knows.
             setup.env["ANTHROPIC_CUSTOM_MODEL_OPTION"] = task.model
@@ -121,7 +165,10 @@ class Claude(Preset):
             # Not the workspace's, which a caller's files could replace.
             "settingSources": ["user"],
         }
-        setup.meta["claudeCode"] = {"options": options}
+        setup.meta["claudeCode"] = {
+            "options": options,
+            "emitRawSDKMessages": [{"type": "result"}],  # For its meter.
+        }
         if setup.instructions:
             setup.meta["systemPrompt"] = {"append": setup.instructions}
 
@@ -129,11 +176,14 @@ class Claude(Preset):
 class Gemini(Preset):
     name = "gemini"
     label = "Gemini CLI"
-    npm_arguments = "@google/gemini-cli"
+    package = "@google/gemini-cli@0.72.0"
     command = ("gemini", "--acp")
     gives_skills = True
     variable_mark = "$"
     # Its instructions go in the prompt: in GEMINI.md, an `@name` would import a file.
+
+    def tool_name(self, call_id: str, kind: str | None) -> str | None:
+        return call_id.rpartition("__")[0] or None
 
     def prepare(self, task: Task, setup: Setup) -> None:
         settings = {
@@ -159,9 +209,11 @@ class Gemini(Preset):
 class Opencode(Preset):
     name = "opencode"
     label = "opencode"
-    npm_arguments = "--allow-scripts=opencode-ai opencode-ai"
+    package = "opencode-ai@1.19.5"
+    npm_options = "--allow-scripts=opencode-ai"
     command = ("opencode", "acp")
     gives_instructions = gives_skills = True
+    meter = meters.OpencodeMeter
     _SWITCHES = (
         *("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"),
         *("CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG"),
@@ -173,6 +225,8 @@ class Opencode(Preset):
         # Never "ask": a subagent's questions do not reach us, so it would wait for ever.
         permission: dict[str, object] = {"*": "allow", "skill": {"*": "allow"} | skills}
         permission |= dict.fromkeys(_plain(task.disabled_tools), "deny")
+        if task.max_step is not None:  # It reports none of a subagent's steps.
+            permission["task"] = "deny"
         providers: dict[str, dict[str, object]] = {}
         if "OPENAI_BASE_URL" in setup.listed:
             providers["openai"] = {"options": {"baseURL": "{env:OPENAI_BASE_URL}"}}
@@ -181,6 +235,8 @@ class Opencode(Preset):
             providers.setdefault(provider, {})["models"] = {model: {}}
         config = {
             "share": "disabled",
+            # For a title, it would send the prompt to a model of its own choice.
+            "agent": {"title": {"disable": True}},
             "instructions": [str(instructions)],
             "skills": {
                 "paths": [str(home.link(task.home, ".uhp/skills", task.skills))]

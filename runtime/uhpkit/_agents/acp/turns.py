@@ -1,35 +1,31 @@
-"""One task on an ACP agent, from starting its process to the way that the task ends."""
+"""One task on an ACP agent, from starting its process to its exit."""
 
 import asyncio
-import re
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from acp import RequestError, schema
+from acp import RequestError
 from pydantic import ValidationError
 
 from uhpkit._agents import logs
-from uhpkit._agents.acp import prompts, translation
-from uhpkit._agents.acp.link import Link, Question
+from uhpkit._agents.acp import failures, prompts
+from uhpkit._agents.acp.failures import SEE_LOG
+from uhpkit._agents.acp.link import Link
 from uhpkit._agents.acp.memory import Memory
 from uhpkit._agents.acp.opening import Opened, open_session
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset, Setup
-from uhpkit._agents.acp.translation import Translation
+from uhpkit._agents.acp.prompting import Prompting
 from uhpkit._harness import Task, TaskFailed
 from uhpkit._sandbox import processes
-from uhpkit._updates import Incomplete, Notice, Update
+from uhpkit._updates import Notice, Update
 
 START_SECONDS = 120.0
 # Time for an agent to save its session once its input is closed.
 _EXIT_SECONDS = 2.0
 _FAULTS = (RequestError, ValidationError, ConnectionError, TimeoutError)
-_BUDGETS = {"max_tokens": "max_output_tokens", "max_turn_requests": "max_steps"}
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|AUTH", re.IGNORECASE)
-_SHORTEST_SECRET = 8
 _LOGGED_LENGTH = 10_000
-_SEE_LOG = "the server's log has the cause."
 _BEGUN_AFRESH = Notice(
     "The agent could not continue its own session, so it began a new one with the text "
     "of the earlier turns.",
@@ -53,10 +49,15 @@ class Agent:
             for notice in opened.notices:
                 yield notice
             yield opened.memory.during(task, told)
-            async with aclosing(_turn(link, opened, task, setup)) as updates:
+            prompting = Prompting(
+                link, opened, task, self.preset, _secrets(task, setup)
+            )
+            async with aclosing(prompting.updates()) as updates:
                 async for update in updates:
                     yield update
-        yield opened.memory.after(task, told)
+            has_saved = await link.wait_for_exit(_EXIT_SECONDS)
+        tokens = prompting.meter.session_tokens if has_saved else None
+        yield opened.memory.after(task, told, tokens)
 
     @asynccontextmanager
     async def _session(
@@ -98,8 +99,6 @@ class Agent:
             link = Link(process)
             try:
                 yield link
-                await link.close()
-                await asyncio.wait([ending], timeout=_EXIT_SECONDS)
             except _FAULTS as error:
                 if isinstance(error, ConnectionError) and not link.is_overlong:
                     await asyncio.wait([ending], timeout=_EXIT_SECONDS)
@@ -113,64 +112,29 @@ class Agent:
             finally:
                 complaints.cancel()
                 ending.cancel()
-                await link.close()
+                link.close()
 
 
 def _failure(error: Exception, link: Link, status: int | None) -> TaskFailed:
     if isinstance(error, RequestError):
-        if error.code == RequestError.auth_required().code:
-            message = "The agent has no key that its model accepts."
-            return TaskFailed(message, code="provider_error")
-        return TaskFailed(f"The agent or its model reported an error; {_SEE_LOG}")
+        message = f"The agent or its model reported an error; {SEE_LOG}"
+        return failures.recognised(failures.words_of(error)) or TaskFailed(message)
     if isinstance(error, TimeoutError):
         return TaskFailed(f"The agent was not ready within {START_SECONDS:g} seconds.")
     if isinstance(error, ValidationError):
-        return TaskFailed(f"The agent's answer is not valid ACP; {_SEE_LOG}")
+        return TaskFailed(f"The agent's answer is not valid ACP; {SEE_LOG}")
     if link.is_overlong:
         return TaskFailed("The agent sent a message that is too long.")
     what = "closed its output" if status is None else f"exited with status {status}"
-    return TaskFailed(f"The agent {what} before it had answered; {_SEE_LOG}")
+    return TaskFailed(f"The agent {what} before it had answered; {SEE_LOG}")
 
 
 def _secrets(task: Task, setup: Setup) -> set[str]:
     """AUTH-3. Only by name, since hiding every listed value would garble output."""
     named = setup.listed.items()
     headers = [pair for each in task.mcp_servers for pair in each.headers.items()]
-    values = (value for name, value in (*named, *headers) if _SECRET_NAME.search(name))
+    values = (
+        value for name, value in (*named, *headers) if logs.SECRET_NAME.search(name)
+    )
     bare = (value.removeprefix("Bearer ") for value in values)
-    return {value for value in bare if len(value) >= _SHORTEST_SECRET}
-
-
-async def _turn(
-    link: Link, opened: Opened, task: Task, setup: Setup
-) -> AsyncGenerator[Update, None]:
-    reader = Translation(_secrets(task, setup), task.disabled_tools)
-    for earlier in link.backlog():
-        for notice in reader.notices(earlier):
-            yield notice
-    params = {"sessionId": opened.memory.session, "prompt": opened.prompt}
-    async with link.prompting(params) as (events, answer):
-        async for event in events:
-            if isinstance(event, Question):
-                # TASK-10: a step too many ends the task here, with no permission given.
-                for update in reader.asking(event.request):
-                    yield update
-                if not event.choice.done():
-                    event.choice.set_result(reader.choose(event.request))
-            else:
-                for update in reader.updates(event):
-                    yield update
-        for update in reader.rest(has_failed=answer.exception() is not None):
-            yield update
-        ending = schema.PromptResponse.model_validate(answer.result())
-    if counts := answer.result().get("usage"):  # TASK-7
-        yield translation.usage(counts)
-    if reader.failure is not None:
-        logs.record(task, "the agent's model failed", "".join(reader.failure))
-        raise TaskFailed(f"The agent's model failed; {_SEE_LOG}", code="provider_error")
-    if ending.stop_reason == "refusal":
-        raise TaskFailed("The model refused to go on.", code="provider_error")
-    if ending.stop_reason == "cancelled":
-        raise TaskFailed("The agent gave up its turn.")
-    if reason := _BUDGETS.get(ending.stop_reason):
-        yield Incomplete(reason)
+    return {value for value in bare if len(value) >= logs.SHORTEST_SECRET}

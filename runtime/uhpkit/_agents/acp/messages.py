@@ -1,0 +1,15 @@
+"""What an agent sends, as plain JSON whose shape nothing has checked."""
+
+from typing import Any, NamedTuple
+
+
+class Notification(NamedTuple):
+    method: str
+    params: Any
+
+
+def dig(value: object, *keys: str) -> Any:
+    """What is at a path in JSON of any shape, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,207 @@
+"""Works out the tokens that one turn used: exactly, or not at all (TASK-7).
+
+ACP has no settled way to report them, and each agent's figures leave out something else.
+"""
+
+import asyncio
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from importlib import resources
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
+
+from uhpkit._agents import logs
+from uhpkit._agents.acp.messages import Notification, dig
+from uhpkit._harness import Task
+from uhpkit._sandbox import processes
+from uhpkit._updates import Usage
+
+_OPENCODE_SCRIPT = (
+    resources.files(__package__).joinpath("opencode_messages.py").read_text()
+)
+_OPENCODE_SECONDS = 10
+_OPENCODE_MAX_BYTES = 4 * 1024 * 1024
+
+
+def usage_of(counts: object) -> Usage | None:
+    """ACP's counts, unless they are empty or do not add up.
+
+    Agents differ on whether cached and thought tokens are extra; the total tells.
+    """
+    names = ("total", "input", "output", "cachedRead", "cachedWrite", "thought")
+    given = [dig(counts, f"{name}Tokens") for name in names]
+    if not all(each is None or _is_count(each) for each in given):
+        return None
+    total, inputs, outputs, read, written, thought = given
+    if not total or inputs is None or outputs is None:
+        return None
+    for extra_inputs in (0, (read or 0) + (written or 0)):
+        if total - inputs - extra_inputs - outputs in (0, thought):
+            return Usage(
+                input_tokens=inputs + extra_inputs,
+                output_tokens=total - inputs - extra_inputs,
+                cache_read_tokens=read,
+                cache_write_tokens=written,
+            )
+    return None
+
+
+def _is_count(value: object) -> bool:
+    return type(value) is int and 0 <= value < 2**53
+
+
+def _added_up(rows: Iterable[object], names: Mapping[str, str]) -> Counter[str]:
+    """The sum of some counts, each under ACP's name for it."""
+    sums = Counter(dict.fromkeys(names.values(), 0))
+    for row in rows:
+        for theirs, ours in names.items():
+            sums[ours] += dig(row, theirs) if _is_count(dig(row, theirs)) else 0
+    return sums
+
+
+def _usage_of_parts(counts: Mapping[str, Any]) -> Usage | None:
+    """For an agent whose input leaves out cached tokens, and whose output has thoughts."""
+    names = ("inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens")
+    total = sum(counts[name] for name in names if _is_count(counts.get(name)))
+    return usage_of({**counts, "totalTokens": total})
+
+
+class Reading(NamedTuple):
+    usage: Usage | None
+    is_cut: bool = False
+    """Whether the last reply reached its token limit, though the agent did not say so."""
+    http_status: int | None = None
+    """What the provider last refused with, if the agent's error leaves that out."""
+
+
+class Meter:
+    """Suits any agent: it takes the usage in the answer, if that covers the turn."""
+
+    def __init__(self, task: Task, tokens_before: Mapping[str, int] | None) -> None:
+        self.session_tokens: dict[str, int] | None = None
+        """The session's running total, if the next turn needs it as `tokens_before`."""
+        self._task = task
+        self._tokens_before = tokens_before
+        self._has_subagents = False
+
+    def observe(self, notification: Notification) -> None:
+        update = dig(notification.params, "update")
+        is_announced = dig(update, "sessionUpdate") == "subagent_update"
+        if is_announced or dig(update, "_meta", "claudeCode", "parentToolUseId"):
+            self._has_subagents = True
+
+    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
+        """`answer` is the result of the prompt, or None if that was an error."""
+        # No agent that we know counts its subagents there.
+        return Reading(None if self._has_subagents else usage_of(dig(answer, "usage")))
+
+
+class CodexMeter(Meter):
+    """Once its context is full, Codex gives that size as the total. The parts stay true."""
+
+    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
+        counts = dig(answer, "usage")
+        if self._has_subagents or not isinstance(counts, dict):
+            return Reading(None)
+        return Reading(_usage_of_parts(counts))
+
+
+class ClaudeMeter(Meter):
+    """Claude's answer counts only its main loop. Its raw results count the whole session.
+
+    That running total is saved when Claude exits in good order, and resumed from there.
+    """
+
+    _NAMES: Mapping[str, str] = {
+        "inputTokens": "inputTokens",
+        "outputTokens": "outputTokens",
+        "cacheReadInputTokens": "cachedReadTokens",
+        "cacheCreationInputTokens": "cachedWriteTokens",
+    }
+    _TOOLS_WITH_MODELS = ("Agent", "Task", "Workflow", "WebFetch", "WebSearch")
+    _has_side_calls = False
+
+    def observe(self, notification: Notification) -> None:
+        super().observe(notification)
+        update = dig(notification.params, "update")
+        if (
+            dig(update, "sessionUpdate") == "compaction_update"
+            or dig(update, "_meta", "claudeCode", "toolName") in self._TOOLS_WITH_MODELS
+        ):
+            self._has_side_calls = True
+        by_model = dig(notification.params, "message", "modelUsage")
+        if notification.method == "_claude/sdkMessage" and isinstance(by_model, dict):
+            self.session_tokens = dict(_added_up(by_model.values(), self._NAMES))
+
+    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
+        if self.session_tokens is not None and self._tokens_before is not None:
+            spent = Counter(self.session_tokens)
+            spent.subtract(self._tokens_before)
+            own = {name: name for name in self._NAMES.values()}
+            # Any less, and Claude did not resume from the total that we remember.
+            if spent >= _added_up([dig(answer, "usage")], own):
+                return Reading(_usage_of_parts(spent))
+        if self._has_side_calls:
+            return Reading(None)
+        return await super().read(answer, was_stopped=was_stopped)
+
+
+class _OpencodeTokens(BaseModel):
+    input: NonNegativeInt
+    output: NonNegativeInt
+    reasoning: NonNegativeInt
+    cache: dict[str, NonNegativeInt]
+
+
+class _OpencodeCall(BaseModel):
+    tokens: _OpencodeTokens
+    finish: str | None
+    status: int | None
+
+
+_OPENCODE_CALLS = TypeAdapter(list[_OpencodeCall])
+
+
+class OpencodeMeter(Meter):
+    """opencode's answer counts only its last model call. Its database has them all."""
+
+    def __init__(self, task: Task, tokens_before: Mapping[str, int] | None) -> None:
+        super().__init__(task, tokens_before)
+        self._start_milliseconds = time.time_ns() // 1_000_000
+
+    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
+        # It keeps no count for the step that it was stopped in.
+        calls = [] if was_stopped else await self._calls()
+        if not calls:
+            return Reading(None)
+        tokens = [each.tokens for each in calls]
+        counts = {
+            "inputTokens": sum(each.input for each in tokens),
+            "outputTokens": sum(each.output + each.reasoning for each in tokens),
+            "cachedReadTokens": sum(each.cache.get("read", 0) for each in tokens),
+            "cachedWriteTokens": sum(each.cache.get("write", 0) for each in tokens),
+        }
+        last = calls[-1]
+        return Reading(_usage_of_parts(counts), last.finish == "length", last.status)
+
+    async def _calls(self) -> list[_OpencodeCall]:
+        database = self._task.home / ".local/share/opencode/opencode.db"
+        command = [sys.executable, "-I", "-S", "-c", _OPENCODE_SCRIPT]
+        command += [str(database), str(self._start_milliseconds)]
+        try:
+            async with (
+                asyncio.timeout(_OPENCODE_SECONDS),
+                self._task.spawn(command) as process,
+            ):
+                printed = await processes.tail(process.stdout, _OPENCODE_MAX_BYTES)
+                complaint = await processes.tail(process.stderr)
+            return _OPENCODE_CALLS.validate_json(printed)
+        except TimeoutError:
+            complaint = "reading it took too long"
+        except ValidationError as error:
+            complaint = complaint or str(error)
+        logs.record(self._task, "opencode's database gave no usage", complaint)
+        return []
