@@ -33,7 +33,11 @@ def run_scenarios(agent, folder, *options):
     """Gives pytest's finished process."""
     programs = ROOT / ".agents" / agent / "node_modules" / ".bin"
     assert programs.is_dir(), f"first run: scripts/install-agents {agent}"
-    path = os.pathsep.join([str(programs), os.environ["PATH"], "/usr/sbin", "/sbin"])
+    node = subprocess.check_output(
+        [ROOT / "scripts" / "install-node"], text=True
+    ).strip()
+    folders = [str(programs), node, os.environ["PATH"], "/usr/sbin", "/sbin"]
+    path = os.pathsep.join(folders)
     pytest = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
     return subprocess.run(
         _isolated(*pytest, SCENARIOS, f"--basetemp={folder / 'tests'}", *options),
