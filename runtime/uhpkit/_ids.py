@@ -4,7 +4,8 @@ import os
 import time
 
 _unused: list[str] = []
-os.register_at_fork(after_in_child=_unused.clear)
+if hasattr(os, "register_at_fork"):  # Windows cannot fork.
+    os.register_at_fork(after_in_child=_unused.clear)
 
 
 def random_hex() -> str:
