@@ -1,6 +1,7 @@
 """The operator's registry settings, as a sandboxed package manager needs them."""
 
 import configparser
+import logging
 import netrc
 import os
 import re
@@ -10,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
+
+log = logging.getLogger("uhpkit")
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _NETWORK = (
@@ -96,7 +99,11 @@ def _logins(pip: Mapping[str, str], listed: Mapping[str, str]) -> tuple[Login, .
     file = listed.get("NETRC") or os.environ.get("NETRC") or "~/.netrc"
     try:
         machines = netrc.netrc(os.path.expanduser(file)).hosts
-    except (OSError, netrc.NetrcParseError):  # pip would go without it too.
+    except FileNotFoundError:
+        return ()
+    except (OSError, ValueError, netrc.NetrcParseError):
+        # The parser's message is left out, as it may quote a password.
+        log.warning("Builds go without %s, which cannot be read as a netrc file", file)
         return ()
     hosts = set()
     for url in " ".join(pip.get(name, "") for name in _PIP_SOURCES).split():
