@@ -14,7 +14,7 @@ _TRAITS = {
     "x-uhp-event-id": "event_id",
     "x-uhp-null-is-absent": "null_is_absent",
 }
-# The client's own members, and what its class body must still be able to see.
+# The client's own members, and what the bodies of generated classes must still see.
 _RESERVED = names.HINT_NAMES | {
     "close",
     "aclose",
@@ -24,6 +24,8 @@ _RESERVED = names.HINT_NAMES | {
     "o",
     "api",
     "operations",
+    "abstractmethod",
+    "unimplemented",
 }
 
 
