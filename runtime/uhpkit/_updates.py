@@ -87,21 +87,17 @@ class ReportedCall(ToolCall):
     """Whether it is a new step even right after another call, as a subagent's first is."""
 
 
-@dataclass(frozen=True, slots=True)
-class ModelChosen:
-    """Not public: the model that an agent chose, for a task that left that to it."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelChosen(Text):
+    """Not public: the model that an agent chose, for a task that left that to it.
+
+    To code that knows only the public updates, it is a piece of text with nothing in it.
+    """
 
     name: str
+    text: str = ""
 
 
 Update: TypeAlias = (
-    Text
-    | Reasoning
-    | ToolCall
-    | ToolResult
-    | Usage
-    | State
-    | Notice
-    | Incomplete
-    | ModelChosen
+    Text | Reasoning | ToolCall | ToolResult | Usage | State | Notice | Incomplete
 )

@@ -143,6 +143,9 @@ class Fold:
     def apply(self, update: Update) -> Outcome | None:
         """Take one update, or say why the task must stop instead."""
         match update:
+            case ModelChosen(name=name):
+                self._response = self._response | {"model": encodable(name)}
+                self.totals_changes += 1
             case Text(str(text)):
                 return self._write(_MESSAGE, text, update.message_id)
             case Reasoning(str(text)):
@@ -153,9 +156,6 @@ class Fold:
                 return self._answer(encodable(output), update.call_id, update.is_error)
             case Usage():
                 self._count(update)
-            case ModelChosen(name):
-                self._response = self._response | {"model": encodable(name)}
-                self.totals_changes += 1
             case State(value):
                 state = dumps(value)
                 if self._max_bytes is not None and len(state) > self._max_bytes:

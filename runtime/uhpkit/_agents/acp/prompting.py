@@ -6,8 +6,8 @@ from typing import Any
 
 from acp import RequestError, schema
 
-from uhpkit._agents import logs
-from uhpkit._agents.acp import failures, meters
+from uhpkit._agents import failures, logs
+from uhpkit._agents.acp import errors, meters
 from uhpkit._agents.acp.link import Event, Link, Question
 from uhpkit._agents.acp.messages import Notification, dig
 from uhpkit._agents.acp.meters import Reading
@@ -103,9 +103,9 @@ class Prompting:
                 yield usage
 
     def _closing(self, answer: object, reading: Reading) -> Iterator[Update]:
-        match dig(answer, "_meta", "quota", "model_usage"):
-            case [{"model": only}]:
-                yield from self._name_model(only)
+        by_model = dig(answer, "_meta", "quota", "model_usage")
+        for row in by_model if isinstance(by_model, list) else ():
+            yield from self._name_model(dig(row, "model"))
         if reading.usage and not self._has_streamed_usage:
             yield reading.usage
 
@@ -117,17 +117,17 @@ class Prompting:
             and name not in ("", *_NO_MODELS)
         ):
             self._is_model_known = True
-            yield ModelChosen(name[:_MAX_MODEL_LENGTH])
+            yield ModelChosen(name=name[:_MAX_MODEL_LENGTH])
 
     def _ending(self, answer: Any, reading: Reading) -> Incomplete | None:
         """Raises if the turn failed, and gives None if it is complete."""
         stop_reason = schema.PromptResponse.model_validate(answer).stop_reason
         if self._translation.failure is not None:
             words = "".join(self._translation.failure)
-            if failures.is_cut_reply(words):
+            if errors.is_cut_reply(words):
                 return _CUT_REPLY
             logs.record(self._task, "the agent's model failed", words)
-            message = f"The agent's model failed; {failures.SEE_LOG}"
+            message = f"The agent's model failed; {errors.SEE_LOG}"
             raise failures.recognised(words) or TaskFailed(
                 message, code="provider_error"
             )
@@ -142,7 +142,7 @@ class Prompting:
 
 def _after_error(error: RequestError, reading: Reading) -> Incomplete:
     """Raises the agent's error, unless that only tells of a reply's token limit."""
-    if failures.is_cut_reply(failures.words_of(error)):
+    if errors.is_cut_reply(errors.words_of(error)):
         return _CUT_REPLY
     if reading.http_status:
         raise RequestError(

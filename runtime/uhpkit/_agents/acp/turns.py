@@ -9,9 +9,9 @@ from pathlib import Path
 from acp import RequestError
 from pydantic import ValidationError
 
-from uhpkit._agents import logs
-from uhpkit._agents.acp import failures, prompts
-from uhpkit._agents.acp.failures import SEE_LOG
+from uhpkit._agents import failures, logs
+from uhpkit._agents.acp import errors, prompts
+from uhpkit._agents.acp.errors import SEE_LOG
 from uhpkit._agents.acp.link import Link
 from uhpkit._agents.acp.memory import Memory
 from uhpkit._agents.acp.opening import Opened, open_session
@@ -118,7 +118,7 @@ class Agent:
 def _failure(error: Exception, link: Link, status: int | None) -> TaskFailed:
     if isinstance(error, RequestError):
         message = f"The agent or its model reported an error; {SEE_LOG}"
-        return failures.recognised(failures.words_of(error)) or TaskFailed(message)
+        return failures.recognised(errors.words_of(error)) or TaskFailed(message)
     if isinstance(error, TimeoutError):
         return TaskFailed(f"The agent was not ready within {START_SECONDS:g} seconds.")
     if isinstance(error, ValidationError):
