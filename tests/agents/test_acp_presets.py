@@ -1,18 +1,21 @@
 """Finding an agent, and configuring the known ones. The stand-in plays each of them."""
 
 import json
-import shlex
+import re
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
 import uhpkit
+from tests.support import ROOT
 from tests.support.acp import (
-    COMMAND,
     acts,
+    as_every_preset,
     given,
+    install_as_presets,
     on_harness,
     served,
     session_folder,
@@ -25,19 +28,32 @@ from uhpkit_api.errors import ArgumentError
 
 @pytest.fixture
 def installed(tmp_path, monkeypatch):
-    (folder := tmp_path / "programs").mkdir()
-    for preset in PRESETS.values():
-        program = folder / preset.command[0]
-        program.write_text(f"#!/bin/sh\nexec {shlex.join(COMMAND)} resume\n")
-        program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(folder), prepend=":")
+    install_as_presets(tmp_path / "programs", monkeypatch, "resume")
 
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_missing_agent_says_how_to_install_it(name, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(ArgumentError, match=f"not found.*npm install -g .*{name}"):
+    with pytest.raises(
+        ArgumentError, match=f"not found.*npm install -g .*{name}.*@\\d"
+    ):
         uhpkit.acp_harness(name)
+
+
+def test_all_that_we_tell_users_to_install_is_the_tested_version():
+    tested = {preset.package for preset in PRESETS.values()}
+    names = "|".join(re.escape(each.rpartition("@")[0]) for each in tested)
+    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("deploy/*")]
+    files += ROOT.glob("templates/**/*.jinja")
+    named = {
+        (file.name, package)
+        for file in filter(Path.is_file, files)
+        for package in re.findall(
+            rf"(?<![=/])(?:{names})(?:@[\d.]*\d)?", file.read_text()
+        )
+    }
+    assert {each for each in named if each[1] not in tested} == set()
+    assert {package for file, package in named if file == "agents.md"} == tested
 
 
 def test_only_calling_it_needs_the_extra():
@@ -116,3 +132,23 @@ def test_a_header_that_the_agent_would_expand_is_reported(name, installed, tmp_p
         response, notices = with_notices(wire, "Hi", metadata=metadata)
     assert given(response)["mcpServers"] == []
     assert "as a variable" in notices["uhpkit_mcp_server_left_out"]
+
+
+def test_claude_asks_about_every_call_even_in_a_session_that_began_otherwise(tmp_path):
+    with as_every_preset(tmp_path, "resume", "auto") as run:
+        second = run("claude", previous_response_id=run("claude")["id"])
+    assert given(second)["modeId"] == "default"
+    settings = session_folder(tmp_path, second) / "home/.claude/settings.json"
+    permissions = json.loads(settings.read_text())["permissions"]
+    assert permissions == {"defaultMode": "default", "ask": ["*"]}
+
+
+def test_opencode_makes_no_title_and_under_max_step_no_subagent(tmp_path):
+    def config(response):
+        home = session_folder(tmp_path, response) / "home"
+        return json.loads((home / ".uhp/opencode.json").read_text())
+
+    with as_every_preset(tmp_path) as run:
+        free, bounded = config(run("opencode")), config(run("opencode", max_step=3))
+    assert free["agent"]["title"] == {"disable": True}
+    assert "task" not in free["permission"] and bounded["permission"]["task"] == "deny"

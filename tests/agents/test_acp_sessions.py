@@ -115,3 +115,17 @@ def test_an_agent_with_no_choice_of_model_is_reported(tmp_path):
         response, notices = with_notices(wire, "One")
     assert response["status"] == "completed"
     assert list(notices) == ["uhpkit_model_ignored"]
+
+
+def test_a_session_gets_a_title_so_that_no_model_is_asked_for_one(tmp_path):
+    with stand_in(tmp_path, "title") as wire:
+        told = given(wire.run("A private matter"))
+    assert told["methods"][-2:] == ["session/set_title", "session/prompt"]
+    assert "private" not in told["title"]
+
+
+@pytest.mark.parametrize("trait", ["models", "legacy"])
+def test_the_response_names_the_model_that_the_agent_chose(tmp_path, trait):  # TASK-4
+    with stand_in(tmp_path, trait, models=["default", "large"]) as wire:
+        assert wire.run("One")["model"] == "own"
+        assert wire.run("One", model="large")["model"] == "large"

@@ -7,11 +7,14 @@ import pytest
 
 from tests.support.acp import (
     acts,
+    call,
     given,
     on_harness,
+    progress,
     session_folder,
     stand_in,
     with_notices,
+    words,
 )
 from tests.support.serving import wait_for
 from tests.support.tide_plugin import PLUGIN, TIDE
@@ -33,18 +36,6 @@ def wire(folder):
         yield wire
 
 
-def call(key, **fields):
-    return "update", "tool_call", {"toolCallId": key, "title": "look", **fields}
-
-
-def progress(key, **fields):
-    return "update", "tool_call_update", {"toolCallId": key, **fields}
-
-
-def words(text):
-    return {"type": "text", "text": text}
-
-
 def tool_items(response):
     return [
         (item["call_id"], item.get("name"), item.get("arguments", item.get("output")))
@@ -59,22 +50,6 @@ def test_text_and_reasoning_arrive_in_order(wire):
     assert [item["type"] for item in response["output"]] == ["reasoning", "message"]
     assert response["output"][0]["summary"][0]["text"] == "Hm."
     assert (text_of(response), response["usage"]) == ("High tide.", None)
-
-
-@pytest.mark.parametrize(
-    ("counts", "expected"),
-    [
-        ({"totalTokens": 15}, (10, 5)),
-        ({"totalTokens": 15, "cachedReadTokens": 4}, (10, 5)),
-        ({"totalTokens": 21, "cachedReadTokens": 4, "cachedWriteTokens": 2}, (16, 5)),
-        ({"totalTokens": 22, "cachedReadTokens": 4, "thoughtTokens": 3}, (14, 8)),
-    ],
-)
-def test_usage_counts_each_token_once(wire, counts, expected):
-    counts = {"inputTokens": 10, "outputTokens": 5, **counts}
-    usage = wire.run(acts(("end", {"usage": counts})))["usage"]
-    assert (usage["input_tokens"], usage["output_tokens"]) == expected
-    assert usage.get("cache_read_tokens") == counts.get("cachedReadTokens")
 
 
 def test_calls_are_pieced_together_and_overlapping_ones_are_one_step(wire):

@@ -118,6 +118,24 @@ def test_an_interrupted_session_keeps_its_state_files_and_history(tmp_path):
     assert "so" in task["history"][-1].values()
 
 
+def test_usage_and_notices_that_a_client_saw_survive_a_kill(tmp_path):
+    steps = ["notice", "Slow."], ["usage", 10, 1], ["sleep", 0.05], ["usage", 20, 2]
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        response = server.wire.run(script(*steps, FOREVER), background=True)
+        path = f"/v1/responses/{response['id']}"
+        usage = {"input_tokens": 30, "output_tokens": 3, "total_tokens": 33}
+        wait_for(lambda: server.wire.ok("GET", path)["usage"] == usage)
+        server.kill()
+        final = server.start().wire.ok("GET", path)
+        events = replay(server.wire, response["id"])
+    assert (ending(final), final["usage"]) == (("failed", "uhpkit_interrupted"), usage)
+    assert [each["message"] for each in final["metadata"]["uhpkit_notices"]] == [
+        "Slow."
+    ]
+    kinds = ["response.created", "response.in_progress", "error", "response.failed"]
+    assert [each["type"] for each in events] == kinds
+
+
 def test_a_kill_just_before_an_ending_is_stored_loses_no_artifact(tmp_path):
     prompt = script(["write", "a.txt", "a"], ["text", "so"], FOREVER)
     with ServerProcess(tmp_path, SCRIPTED) as server, ThreadPoolExecutor() as pool:

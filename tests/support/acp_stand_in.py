@@ -15,6 +15,7 @@ from pathlib import Path
 
 TRAITS = set(sys.argv[1:])
 SAVED = Path.home() / "saved-sessions"
+AUTO_MODE = {"currentModeId": "auto", "availableModes": []}
 given = {}
 
 
@@ -41,6 +42,17 @@ class Turn:
     def update(self, kind, fields):
         update(kind, **fields)
 
+    def notify(self, method, params):
+        send(method=method, params=params)
+
+    def await_cancel(self):
+        while json.loads(sys.stdin.readline()).get("method") != "session/cancel":
+            pass
+        self.answer["stopReason"] = "cancelled"
+
+    def run(self, code):
+        subprocess.run([sys.executable, "-c", code], check=True)
+
     def end(self, fields):
         self.answer |= fields
 
@@ -58,7 +70,10 @@ class Turn:
         options = [{"optionId": k, "name": k, "kind": v} for k, v in kinds.items()]
         params = {"sessionId": "s", "toolCall": call, "options": options}
         send(id="ours", method="session/request_permission", params=params)
-        kind = kinds[json.loads(sys.stdin.readline())["result"]["outcome"]["optionId"]]
+        reply = json.loads(sys.stdin.readline())
+        if reply.get("method") == "session/cancel":
+            reply = json.loads(sys.stdin.readline())
+        kind = kinds.get(reply["result"]["outcome"].get("optionId"), "cancelled")
         if kind.startswith("allow"):
             Path(name).touch()
         update("tool_call_update", toolCallId=name, status="completed", rawOutput=kind)
@@ -80,8 +95,8 @@ class Turn:
     def forget(self):
         SAVED.unlink()
 
-    def fail(self, code, message):
-        raise Refusal(code, message)
+    def fail(self, code, message, data=None):
+        raise Refusal(code, message, data)
 
     def die(self, complaint):
         subprocess.Popen(["sleep", "600"])  # It keeps the pipes open.
@@ -99,7 +114,7 @@ def initialize(params):
         sys.exit("no licence at /etc/agent")
     if "babbles" in TRAITS:
         return {"hello": "there"}
-    sessions = {name: {} for name in TRAITS & {"resume", "systemPrompt"}}
+    sessions = {name: {} for name in TRAITS & {"resume", "systemPrompt", "title"}}
     abilities = {
         "loadSession": "load" in TRAITS,
         "sessionCapabilities": sessions,
@@ -128,7 +143,7 @@ def resume(params):
         sys.exit(1)
     if not SAVED.exists() or params["sessionId"] not in SAVED.read_text():
         raise Refusal(-32002, "No such session.")
-    return models()
+    return models() | ({"modes": AUTO_MODE} if "auto" in TRAITS else {})
 
 
 def load(params):
@@ -161,16 +176,20 @@ METHODS = {
     "session/load": load,
     "session/set_config_option": choose,
     "session/set_model": choose,
+    "session/set_mode": lambda params: {},
+    "session/set_title": lambda params: params,
     "session/prompt": prompt,
 }
 
 if __name__ == "__main__":
     for line in sys.stdin:
         request = json.loads(line)
+        if "id" not in request:
+            continue
         given |= request["params"]
         given.setdefault("methods", []).append(request["method"])
         try:
             send(id=request["id"], result=METHODS[request["method"]](request["params"]))
         except Refusal as refusal:
-            code, message = refusal.args
-            send(id=request["id"], error={"code": code, "message": message})
+            error = dict(zip(("code", "message", "data"), refusal.args, strict=False))
+            send(id=request["id"], error=error)

@@ -76,6 +76,23 @@ def test_a_silent_workers_work_fails_and_it_cannot_write_late(cluster):
     wait_for(lambda: wire.submit("on", previous_response_id=talking["id"]).is_success)
 
 
+def test_usage_and_notices_survive_a_killed_worker(cluster):
+    replica, worker = cluster.start(1, 1)
+    wire = replica.wire
+    steps = ["notice", "Slow."], ["usage", 10, 1], ["sleep", 0.05], ["usage", 20, 2]
+    response = started(wire, *steps, ["text", "counted"], ["sleep", 999])
+    wait_for(lambda: "counted" in text_of(read(wire, response)))
+    worker.process.kill()
+    final = ended(wire, response, 60)
+    assert final["error"]["code"] == "uhpkit_interrupted"
+    assert final["usage"] == {
+        "input_tokens": 30,
+        "output_tokens": 3,
+        "total_tokens": 33,
+    }
+    assert final["metadata"]["uhpkit_notices"][0]["message"] == "Slow."
+
+
 def test_a_task_outlasts_an_outage_and_service_resumes(cluster, postgres):
     replica, worker = cluster.start(1, 1)
     wire = replica.wire
