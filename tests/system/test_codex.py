@@ -1,6 +1,6 @@
-"""The real Codex agent, in the sandbox, against a scripted model.
+"""Real agents, in the sandbox, against a scripted model.
 
-For other presets: `TEST_AGENTS="claude gemini opencode" scripts/test THIS_FILE`.
+It runs Codex, or those named as in `TEST_AGENTS="codex claude" scripts/test THIS_FILE`.
 """
 
 import os
