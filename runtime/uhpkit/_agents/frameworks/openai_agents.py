@@ -147,12 +147,17 @@ class _Observer(agents.RunHooks[Any]):
         ]
         return [*earlier, self._asked]
 
-    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
-        """Hold the tools back until the server has taken their calls, or refused them.
+    async def on_llm_start(self, *args: Any, **kwargs: Any) -> None:
+        # If the model's call fails, the SDK drops the results that are still queued.
+        await self._catch_up()
 
-        The SDK queues the calls' events just before this, and does not wait for a reader.
-        """
-        await asyncio.sleep(0)
+    async def on_llm_end(self, *args: Any, **kwargs: Any) -> None:
+        # The tools run next, so `max_step` must have had its say on their calls.
+        await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        """Hold the run until the server has all its events, which the SDK only queues."""
+        await asyncio.sleep(0)  # The reader may be yet to wake.
         while not self._is_idle.is_set():
             await self._is_idle.wait()
 
