@@ -136,7 +136,31 @@ def test_the_longer_template_answers_in_any_order(order, tmp_path):
 
 
 # Names that the generated client and server use themselves.
-WORDS = ["abstractmethod", "unimplemented", "not_served", "errors", "models", "field", "dataclass", "operation", "self", "cls", "call", "body", "api", "close", "str", "class", "None", "handlers", "services", "arguments", "Call", "Upload", "mro"]
+WORDS = [
+    "abstractmethod",
+    "unimplemented",
+    "not_served",
+    "errors",
+    "models",
+    "field",
+    "dataclass",
+    "operation",
+    "self",
+    "cls",
+    "call",
+    "body",
+    "api",
+    "close",
+    "str",
+    "class",
+    "None",
+    "handlers",
+    "services",
+    "arguments",
+    "Call",
+    "Upload",
+    "mro",
+]
 
 
 @pytest.mark.parametrize("words", [WORDS, WORDS[::-1]])

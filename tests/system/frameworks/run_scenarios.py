@@ -292,6 +292,32 @@ def test_another_frameworks_state_gives_way_to_text(framework, model, tmp_path):
     assert model.was_sent("Ahoy there.")
 
 
+@on_each_api
+@pytest.mark.parametrize(
+    ("status", "given", "is_in_stream", "code"),
+    [
+        (400, "context_length_exceeded", False, "uhpkit_context_length_exceeded"),
+        (200, "context_length_exceeded", True, "uhpkit_context_length_exceeded"),
+        (429, "rate_limit_exceeded", False, "rate_limited"),
+        (200, "rate_limit_exceeded", True, "rate_limited"),
+        (429, "insufficient_quota", False, "quota_exhausted"),
+        (401, "invalid_api_key", False, "provider_error"),
+    ],
+)
+def test_a_providers_refusal_has_its_code_and_none_of_its_words(
+    framework, model, caplog, status, given, is_in_stream, code
+):
+    model.will(Reply("", sounding()), Refusal(status, given, "org-7 no", is_in_stream))
+    model.will(Reply("Yes."))
+    with testing.Server(framework.harness(depth)) as server:
+        chat = server.client.conversation()
+        response = chat.run("How deep?")
+        chat.run("Try again.")
+    assert (response.error.code, model_calls_in(response)) == (code, 1)
+    assert "org-7" not in response.model_dump_json() and "org-7" in caplog.text
+    assert model.was_sent("4 fathoms")
+
+
 def test_an_unexpected_error_reaches_the_author(framework, model):
     model.will(Refusal(404, "model_not_found", "There is no such model."))
     with pytest.raises(Exception, match="There is no such model"):

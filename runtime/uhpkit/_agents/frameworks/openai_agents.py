@@ -10,9 +10,11 @@ from functools import partial
 from typing import Any, cast
 
 import agents
+import openai
 from agents.run import DEFAULT_MAX_TURNS, CallModelData, ModelInputData
 from agents.tool_context import ToolContext
 
+from uhpkit._agents import failures, logs
 from uhpkit._agents.frameworks import mcp_servers, openai_items
 from uhpkit._agents.frameworks.history import History, user_message
 from uhpkit._agents.frameworks.reporting import Reporter
@@ -77,7 +79,11 @@ class Adapter:
                 await observer.follow(result)
             except agents.MaxTurnsExceeded:
                 await reporter.send(Incomplete("max_turns"))
+            except openai.APIError as error:
+                _raise_if_recognised(task, f"{error.code} {error}")
+                raise
             except agents.ModelBehaviorError:
+                _raise_if_recognised(task, observer.provider_error)
                 if not observer.was_cut:
                     raise
                 await reporter.send(Incomplete("max_output_tokens"))
@@ -129,6 +135,8 @@ class _Observer(agents.RunHooks[Any]):
 
     def __init__(self, task: Task, reporter: Reporter) -> None:
         self.failed_calls: set[str] = set()
+        self.provider_error = ""
+        """What the provider said, if it ended its stream with an error."""
         self.was_cut = False
         """Whether the model's reply ended at its limit of tokens."""
         self._task = task
@@ -216,6 +224,10 @@ class _Observer(agents.RunHooks[Any]):
                 | "response.reasoning_text.delta"
             ):
                 await send(Reasoning(event.delta))
+            case "error":
+                self.provider_error = f"{event.code} {event.message}"
+            case "response.failed":
+                self.provider_error = str(event.response.error)
             case "response.incomplete":
                 details = event.response.incomplete_details
                 self.was_cut = bool(details) and details.reason == "max_output_tokens"
@@ -259,6 +271,13 @@ class _Observer(agents.RunHooks[Any]):
         await self._reporter.send(
             self._history.with_this_turn(openai_items.as_text(items))
         )
+
+
+def _raise_if_recognised(task: Task, words: str) -> None:
+    """Fail the task with its own code, if its caller can act on a provider's error."""
+    if failure := failures.recognised(words):
+        logs.record(task, "the model's provider refused", words)
+        raise failure from None
 
 
 def _model_name(model: agents.Model | str | None) -> str:

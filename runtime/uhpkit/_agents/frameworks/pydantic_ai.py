@@ -15,6 +15,7 @@ from pydantic_ai.capabilities import AbstractCapability, ReinjectSystemPrompt
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_core import to_json
 
+from uhpkit._agents import failures, logs
 from uhpkit._agents.frameworks import mcp_servers
 from uhpkit._agents.frameworks.history import History, user_message
 from uhpkit._agents.frameworks.reporting import Reporter
@@ -22,6 +23,13 @@ from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, Tool
 from uhpkit._harness import Task, TaskFailed, Turn
 from uhpkit._updates import Incomplete, Reasoning, Text, Update
 from uhpkit_api.errors import ArgumentError
+
+_PROVIDER_FAILURES = {
+    exceptions.ModelAuthenticationError: failures.REFUSED_KEY,
+    exceptions.ModelContextWindowExceededError: failures.FULL_CONTEXT,
+    exceptions.ModelQuotaExceededError: failures.SPENT_QUOTA,
+    exceptions.ModelRateLimitError: failures.RATE_LIMIT,
+}
 
 
 class Adapter:
@@ -56,6 +64,9 @@ class Adapter:
                 await reporter.send(Incomplete("usage_limits"))
             elif isinstance(error, exceptions.OutputTokenLimitExceeded):
                 await reporter.send(Incomplete("max_output_tokens"))
+            elif failure := _provider_failure(error):
+                logs.record(task, "the model's provider refused", repr(error))
+                raise failure from None
             else:
                 raise
 
@@ -183,6 +194,16 @@ class _Observer(AbstractCapability[Any]):
                 )
             case messages.FinalResultEvent():
                 self._is_output_from_tool = event.tool_name is not None
+
+
+def _provider_failure(error: Exception) -> TaskFailed | None:
+    """The error for the caller, if this is one that they can act on."""
+    if isinstance(error, exceptions.FallbackExceptionGroup):
+        return _provider_failure(error.exceptions[-1])
+    for kind, failure in _PROVIDER_FAILURES.items():
+        if isinstance(error, kind):
+            return failure.error()
+    return None
 
 
 def _model_name(model: Model | str | None) -> str:
