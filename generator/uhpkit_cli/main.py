@@ -14,6 +14,8 @@ _COMMANDS = (
     *("check", "discovery", "env", "generate", "harnesses", "new", "plugin", "run"),
     *("serve", "sessions", "spec", "store", "token", "worker"),
 )
+# Parts of the standard library that a Python built from source may lack.
+_OPTIONAL_MODULES = ("_bz2", "_lzma", "_sqlite3", "_ssl", "zlib")
 
 
 class _LazyGroup(click.Group):
@@ -34,7 +36,7 @@ class _LazyGroup(click.Group):
         try:
             command: click.Command = import_module(f"uhpkit_cli.{cmd_name}").command
         except ImportError as error:
-            if error.name not in sys.stdlib_module_names:
+            if error.name not in _OPTIONAL_MODULES:
                 raise
             command = _unavailable(cmd_name, error.name.lstrip("_"), error)
         gc.freeze()

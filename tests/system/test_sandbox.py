@@ -1,12 +1,14 @@
 import asyncio
 import json
+import os
+import subprocess
 import sys
 
 import pytest
 
 import uhpkit
 from tests.runtime.conftest import data_dir, start
-from tests.support.processes import KEY, ServerProcess
+from tests.support.processes import KEY, UHPKIT, ServerProcess
 from tests.support.programs import ENDINGS, PYTHON, ending_all, lingering
 from tests.support.wire import text_of
 from tests.support.wire_plugins import file, mcp, package, skill_md
@@ -115,3 +117,25 @@ def test_a_plugin_server_is_sandboxed_whoever_starts_it(start, data_dir):  # PLU
     )
     response = wire.run("-", metadata={"harness_id": harness["id"]})
     assert json.loads(text_of(response)) == ["b", False, True, False]
+
+
+def test_it_works_on_a_python_with_no_memfd(start, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    wire = start(uhpkit.command_harness(PYTHON), sandbox=True)
+    assert answer(wire, "[can('new', 'w'), can('/new', 'w')]") == [True, False]
+
+
+def test_user_namespaces_that_are_off_are_named(tmp_path):
+    # The limit is that of a new user namespace, which ends with the command.
+    script = 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"'
+    inside = ("unshare", "--user", "--map-root-user", "sh", "-c", script, "sh")
+    done = subprocess.run(
+        [*inside, UHPKIT, "serve", "--port=0", "--command=cat"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=60,
+        check=False,
+    )
+    assert done.returncode == 2, done.stderr
+    assert "sysctl user.max_user_namespaces=" in done.stderr
