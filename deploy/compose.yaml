@@ -1,11 +1,15 @@
-# Two replicas and two workers of the echo harness, behind nginx. Add your harness to
-# both commands. Needs UHP_API_KEY and POSTGRES_PASSWORD (letters and digits).
+# Two replicas and two workers behind nginx, which serve what harness/uhpkit.toml names.
+# Needs UHP_API_KEY and POSTGRES_PASSWORD (letters and digits).
 x-uhpkit: &uhpkit
-  build: {context: .., dockerfile: deploy/Dockerfile}
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+    # args: {AGENTS: "@agentclientprotocol/codex-acp@2.13.0"}
   environment:
     UHPKIT_DATABASE: postgresql://uhpkit:${POSTGRES_PASSWORD:?}@postgres/uhpkit
     UHPKIT_METRICS_PORT: "9100"
     UHP_API_KEY: ${UHP_API_KEY:?}
+    # OPENAI_API_KEY: ${OPENAI_API_KEY:?}
     # Only nginx can reach the replicas, so its X-Forwarded-Proto is believed.
     FORWARDED_ALLOW_IPS: "*"
   volumes: [data:/data]
@@ -17,7 +21,7 @@ x-uhpkit: &uhpkit
   init: true
   restart: unless-stopped
   stop_grace_period: 40s
-  # For the sandbox, which makes namespaces of its own:
+  # For the sandbox, which makes namespaces of its own. On Ubuntu, see docs/installing.md.
   # security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
 
 services:
@@ -32,14 +36,13 @@ services:
       interval: 2s
       retries: 30
     restart: unless-stopped
-  replica-1: {<<: *uhpkit, command: [serve]}
-  replica-2: {<<: *uhpkit, command: [serve]}
+  replica: {<<: *uhpkit, command: [serve], scale: 2}
   worker: {<<: *uhpkit, command: [worker], scale: 2}
   nginx:
     image: nginx:stable
     ports: ["127.0.0.1:8080:8080"]
     volumes: [./nginx.conf:/etc/nginx/conf.d/default.conf:ro]
-    depends_on: [replica-1, replica-2]
+    depends_on: [replica]
     restart: unless-stopped
 
 volumes:

@@ -2,11 +2,8 @@
 
 import itertools
 import os
-import shutil
 import subprocess
-from contextlib import ExitStack, contextmanager, suppress
-
-import httpx2
+from contextlib import ExitStack
 
 from tests.support import ROOT
 from tests.support.postgres import lasting_port
@@ -14,25 +11,13 @@ from tests.support.processes import KEY, SCRIPTED, UHPKIT
 from tests.support.serving import wait_for
 from tests.support.wire import Wire
 
-_NGINX = """
-daemon off;
-master_process off;
-pid nginx.pid;
-events {{}}
-http {{
-    access_log off;
-    {temporary}
-    {site}
-}}
-"""
-
 
 class Member:
     """Can be killed and started again, on the same port."""
 
-    def __init__(self, command, log, greeting, port=None):
+    def __init__(self, command, log, greeting, port=None, host="127.0.0.1"):
         self.command, self.log, self._greeting = command, log, greeting
-        self.port, self.url = port, f"http://127.0.0.1:{port}"
+        self.port, self.url = port, f"http://{host}:{port}"
         self.wire = Wire(self.url, KEY)
 
     def launch(self):
@@ -68,11 +53,11 @@ class Cluster(ExitStack):
         self.store = ("--database", database, "--data-dir", self.data)
         self._arguments, self._numbers = arguments or [SCRIPTED], itertools.count()
 
-    def _launch(self, words, settings, greeting, port):
+    def _launch(self, words, settings, greeting, port, host="127.0.0.1"):
         command = [UHPKIT, *words, *self._arguments, *self.store]
         command += [f"--set={name}={value}" for name, value in settings.items()]
         log = self.folder / f"{words[0]}-{next(self._numbers)}.log"
-        member = Member(command, log, greeting, port).launch()
+        member = Member(command, log, greeting, port, host).launch()
         self.callback(member.kill)
         return member
 
@@ -87,31 +72,11 @@ class Cluster(ExitStack):
             members.append(self._launch(["worker"], own, b"Waiting for work", port))
         return [each.ready() for each in members]
 
-
-@contextmanager
-def nginx(folder, replicas):
-    """The configuration that the docs offer, with this machine's addresses."""
-    port, site = lasting_port(), (ROOT / "deploy" / "nginx.conf").read_text()
-    for number, replica in enumerate(replicas, 1):
-        site = site.replace(f"replica-{number}:8000", f"127.0.0.1:{replica.port}")
-    site = site.replace("listen 8080", f"listen 127.0.0.1:{port}")
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    temporary = "".join(f"{each}_temp_path {each};" for each in kinds)
-    (folder / "nginx.conf").write_text(_NGINX.format(temporary=temporary, site=site))
-    found = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
-    assert found, "these tests need nginx: apt install nginx-light"
-    command = [found, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]
-
-    def answers():
-        with suppress(httpx2.TransportError):
-            return httpx2.get(
-                f"http://127.0.0.1:{port}/readyz", verify=False
-            ).is_success
-        return False
-
-    with subprocess.Popen(command) as process:
-        try:
-            wait_for(answers)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
+    def start_at(self, hosts, port):
+        """A replica on the same port of each loopback address, as in containers."""
+        commands = [("serve", f"--host={host}", f"--port={port}") for host in hosts]
+        members = [
+            self._launch(words, {}, b"Serving UHP", port, host)
+            for words, host in zip(commands, hosts, strict=True)
+        ]
+        return [each.ready() for each in members]

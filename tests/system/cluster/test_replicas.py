@@ -7,10 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.cluster import Cluster, nginx
+from tests.support.cluster import Cluster
 from tests.support.generating import uhpkit
 from tests.support.postgres import query
-from tests.support.processes import KEY
 from tests.support.projects import Project
 from tests.support.scripted import script
 from tests.support.serving import wait_for
@@ -155,14 +154,3 @@ def test_allowances_hold_across_replicas(cluster):
     answers = [wire.get("/v1/harnesses") for wire in (one, two, one, two)]
     assert [each.status_code for each in answers] == [200, 200, 429, 429]
     assert refusal(answers[-1])[1] == "rate_limited"
-
-
-def test_check_passes_through_nginx(tmp_path, database_url):
-    with Cluster(tmp_path, database_url, "--set=keep_alive_seconds=5") as cluster:
-        *replicas, _, _ = cluster.start(2, 2)
-        second = uhpkit("token", "create", "other", *cluster.store).stdout.strip()
-        with nginx(tmp_path, replicas) as url:
-            options = ("--base-url", url, "--api-key", KEY, "--second-api-key", second)
-            result = uhpkit("check", *options)
-        assert result.exit_code == 0, result.output
-        assert all("createResponse" in each.log.read_text() for each in replicas)
