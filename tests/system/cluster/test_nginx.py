@@ -1,5 +1,7 @@
 """Replicas behind nginx, with the configuration that the docs offer."""
 
+import httpx2
+
 from tests.support.cluster import Cluster
 from tests.support.generating import uhpkit
 from tests.support.postgres import lasting_port
@@ -40,11 +42,12 @@ def test_a_dead_replica_is_passed_over_and_a_new_one_is_found(cluster, tmp_path)
 
 def test_a_failure_is_logged_without_the_share_link(cluster, tmp_path):
     [replica] = cluster.start_at(HOSTS[:1], port := lasting_port())
-    with nginx(tmp_path, HOSTS[:1], port) as url, Wire(url, KEY) as wire:
+    with nginx(tmp_path, HOSTS[:1], port) as url:
         link = f"{url}/v1/shares/a-secret-link"
-        assert wire.get(link).status_code == 404
-        replica.kill()
-        assert wire.get(link, headers={"Referer": link}).status_code == 502
+        with httpx2.Client(headers={"Referer": link}, trust_env=False) as browser:
+            assert browser.get(link).status_code == 404
+            replica.kill()
+            assert browser.get(link).status_code == 502
         wait_for(lambda: "status=502" in (tmp_path / "access.log").read_text())
     logs = "".join((tmp_path / n).read_text() for n in ("access.log", "error.log"))
     assert f"{HOSTS[0]}:{port}" in logs and "a-secret-link" not in logs
