@@ -156,3 +156,12 @@ def test_usage_survives_max_step(run):
     response = run("acp", ("tool", "first"), ("tool", "second"), ANSWER, max_step=1)
     assert response["incomplete_details"] == {"reason": "max_steps"}
     assert tokens(response) == (10, 5)
+
+
+def test_an_agent_that_would_report_nothing_gets_no_time_for_more_steps(run, caplog):
+    steps = call("a", status="completed"), call("b", status="in_progress")
+    more = call("c", status="completed")
+    response = run("opencode", *steps, ["await_cancel"], more, ANSWER, max_step=1)
+    assert response["incomplete_details"] == {"reason": "max_steps"}
+    assert [item["call_id"] for item in response["output"]] == ["a", "a", "b"]
+    assert (tokens(response), caplog.text) == (None, "")

@@ -45,6 +45,10 @@ class Link:
         for call in self._calls.values():
             call.cancel()
 
+    def kill(self) -> None:
+        """End the agent. What it has already sent can still be read."""
+        self._process.kill()
+
     async def wait_for_exit(self, seconds: float) -> bool:
         """Close the agent's input. True if it then exits by itself, and in good order."""
         self._process.stdin.close()

@@ -93,7 +93,7 @@ class Meter:
         if is_announced or dig(update, "_meta", "claudeCode", "parentToolUseId"):
             self._has_subagents = True
 
-    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
+    async def read(self, answer: object) -> Reading:
         """`answer` is the result of the prompt, or None if that was an error."""
         # No agent that we know counts its subagents there.
         return Reading(None if self._has_subagents else usage_of(dig(answer, "usage")))
@@ -102,7 +102,7 @@ class Meter:
 class CodexMeter(Meter):
     """Once its context is full, Codex gives that size as the total. The parts stay true."""
 
-    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
+    async def read(self, answer: object) -> Reading:
         counts = dig(answer, "usage")
         if self._has_subagents or not isinstance(counts, dict):
             return Reading(None)
@@ -136,7 +136,7 @@ class ClaudeMeter(Meter):
         if notification.method == "_claude/sdkMessage" and isinstance(by_model, dict):
             self.session_tokens = dict(_added_up(by_model.values(), self._NAMES))
 
-    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
+    async def read(self, answer: object) -> Reading:
         if self.session_tokens is not None and self._tokens_before is not None:
             spent = Counter(self.session_tokens)
             spent.subtract(self._tokens_before)
@@ -146,7 +146,7 @@ class ClaudeMeter(Meter):
                 return Reading(_usage_of_parts(spent))
         if self._has_side_calls:
             return Reading(None)
-        return await super().read(answer, was_stopped=was_stopped)
+        return await super().read(answer)
 
 
 class _OpencodeTokens(BaseModel):
@@ -172,9 +172,8 @@ class OpencodeMeter(Meter):
         super().__init__(task, tokens_before)
         self._start_milliseconds = time.time_ns() // 1_000_000
 
-    async def read(self, answer: object, *, was_stopped: bool) -> Reading:
-        # It keeps no count for the step that it was stopped in.
-        calls = [] if was_stopped else await self._calls()
+    async def read(self, answer: object) -> Reading:
+        calls = await self._calls()
         if not calls:
             return Reading(None)
         tokens = [each.tokens for each in calls]

@@ -46,6 +46,8 @@ class Preset:
     """The mode that its sessions must be in."""
     has_subagent_sessions = True
     """Whether to ask for subagents as sessions, without which their calls may not show."""
+    counts_cancelled_turns = True
+    """Whether it reports usage when asked to cancel. If not, it is killed at once."""
     meter: type[meters.Meter] = meters.Meter
 
     @property
@@ -179,6 +181,7 @@ class Gemini(Preset):
     package = "@google/gemini-cli@0.72.0"
     command = ("gemini", "--acp")
     gives_skills = True
+    counts_cancelled_turns = False
     variable_mark = "$"
     # Its instructions go in the prompt: in GEMINI.md, an `@name` would import a file.
 
@@ -213,6 +216,7 @@ class Opencode(Preset):
     npm_options = "--allow-scripts=opencode-ai"
     command = ("opencode", "acp")
     gives_instructions = gives_skills = True
+    counts_cancelled_turns = False
     meter = meters.OpencodeMeter
     _SWITCHES = (
         *("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"),

@@ -35,6 +35,7 @@ class Prompting:
     ) -> None:
         self.meter = preset.meter(task, opened.memory.tokens)
         self._link, self._opened, self._task = link, opened, task
+        self._preset = preset
         self._translation = Translation(preset, secrets, task.disabled_tools)
         self._is_model_known = task.model != DEFAULT_MODEL
         self._has_streamed_usage = False
@@ -57,9 +58,9 @@ class Prompting:
             for update in self._translation.rest(has_failed=error is not None):
                 yield update
             if error and not isinstance(error, RequestError):
-                raise error
+                raise asyncio.CancelledError if self._is_stopping else error
             answer = None if error else call.result()
-            reading = await self.meter.read(answer, was_stopped=self._is_stopping)
+            reading = await self.meter.read(answer)
             for update in self._closing(answer, reading):
                 yield update
         finally:
@@ -73,7 +74,11 @@ class Prompting:
 
     def _ask_to_stop(self) -> None:
         self._is_stopping = True
-        self._link.notify("session/cancel", {"sessionId": self._opened.memory.session})
+        if self._preset.counts_cancelled_turns:
+            session = self._opened.memory.session
+            self._link.notify("session/cancel", {"sessionId": session})
+        else:  # Given the time, opencode would take further steps.
+            self._link.kill()
 
     def _opening(self) -> Iterator[Update]:
         for earlier in self._link.backlog():
