@@ -50,13 +50,6 @@ _OPTIONS = (
         help="A variable that builds of environments get.",
     ),
     click.option(
-        "--build-path",
-        "build_paths",
-        metavar="PATH",
-        multiple=True,
-        help="A file or folder that builds may read.",
-    ),
-    click.option(
         "--no-sandbox", is_flag=True, help="Run programs with all your rights."
     ),
     options.store_options,
@@ -81,7 +74,6 @@ def assemble(
     env: tuple[str, ...],
     paths: tuple[str, ...],
     build_env: tuple[str, ...],
-    build_paths: tuple[str, ...],
     no_sandbox: bool,
     pairs: tuple[str, ...],
     config: Path | None,
@@ -97,7 +89,6 @@ def assemble(
         "sandbox_env": (*settings.sandbox_env, *env),
         "sandbox_paths": (*settings.sandbox_paths, *map(Path, paths)),
         "build_env": (*settings.build_env, *build_env),
-        "build_paths": (*settings.build_paths, *map(Path, build_paths)),
     }
     settings = settings.model_copy(update=more)
     offered = [bases.load(name) for name in harnesses]

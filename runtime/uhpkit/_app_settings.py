@@ -41,7 +41,6 @@ class AppSettings(TypedDict, total=False):
     allow_public_hosts: bool | None
     environments: bool | None
     build_env: _Names | None
-    build_paths: Sequence[_Path] | None
 
     max_body_bytes: int | None
     max_json_depth: int | None

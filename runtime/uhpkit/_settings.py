@@ -93,7 +93,6 @@ class Settings(BaseModel):
     allow_public_hosts: bool = True
     environments: bool = True
     build_env: _List[str] = Field(default=(), repr=False)
-    build_paths: _List[Path] = ()
 
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
     max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
@@ -162,8 +161,9 @@ def _read(file: Path) -> dict[str, Any]:
         raise ArgumentError(f"{file} is not valid UTF-8 TOML: {error}") from None
     if isinstance(values.get("data_dir"), str):
         values["data_dir"] = file.parent / Path(values["data_dir"]).expanduser()
-    for name in ("sandbox_paths", "build_paths"):
-        paths = _split(values.get(name))
-        if isinstance(paths, list):
-            values[name] = [file.parent / Path(str(p)).expanduser() for p in paths]
+    paths = _split(values.get("sandbox_paths"))
+    if isinstance(paths, list):
+        values["sandbox_paths"] = [
+            file.parent / Path(str(p)).expanduser() for p in paths
+        ]
     return values

@@ -77,12 +77,11 @@ class Workshop:
 
 
 class Workshops:
-    """Opens workshops, in a sandbox that has none of the agents' variables and paths."""
+    """Opens workshops, in a sandbox that has none of the agents' variables."""
 
     def __init__(self, settings: Settings, scratch: Path) -> None:
         self.variables = listed_variables(settings.build_env)
-        own = {"sandbox_env": (), "sandbox_paths": settings.build_paths}
-        self._sandbox = Sandbox(settings.model_copy(update=own))
+        self._sandbox = Sandbox(settings.model_copy(update={"sandbox_env": ()}))
         self._scratch = scratch
 
     @asynccontextmanager

@@ -27,24 +27,25 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
-def test_builds_and_agents_each_get_only_their_own(tmp_path, monkeypatch):  # AUTH-3
+def test_builds_and_agents_each_get_only_their_own_variables(
+    tmp_path, monkeypatch
+):  # AUTH-3
     monkeypatch.setenv("OWN_AGENT", "a")
     monkeypatch.setenv("OWN_BUILD", "b")
     monkeypatch.setenv("OWN_SERVER", "c")
     (files := tmp_path / "files").mkdir()
-    for name in ("agent", "build"):
-        (files / name).write_text(name)
+    (files / "listed").touch()
     (config := tmp_path / "uhpkit.toml").write_text('build_env = ["OWN_FILE=d"]')
     arguments = ["--command", "sh", "--config", config]
-    arguments += ["--env", "OWN_AGENT", "--path", files / "agent"]
-    arguments += ["--build-env", "OWN_BUILD", "--build-path", files / "build"]
+    arguments += ["--env", "OWN_AGENT", "--path", files / "listed"]
+    arguments += ["--build-env", "OWN_BUILD"]
     look = f"env | grep ^OWN_ | sort; ls {files}"
     with ServerProcess(tmp_path, *arguments) as server:
         project = Project(server.wire, files={"setup.sh": f"({look}) >seen"})
         project.build()
         seen = project.says("cat $PROJECT_ROOT/seen")
-        assert seen.split() == ["OWN_BUILD=b", "OWN_FILE=d", "build"]
-        assert project.says(look).split() == ["OWN_AGENT=a", "agent"]
+        assert seen.split() == ["OWN_BUILD=b", "OWN_FILE=d", "listed"]
+        assert project.says(look).split() == ["OWN_AGENT=a", "listed"]
 
 
 def test_the_servers_own_variables_cannot_be_listed(tmp_path, monkeypatch):
