@@ -100,4 +100,6 @@ def test_a_python_harness_starts_and_the_log_says_what_is_off(
 ):
     with ServerProcess(tmp_path, SCRIPTED) as server:
         wait_for(lambda: DENIED in server.log.read_text())
-        assert "Environments and plugins' stdio servers" in server.log.read_text()
+        greeting, warning, *_ = server.log.read_text().splitlines()
+    assert greeting.startswith("Serving UHP at ")
+    assert "Environments and plugins' stdio servers are off" in warning

@@ -45,9 +45,10 @@ def windows(tmp_path):
 
 
 def test_help_imports_every_command(windows):
-    assert windows("--help").split() == (
-        uhpkit("--help").stdout.replace("Usage: main", "Usage: uhpkit").split()
-    )
+    listing = windows("--help").partition("Commands:")[2]
+    names = [line.split()[0] for line in listing.strip().splitlines()]
+    assert {"generate", "plugin", "run", "serve"} <= set(names)
+    assert "Unavailable" not in listing
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """`uhpkit serve`"""
 
+from functools import partial
 from typing import Any
 
 import click
 
 from uhpkit import UHPError
 from uhpkit._requirements import require_posix
+from uhpkit._sandbox import cells
 from uhpkit._server.serving import serve
+from uhpkit._settings import Settings
 from uhpkit_cli import hosting, terminal
 
 
@@ -22,10 +25,11 @@ def command(**flags: Any) -> None:
     """
     with terminal.refusing(UHPError):
         require_posix()
-        serve(*hosting.assemble(**flags), _greet)
+        bases, settings = hosting.assemble(**flags)
+        serve(bases, settings, partial(_greet, settings))
 
 
-def _greet(url: str, token: str | None) -> None:
+def _greet(settings: Settings, url: str, token: str | None) -> None:
     terminal.note(f"Serving UHP at {url}")
     if token:
         terminal.note("This first token is shown only now. Try it:")
@@ -34,3 +38,5 @@ def _greet(url: str, token: str | None) -> None:
             'curl -N "$UHP_BASE_URL/v1/responses" -H "Authorization: Bearer $UHP_API_KEY"'
             """ -d '{"input": "Hello there", "stream": true}'"""
         )
+    # Last, as scripts read the URL from the first line.
+    cells.warn_if_missing(settings)

@@ -1,12 +1,15 @@
 """`uhpkit worker`"""
 
+from functools import partial
 from typing import Any
 
 import click
 
 from uhpkit import UHPError
 from uhpkit._requirements import require_posix
+from uhpkit._sandbox import cells
 from uhpkit._server.serving import work
+from uhpkit._settings import Settings
 from uhpkit_cli import hosting, terminal
 
 
@@ -22,4 +25,10 @@ def command(**flags: Any) -> None:
     """
     with terminal.refusing(UHPError):
         require_posix()
-        work(*hosting.assemble(**flags), lambda: terminal.note("Waiting for work"))
+        bases, settings = hosting.assemble(**flags)
+        work(bases, settings, partial(_greet, settings))
+
+
+def _greet(settings: Settings) -> None:
+    terminal.note("Waiting for work")
+    cells.warn_if_missing(settings)

@@ -4,7 +4,7 @@ The functions of `mimetypes` read /etc/mime.types or Windows's registry. A slim 
 neither, and installed programs change both.
 """
 
-import mimetypes
+import mimetypes  # noqa: TID251
 from functools import cache
 from pathlib import PurePosixPath
 

@@ -113,6 +113,16 @@ def require(settings: Settings) -> None:
         raise NoSandbox(problem)
 
 
+def warn_if_missing(settings: Settings) -> None:
+    """For a server that has started, as one with only Python harnesses can without it."""
+    if problem := _problem(settings):
+        log.warning(
+            "Environments and plugins' stdio servers are off, as there is no sandbox "
+            "here: %s",
+            problem,
+        )
+
+
 class Sandbox:
     def __init__(self, settings: Settings) -> None:
         self.is_on = settings.sandbox
@@ -121,12 +131,6 @@ class Sandbox:
         secrets = (settings.data_dir, *settings.files, Path(".env"))
         self._hidden = [each.expanduser().resolve() for each in secrets]
         self._program = shutil.which("bwrap")
-        if self.problem:
-            log.warning(
-                "Environments and plugins' stdio servers are off, as there is no "
-                "sandbox here: %s",
-                self.problem,
-            )
 
     @property
     def problem(self) -> str | None:
