@@ -129,14 +129,15 @@ def test_a_packages_own_paths_stay_inside_it(tides):
 
 
 @pytest.mark.parametrize("command", ["./../server", r"./..\server", "./../tides2/a"])
-def test_a_path_that_leads_out_is_reported_with_a_file_url(tides, command):
+def test_a_path_that_leads_out_is_reported_with_forward_slashes(tides, command):
     servers = mcp({"a": {"type": "stdio", "command": command}})
     (tides / "mcp.json").write_text(servers)
-    result = uhpkit("plugin", "validate", tides, "--format", "sarif")
+    os.chdir(tides.anchor)
+    result = uhpkit("plugin", "validate", r"My Work\tides", "--format", "sarif")
     results = json.loads(result.stdout)["runs"][0]["results"]
     [found] = [each for each in results if each["ruleId"] == "server-path-escapes"]
     location = found["locations"][0]["physicalLocation"]["artifactLocation"]
-    assert location["uri"] == "file:///C:/My%20Work/tides/mcp.json"
+    assert location["uri"] == "My%20Work/tides/mcp.json"
 
 
 def test_pack_makes_scripts_executable_and_leaves_its_output_out(tides):
