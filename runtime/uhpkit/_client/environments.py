@@ -118,12 +118,20 @@ def _push(
             log = log[: log.rfind("\n") + 1]  # A last character may be incomplete.
         # A log over its limit is rewritten as it grows, so its end has to wait.
         is_sequel = log.startswith(shown) or has_ended
-        if is_sequel and (new := log[len(os.path.commonprefix([shown, log])) :]):
+        if is_sequel and (new := log[_shared_length(shown, log) :]):
             say(new)
             shown = log
         if has_ended:
             return build
         yield Sleep(_POLL_SECONDS)
+
+
+def _shared_length(shown: str, log: str) -> int:
+    """How many characters at the start of a log have been shown as they now are."""
+    if log.startswith(shown):
+        return len(shown)
+    pairs = enumerate(zip(shown, log, strict=False))
+    return next((index for index, (old, new) in pairs if old != new), len(log))
 
 
 def _configure(link: Link, body: models.EnvironmentCreate) -> Flow[str]:

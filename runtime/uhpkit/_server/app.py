@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 from uhpkit import _settings
 from uhpkit._app_settings import AppSettings
 from uhpkit._harness import Agent, Base
+from uhpkit._sandbox import cells
 from uhpkit._server import bases, openai
 from uhpkit._server.context import Context
 from uhpkit._server.edge import Edge
@@ -97,4 +98,6 @@ def create_app(
     TOML file `config`.
     """
     loaded = _settings.load(Path(config) if config else None, settings)
-    return App(Context(bases.gather(harnesses, loaded), loaded))
+    app = App(Context(bases.gather(harnesses, loaded), loaded))
+    cells.warn_if_missing(loaded)
+    return app
