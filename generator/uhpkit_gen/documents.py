@@ -32,6 +32,13 @@ class Document:
     def is_openapi(self) -> bool:
         return "openapi" in self.data
 
+    def at(self, path: Steps) -> "Node":
+        """The node at a path, whose value is None if there is nothing there."""
+        node = self.root
+        for step in path:
+            node = node / step
+        return node
+
     def problem(self, path: Steps, message: str) -> Problem:
         for length in range(len(path), 0, -1):
             if origin := self.origins.get(path[:length]):

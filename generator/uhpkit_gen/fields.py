@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
-from functools import reduce
 from itertools import pairwise
-from operator import truediv
 from typing import Any
 
 from pydantic import BaseModel
@@ -83,7 +81,7 @@ def arrivals(schema: Node, older: Sequence[Document]) -> dict[str, str]:
     ]
     since: dict[str, str] = {}
     for document, following in pairwise([*older, schema.document]):
-        earlier = reduce(truediv, schema.path, document.root)
+        earlier = document.at(schema.path)
         if "properties" in earlier:
             lacking = [key for key in optional if key not in earlier / "properties"]
             since |= dict.fromkeys(lacking, following.data["info"]["version"])

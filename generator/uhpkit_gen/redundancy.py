@@ -5,7 +5,7 @@ from functools import cache
 
 from uhpkit_gen import overlays
 from uhpkit_gen.bundle import Bundle
-from uhpkit_gen.documents import Document, Node, Steps
+from uhpkit_gen.documents import Node
 
 _ACTION_DEPTH = len(("actions", 0))
 
@@ -26,7 +26,7 @@ class _Usage:
                 if matches and not action.get("remove"):
                     # An earlier action may have changed what upstream says, or have
                     # said it in upstream's place, so both documents must hold it.
-                    published = [_at(upstream, each.path) for each in matches]
+                    published = [upstream.at(each.path) for each in matches]
                     self.redundant += _redundant_in(action, [*matches, *published])
                 overlays.perform(action, matches)
 
@@ -79,13 +79,6 @@ def _held_parts(update: Node, targets: Sequence[Node]) -> Iterator[Node]:
         for key, child in update.members():
             if all(key in each for each in targets):
                 yield from _held_parts(child, [each / key for each in targets])
-
-
-def _at(document: Document, path: Steps) -> Node:
-    node = document.root
-    for step in path:
-        node = node / step
-    return node
 
 
 def _is_within(part: Node, whole: Node) -> bool:
