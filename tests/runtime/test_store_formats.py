@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -21,3 +22,14 @@ def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
 def test_a_store_of_each_format_is_read_whole(start, data_dir, number):
     restore(data_dir, f"format-{number}.sql")
     read_format_1(start())
+
+
+def test_an_old_responses_own_environment_version_is_no_mount(wire, data_dir):
+    """Before there were environments, a caller could store that key."""
+    response = wire.run("hi")
+    response["metadata"]["environment_version"] = "mine"
+    with closing(sqlite3.connect(data_dir / "store.sqlite3")) as store, store:
+        store.execute("UPDATE responses SET body = ?", (json.dumps(response).encode(),))
+    path = f"/v1/sessions/{response['metadata']['session_id']}/turns"
+    [turn] = wire.ok("GET", path)["turns"]
+    assert turn["assistant"] == "hi" and "environment" not in turn

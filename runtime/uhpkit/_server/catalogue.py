@@ -76,7 +76,7 @@ class Catalogue:
         return await self._load(principal, row)
 
     async def names(self, principal: str) -> dict[harnesses.Row, str]:
-        """The name of each harness, oldest first, at no cost in configurations read."""
+        """The name of each harness, oldest first. Each revision is read only once."""
         found = {}
         for row in await self._database.read(harnesses.rows, principal):
             with suppress(errors.HarnessNotFoundError):  # It has just been deleted.

@@ -180,7 +180,8 @@ def _turn(row: responses.TurnRow, response: Item) -> dict[str, Any]:
     tools: dict[str, Item] = {}
     files: list[Item] = []
     metadata = response["metadata"]
-    is_mounted = "environment_version" in metadata  # Only the server sets this key.
+    # Either of these alone is the caller's own key, from before there were environments.
+    is_mounted = all(key in metadata for key in _MOUNTED)
     for item in response["output"]:
         if item["type"] == "function_call":
             tools[item["call_id"]] = {
