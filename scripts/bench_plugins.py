@@ -40,7 +40,7 @@ def write_package(root: Path) -> None:
 
 def main(skillsaw: Path, scratch: Path) -> bool:
     # An installed copy has its bytecode, as the peer does; a checkout may not yet.
-    for folder in ("generated", "generator", "runtime"):
+    for folder in ("cli", "generated", "generator", "runtime"):
         compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=1)
     write_package(scratch / "one")
     for number in range(500):

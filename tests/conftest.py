@@ -2,6 +2,10 @@
 
 import pytest
 
+from tests.support.servers import data_dir, start, token, wire
+
+__all__ = ["data_dir", "start", "token", "wire"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail any test that skips")

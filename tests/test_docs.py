@@ -11,7 +11,15 @@ def test_every_cited_rule_is_defined():
     defined = set(re.findall(rf"^\| ({RULE}) \|", rules.read_text(), re.MULTILINE))
     cited = {
         rule
-        for folder in ("docs", "generator", "runtime", "spec", "templates", "tests")
+        for folder in (
+            "cli",
+            "docs",
+            "generator",
+            "runtime",
+            "spec",
+            "templates",
+            "tests",
+        )
         for file in (ROOT / folder).rglob("*")
         if file.suffix in (".py", ".md", ".yaml", ".jinja")
         for rule in re.findall(RULE, file.read_text())

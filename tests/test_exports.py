@@ -127,9 +127,9 @@ def test_every_type_in_a_public_signature_can_be_imported():
 
 
 def test_a_private_type_in_a_signature_would_be_found():
-    from uhpkit._harness import Quarters
+    from uhpkit._harness_api.control import TaskSandbox
 
-    assert "Quarters.cell shows Cell" in private_types_shown_by([Quarters])
+    assert "TaskSandbox.spec shows SandboxSpec" in private_types_shown_by([TaskSandbox])
 
 
 def test_every_error_can_be_caught_by_a_public_name_of_its_kind():

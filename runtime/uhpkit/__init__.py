@@ -7,19 +7,14 @@ if TYPE_CHECKING:
     from uhpkit._agents.acp import acp_harness
     from uhpkit._agents.command import command_harness
     from uhpkit._agents.frameworks import openai_agents_harness, pydantic_ai_harness
-    from uhpkit._app_settings import AppSettings
     from uhpkit._client.asynchronous import AsyncClient, AsyncConversation, AsyncStream
     from uhpkit._client.blocking import Client, Conversation, Stream
     from uhpkit._client.environments import PushOptions
     from uhpkit._client.failures import RecoveryError
     from uhpkit._client.requests import Prompt, TaskOptions
-    from uhpkit._harness import Agent as HarnessFunction
-    from uhpkit._harness import Base, McpServer, Task, TaskFailed, Turn
-    from uhpkit._sandbox.cells import NoSandbox
-    from uhpkit._sandbox.processes import Process
-    from uhpkit._server.app import App, create_app
-    from uhpkit._store.database import StoreError
-    from uhpkit._updates import (
+    from uhpkit._harness_api.base import Base, HarnessFunction
+    from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn
+    from uhpkit._harness_api.updates import (
         Incomplete,
         Notice,
         Reasoning,
@@ -30,6 +25,11 @@ if TYPE_CHECKING:
         Update,
         Usage,
     )
+    from uhpkit._http.app import App, create_app
+    from uhpkit._http.app_settings import AppSettings
+    from uhpkit._sandbox.processes import Process
+    from uhpkit._sandbox.sandboxes import NoSandbox
+    from uhpkit._store.database import StoreError
     from uhpkit_api.client import Upload
     from uhpkit_api.errors import (
         APIError,
@@ -91,23 +91,17 @@ _HOMES = {
     "uhpkit._agents.acp": ("acp_harness",),
     "uhpkit._agents.command": ("command_harness",),
     "uhpkit._agents.frameworks": ("openai_agents_harness", "pydantic_ai_harness"),
-    "uhpkit._app_settings": ("AppSettings",),
+    "uhpkit._http.app_settings": ("AppSettings",),
     "uhpkit._client.asynchronous": ("AsyncClient", "AsyncConversation", "AsyncStream"),
     "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
     "uhpkit._client.environments": ("PushOptions",),
     "uhpkit._client.failures": ("RecoveryError",),
     "uhpkit._client.requests": ("Prompt", "TaskOptions"),
-    "uhpkit._harness": (
-        "Base",
-        "HarnessFunction",
-        "McpServer",
-        "Task",
-        "TaskFailed",
-        "Turn",
-    ),
-    "uhpkit._sandbox.cells": ("NoSandbox",),
+    "uhpkit._harness_api.base": ("Base", "HarnessFunction"),
+    "uhpkit._harness_api.task": ("McpServer", "Task", "TaskFailed", "Turn"),
+    "uhpkit._sandbox.sandboxes": ("NoSandbox",),
     "uhpkit._sandbox.processes": ("Process",),
-    "uhpkit._server.app": ("App", "create_app"),
+    "uhpkit._http.app": ("App", "create_app"),
     "uhpkit._store.database": ("StoreError",),
     "uhpkit_api.client": ("Upload",),
     "uhpkit_api.errors": (
@@ -119,7 +113,6 @@ _HOMES = {
     ),
     "uhpkit_api.models": ("Response", "StreamEvent"),
 }
-_PRIVATE_NAMES = {"HarnessFunction": "Agent"}
 
 if not TYPE_CHECKING:
 
@@ -127,8 +120,8 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module 'uhpkit' has no attribute {name!r}")
         homes = (module for module, names in _HOMES.items() if name in names)
-        home = import_module(next(homes, "uhpkit._updates"))
-        return getattr(home, _PRIVATE_NAMES.get(name, name))
+        home = import_module(next(homes, "uhpkit._harness_api.updates"))
+        return getattr(home, name)
 
     def __dir__() -> list[str]:
         return __all__

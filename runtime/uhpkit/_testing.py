@@ -14,15 +14,15 @@ from typing import Any, Self, TypeVar, Unpack
 
 import httpx2
 
-from uhpkit import _settings
-from uhpkit._app_settings import AppSettings
+from uhpkit import _process, _settings
+from uhpkit._agents import bases
 from uhpkit._client.asynchronous import AsyncClient
 from uhpkit._client.blocking import Client
 from uhpkit._client.requests import Prompt, TaskOptions
-from uhpkit._harness import Agent, Base
-from uhpkit._server import bases, serving
-from uhpkit._server.app import App
-from uhpkit._server.context import Context
+from uhpkit._harness_api.base import Base, HarnessFunction
+from uhpkit._http.app import App
+from uhpkit._http.app_settings import AppSettings
+from uhpkit._http.context import Context
 from uhpkit._settings import Settings
 from uhpkit_api.errors import ArgumentError
 from uhpkit_api.models import Response
@@ -39,7 +39,7 @@ _HTTP_OPTIONS: Mapping[str, Any] = {
 
 
 def run(
-    harness: Agent | Base, prompt: Prompt, **options: Unpack[TaskOptions]
+    harness: HarnessFunction | Base, prompt: Prompt, **options: Unpack[TaskOptions]
 ) -> Response:
     """Run one task on a server of its own, and give the final response.
 
@@ -50,7 +50,7 @@ def run(
 
 
 async def run_async(
-    harness: Agent | Base, prompt: Prompt, **options: Unpack[TaskOptions]
+    harness: HarnessFunction | Base, prompt: Prompt, **options: Unpack[TaskOptions]
 ) -> Response:
     """Run one task as `run` does, with the harness on the caller's event loop."""
     async with Server(harness) as server:
@@ -68,7 +68,7 @@ class Server:
 
     def __init__(
         self,
-        *harnesses: Agent | Base,
+        *harnesses: HarnessFunction | Base,
         config: str | Path | None = None,
         raise_exceptions: bool = True,
         **settings: Unpack[AppSettings],
@@ -152,7 +152,9 @@ class Server:
             if "data_dir" not in self._given:
                 folder = stack.enter_context(TemporaryDirectory(prefix="uhpkit-"))
                 settings = settings.model_copy(update={"data_dir": Path(folder)})
-            listener = stack.enter_context(serving.listen(settings.host, settings.port))
+            listener = stack.enter_context(
+                _process.listen(settings.host, settings.port)
+            )
             settings = settings.model_copy(update={"port": listener.getsockname()[1]})
 
             context = Context(served, settings)
@@ -193,7 +195,7 @@ class _Running:
 
 @asynccontextmanager
 async def _serving(context: Context, listener: socket.socket) -> AsyncIterator[None]:
-    server = serving.HttpServer(App(context))
+    server = _process.HttpServer(App(context))
     async with context.opened():
         # The socket is listening already, so a request need not wait for this to begin.
         answering = asyncio.create_task(server.serve([listener]))
@@ -218,7 +220,7 @@ def _background_loop(process_id: int) -> asyncio.AbstractEventLoop:
     It outlives them because a harness often keeps a model's client in a global, whose
     pooled connections work only on the loop that opened them.
     """
-    loop = serving.new_event_loop()
+    loop = _process.new_event_loop()
 
     def run_forever() -> None:
         while True:

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 import uhpkit
-from tests.runtime.conftest import data_dir, start
 from tests.support.processes import KEY, UHPKIT, ServerProcess
 from tests.support.programs import ENDINGS, PYTHON, ending_all, lingering
+from tests.support.servers import data_dir, start
 from tests.support.wire import text_of
 from tests.support.wire_plugins import file, mcp, package, skill_md
 

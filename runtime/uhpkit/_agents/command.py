@@ -8,11 +8,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from uhpkit._agents import logs
-from uhpkit._engine import workspace
-from uhpkit._harness import Base, Task, TaskFailed
-from uhpkit._json import dumps
-from uhpkit._sandbox import cells, installs, processes
-from uhpkit._updates import Text, Update
+from uhpkit._harness_api.base import Base
+from uhpkit._harness_api.task import Task, TaskFailed
+from uhpkit._harness_api.updates import Text, Update
+from uhpkit._sandbox import installs, processes, sandboxes
+from uhpkit._util import filesystem
+from uhpkit._util.json import dumps
 
 
 def command_harness(
@@ -30,8 +31,8 @@ def command_harness(
     NAME=VALUE, and `paths` what else it may read.
     """
     program = installs.find(command)
-    variables = cells.listed_variables(env)
-    shown = [*program.paths, *cells.listed_paths(paths)]
+    variables = sandboxes.listed_variables(env)
+    shown = [*program.paths, *sandboxes.listed_paths(paths)]
 
     async def run(task: Task) -> AsyncIterator[Update]:
         briefing = await asyncio.to_thread(_brief, task)
@@ -70,6 +71,6 @@ def _brief(task: Task) -> dict[str, str]:
         "history.json": dumps([asdict(turn) for turn in task.history]),
         "task.json": dumps(details),
     }
-    workspace.write_tree(folder := task.home / ".uhp", contents)
+    filesystem.write_tree(folder := task.home / ".uhp", contents)
     files = {f"UHP_{Path(name).stem.upper()}_FILE": folder / name for name in contents}
     return {name: str(file) for name, file in files.items()} | {"UHP_MODEL": task.model}

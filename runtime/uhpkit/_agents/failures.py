@@ -7,7 +7,7 @@ so they go only to the log, and the caller gets ours (ERR-2).
 import re
 from typing import NamedTuple
 
-from uhpkit._harness import TaskFailed
+from uhpkit._harness_api.task import TaskFailed
 
 _SEARCHED_LENGTH = 10_000
 

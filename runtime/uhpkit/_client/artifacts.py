@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from uhpkit._client.link import Link
 from uhpkit._client.steps import Flow, Save, cleaning_up, offload
-from uhpkit._ids import container_of
+from uhpkit._util.ids import container_of
 from uhpkit_api import _operations, errors, models
 
 _MAX_NAME_BYTES = 200

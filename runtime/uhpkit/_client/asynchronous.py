@@ -14,7 +14,7 @@ from uhpkit._client import artifacts, catalogue, common, environments, steps, ta
 from uhpkit._client.environments import PushOptions
 from uhpkit._client.requests import Prompt, TaskOptions
 from uhpkit._client.steps import Flow
-from uhpkit._threads import to_the_end
+from uhpkit._util.threads import run_to_completion
 from uhpkit_api import _operations, client, models
 from uhpkit_api._support import calling
 from uhpkit_api._support.api import Operation
@@ -163,11 +163,11 @@ class AsyncClient(common.Common[httpx2.AsyncClient], client.AsyncClient):
                         case steps.Offload(work, abandon_on_cancel=True):
                             result = await asyncio.to_thread(work)
                         case steps.Offload(work):
-                            result = await to_the_end(work)
+                            result = await run_to_completion(work)
                         case steps.Save(operation, arguments, file):
                             async with self._download(operation, **arguments) as chunks:
                                 async for chunk in chunks:
-                                    await to_the_end(partial(file.write, chunk))
+                                    await run_to_completion(partial(file.write, chunk))
                         case steps.Sleep(seconds):
                             await asyncio.sleep(seconds)
                 except GeneratorExit:

@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 from functools import partial
 
-from uhpkit import _bundles
 from uhpkit._client.link import Link
 from uhpkit._client.steps import Emit, Fetch, Flow, offload, once
+from uhpkit._util import bundles
 from uhpkit_api import _operations, errors, models
 
 _PAGE = 100
@@ -74,5 +74,5 @@ def _packed(path: str | os.PathLike[str]) -> tuple[str, models.Plugin]:
         if not package.manifest:
             fatal = next(d for d in package.diagnostics if d.skipped == reading.PLUGIN)
             raise PluginError(f"{label}/{fatal.file}:{fatal.line}: {fatal.message}")
-        files = _bundles.encode(authoring.contents(tree))
+        files = bundles.encode(authoring.contents(tree))
     return package.manifest["name"], models.Plugin.model_validate({"files": files})

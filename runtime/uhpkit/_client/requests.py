@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, TypeAlias, TypedDict
 
 from pydantic import ValidationError
 
-from uhpkit import _media_types
 from uhpkit._client.link import Link
 from uhpkit._client.steps import Flow, cleaning_up, offload
+from uhpkit._util import media_types
 from uhpkit_api import _operations, errors, models
 from uhpkit_api.client import Upload
 
@@ -132,7 +132,7 @@ def _file_parts(
 
 def _name_and_type(path: Path) -> tuple[str, str]:
     name = os.fsencode(path.name).decode(errors="replace")
-    return name, _media_types.for_name(name) or "application/octet-stream"
+    return name, media_types.for_name(name) or "application/octet-stream"
 
 
 def _inline(path: Path, room: int) -> tuple[models.InputFile, int] | None:

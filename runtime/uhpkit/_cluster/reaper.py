@@ -5,13 +5,14 @@ import logging
 import time
 from collections import deque
 
-from uhpkit._engine import lifecycle
-from uhpkit._engine.briefs import Brief
-from uhpkit._engine.site import Site
+from uhpkit._cluster import dispatches
 from uhpkit._environments import building
-from uhpkit._store import builds, dispatches
+from uhpkit._store import builds
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.postgres import Postgres
+from uhpkit._tasks import lifecycle
+from uhpkit._tasks.resources import Resources
+from uhpkit._tasks.spec import TaskSpec
 from uhpkit._telemetry import logs
 from uhpkit._telemetry.metrics import ClusterStats
 
@@ -24,11 +25,11 @@ _OUTCOMES = {
     "timeout": lifecycle.TIMED_OUT,
     "interrupted": lifecycle.INTERRUPTED,
 }
-_NEVER_TAKEN = builds.Result("No worker took the build in time.")
+_NEVER_TAKEN = builds.BuildResult("No worker took the build in time.")
 
 
 class Reaper:
-    def __init__(self, site: Site, database: Postgres) -> None:
+    def __init__(self, site: Resources, database: Postgres) -> None:
         self._site, self._database = site, database
         # This process may be starting because an outage has just ended.
         self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
@@ -79,7 +80,7 @@ class Reaper:
             log.warning("The worker of %s has gone, so it fails", work.key)
         try:
             if work.brief:
-                brief = Brief.decoded(work.brief)
+                brief = TaskSpec.decoded(work.brief)
                 logs.begin(request_id=brief.request_id, **brief.owner._asdict())
                 outcome = _OUTCOMES[work.verdict]
                 await site.endings.interrupt(brief.owner, brief.base_url, outcome)

@@ -12,12 +12,12 @@ from weakref import WeakValueDictionary
 
 import psycopg
 
-from uhpkit._engine import lifecycle
-from uhpkit._engine.fold import Fold, final_in
-from uhpkit._engine.transcript import Transcript
-from uhpkit._store import dispatches, sharing
+from uhpkit._cluster import dispatches, queries
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.postgres import RETRY_SECONDS, Postgres
+from uhpkit._tasks import lifecycle
+from uhpkit._tasks.response.builder import ResponseBuilder, final_in
+from uhpkit._tasks.response.event_log import EventLog
 
 POLL_SECONDS = 1
 
@@ -26,14 +26,14 @@ class Relay:
     def __init__(self, database: Postgres) -> None:
         self._database = database
         # A task is followed for as long as some request holds its transcript.
-        self._followed: WeakValueDictionary[str, Transcript] = WeakValueDictionary()
+        self._followed: WeakValueDictionary[str, EventLog] = WeakValueDictionary()
         self._stale: set[str] = set()
         self._has_news = asyncio.Event()
 
-    def begin(self, response_id: str) -> Transcript:
-        return self._followed.setdefault(response_id, Transcript())
+    def begin(self, response_id: str) -> EventLog:
+        return self._followed.setdefault(response_id, EventLog())
 
-    async def caught_up(self, response_id: str) -> Transcript | None:
+    async def caught_up(self, response_id: str) -> EventLog | None:
         """None if the response is gone."""
         transcript = self.begin(response_id)
         while await self._fetch({response_id: transcript}):
@@ -45,10 +45,10 @@ class Relay:
             self._stale.add(response_id)
             self._has_news.set()
 
-    async def _fetch(self, wanted: dict[str, Transcript]) -> list[str]:
+    async def _fetch(self, wanted: dict[str, EventLog]) -> list[str]:
         """Read a page for each, and give those that may have another."""
         positions = {k: len(t.published) for k, t in wanted.items() if not t.final}
-        rows = await sharing.news(self._database, positions) if positions else []
+        rows = await queries.news(self._database, positions) if positions else []
         for response_id, is_running, first_number, payloads in rows:
             transcript = wanted[response_id]
             if transcript.final:
@@ -59,7 +59,7 @@ class Relay:
             elif first_number is None and not is_running and positions[response_id]:
                 _end_deleted(transcript)
         counts = Counter(row.response_id for row in rows)
-        return [key for key in counts if counts[key] == sharing.BATCHES_PER_PAGE]
+        return [key for key in counts if counts[key] == queries.BATCHES_PER_PAGE]
 
     async def keep_fetching(self) -> None:
         while await self._has_news.wait():
@@ -68,7 +68,7 @@ class Relay:
                 for response_id in await self._fetch(self._take_stale()):
                     self.poke(response_id)
 
-    def _take_stale(self) -> dict[str, Transcript]:
+    def _take_stale(self) -> dict[str, EventLog]:
         stale, self._stale = self._stale, set()
         return {key: found for key in stale if (found := self._followed.get(key))}
 
@@ -92,8 +92,8 @@ class Relay:
             await asyncio.sleep(RETRY_SECONDS)
 
 
-def _end_deleted(transcript: Transcript) -> None:
+def _end_deleted(transcript: EventLog) -> None:
     """Its last events were deleted before we read them. The stream still ends properly."""
-    fold = Fold.resumed(transcript.published)
+    fold = ResponseBuilder.resumed(transcript.published)
     final = fold.finish(lifecycle.CANCELLED)
     transcript.publish(fold.events[len(transcript.published) :], final)

@@ -2,7 +2,7 @@
 
 import logging
 
-from uhpkit._store import sharing
+from uhpkit._cluster import queries
 from uhpkit._store.folder import DataFolder
 from uhpkit._store.postgres import Postgres
 
@@ -13,7 +13,7 @@ async def is_ours(folder: DataFolder, database: Postgres) -> bool:
     """If not, files that the database does not name may be another store's."""
     folder.create()
     # Asked first: whoever has used the store had marked its folder by then.
-    has_been_used = await database.read(sharing.has_been_used)
+    has_been_used = await database.read(queries.has_been_used)
     if not (folder.cluster_id() or has_been_used or folder.database_file.exists()):
         folder.join(database.id)
     elif folder.cluster_id() != database.id:

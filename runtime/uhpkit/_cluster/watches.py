@@ -5,12 +5,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from uhpkit._cluster import queries
 from uhpkit._cluster.relay import POLL_SECONDS, Relay
-from uhpkit._engine.feeds import Feeds
-from uhpkit._engine.transcript import Transcript
-from uhpkit._store import sharing, tasks
+from uhpkit._store import tasks
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.postgres import Postgres
+from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._tasks.response.feeds import Feeds
 
 # A task's time is taken before it is committed, and by another machine's clock.
 _MARGIN_SECONDS = 35
@@ -64,14 +65,14 @@ class Watches:
     async def _look(self, harness_id: str, watch: _Watch, *, is_first: bool) -> None:
         started = time.time()
         found = await self._database.read(
-            sharing.recent_tasks, harness_id, watch.since, with_running=is_first
+            queries.recent_tasks, harness_id, watch.since, with_running=is_first
         )
         if found is None:
             return self._feeds.close(harness_id)
         for response_id, (session_id, is_running) in found.items():
             is_wanted = response_id not in watch.seen and (is_running or not is_first)
             if is_wanted and (transcript := await self._relay.caught_up(response_id)):
-                owner = tasks.Owner(response_id, session_id, "")
+                owner = tasks.TaskRef(response_id, session_id, "")
                 first = len(transcript.published) if is_first else 0
                 task = asyncio.create_task(
                     self._pass_on(harness_id, owner, transcript, first)
@@ -84,7 +85,7 @@ class Watches:
         return None
 
     async def _pass_on(
-        self, harness_id: str, owner: tasks.Owner, transcript: Transcript, first: int
+        self, harness_id: str, owner: tasks.TaskRef, transcript: EventLog, first: int
     ) -> None:
         async for _, payloads in transcript.follow(first):
             self._feeds.announce(harness_id, owner, payloads)

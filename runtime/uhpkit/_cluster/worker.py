@@ -8,16 +8,16 @@ from functools import partial
 import procrastinate
 from procrastinate.exceptions import ConnectorException
 
-from uhpkit._cluster import jobs, volume
-from uhpkit._engine import lifecycle
-from uhpkit._engine.briefs import Brief
-from uhpkit._engine.fold import Fold
-from uhpkit._engine.runner import Prepare, Runner
-from uhpkit._engine.site import Site
+from uhpkit._cluster import dispatches, queue, volume
 from uhpkit._settings import Settings
-from uhpkit._store import dispatches, tasks
+from uhpkit._store import tasks
 from uhpkit._store.folder import DataFolder
 from uhpkit._store.postgres import Postgres
+from uhpkit._tasks import lifecycle
+from uhpkit._tasks.execution.runner import Prepare, TaskRunner
+from uhpkit._tasks.resources import Resources
+from uhpkit._tasks.response.builder import ResponseBuilder
+from uhpkit._tasks.spec import TaskSpec
 from uhpkit._telemetry import logs
 
 log = logging.getLogger("uhpkit")
@@ -28,7 +28,7 @@ _FORGET_WORKERS_SECONDS = 3600
 _LAST_WRITES_SECONDS = 10
 
 
-class Worker(Site):
+class Worker(Resources):
     def __init__(
         self,
         database: Postgres,
@@ -39,13 +39,15 @@ class Worker(Site):
         finish = partial(dispatches.finish, is_condemned=False)
         super().__init__(database, folder, settings, finish)
         self._postgres = database
-        self._runner = Runner(self, prepare, self._append)
-        self._unsaved: list[tuple[tasks.Owner, tasks.Batch, asyncio.Future[bool]]] = []
+        self._runner = TaskRunner(self, prepare, self._append)
+        self._unsaved: list[
+            tuple[tasks.TaskRef, tasks.EventBatch, asyncio.Future[bool]]
+        ] = []
         self._has_unsaved = asyncio.Event()
         self._app = procrastinate.App(
-            connector=(pool := jobs.connector(database.conninfo))
+            connector=(pool := queue.connector(database.conninfo))
         )
-        self._app.job_manager = self._jobs = jobs.Jobs(pool)
+        self._app.job_manager = self._jobs = queue.Jobs(pool)
         self._app.task(name=dispatches.TASK)(self._task_job)
         self._app.task(name=dispatches.BUILD)(self._build_job)
 
@@ -85,12 +87,12 @@ class Worker(Site):
     async def _conduct(self, key: str, is_aborted: asyncio.Future[None]) -> None:
         if not (taken := await self._postgres.alone(dispatches.take, key)):
             return
-        brief, opening = Brief.decoded(taken[0]), taken[1]
+        brief, opening = TaskSpec.decoded(taken[0]), taken[1]
         brief.seconds = taken[2]
         del taken  # It holds the attachments.
         logs.begin(request_id=brief.request_id, **brief.owner._asdict())
         most = self.settings.max_output_bytes
-        fold = Fold.resumed(opening, max_step=brief.max_step, max_bytes=most)
+        fold = ResponseBuilder.resumed(opening, max_step=brief.max_step, max_bytes=most)
         run = self._runner.enter(brief, fold)
         try:
             run.publish(opening)
@@ -107,7 +109,9 @@ class Worker(Site):
         await asyncio.wait([self._runner.build(dispatches.build_of(key))])
         await self.database.write(dispatches.release, key, is_condemned=False)
 
-    def _append(self, owner: tasks.Owner, batch: tasks.Batch) -> asyncio.Future[bool]:
+    def _append(
+        self, owner: tasks.TaskRef, batch: tasks.EventBatch
+    ) -> asyncio.Future[bool]:
         self._unsaved.append((owner, batch, is_saved := asyncio.Future[bool]()))
         self._has_unsaved.set()
         return is_saved

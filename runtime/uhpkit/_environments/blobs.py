@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
-from uhpkit import _bundles
-from uhpkit._ids import new_id
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.sources import Entry
+from uhpkit._util import bundles
+from uhpkit._util.ids import new_id
 
 SETUP = "setup.sh"
 _INSTALLED = frozenset((".venv", "node_modules"))
@@ -29,7 +29,7 @@ class Staging:
     def add(self, path: str, content: IO[bytes], *, is_program: bool = False) -> Entry:
         self.names.append(name := new_id(""))
         chunk, size = content.read(_CHUNK_BYTES), 0
-        is_program = is_program or _bundles.looks_runnable(chunk)
+        is_program = is_program or bundles.looks_runnable(chunk)
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             with (self._folder / name).open("xb") as blob:

@@ -8,31 +8,30 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from uhpkit import _threads
-from uhpkit._engine import workspace
 from uhpkit._environments import blobs, mounts, registries, toolchain
 from uhpkit._environments.installing import Installer
 from uhpkit._environments.journal import Journal
 from uhpkit._environments.masking import Mask
 from uhpkit._environments.steps import BuildFailed, Steps
 from uhpkit._environments.workshop import Workshops
-from uhpkit._json import dumps
-from uhpkit._sandbox.cells import Sandbox
+from uhpkit._sandbox.sandboxes import Sandbox
 from uhpkit._settings import Settings
 from uhpkit._store import builds, environments, sources
 from uhpkit._store.database import Database, StorageFailed
 from uhpkit._store.folder import DataFolder
 from uhpkit._telemetry import logs
 from uhpkit._telemetry.metrics import Metrics
+from uhpkit._util import filesystem, threads
+from uhpkit._util.json import dumps
 from uhpkit_api import models
 
 log = logging.getLogger("uhpkit")
 
-INTERRUPTED = builds.Result("The server stopped during the build.")
+INTERRUPTED = builds.BuildResult("The server stopped during the build.")
 _REPORT_SECONDS = 0.25
 
 
-class Builder:
+class EnvironmentBuilder:
     def __init__(
         self,
         database: Database,
@@ -46,7 +45,7 @@ class Builder:
         self._sandbox, self._settings = sandbox, settings
         self.workshops = Workshops(settings, folder.scratch)
 
-    async def run(self, key: builds.Key) -> None:
+    async def run(self, key: builds.BuildKey) -> None:
         """Make a version. Cancelling this fails the build."""
         journal = Journal(self._settings.max_build_log_bytes)
         making = asyncio.create_task(self._attempt(key, journal))
@@ -62,18 +61,18 @@ class Builder:
                 await asyncio.sleep(1)
 
     async def _try_to_end(
-        self, key: builds.Key, result: builds.Result, log: bytes
+        self, key: builds.BuildKey, result: builds.BuildResult, log: bytes
     ) -> bool:
         with suppress(StorageFailed):
             await self.end(key, result, log)
             return True
         # The version may be what fills the disk. It is only ours to remove if it failed.
         if result.error:
-            await asyncio.to_thread(workspace.remove, self._folder.version(*key))
+            await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
         return False
 
     async def end(
-        self, key: builds.Key, result: builds.Result, log: bytes | None = None
+        self, key: builds.BuildKey, result: builds.BuildResult, log: bytes | None = None
     ) -> None:
         allowance = self._settings.max_storage_bytes
         ended = await self._database.write(builds.finish, key, result, log, allowance)
@@ -83,9 +82,9 @@ class Builder:
             self._metrics.ended_builds[ended.status] += 1
             logs.note("build ended", **key._asdict(), status=ended.status)
         if ended.status == "failed":
-            await asyncio.to_thread(workspace.remove, self._folder.version(*key))
+            await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
 
-    async def _report(self, key: builds.Key, journal: Journal) -> None:
+    async def _report(self, key: builds.BuildKey, journal: Journal) -> None:
         """ENV-8. It returns if someone else has ended the build."""
         write = self._database.write
         while await journal.has_news.wait():
@@ -95,25 +94,29 @@ class Builder:
                     return
             await asyncio.sleep(_REPORT_SECONDS)
 
-    async def _attempt(self, key: builds.Key, journal: Journal) -> builds.Result:
+    async def _attempt(
+        self, key: builds.BuildKey, journal: Journal
+    ) -> builds.BuildResult:
         seconds = self._settings.max_build_seconds
         try:
             async with asyncio.timeout(seconds):
                 row = await self._database.read(builds.order, key)
                 return await self._make(key, row, journal) if row else INTERRUPTED
         except BuildFailed as error:
-            return builds.Result(journal.mask.over(str(error)))
+            return builds.BuildResult(journal.mask.over(str(error)))
         except TimeoutError:
-            return builds.Result(
+            return builds.BuildResult(
                 f"The build took more than the limit of {seconds:g} s."
             )
         except Exception:
             log.exception("Build %d of %s failed", key.version, key.environment_id)
-            return builds.Result("The build failed; the server's log has the cause.")
+            return builds.BuildResult(
+                "The build failed; the server's log has the cause."
+            )
 
     async def _make(
-        self, key: builds.Key, row: environments.Row, journal: Journal
-    ) -> builds.Result:
+        self, key: builds.BuildKey, row: environments.EnvironmentRow, journal: Journal
+    ) -> builds.BuildResult:
         if not self._sandbox.is_usable:
             raise BuildFailed("The worker has no sandbox to build in.")
         journal.begin("copying files")
@@ -122,7 +125,7 @@ class Builder:
         copy = partial(
             blobs.copy_out, self._folder.blobs(row.id), entries, target, stop
         )
-        await _threads.to_the_end(copy, stop.set)
+        await threads.run_to_completion(copy, stop.set)
         tools = await asyncio.to_thread(toolchain.find)
         listed = self.workshops.variables
         access = registries.for_pip_and_npm(listed)
@@ -136,7 +139,7 @@ class Builder:
         files, size = await asyncio.to_thread(_measure, target)
         if size > (most := self._settings.max_environment_bytes):
             raise BuildFailed(f"The version is larger than the limit of {most} bytes.")
-        return builds.Result("", files, size, len(packages), dumps(packages))
+        return builds.BuildResult("", files, size, len(packages), dumps(packages))
 
 
 def _measure(version: Path) -> tuple[int, int]:

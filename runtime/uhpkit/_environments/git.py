@@ -8,11 +8,11 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from uhpkit._addresses import AddressPolicy
 from uhpkit._environments import names, registries
 from uhpkit._environments.masking import Mask
 from uhpkit._environments.workshop import Captured, Workshop, Workshops
 from uhpkit._store.sources import Limits
+from uhpkit._util.addresses import AddressPolicy
 from uhpkit_api import errors
 
 _SETTINGS = (

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from uhpkit import _threads
 from uhpkit._environments import apt, blobs, npm, pip, python_layout, registries
 from uhpkit._environments.steps import BuildFailed, Steps
-from uhpkit._json import loads
-from uhpkit._sandbox.view import View
+from uhpkit._sandbox.spec import SandboxSpec
+from uhpkit._util import threads
+from uhpkit._util.json import loads
 from uhpkit_api import models
 
 _MAX_SHEBANG_BYTES = 256
@@ -33,7 +33,7 @@ class Installer:
         self, config: models.EnvironmentCreate
     ) -> list[models.EnvironmentPackage]:
         steps, declared = self._steps, config.packages or models.PackageSpecs()
-        await _threads.to_the_end(lambda: self._read_project(declared))
+        await threads.run_to_completion(lambda: self._read_project(declared))
         for name in sorted(self._files & _UNREAD_LOCKS):
             steps.journal.say(
                 f"{name} is not read, so other versions may be installed."
@@ -105,7 +105,7 @@ class Installer:
         if has_apt:
             await self._move(_HIDDEN_APT, _APT, view)
 
-    async def _move(self, old: str, new: str, view: View) -> View:
+    async def _move(self, old: str, new: str, view: SandboxSpec) -> SandboxSpec:
         """Renames a folder of the version, and gives a view whose paths follow it."""
         await self._steps.run("mv", ["mv", "-T", old, new])
         before, after = (f"{self._steps.mount / each}/" for each in (old, new))

@@ -11,8 +11,8 @@ from packaging.specifiers import SpecifierSet
 from uhpkit._environments import apt, registries, toolchain
 from uhpkit._environments.names import Spec
 from uhpkit._environments.workshop import Workshop, Workshops
-from uhpkit._json import loads
-from uhpkit._sandbox.view import View
+from uhpkit._sandbox.spec import SandboxSpec
+from uhpkit._util.json import loads
 
 _SECONDS = 45
 
@@ -26,7 +26,7 @@ class Listing(NamedTuple):
 _UNKNOWN, _UNREACHABLE = Listing(False), Listing(None)
 
 
-async def _pip(shop: Workshop, view: View, spec: Spec) -> Listing:
+async def _pip(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
     python = next(iter(toolchain.find().pythons.values()))
     program = python.program
     if not python.has_pip:
@@ -49,7 +49,7 @@ async def _pip(shop: Workshop, view: View, spec: Spec) -> Listing:
     return _UNKNOWN if is_unknown else _UNREACHABLE
 
 
-async def _npm(shop: Workshop, view: View, spec: Spec) -> Listing:
+async def _npm(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
     options = ("--json", "--fetch-retries=0", "--fetch-timeout=15000")
     command = ["npm", "view", *options, "--", spec.name, "name", "versions", "version"]
     said = await shop.capture(command, view)
@@ -64,7 +64,7 @@ async def _npm(shop: Workshop, view: View, spec: Spec) -> Listing:
     return _UNREACHABLE
 
 
-async def _apt(shop: Workshop, view: View, spec: Spec) -> Listing:
+async def _apt(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
     strictly = "--option=APT::Update::Error-Mode=any"
     update = await shop.capture(
         apt.command("apt-get", shop.home, strictly, "update"), view
@@ -77,7 +77,7 @@ async def _apt(shop: Workshop, view: View, spec: Spec) -> Listing:
     return _UNREACHABLE if update.status else _UNKNOWN
 
 
-_CLIENTS: dict[str, Callable[[Workshop, View, Spec], Awaitable[Listing]]] = {
+_CLIENTS: dict[str, Callable[[Workshop, SandboxSpec, Spec], Awaitable[Listing]]] = {
     "pip": _pip,
     "npm": _npm,
     "apt": _apt,

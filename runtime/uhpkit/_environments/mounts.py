@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uhpkit._environments import toolchain
-from uhpkit._sandbox.view import View
+from uhpkit._sandbox.spec import SandboxSpec
 
 _ARCHITECTURE = sysconfig.get_config_var("MULTIARCH") or ""
 _LEADING = {
@@ -31,7 +31,7 @@ def place(slug: str) -> Path:
     return Path("/env", slug)
 
 
-def led_by(view: View, mount: Path) -> View:
+def led_by(view: SandboxSpec, mount: Path) -> SandboxSpec:
     leading = {
         name: [str(mount / each) for each in folders]
         for name, folders in _LEADING.items()
@@ -46,7 +46,7 @@ class Mount(NamedTuple):
     slug: str
     entry: str
 
-    def added_to(self, view: View, source: Path) -> View:
+    def added_to(self, view: SandboxSpec, source: Path) -> SandboxSpec:
         readable = {**view.readable, place(self.slug): source}
         return led_by(replace(view, readable=readable), place(self.slug))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from uhpkit import _bundles
+from uhpkit._util import bundles
 from uhpkit_api import errors
 
 MANAGERS = ("pip", "npm", "apt")
@@ -59,8 +59,8 @@ def slug(name: str) -> str:
 
 def path(given: str) -> str:
     try:
-        checked = _bundles.check_path(given.removesuffix("/"))
-    except _bundles.BundleError as error:
+        checked = bundles.check_path(given.removesuffix("/"))
+    except bundles.BundleError as error:
         raise invalid("path", error.reason) from None
     if checked.count("/") >= MAX_DEPTH:
         raise invalid("path", f"is deeper than the limit of {MAX_DEPTH} folders")

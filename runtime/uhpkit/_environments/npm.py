@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from uhpkit._environments.steps import Steps, read_manifest
-from uhpkit._json import loads
+from uhpkit._util.json import loads
 
 _LOCK, _SHRINKWRAP = "package-lock.json", "npm-shrinkwrap.json"
 

@@ -8,8 +8,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from uhpkit._environments.python_layout import Dependency, Layout
 from uhpkit._environments.steps import BuildFailed, Steps
 from uhpkit._environments.toolchain import Python
-from uhpkit._json import loads
-from uhpkit._sandbox.view import View
+from uhpkit._sandbox.spec import SandboxSpec
+from uhpkit._util.json import loads
 
 _CONSTRAINTS = "constraints.txt"
 # Poetry has its own syntax for dependencies, so its own library translates them.
@@ -76,11 +76,11 @@ def choose_python(steps: Steps, version: str | None, layout: Layout | None) -> P
 
 
 class Pip:
-    def __init__(self, steps: Steps, view: View) -> None:
+    def __init__(self, steps: Steps, view: SandboxSpec) -> None:
         self._steps, self._view = steps, view
         self._python = [str(steps.mount / ".venv/bin/python"), "-I"]
 
-    async def install(self, *words: str, view: View | None = None) -> None:
+    async def install(self, *words: str, view: SandboxSpec | None = None) -> None:
         self._steps.announce("pip", "install", *words)
         command = [*self._python, "-m", "pip", "install", *words]
         await self._steps.run("pip install", command, view or self._view)

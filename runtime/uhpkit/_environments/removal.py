@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Collection
 from pathlib import Path
 
-from uhpkit._engine import workspace
 from uhpkit._store import builds, environments, sources
 from uhpkit._store.database import Database
 from uhpkit._store.folder import DataFolder
+from uhpkit._util import filesystem
 
 
 async def continue_deletion(
@@ -17,9 +17,9 @@ async def continue_deletion(
     needed = await database.read(environments.still_needed, environment_id)
     root = folder.environments / environment_id
     if needed:
-        await asyncio.to_thread(workspace.prune, root, set(map(str, needed)))
+        await asyncio.to_thread(filesystem.prune, root, set(map(str, needed)))
     elif needed is not None:
-        await asyncio.to_thread(workspace.remove, root)
+        await asyncio.to_thread(filesystem.remove, root)
         await database.write(environments.finish_deletion, environment_id)
 
 
@@ -27,7 +27,7 @@ async def clear_litter(database: Database, folder: DataFolder, before: float) ->
     """Remove what dead processes left, if it was last changed before that time."""
 
     async def prune(root: Path, kept: Collection[object]) -> None:
-        await asyncio.to_thread(workspace.prune, root, kept, before)
+        await asyncio.to_thread(filesystem.prune, root, kept, before)
 
     phases = await database.read(environments.phases)
     await prune(folder.scratch, ())

@@ -11,7 +11,7 @@ from uhpkit._environments.journal import Journal
 from uhpkit._environments.registries import Access
 from uhpkit._environments.toolchain import Toolchain
 from uhpkit._environments.workshop import Workshop
-from uhpkit._sandbox.view import View
+from uhpkit._sandbox.spec import SandboxSpec
 
 MAX_MANIFEST_BYTES = 8 * 1024 * 1024
 
@@ -57,7 +57,7 @@ class Steps:
         self.journal.say(f"$ {shlex.join(words)}")
 
     async def run(
-        self, name: str, command: Sequence[str], view: View | None = None
+        self, name: str, command: Sequence[str], view: SandboxSpec | None = None
     ) -> None:
         """Run a command into the log. If it fails, so does the build."""
         tail = bytearray()

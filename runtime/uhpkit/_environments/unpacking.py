@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Literal, NamedTuple
 
-from uhpkit import _archives, _bundles
 from uhpkit._environments import names
 from uhpkit._environments.blobs import Staging
 from uhpkit._store.sources import Entry, Limits, parents
+from uhpkit._util import archives, bundles
 from uhpkit_api import errors
 
 _ZIP_INDEX_BYTES_PER_MEMBER = 256
@@ -41,7 +41,7 @@ def unpack(archive: IO[bytes], staging: Staging, limits: Limits) -> Unpacked:
                 skipped += 1
             elif path != ".":
                 _place(entries, path, member, staging)
-    except (*_archives.DAMAGE, OSError, ValueError, RuntimeError) as error:
+    except (*archives.DAMAGE, OSError, ValueError, RuntimeError) as error:
         cause = str(error).rstrip(".")[:300]
         raise errors.EnvironmentInvalidError(
             f"The archive cannot be imported: {cause}."
@@ -50,9 +50,9 @@ def unpack(archive: IO[bytes], staging: Staging, limits: Limits) -> Unpacked:
 
 
 def _members(archive: IO[bytes], limits: Limits) -> Iterator[_Member]:
-    if tar := _archives.open_tar(archive):
+    if tar := archives.open_tar(archive):
         return _in_tar(tar)
-    if (index_bytes := _archives.zip_index_bytes(archive)) is None:
+    if (index_bytes := archives.zip_index_bytes(archive)) is None:
         raise ValueError("it is neither a whole zip nor a tar (plain, gz, bz2 or xz)")
     if index_bytes > _READ_AHEAD_BYTES + limits.entries * _ZIP_INDEX_BYTES_PER_MEMBER:
         limits.check(limits.entries + 1, 0)
@@ -77,11 +77,11 @@ def _in_tar(tar: tarfile.TarFile) -> Iterator[_Member]:
 
 
 def _in_zip(file: IO[bytes], limits: Limits) -> Iterator[_Member]:
-    with _archives.open_zip(file) as archive:
+    with archives.open_zip(file) as archive:
         members = archive.infolist()
         limits.check(len(members) - 1, sum(each.file_size for each in members))
         for info in members:
-            _archives.check_method(info)
+            archives.check_method(info)
             if info.flag_bits & 1:
                 raise ValueError("it is encrypted")
             mode, content = info.external_attr >> 16, partial(archive.open, info)
@@ -99,17 +99,17 @@ def _landing_place(member: _Member) -> str | None:
     # macOS adds these, and they would hide that one folder wraps the rest.
     last = segments[-1]
     is_litter = segments[0] == "__MACOSX" or last == ".DS_Store" or last[:2] == "._"
-    if member.kind == "other" or _bundles.escapes(name) or is_litter:
+    if member.kind == "other" or bundles.escapes(name) or is_litter:
         return None
     if (path := posixpath.normpath(name)) == ".":
         return path
     if path.count("/") > names.MAX_DEPTH:
         raise ValueError(f"it nests deeper than the limit of {names.MAX_DEPTH} folders")
     try:
-        return _bundles.check_path(path.encode().decode())
+        return bundles.check_path(path.encode().decode())
     except UnicodeError:
         raise ValueError(f"the name {path[:100]!a} is not UTF-8") from None
-    except _bundles.BundleError as error:
+    except bundles.BundleError as error:
         raise ValueError(error) from None
 
 

@@ -8,14 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from uhpkit import _threads
-from uhpkit._engine import workspace
 from uhpkit._environments import toolchain
 from uhpkit._environments.registries import Access
-from uhpkit._ids import new_id
-from uhpkit._sandbox.cells import Cell, Sandbox, listed_variables
-from uhpkit._sandbox.view import View
+from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox, listed_variables
+from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
+from uhpkit._util import filesystem, threads
+from uhpkit._util.ids import new_id
 
 _MAX_CAPTURED_BYTES = 8 * 1024 * 1024
 _QUIET = {
@@ -38,19 +37,19 @@ class Workshop:
     sandbox: Sandbox
     home: Path
 
-    def view(self, access: Access) -> View:
+    def view(self, access: Access) -> SandboxSpec:
         # The sandbox's own /tmp is in memory, and installers need much room.
         env = {**_QUIET, "TMPDIR": str(self.home), **access.env}
         # The operator's files are out of sight, so these name our copies.
         env["NETRC"] = str(self.home / ".netrc")
         env["npm_config_userconfig"] = str(self.home / ".npmrc")
-        view = self.sandbox.view(self.home, self.home)
+        view = self.sandbox.spec(self.home, self.home)
         return view.showing([*toolchain.paths(), *access.paths], env)
 
     async def run(
         self,
         command: Sequence[str],
-        view: View,
+        view: SandboxSpec,
         output: Callable[[bytes], object],
         complaints: Callable[[bytes], object],
     ) -> int:
@@ -60,14 +59,14 @@ class Workshop:
             while chunk := await stream.read(64 * 1024):
                 take(chunk)
 
-        async with Cell(self.sandbox).spawn(command, view) as process:
+        async with ProcessScope(self.sandbox).spawn(command, view) as process:
             process.stdin.close()
             await asyncio.gather(
                 relay(process.stdout, output), relay(process.stderr, complaints)
             )
             return await process.wait()
 
-    async def capture(self, command: Sequence[str], view: View) -> Captured:
+    async def capture(self, command: Sequence[str], view: SandboxSpec) -> Captured:
         def keep(kept: bytearray, chunk: bytes) -> None:
             kept += chunk[: _MAX_CAPTURED_BYTES - len(kept)]
 
@@ -92,4 +91,4 @@ class Workshops:
             (home / ".netrc").write_text(access.netrc(), encoding="utf-8")
             yield Workshop(self._sandbox, home)
         finally:
-            await _threads.to_the_end(partial(workspace.remove, home))
+            await threads.run_to_completion(partial(filesystem.remove, home))

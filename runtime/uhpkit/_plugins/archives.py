@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from uhpkit import _archives, _bundles
 from uhpkit._plugins.model import PluginError
 from uhpkit._plugins.trees import Link, Memory, Node, Program
+from uhpkit._util import archives, bundles
 
 MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 64 * 1024 * 1024
 _MAX_NESTING = 64
-_DAMAGE = (*_archives.DAMAGE, OSError, ValueError, RuntimeError, _bundles.BundleError)
+_DAMAGE = (*archives.DAMAGE, OSError, ValueError, RuntimeError, bundles.BundleError)
 
 
 class _Budget:
@@ -44,7 +44,7 @@ def read(file: Path) -> Memory:
                     f"it nests deeper than the limit of {_MAX_NESTING} folders"
                 )
             if path != ".":
-                if _bundles.check_path(path) in members and member != {}:
+                if bundles.check_path(path) in members and member != {}:
                     raise ValueError(f"{path!r} is in it twice")
                 members[path] = member
         return Memory.of(members)
@@ -57,7 +57,7 @@ def _members(file: Path) -> Iterator[tuple[str, Node]]:
         yield from _wire(file)
         return
     with file.open("rb") as opened:
-        if archive := _archives.open_tar(opened):
+        if archive := archives.open_tar(opened):
             yield from _tar(archive)
         elif zipfile.is_zipfile(opened):
             yield from _zip(opened)
@@ -72,11 +72,11 @@ def _content(data: bytes, mode: int) -> bytes:
 
 
 def _zip(file: BinaryIO) -> Iterator[tuple[str, Node]]:
-    with _archives.open_zip(file) as archive:
+    with archives.open_zip(file) as archive:
         budget = _Budget()
         for info in archive.infolist():
             budget.spend(info.file_size)
-            _archives.check_method(info)
+            archives.check_method(info)
         for info in archive.infolist():
             mode = info.external_attr >> 16
             if info.filename.endswith(("/", "\\")):
@@ -116,7 +116,7 @@ def _wire(file: Path) -> Iterator[tuple[str, Node]]:
         )
     for _ in entries[1:]:
         budget.spend(0)
-    yield from _bundles.decode(entries).items()
+    yield from bundles.decode(entries).items()
 
 
 def _is_entry(entry: object) -> bool:

@@ -11,10 +11,10 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from uhpkit import _bundles
 from uhpkit._plugins import archives, loader, manifest, trees
 from uhpkit._plugins.model import PluginError, Repair
 from uhpkit._plugins.trees import Tree
+from uhpkit._util import bundles
 from uhpkit_api import plugins
 
 _NOT_PACKED = frozenset((".git", ".hg", ".svn", "__pycache__", "__MACOSX", ".DS_Store"))
@@ -97,7 +97,7 @@ def contents(tree: Tree, leave_out: str | None = None) -> dict[str, bytes]:
                 pending.append((path, (*above, real)))
             elif real != leave_out:
                 data = tree.read(real, room + 1)
-                found[_bundles.check_path(path)] = (
+                found[bundles.check_path(path)] = (
                     trees.Program(data) if tree.is_executable(real) else data
                 )
                 room -= len(data)

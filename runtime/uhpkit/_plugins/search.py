@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from uhpkit import _bundles
 from uhpkit._plugins import loader, manifest, trees
 from uhpkit._plugins.model import Package, PluginError
 from uhpkit._plugins.trees import Tree
+from uhpkit._util import bundles
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def readable() -> Iterator[None]:
         yield
     except OSError as error:
         raise PluginError(f"{error.filename}: {error.strerror}") from None
-    except _bundles.BundleError as error:
+    except bundles.BundleError as error:
         raise PluginError(f"{error}; rename it") from None
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Literal, Protocol, TypeAlias
 
-from uhpkit import _bundles
+from uhpkit._util import bundles
 
 Kind: TypeAlias = Literal["file", "folder", "link", "other"]
 
@@ -113,7 +113,7 @@ class Folder:
 
     def is_executable(self, path: str) -> bool:
         if _is_windows():  # It has no such bit, so judge as a server judges `files`.
-            return _bundles.looks_runnable(self.read(path, _SIGNATURE_BYTES))
+            return bundles.looks_runnable(self.read(path, _SIGNATURE_BYTES))
         return bool(os.stat(self._on_disk(path)).st_mode & stat.S_IXUSR)
 
     def below(self, path: str) -> "Folder":

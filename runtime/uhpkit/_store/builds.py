@@ -8,12 +8,12 @@ from uhpkit._store.database import Sql
 from uhpkit_api import errors
 
 
-class Key(NamedTuple):
+class BuildKey(NamedTuple):
     environment_id: str
     version: int
 
 
-class Row(NamedTuple):
+class BuildRow(NamedTuple):
     version: int
     status: str
     stage: str
@@ -26,18 +26,18 @@ class Row(NamedTuple):
 
 
 class Record(NamedTuple):
-    row: Row
+    row: BuildRow
     packages: bytes | None
     log: bytes | None
 
 
 class Overview(NamedTuple):
-    environment: environments.Row
-    builds: list[Row]
+    environment: environments.EnvironmentRow
+    builds: list[BuildRow]
     active_packages: bytes | None
 
 
-class Result(NamedTuple):
+class BuildResult(NamedTuple):
     """A build succeeded unless it has an error."""
 
     error: str = ""
@@ -54,13 +54,13 @@ class Ended(NamedTuple):
     loose_blobs: list[str]
 
 
-_COLUMNS = ", ".join(Row._fields)
+_COLUMNS = ", ".join(BuildRow._fields)
 _WHICH = "WHERE environment_id = ? AND version = ?"
 
 
 def start(
     sql: Sql, principal: str, environment_id: str, allowance: int, max_running: int
-) -> Key:
+) -> BuildKey:
     (row := environments.get(sql, principal, environment_id)).check_idle()
     running = sql.execute(
         "SELECT count(*) FROM environments"
@@ -75,7 +75,7 @@ def start(
         )
     size = environments.OVERHEAD_BYTES + len(row.config)
     principals.require_room(sql, principal, size + row.file_bytes, allowance)
-    key = Key(row.id, row.latest + 1)
+    key = BuildKey(row.id, row.latest + 1)
     sql.execute(
         "INSERT INTO builds (environment_id, version, status, stage, started_at, config)"
         " VALUES (?, ?, 'building', 'starting', ?, ?)",
@@ -89,7 +89,7 @@ def start(
     return key
 
 
-def order(sql: Sql, key: Key) -> environments.Row | None:
+def order(sql: Sql, key: BuildKey) -> environments.EnvironmentRow | None:
     """The environment as it was configured for a build, if that is still to be made."""
     found = sql.execute(
         f"SELECT config FROM builds {_WHICH} AND status = 'building'", key
@@ -99,7 +99,7 @@ def order(sql: Sql, key: Key) -> environments.Row | None:
     return environments.by_id(sql, key.environment_id)._replace(config=found[0])
 
 
-def report(sql: Sql, key: Key, stage: str, log: bytes) -> bool:
+def report(sql: Sql, key: BuildKey, stage: str, log: bytes) -> bool:
     """False if the build has been ended."""
     saved = sql.execute(
         f"UPDATE builds SET stage = ?, log = ? {_WHICH} AND status = 'building'",
@@ -109,7 +109,7 @@ def report(sql: Sql, key: Key, stage: str, log: bytes) -> bool:
 
 
 def finish(
-    sql: Sql, key: Key, result: Result, log: bytes | None, allowance: int
+    sql: Sql, key: BuildKey, result: BuildResult, log: bytes | None, allowance: int
 ) -> Ended:
     """ENV-9: only the first ending counts, and only a success moves the pointer."""
     found = sql.execute(f"SELECT status, log FROM builds {_WHICH}", key).fetchone()
@@ -121,7 +121,7 @@ def finish(
         result.size
         and principals.usage(sql, row.principal)[0] + result.size > allowance
     ):
-        result = Result("The version does not fit in the storage allowance.")
+        result = BuildResult("The version does not fit in the storage allowance.")
     status = "failed" if result.error else "ready"
     sql.execute(
         "UPDATE builds SET status = ?, stage = '', finished_at = ?, log = ?, error = ?,"
@@ -136,29 +136,29 @@ def finish(
     return Ended(status, True, loose_blobs)
 
 
-def unfinished(sql: Sql) -> list[Key]:
+def unfinished(sql: Sql) -> list[BuildKey]:
     rows = sql.execute("SELECT id, latest FROM environments WHERE is_building = 1")
-    return [Key(*row) for row in rows.fetchall()]
+    return [BuildKey(*row) for row in rows.fetchall()]
 
 
-def every(sql: Sql, environment_id: str) -> list[Row]:
+def every(sql: Sql, environment_id: str) -> list[BuildRow]:
     rows = sql.execute(
         f"SELECT {_COLUMNS} FROM builds WHERE environment_id = ? ORDER BY version",
         (environment_id,),
     )
-    return [Row(*row) for row in rows.fetchall()]
+    return [BuildRow(*row) for row in rows.fetchall()]
 
 
-def record(sql: Sql, principal: str, key: Key) -> Record | None:
+def record(sql: Sql, principal: str, key: BuildKey) -> Record | None:
     if not 0 < key.version <= environments.get(sql, principal, key[0]).latest:
         return None
     *row, packages, log = sql.execute(
         f"SELECT {_COLUMNS}, packages, log FROM builds {_WHICH}", key
     ).fetchone()
-    return Record(Row(*row), packages, log)
+    return Record(BuildRow(*row), packages, log)
 
 
-def activate(sql: Sql, principal: str, key: Key) -> None:
+def activate(sql: Sql, principal: str, key: BuildKey) -> None:
     found = record(sql, principal, key)
     if not found or found.row.status != "ready":  # ENV-10
         raise errors.EnvironmentNotReadyError(
@@ -171,7 +171,7 @@ def activate(sql: Sql, principal: str, key: Key) -> None:
     environments.charge(sql, environments.by_id(sql, key.environment_id), 0)
 
 
-def _overview(sql: Sql, row: environments.Row) -> Overview:
+def _overview(sql: Sql, row: environments.EnvironmentRow) -> Overview:
     active = sql.execute(f"SELECT packages FROM builds {_WHICH}", (row.id, row.active))
     packages = (active.fetchone() or [None])[0]
     return Overview(row, every(sql, row.id), packages)

@@ -3,15 +3,15 @@
 import time
 from typing import NamedTuple
 
-from uhpkit._ids import new_id
 from uhpkit._store import principals
 from uhpkit._store.database import Sql
+from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
 OVERHEAD_BYTES = 512
 
 
-class Row(NamedTuple):
+class EnvironmentRow(NamedTuple):
     id: str
     principal: str
     slug: str
@@ -33,14 +33,16 @@ class Row(NamedTuple):
             raise errors.EnvironmentBusyError("A build is running.")
 
 
-_SELECT = f"SELECT {', '.join(Row._fields)} FROM environments"
+_SELECT = f"SELECT {', '.join(EnvironmentRow._fields)} FROM environments"
 
 
 def _now() -> int:
     return time.time_ns() // 1_000_000
 
 
-def get(sql: Sql, principal: str, environment_id: str, param: str | None = None) -> Row:
+def get(
+    sql: Sql, principal: str, environment_id: str, param: str | None = None
+) -> EnvironmentRow:
     row = sql.execute(
         f"{_SELECT} WHERE id = ? AND principal = ? AND phase = 'live'",
         (environment_id, principal),
@@ -49,21 +51,23 @@ def get(sql: Sql, principal: str, environment_id: str, param: str | None = None)
         raise errors.EnvironmentNotFoundError(
             "There is no such environment.", param=param
         )
-    return Row(*row)
+    return EnvironmentRow(*row)
 
 
-def by_id(sql: Sql, environment_id: str) -> Row:
-    return Row(*sql.execute(f"{_SELECT} WHERE id = ?", (environment_id,)).fetchone())
+def by_id(sql: Sql, environment_id: str) -> EnvironmentRow:
+    return EnvironmentRow(
+        *sql.execute(f"{_SELECT} WHERE id = ?", (environment_id,)).fetchone()
+    )
 
 
-def every(sql: Sql, principal: str) -> list[Row]:
+def every(sql: Sql, principal: str) -> list[EnvironmentRow]:
     rows = sql.execute(
         f"{_SELECT} WHERE principal = ? AND phase = 'live' ORDER BY id", (principal,)
     )
-    return [Row(*row) for row in rows.fetchall()]
+    return [EnvironmentRow(*row) for row in rows.fetchall()]
 
 
-def charge(sql: Sql, row: Row, size: int) -> None:
+def charge(sql: Sql, row: EnvironmentRow, size: int) -> None:
     principals.charge(sql, row.principal, size)
     sql.execute(
         "UPDATE environments SET bytes = bytes + ?, updated_at = ? WHERE id = ?",

@@ -10,7 +10,7 @@ from uhpkit_api import errors
 _COLUMNS = "id, session_id, filename, bytes, created_at"
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     id: str
     session_id: str | None
     """None for an upload."""
@@ -19,26 +19,26 @@ class Row(NamedTuple):
     created_at: int
 
 
-def insert(sql: Sql, principal: str, rows: Sequence[Row]) -> None:
+def insert(sql: Sql, principal: str, rows: Sequence[FileRow]) -> None:
     sql.executemany(
         f"INSERT INTO files ({_COLUMNS}, principal) VALUES (?, ?, ?, ?, ?, ?)",
         [(*row, principal) for row in rows],
     )
 
 
-def add_upload(sql: Sql, principal: str, row: Row, allowance: int) -> None:
+def add_upload(sql: Sql, principal: str, row: FileRow, allowance: int) -> None:
     principals.reserve(sql, principal, row.bytes, allowance)
     insert(sql, principal, [row])
 
 
 def get(
     sql: Sql, principal: str, file_id: str, cutoff: float, param: str | None = None
-) -> Row:
+) -> FileRow:
     found = sql.execute(
         f"SELECT {_COLUMNS} FROM files WHERE id = ? AND principal = ?",
         (file_id, principal),
     ).fetchone()
-    if row := Row(*found) if found else None:
+    if row := FileRow(*found) if found else None:
         if not row.session_id:
             return row
         if session := sessions.find(sql, principal, row.session_id):
@@ -47,13 +47,13 @@ def get(
     raise errors.FileNotFoundError("There is no such file.", param=param)
 
 
-def latest(sql: Sql, principal: str, session_id: str, cutoff: float) -> list[Row]:
+def latest(sql: Sql, principal: str, session_id: str, cutoff: float) -> list[FileRow]:
     """The newest artifact of each name."""
     sessions.get(sql, principal, session_id, cutoff)
     rows = sql.execute(
         f"SELECT {_COLUMNS} FROM files WHERE session_id = ? ORDER BY id", (session_id,)
     )
-    return list({row[2]: Row(*row) for row in rows.fetchall()}.values())
+    return list({row[2]: FileRow(*row) for row in rows.fetchall()}.values())
 
 
 def count(sql: Sql, session_id: str) -> int:

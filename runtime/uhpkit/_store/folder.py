@@ -4,10 +4,10 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
-from uhpkit._ids import new_id
-from uhpkit._requirements import require_posix
 from uhpkit._store.database import Database, StoreError
 from uhpkit._store.sqlite import Sqlite
+from uhpkit._util.ids import new_id
+from uhpkit._util.requirements import require_posix
 
 _CLUSTER_ID = "cluster-id"
 

@@ -4,28 +4,30 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from uhpkit._ids import new_id
 from uhpkit._store import principals
 from uhpkit._store.database import Sql, repeated
+from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
 _COLUMNS = "id, base, revision, created_at"
 
 
-class Row(NamedTuple):
+class HarnessRow(NamedTuple):
     id: str
     base: str
     revision: int
     created_at: int
 
 
-def create(sql: Sql, principal: str, base: str, config: bytes, allowance: int) -> Row:
+def create(
+    sql: Sql, principal: str, base: str, config: bytes, allowance: int
+) -> HarnessRow:
     principals.reserve(sql, principal, len(config), allowance)
     return insert(sql, principal, base, config)
 
 
-def insert(sql: Sql, principal: str, base: str, config: bytes) -> Row:
-    row = Row(new_id("chrn_"), base, 1, time.time_ns() // 1_000_000)
+def insert(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
+    row = HarnessRow(new_id("chrn_"), base, 1, time.time_ns() // 1_000_000)
     sql.execute(
         f"INSERT INTO harnesses ({_COLUMNS}, principal, config) VALUES (?, ?, ?, ?, ?, ?)",
         (*row, principal, config),
@@ -45,7 +47,7 @@ def seed(sql: Sql, principal: str, configs: Mapping[str, bytes]) -> None:
             ensure(sql, principal, base, config)
 
 
-def ensure(sql: Sql, principal: str, base: str, config: bytes) -> Row:
+def ensure(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
     if row := oldest(sql, principal, base):
         return row
     principals.charge(sql, principal, len(config))
@@ -53,52 +55,54 @@ def ensure(sql: Sql, principal: str, base: str, config: bytes) -> Row:
 
 
 @repeated
-def oldest(sql: Sql, principal: str, base: str) -> Row | None:
+def oldest(sql: Sql, principal: str, base: str) -> HarnessRow | None:
     row = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? AND base = ?"
         " ORDER BY id LIMIT 1",
         (principal, base),
     ).fetchone()
-    return Row(*row) if row else None
+    return HarnessRow(*row) if row else None
 
 
 @repeated
-def get(sql: Sql, principal: str, harness_id: str, param: str | None = None) -> Row:
+def get(
+    sql: Sql, principal: str, harness_id: str, param: str | None = None
+) -> HarnessRow:
     row = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE id = ? AND principal = ?",
         (harness_id, principal),
     ).fetchone()
     if not row:
         raise errors.HarnessNotFoundError("There is no such harness.", param=param)
-    return Row(*row)
+    return HarnessRow(*row)
 
 
-def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[Row, bytes]:
+def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[HarnessRow, bytes]:
     row = get(sql, principal, harness_id)
     found = sql.execute("SELECT config FROM harnesses WHERE id = ?", (harness_id,))
     return row, found.fetchone()[0]
 
 
-def every(sql: Sql, principal: str) -> list[tuple[Row, bytes]]:
+def every(sql: Sql, principal: str) -> list[tuple[HarnessRow, bytes]]:
     found = sql.execute(
         f"SELECT {_COLUMNS}, config FROM harnesses WHERE principal = ? ORDER BY id",
         (principal,),
     )
-    return [(Row(*row[:-1]), row[-1]) for row in found.fetchall()]
+    return [(HarnessRow(*row[:-1]), row[-1]) for row in found.fetchall()]
 
 
-def rows(sql: Sql, principal: str) -> list[Row]:
+def rows(sql: Sql, principal: str) -> list[HarnessRow]:
     """A principal's harnesses, oldest first, without their configurations."""
     found = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? ORDER BY id",
         (principal,),
     )
-    return [Row(*row) for row in found.fetchall()]
+    return [HarnessRow(*row) for row in found.fetchall()]
 
 
 def replace(
-    sql: Sql, principal: str, read: Row, config: bytes, allowance: int
-) -> Row | None:
+    sql: Sql, principal: str, read: HarnessRow, config: bytes, allowance: int
+) -> HarnessRow | None:
     """The new row, or None if the harness has changed since it was read."""
     row, old = with_config(sql, principal, read.id)
     if row.revision != read.revision:

@@ -15,10 +15,10 @@ IDEMPOTENCY_SECONDS = 24 * 3600
 _BATCHES_PER_PAGE = 64
 
 
-class Row(NamedTuple):
+class ResponseRow(NamedTuple):
     id: str
     status: str
-    session: sessions.Row
+    session: sessions.SessionRow
 
 
 class TurnRow(NamedTuple):
@@ -38,7 +38,7 @@ def get(
     *,
     param: str | None = None,
     by_key: bool = False,
-) -> Row:
+) -> ResponseRow:
     row = sql.execute(
         "SELECT session_id, status, visibility FROM responses WHERE id = ?",
         (response_id,),
@@ -49,7 +49,7 @@ def get(
     if not (session and is_visible) or visibility == "deleted":
         raise errors.ResponseNotFoundError("There is no such response.", param=param)
     session.check_fresh(cutoff, param)
-    return Row(response_id, status, session)
+    return ResponseRow(response_id, status, session)
 
 
 def _column(sql: Sql, name: str, response_id: str) -> bytes:

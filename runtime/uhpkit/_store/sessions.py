@@ -22,7 +22,7 @@ _TITLE = """(
 _IS_FRESH = "phase = 'live' AND (updated_at >= ? OR status = 'in_progress')"
 
 
-class Row(NamedTuple):
+class SessionRow(NamedTuple):
     id: str
     principal: str
     harness_id: str
@@ -46,16 +46,16 @@ def _not_found() -> errors.APIError:
     return errors.SessionNotFoundError("There is no such session.")
 
 
-def find(sql: Sql, principal: str, session_id: str) -> Row | None:
+def find(sql: Sql, principal: str, session_id: str) -> SessionRow | None:
     row = sql.execute(
         f"SELECT {_COLUMNS}, {_TITLE} FROM sessions"
         " WHERE id = ? AND principal = ? AND phase != 'deleting'",
         (session_id, principal),
     ).fetchone()
-    return Row(*row) if row else None
+    return SessionRow(*row) if row else None
 
 
-def get(sql: Sql, principal: str, session_id: str, cutoff: float) -> Row:
+def get(sql: Sql, principal: str, session_id: str, cutoff: float) -> SessionRow:
     if not (row := find(sql, principal, session_id)):
         raise _not_found()
     row.check_fresh(cutoff)
@@ -64,14 +64,14 @@ def get(sql: Sql, principal: str, session_id: str, cutoff: float) -> Row:
 
 def page(
     sql: Sql, principal: str, cutoff: float, before: str, harness_id: str, count: int
-) -> list[Row]:
+) -> list[SessionRow]:
     """Newest first. The order is by id, so that no session moves between pages."""
     rows = sql.execute(
         f"SELECT {_COLUMNS}, {_TITLE} FROM sessions WHERE principal = ? AND id < ?"
         f" AND {_IS_FRESH} AND ? IN ('', harness_id) ORDER BY id DESC LIMIT ?",
         (principal, before or "i", cutoff, harness_id, count),
     )
-    return [Row(*row) for row in rows.fetchall()]
+    return [SessionRow(*row) for row in rows.fetchall()]
 
 
 def state(sql: Sql, session_id: str) -> bytes | None:
@@ -171,7 +171,7 @@ def unshare(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | N
     return link
 
 
-def shared(sql: Sql, link: str, cutoff: float) -> Row:
+def shared(sql: Sql, link: str, cutoff: float) -> SessionRow:
     row = sql.execute(
         f"SELECT {_COLUMNS}, {_TITLE} FROM sessions WHERE {_IS_FRESH}"
         " AND id = (SELECT session_id FROM shares WHERE id = ?)",
@@ -179,4 +179,4 @@ def shared(sql: Sql, link: str, cutoff: float) -> Row:
     ).fetchone()
     if not row:
         raise _not_found()
-    return Row(*row)
+    return SessionRow(*row)

@@ -134,7 +134,7 @@ def _cost(entries: Sequence[Entry]) -> int:
 
 def _exchange(
     sql: Sql,
-    row: environments.Row,
+    row: environments.EnvironmentRow,
     old: list[Entry],
     new: dict[str, Entry],
     limits: Limits | None,
@@ -172,7 +172,7 @@ def _exchange(
     return Change(files, size, [each.blob for each in dropped if each.blob])
 
 
-def drop_retired(sql: Sql, row: environments.Row) -> list[str]:
+def drop_retired(sql: Sql, row: environments.EnvironmentRow) -> list[str]:
     """The blobs that nothing needs any more."""
     retired = _select(sql, row.id, "is_retired = 1")
     sql.execute(

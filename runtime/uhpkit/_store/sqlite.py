@@ -14,9 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple
 
-from uhpkit._requirements import require_sqlite
 from uhpkit._store import migrations
 from uhpkit._store.database import REPEATED, P, Sql, StorageFailed, StoreError, T
+from uhpkit._util.requirements import require_sqlite
 
 log = logging.getLogger("uhpkit")
 

@@ -17,20 +17,20 @@ No event has them until the last, and a crash must not lose them. Readers start 
 """
 
 
-class Owner(NamedTuple):
+class TaskRef(NamedTuple):
     response_id: str
     session_id: str
     principal: str
 
 
-class Batch(NamedTuple):
+class EventBatch(NamedTuple):
     first_number: int
     payloads: Sequence[bytes]
     state: bytes | None = None
     totals: bytes | None = None
 
 
-class Terms(NamedTuple):
+class AdmissionLimits(NamedTuple):
     allowance: int
     max_running: int
     cutoff: float
@@ -39,7 +39,7 @@ class Terms(NamedTuple):
 
 @dataclass(slots=True, kw_only=True)
 class Admission:
-    owner: Owner
+    owner: TaskRef
     harness_id: str
     previous_id: str | None
     key: str | None
@@ -49,15 +49,17 @@ class Admission:
     exchanges: bytes
     input: bytes
     attached_bytes: int
-    environment: builds.Key | None = None
+    environment: builds.BuildKey | None = None
 
 
-class Harvest(NamedTuple):
-    artifacts: Sequence[files.Row]
+class NewArtifacts(NamedTuple):
+    artifacts: Sequence[files.FileRow]
     workspace_bytes: int
 
 
-def admit(sql: Sql, task: Admission, opening: Batch, terms: Terms) -> str:
+def admit(
+    sql: Sql, task: Admission, opening: EventBatch, terms: AdmissionLimits
+) -> str:
     """The id of the response that answers the request: an earlier one for a known key."""
     response_id, session_id, principal = task.owner
     # TASK-13: the key is looked at first, so that no limit can refuse a retry.
@@ -122,7 +124,7 @@ def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
 
 
 def _claim_capacity(
-    sql: Sql, principal: str, size: int, needed: int, terms: Terms
+    sql: Sql, principal: str, size: int, needed: int, terms: AdmissionLimits
 ) -> None:
     if terms.is_draining:
         raise errors.HarnessUnavailableError("The server is stopping.", retry_after=5)
@@ -142,7 +144,7 @@ def _claim_capacity(
     )
 
 
-def append(sql: Sql, owner: Owner, batch: Batch) -> bool:
+def append(sql: Sql, owner: TaskRef, batch: EventBatch) -> bool:
     running = sql.execute(
         "SELECT 1 FROM responses WHERE id = ? AND status = 'in_progress'",
         (owner.response_id,),
@@ -167,7 +169,7 @@ def totals(sql: Sql, response_id: str) -> bytes | None:
     return row[0] if row else None
 
 
-def _insert(sql: Sql, owner: Owner, batch: Batch) -> None:
+def _insert(sql: Sql, owner: TaskRef, batch: EventBatch) -> None:
     if batch.payloads:
         sql.execute(
             "INSERT INTO events VALUES (?, ?, ?)",
@@ -181,15 +183,15 @@ def _insert(sql: Sql, owner: Owner, batch: Batch) -> None:
 
 
 class Ending(NamedTuple):
-    batch: Batch
+    batch: EventBatch
     status: str
     body: bytes
     output_bytes: int
-    harvest: Harvest | None
+    harvest: NewArtifacts | None
     now: float
 
 
-def finish(sql: Sql, owner: Owner, ending: Ending, *, purges: bool = True) -> bool:
+def finish(sql: Sql, owner: TaskRef, ending: Ending, *, purges: bool = True) -> bool:
     """TASK-9: only the first ending of a task has any effect. Is this the first?"""
     response_id, session_id, principal = owner
     size = ending.output_bytes + len(ending.body)
@@ -225,10 +227,10 @@ def finish(sql: Sql, owner: Owner, ending: Ending, *, purges: bool = True) -> bo
     return True
 
 
-def unfinished(sql: Sql) -> list[Owner]:
+def unfinished(sql: Sql) -> list[TaskRef]:
     rows = sql.execute(
         "SELECT responses.id, sessions.id, principal FROM sessions"
         " JOIN responses ON session_id = sessions.id AND turn = turns"
         " WHERE sessions.status = 'in_progress'"
     )
-    return [Owner(*row) for row in rows.fetchall()]
+    return [TaskRef(*row) for row in rows.fetchall()]

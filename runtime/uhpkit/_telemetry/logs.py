@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
-from uhpkit._json import dumps, encodable
+from uhpkit._util.json import dumps, encodable
 
 log = logging.getLogger("uhpkit")
 

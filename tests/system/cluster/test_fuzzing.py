@@ -1,6 +1,6 @@
 """Schemathesis again, on PostgreSQL and with environments."""
 
-from tests.runtime.test_schemathesis import agent, real_ids, seen_statuses
+from tests.http.test_schemathesis import agent, real_ids, seen_statuses
 from tests.support.projects import Project
 
 # These would ask a registry or a git host for names that were made up.

@@ -1,13 +1,7 @@
 """A single server's tests, run again on a replica and a worker."""
 
-from tests.runtime import (
-    test_files,
-    test_openai_view,
-    test_replayed_input,
-    test_sessions,
-    test_streams,
-    test_tasks,
-)
+from tests.http import test_files, test_openai_view
+from tests.tasks import test_replayed_input, test_sessions, test_streams, test_tasks
 
 MODULES = (test_tasks, test_streams, test_sessions, test_files)
 for module in (*MODULES, test_replayed_input, test_openai_view):

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from procrastinate.schema import SchemaManager
 
-from tests.runtime.test_store_contract import *
+from tests.store.test_store_contract import *
 from tests.support import FIXTURES
 from tests.support.generating import uhpkit
 from tests.support.postgres import lasting_port, query

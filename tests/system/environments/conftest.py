@@ -1,9 +1,9 @@
 import pytest
 
 import uhpkit
-from tests.runtime.conftest import data_dir, start
 from tests.support.generating import uhpkit as command
 from tests.support.projects import Project
+from tests.support.servers import data_dir, start
 from tests.support.wire import Wire
 
 __all__ = ["data_dir", "start"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, PRESETS, Preset
-from uhpkit._harness import Base
-from uhpkit._sandbox import cells, installs
+from uhpkit._harness_api.base import Base
+from uhpkit._sandbox import installs, sandboxes
 from uhpkit_api.errors import ArgumentError
 
 
@@ -38,8 +38,8 @@ def acp_harness(
     agent = Agent(
         preset=preset,
         command=program.command,
-        variables=cells.listed_variables(env),
-        paths=[*program.paths, *cells.listed_paths(paths)],
+        variables=sandboxes.listed_variables(env),
+        paths=[*program.paths, *sandboxes.listed_paths(paths)],
     )
     return Base(
         agent.run,

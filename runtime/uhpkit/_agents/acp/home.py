@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from uhpkit._engine import workspace
+from uhpkit._util import filesystem
 
 
 def _cleared(home: Path, name: str) -> Path:
@@ -15,7 +15,7 @@ def _cleared(home: Path, name: str) -> Path:
         if folder.is_symlink() or not folder.is_dir():
             folder.unlink(missing_ok=True)
             folder.mkdir()
-    workspace.remove(folder / last)
+    filesystem.remove(folder / last)
     return folder / last
 
 

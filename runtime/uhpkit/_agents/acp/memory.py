@@ -7,8 +7,8 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from uhpkit._harness import Task, Turn
-from uhpkit._updates import State
+from uhpkit._harness_api.task import Task, Turn
+from uhpkit._harness_api.updates import State
 
 
 def _digest(instructions: str) -> str:

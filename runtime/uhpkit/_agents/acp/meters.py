@@ -15,9 +15,9 @@ from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
 
 from uhpkit._agents import logs
 from uhpkit._agents.acp.messages import Notification, dig
-from uhpkit._harness import Task
+from uhpkit._harness_api.task import Task
+from uhpkit._harness_api.updates import Usage
 from uhpkit._sandbox import processes
-from uhpkit._updates import Usage
 
 _OPENCODE_SCRIPT = (
     resources.files(__package__).joinpath("opencode_messages.py").read_text()

@@ -12,8 +12,8 @@ from uhpkit._agents.acp.link import Link
 from uhpkit._agents.acp.memory import Memory
 from uhpkit._agents.acp.messages import dig
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset, Setup
-from uhpkit._harness import Task, TaskFailed
-from uhpkit._updates import Notice
+from uhpkit._harness_api.task import Task, TaskFailed
+from uhpkit._harness_api.updates import Notice
 
 # Without the first two, warnings would arrive as the answer, and compaction as a tool call.
 _SESSION_CAPABILITIES: dict[str, Any] = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from uhpkit._agents.acp import home, meters
-from uhpkit._harness import Task
+from uhpkit._harness_api.task import Task
 
 DEFAULT_MODEL = "default"
 # Claude's, which may also be served by a command of the operator's, with no preset.

@@ -14,8 +14,8 @@ from uhpkit._agents.acp.meters import Reading
 from uhpkit._agents.acp.opening import Opened
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset
 from uhpkit._agents.acp.translation import Translation
-from uhpkit._harness import Task, TaskFailed
-from uhpkit._updates import Incomplete, ModelChosen, Update
+from uhpkit._harness_api.task import Task, TaskFailed, control_of
+from uhpkit._harness_api.updates import Incomplete, ModelChosen, Update
 
 _BUDGETS = {"max_tokens": "max_output_tokens", "max_turn_requests": "max_steps"}
 _CUT_REPLY = Incomplete("max_output_tokens")
@@ -49,7 +49,7 @@ class Prompting:
             "prompt": self._opened.prompt,
         }
         call = self._link.call("session/prompt", params)
-        self._task._ask_to_stop = self._ask_to_stop
+        control_of(self._task).ask_to_stop = self._ask_to_stop
         try:
             async for event in self._link.events_until(call):
                 for update in self._take(event):
@@ -64,7 +64,7 @@ class Prompting:
             for update in self._closing(answer, reading):
                 yield update
         finally:
-            self._task._ask_to_stop = None
+            control_of(self._task).ask_to_stop = None
         if self._is_stopping:  # As any harness learns that its task was stopped.
             raise asyncio.CancelledError
         if isinstance(error, RequestError):

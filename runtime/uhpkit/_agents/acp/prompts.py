@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from uhpkit import _media_types
 from uhpkit._agents.acp.memory import Memory
-from uhpkit._harness import Task, Turn
+from uhpkit._harness_api.task import Task, Turn
+from uhpkit._util import media_types
 
 # What model vendors accept. An agent can still open any other image as a file.
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -64,7 +64,7 @@ def _recap(turns: Sequence[Turn]) -> str:
 
 def _images(files: Sequence[Path]) -> Iterator[dict[str, str]]:
     for file in files:
-        kind = _media_types.for_name(file.name)
+        kind = media_types.for_name(file.name)
         is_plain = file.is_file() and not file.is_symlink()
         if (
             kind in _IMAGE_TYPES

@@ -9,8 +9,8 @@ from acp import schema
 
 from uhpkit._agents.acp import home
 from uhpkit._agents.acp.presets import Preset
-from uhpkit._harness import McpServer, Task
-from uhpkit._updates import Notice
+from uhpkit._harness_api.task import McpServer, Task
+from uhpkit._harness_api.updates import Notice
 
 _LAUNCHER = resources.files(__package__).joinpath("launcher.py").read_text()
 

@@ -15,7 +15,14 @@ from pydantic import ValidationError
 from uhpkit._agents.acp.calls import Call, Report, text_of
 from uhpkit._agents.acp.messages import Notification, dig
 from uhpkit._agents.acp.presets import Preset
-from uhpkit._updates import Notice, Reasoning, ReportedCall, Text, ToolResult, Update
+from uhpkit._harness_api.updates import (
+    Notice,
+    Reasoning,
+    ReportedCall,
+    Text,
+    ToolResult,
+    Update,
+)
 
 _PLACES = re.compile(r"\w+://\S+|(?<![\w.])/[\w.-]+/\S+")
 # Codex reports an MCP server that did not start as a failed call with such an id.

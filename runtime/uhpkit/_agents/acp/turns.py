@@ -17,9 +17,10 @@ from uhpkit._agents.acp.memory import Memory
 from uhpkit._agents.acp.opening import Opened, open_session
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset, Setup
 from uhpkit._agents.acp.prompting import Prompting
-from uhpkit._harness import Task, TaskFailed
+from uhpkit._harness_api.secrets import SECRET_NAME, SHORTEST_SECRET
+from uhpkit._harness_api.task import Task, TaskFailed, control_of
+from uhpkit._harness_api.updates import Notice, Update
 from uhpkit._sandbox import processes
-from uhpkit._updates import Notice, Update
 
 START_SECONDS = 120.0
 # Time for an agent to save its session once its input is closed.
@@ -41,7 +42,7 @@ class Agent:
     paths: Sequence[Path]
 
     async def run(self, task: Task) -> AsyncIterator[Update]:
-        listed = {**task._quarters.view().env, **self.variables}
+        listed = {**control_of(task).sandbox.spec().env, **self.variables}
         told = prompts.instructions(task, with_skills=not self.preset.gives_skills)
         setup = Setup(instructions=told, listed=listed)
         await asyncio.to_thread(self.preset.prepare, task, setup)
@@ -133,8 +134,6 @@ def _secrets(task: Task, setup: Setup) -> set[str]:
     """AUTH-3. Only by name, since hiding every listed value would garble output."""
     named = setup.listed.items()
     headers = [pair for each in task.mcp_servers for pair in each.headers.items()]
-    values = (
-        value for name, value in (*named, *headers) if logs.SECRET_NAME.search(name)
-    )
+    values = (value for name, value in (*named, *headers) if SECRET_NAME.search(name))
     bare = (value.removeprefix("Bearer ") for value in values)
-    return {value for value in bare if len(value) >= logs.SHORTEST_SECRET}
+    return {value for value in bare if len(value) >= SHORTEST_SECRET}

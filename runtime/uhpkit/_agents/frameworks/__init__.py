@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from uhpkit._harness import Base, Task
+from uhpkit._harness_api.base import Base
+from uhpkit._harness_api.task import Task
 from uhpkit_api.errors import ArgumentError
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Keeps each turn in a framework's own messages, which have its tool calls too."""
 
-from uhpkit._harness import Task, Turn
-from uhpkit._updates import State
+from uhpkit._harness_api.task import Task, Turn
+from uhpkit._harness_api.updates import State
 
 # More than the largest context windows hold. Earlier turns are remembered as text.
 _MAX_CHARACTERS = 8 * 1024 * 1024

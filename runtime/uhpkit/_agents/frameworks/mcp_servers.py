@@ -24,8 +24,9 @@ from uhpkit._agents import logs
 from uhpkit._agents.frameworks import mcp_stdio
 from uhpkit._agents.frameworks.reporting import Reporter
 from uhpkit._agents.frameworks.tools import Image, Tool, ToolOutput, skill_reader
-from uhpkit._harness import McpServer, Task
-from uhpkit._updates import Notice
+from uhpkit._harness_api.secrets import without_secrets
+from uhpkit._harness_api.task import McpServer, Task
+from uhpkit._harness_api.updates import Notice
 
 _CONNECT_SECONDS = 30
 _CALL_SECONDS = 300
@@ -125,7 +126,7 @@ class _Connection:
         try:
             return _output(await client.call_tool(name, arguments, _CALL_SECONDS))
         except mcp.MCPError as error:
-            problem = logs.without_secrets(str(error), self._task)
+            problem = without_secrets(str(error), self._task)
             return ToolOutput(f"The tool failed: {problem}", is_error=True)
         except Exception as error:  # noqa: BLE001  # Nor may this.
             self._log(error)

@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from uhpkit._agents import logs
-from uhpkit._harness import McpServer, Task
+from uhpkit._harness_api.task import McpServer, Task
 from uhpkit._sandbox import processes
 
 _MAX_MESSAGE_BYTES = 32 * 1024 * 1024

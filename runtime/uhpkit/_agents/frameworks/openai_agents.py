@@ -19,8 +19,8 @@ from uhpkit._agents.frameworks import mcp_servers, openai_items
 from uhpkit._agents.frameworks.history import History, user_message
 from uhpkit._agents.frameworks.reporting import Reporter
 from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, Tool
-from uhpkit._harness import Task, TaskFailed
-from uhpkit._updates import Incomplete, Reasoning, Text, Update
+from uhpkit._harness_api.task import Task, TaskFailed
+from uhpkit._harness_api.updates import Incomplete, Reasoning, Text, Update
 from uhpkit_api.errors import ArgumentError
 
 # The only sign that an agent which is used as a tool has failed.

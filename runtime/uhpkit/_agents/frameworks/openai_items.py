@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
-from uhpkit._harness import Turn
+from uhpkit._harness_api.task import Turn
 
 Item: TypeAlias = Mapping[str, Any]
 

@@ -20,8 +20,8 @@ from uhpkit._agents.frameworks import mcp_servers
 from uhpkit._agents.frameworks.history import History, user_message
 from uhpkit._agents.frameworks.reporting import Reporter
 from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, Tool
-from uhpkit._harness import Task, TaskFailed, Turn
-from uhpkit._updates import Incomplete, Reasoning, Text, Update
+from uhpkit._harness_api.task import Task, TaskFailed, Turn
+from uhpkit._harness_api.updates import Incomplete, Reasoning, Text, Update
 from uhpkit_api.errors import ArgumentError
 
 _PROVIDER_FAILURES = {

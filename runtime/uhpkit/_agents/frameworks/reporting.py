@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from typing import Any
 
-from uhpkit._updates import ToolCall, ToolResult, Update, Usage
+from uhpkit._harness_api.updates import ToolCall, ToolResult, Update, Usage
 
 
 class Reporter:

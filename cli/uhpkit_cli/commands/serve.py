@@ -1,0 +1,42 @@
+"""`uhpkit serve`"""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from uhpkit import UHPError
+from uhpkit._process import serve
+from uhpkit._sandbox import sandboxes
+from uhpkit._settings import Settings
+from uhpkit._util.requirements import require_posix
+from uhpkit_cli import hosting, terminal
+
+
+@click.command("serve")
+@click.option("--host", help="[default: 127.0.0.1]")
+@click.option("--port", type=int, help="0 picks a free one.  [default: 8000]")
+@hosting.harness_options
+def command(**flags: Any) -> None:
+    """Serve harness functions from the current folder, a program, or an ACP agent.
+
+    With none of these, and no bases in the settings, serve the echo harness.
+    With --database, workers run the tasks, and need the same harnesses.
+    """
+    with terminal.refusing(UHPError):
+        require_posix()
+        bases, settings = hosting.assemble(**flags)
+        serve(bases, settings, partial(_greet, settings))
+
+
+def _greet(settings: Settings, url: str, token: str | None) -> None:
+    terminal.note(f"Serving UHP at {url}")
+    if token:
+        terminal.note("This first token is shown only now. Try it:")
+        terminal.say(f"export UHP_BASE_URL={url} UHP_API_KEY={token}")
+        terminal.say(
+            'curl -N "$UHP_BASE_URL/v1/responses" -H "Authorization: Bearer $UHP_API_KEY"'
+            """ -d '{"input": "Hello there", "stream": true}'"""
+        )
+    # Last, as scripts read the URL from the first line.
+    sandboxes.warn_if_missing(settings)

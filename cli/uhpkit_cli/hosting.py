@@ -1,0 +1,100 @@
+"""Options that say what a process runs, and how."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import uhpkit
+from uhpkit._agents import bases
+from uhpkit._settings import Settings
+from uhpkit_cli import options
+from uhpkit_cli.options import F
+
+_OPTIONS = (
+    click.argument("harnesses", metavar="[MODULE:ATTR]...", nargs=-1),
+    click.option(
+        "--command",
+        metavar="CMD",
+        help="A program that reads the prompt on standard input.",
+    ),
+    click.option(
+        "--acp",
+        metavar="CMD",
+        help="An ACP agent: a command, or codex, claude, gemini or opencode.",
+    ),
+    click.option(
+        "--model",
+        "models",
+        metavar="NAME",
+        multiple=True,
+        help="A model of that program. The first is the default.",
+    ),
+    click.option(
+        "--env",
+        metavar="NAME[=VALUE]",
+        multiple=True,
+        help="A variable that agents and their programs get. Builds do not.",
+    ),
+    click.option(
+        "--path",
+        "paths",
+        metavar="PATH",
+        multiple=True,
+        help="A file or folder that they may read.",
+    ),
+    click.option(
+        "--build-env",
+        metavar="NAME[=VALUE]",
+        multiple=True,
+        help="A variable that builds of environments get.",
+    ),
+    click.option(
+        "--no-sandbox", is_flag=True, help="Run programs with all your rights."
+    ),
+    options.store_options,
+    click.option(
+        "--set", "pairs", metavar="NAME=VALUE", multiple=True, help="Any setting."
+    ),
+)
+
+
+def harness_options(command: F) -> F:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def assemble(
+    *,
+    harnesses: tuple[str, ...],
+    command: str | None,
+    acp: str | None,
+    models: tuple[str, ...],
+    env: tuple[str, ...],
+    paths: tuple[str, ...],
+    build_env: tuple[str, ...],
+    no_sandbox: bool,
+    pairs: tuple[str, ...],
+    config: Path | None,
+    **flags: Any,
+) -> tuple[list[uhpkit.Base], Settings]:
+    if models and command is None and acp is None:
+        raise click.UsageError("--model goes with --command or --acp.")
+    given = {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
+    flags["sandbox"] = False if no_sandbox else None
+    given |= {name: value for name, value in flags.items() if value is not None}
+    settings = options.settings(config, **given)
+    more = {
+        "sandbox_env": (*settings.sandbox_env, *env),
+        "sandbox_paths": (*settings.sandbox_paths, *map(Path, paths)),
+        "build_env": (*settings.build_env, *build_env),
+    }
+    settings = settings.model_copy(update=more)
+    offered = [bases.load(name) for name in harnesses]
+    chosen: dict[str, Any] = {"models": models} if models else {}
+    if command is not None:
+        offered.append(uhpkit.command_harness(command, **chosen))
+    if acp is not None:
+        offered.append(uhpkit.acp_harness(acp, **chosen))
+    return bases.gather(offered, settings), settings

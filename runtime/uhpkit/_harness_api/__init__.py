@@ -1,0 +1,1 @@
+"""What a harness's author works with: `Task`, `Base` and the updates."""

@@ -1,0 +1,28 @@
+"""The side of a task that only the server and our own agents see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from uhpkit._sandbox.sandboxes import ProcessScope
+from uhpkit._sandbox.spec import SandboxSpec
+
+
+class TaskSandbox(Protocol):
+    """Where a task's programs run."""
+
+    def home(self) -> Path: ...
+    def processes(self) -> ProcessScope: ...
+    def spec(self) -> SandboxSpec: ...
+
+
+@dataclass(slots=True)
+class TaskControl:
+    """What a task shares with the server, and keeps out of its public interface."""
+
+    sandbox: TaskSandbox
+    secrets: set[str] = field(default_factory=set)
+    """The values of the variables that the task's programs were given."""
+    ask_to_stop: Callable[[], None] | None = None
+    """Set while an agent runs that would report its usage if asked to stop."""

@@ -1,0 +1,196 @@
+"""What a harness is given, and how it says that it has failed."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
+
+from uhpkit import _settings
+from uhpkit._harness_api.control import TaskControl
+from uhpkit._sandbox import installs, processes
+from uhpkit._sandbox.processes import Process
+from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox
+from uhpkit._sandbox.spec import SandboxSpec
+from uhpkit_api.errors import UHPError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    """An earlier task of the session."""
+
+    prompt: str
+    output_text: str
+    status: str = "completed"
+    id: str | None = None
+    """None for an exchange that the caller wrote into the input."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class McpServer:
+    """An enabled MCP server: `url` for `http` and `sse`, or a command for `stdio`."""
+
+    name: str
+    transport: str
+    url: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    command: str | None = None
+    args: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    cwd: Path | None = None
+
+
+class _StandaloneSandbox:
+    """The `TaskSandbox` of a task that no server made."""
+
+    def __init__(self, task: "Task") -> None:
+        self._task = task
+
+    @cached_property
+    def _home(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+
+    @cached_property
+    def _sandbox(self) -> Sandbox:
+        return Sandbox(_settings.load(None, {}))
+
+    def home(self) -> Path:
+        return Path(self._home.name)
+
+    def processes(self) -> ProcessScope:
+        return ProcessScope(self._sandbox)
+
+    def spec(self) -> SandboxSpec:
+        workspace, skills = self._task.workspace.absolute(), self._task.skills.values()
+        return self._sandbox.spec(workspace, self.home(), readable=list(skills))
+
+
+class Task:
+    """One turn of work. Make one yourself to test a harness without a server."""
+
+    def __init__(
+        self,
+        prompt: str,
+        workspace: Path | Callable[[], Path],
+        *,
+        history: Sequence[Turn] = (),
+        state: Any = None,
+        instructions: str = "",
+        model: str = "default",
+        files: Sequence[Path] = (),
+        skills: Mapping[str, Path] | None = None,
+        disabled_skills: Sequence[str] = (),
+        mcp_servers: Sequence[McpServer] = (),
+        disabled_tools: Sequence[str] = (),
+        max_step: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        environment: Path | None = None,
+        id: str = "",
+        session_id: str = "",
+        principal: str = "",
+    ) -> None:
+        self.prompt = prompt
+        self.history = history
+        self.state = state
+        self.instructions = instructions
+        self.model = model
+        self.files = files
+        self.skills = skills or {}
+        self.disabled_skills = disabled_skills
+        self.mcp_servers = mcp_servers
+        self.disabled_tools = disabled_tools
+        self.max_step = max_step
+        self.options = options or {}
+        self.metadata = metadata or {}
+        self.environment = environment
+        """Where the programs that it starts find their project, if it has one."""
+        self.id = id
+        self.session_id = session_id
+        self.principal = principal
+        self._workspace = workspace
+        self._control = TaskControl(_StandaloneSandbox(self))
+
+    @cached_property
+    def workspace(self) -> Path:
+        """The session's folder. Files that are written here become artifacts."""
+        # Made on first use, so that a task with no files never touches the disk.
+        folder = self._workspace() if callable(self._workspace) else self._workspace
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    @cached_property
+    def home(self) -> Path:
+        """The HOME of the session's programs. Nothing in it becomes an artifact."""
+        folder = self._control.sandbox.home()
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    @asynccontextmanager
+    async def spawn(
+        self,
+        command: str | Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        paths: Sequence[str | os.PathLike[str]] = (),
+        cwd: str | os.PathLike[str] = ".",
+    ) -> AsyncIterator[Process]:
+        """Start a program in the session's sandbox, with no shell.
+
+        It may also read `paths`. It is killed when the block or the task ends.
+        """
+        folder = self.workspace.absolute() / cwd
+        self.home.mkdir(parents=True, exist_ok=True)
+        sandbox, secrets = self._control.sandbox, self._control.secrets
+        spec = sandbox.spec()
+        secrets.update(value for name, value in spec.env.items() if name != "HOME")
+        secrets.update((env or {}).values())
+        readable = [Path(os.path.abspath(path)) for path in paths]
+        spec = replace(spec.showing(readable, env or {}), cwd=folder)
+        async with sandbox.processes().spawn(installs.words(command), spec) as process:
+            yield process
+
+    async def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        input: str = "",
+        env: Mapping[str, str] | None = None,
+        paths: Sequence[str | os.PathLike[str]] = (),
+        cwd: str | os.PathLike[str] = ".",
+    ) -> CompletedProcess[str]:
+        """Run a program in the session's sandbox, and return its status and output.
+
+        It reads `input` on its standard input. The other arguments are `spawn`'s.
+        """
+        async with self.spawn(command, env=env, paths=paths, cwd=cwd) as process:
+            processes.feed(process, input.encode())
+            streams = await asyncio.gather(process.stdout.read(), process.stderr.read())
+            stdout, stderr = (each.decode(errors="replace") for each in streams)
+            return CompletedProcess(command, await process.wait(), stdout, stderr)
+
+
+def control_of(task: Task) -> TaskControl:
+    """Return the server's side of a task. It is no method, as `Task` is public."""
+    return task._control
+
+
+class TaskFailed(UHPError):
+    """Fails a task with a message for the client, who sees no other exception's text.
+
+    `code` becomes the error's code, and `reason`, if given, its `detail.reason`.
+    """
+
+    reason: str | None = None
+
+    def __init__(
+        self, message: str, *, code: str = "harness_error", reason: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.reason = reason

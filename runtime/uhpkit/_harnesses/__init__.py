@@ -1,0 +1,1 @@
+"""Each principal's configured harnesses: checking, keeping and showing them."""

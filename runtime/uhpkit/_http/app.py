@@ -1,0 +1,104 @@
+"""Assembles the services into an ASGI app."""
+
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Unpack
+
+from starlette.applications import Starlette
+from starlette.types import Receive, Scope, Send
+
+from uhpkit import _settings
+from uhpkit._agents import bases
+from uhpkit._harness_api.base import Base, HarnessFunction
+from uhpkit._http import openai
+from uhpkit._http.app_settings import AppSettings
+from uhpkit._http.context import Context
+from uhpkit._http.middleware import RequestMiddleware
+from uhpkit._http.services.discovery import DiscoveryService
+from uhpkit._http.services.environments import EnvironmentsService
+from uhpkit._http.services.files import FilesService
+from uhpkit._http.services.harnesses import HarnessesService
+from uhpkit._http.services.plugins import PluginsService
+from uhpkit._http.services.sessions import SessionsService
+from uhpkit._http.services.tasks import TasksService
+from uhpkit._sandbox import sandboxes
+from uhpkit_api import server
+from uhpkit_api._support.serving import ApiRoute
+
+
+class App(Starlette):
+    """A UHP server. Make one with `create_app`."""
+
+    def __init__(self, context: Context) -> None:
+        settings, harnesses = context.settings, HarnessesService(context)
+        environments = EnvironmentsService(context)
+        generated = server.create_app(
+            server.Services(
+                discovery=DiscoveryService(context),
+                harnesses=harnesses,
+                tasks=TasksService(context),
+                sessions=SessionsService(context),
+                files=FilesService(context),
+                plugins=PluginsService(context),
+                environments=(
+                    environments
+                    if context.has_environments
+                    else server.UnimplementedEnvironments()  # ENV-1
+                ),
+            ),
+            authenticate=context.authenticate,
+            default_version=settings.default_version,
+            features=("streaming", "sessions", "idempotency"),
+            limits=server.RequestLimits(
+                body_bytes=settings.max_body_bytes,
+                upload_bytes=settings.max_upload_bytes,
+                raw_body_bytes=settings.max_environment_bytes,
+                json_depth=settings.max_json_depth,
+            ),
+            keep_alive=settings.keep_alive_seconds,
+            before_body={
+                "updateHarness": harnesses.as_expected,
+                "putEnvironmentFile": environments.owned,
+                "importEnvironment": environments.owned,
+            },
+        )
+        (self._api,) = (each for each in generated.routes if isinstance(each, ApiRoute))
+        self._api.include(openai.handlers(context))
+        super().__init__(routes=[self._api], lifespan=self.lifespan)
+        self._api.answer_unmatched(self.router)
+        self._context = context
+        self._edge = RequestMiddleware(self._route, lambda: context.site, settings)
+
+    @asynccontextmanager
+    async def lifespan(self, host: object = None) -> AsyncIterator[None]:
+        """Opens the store, and drains tasks at the end. A host app must enter this."""
+        async with self._context.opened():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._edge if scope["type"] == "http" else super().__call__
+        await app(scope, receive, send)
+
+    def _route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        # The one route handles its own errors, so unless a user has added to the app,
+        # Starlette's layers would only cost time.
+        is_plain = len(self.routes) == 1 and not self.user_middleware
+        app = self._api.handle if is_plain else super().__call__
+        return app(scope, receive, send)
+
+
+def create_app(
+    *harnesses: HarnessFunction | Base,
+    config: str | Path | None = None,
+    **settings: Unpack[AppSettings],
+) -> App:
+    """An app that serves these harnesses, the first by default, or else the echo one.
+
+    Keyword arguments are settings. They override the environment, which overrides the
+    TOML file `config`.
+    """
+    loaded = _settings.load(Path(config) if config else None, settings)
+    app = App(Context(bases.gather(harnesses, loaded), loaded))
+    sandboxes.warn_if_missing(loaded)
+    return app

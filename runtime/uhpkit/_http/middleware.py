@@ -1,0 +1,87 @@
+"""What every request passes through: its id, its log line, its metrics, CORS and HSTS."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable
+
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from uhpkit._http.probes import Probes, own_path
+from uhpkit._settings import Settings
+from uhpkit._tasks.resources import Resources
+from uhpkit._telemetry import logs
+from uhpkit._telemetry.metrics import Metrics
+from uhpkit._util.ids import random_hex
+
+_HSTS = (b"strict-transport-security", b"max-age=31536000")
+_REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
+_EXPOSED = (
+    "UHP-Version",
+    "ETag",
+    "Retry-After",
+    "Content-Disposition",
+    "X-Request-Id",
+    "Accept-Ranges",
+    "Content-Range",
+)
+# Other values in a path are the caller's own text or, in a share link, a secret.
+_LOGGED_IDS = ("response_id", "session_id", "harness_id", "environment_id")
+
+
+class RequestMiddleware:
+    def __init__(
+        self, app: ASGIApp, site: Callable[[], Resources | None], settings: Settings
+    ) -> None:
+        if origins := settings.cors_origins:
+            app = CORSMiddleware(
+                app, origins, ["*"], allow_headers=["*"], expose_headers=_EXPOSED
+            )
+        self._app, self._site = app, site
+        self._probes = Probes(site, settings.metrics_token, is_public=True)
+        self._never_read = Metrics(lambda: 0)  # For requests outside the lifespan.
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if own_path(scope) in self._probes.paths:
+            return await self._probes(scope, receive, send)
+        request_id, started, status = _request_id(scope), time.monotonic(), 0
+        logs.begin(request_id=request_id.decode())
+        site = self._site()
+        metrics = site.metrics if site else self._never_read
+
+        def send_noting(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if not status:
+                status = message["status"]
+                operation = scope.get("uhp.operation", "none")
+                seconds = time.monotonic() - started
+                metrics.time_request(operation, status, seconds)
+                message["headers"] = [
+                    *message["headers"],
+                    (b"x-request-id", request_id),
+                ]
+                if scope.get("scheme") == "https":
+                    message["headers"].append(_HSTS)
+            return send(message)
+
+        metrics.open_requests += 1
+        try:
+            return await self._app(scope, receive, send_noting)
+        finally:
+            metrics.open_requests -= 1
+            if named := scope.get("path_params"):
+                logs.tag(**{k: named[k][:64] for k in _LOGGED_IDS if k in named})
+            logs.note(
+                "request",
+                operation=scope.get("uhp.operation", "none"),
+                status=status,
+                ms=int((time.monotonic() - started) * 1000),
+            )
+
+
+def _request_id(scope: Scope) -> bytes:
+    """A proxy's, if it sent a plain one."""
+    for name, value in scope["headers"]:
+        if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
+            return bytes(value)
+    return random_hex().encode()

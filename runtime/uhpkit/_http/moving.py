@@ -1,0 +1,29 @@
+"""Moves a server from SQLite to PostgreSQL. Its files stay where they are."""
+
+from uhpkit._settings import Settings
+from uhpkit._store import opening
+from uhpkit._store.database import StoreError
+from uhpkit._store.folder import DataFolder
+from uhpkit._tasks import solo
+from uhpkit._tasks.resources import Resources
+
+
+async def copy_store(settings: Settings, url: str) -> dict[str, int]:
+    folder = DataFolder(settings.data_dir)
+    if not folder.database_file.exists():
+        raise StoreError(f"{folder.root} holds no store; name one with --data-dir")
+    with folder.locked():
+        async with opening.postgres(url) as target, folder.database() as source:
+            from uhpkit._cluster.store_copy import copy_tables  # It needs the extra.
+
+            if folder.cluster_id() not in (None, target.id):
+                raise StoreError(
+                    f"{folder.root} belongs to another PostgreSQL store; if that is no "
+                    "longer used, delete the file cluster-id there"
+                )
+            # No worker would ever own what a killed server left running.
+            await solo.end_unfinished(Resources(source, folder, settings))
+            target.wait_seconds = None
+            counts = await target.write(copy_tables, folder.database_file)
+            folder.join(target.id)
+            return counts

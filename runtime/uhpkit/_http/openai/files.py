@@ -1,0 +1,62 @@
+"""Uploads and artifacts for OpenAI's clients. A session's artifacts are a container."""
+
+from uhpkit._http.context import Context, Service
+from uhpkit._http.services.files import FilesService
+from uhpkit._store import files
+from uhpkit._util.ids import container_of, session_of
+from uhpkit_api.server import Call, Download, Upload
+from uhpkit_openai import models
+
+
+class OpenAIFiles(Service):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._files = FilesService(context)
+
+    async def upload_file(self, call: Call, *, file: Upload) -> models.File:
+        uploaded = await self._files.upload_file(call, file=file)
+        return await self.get_file(call, file_id=uploaded.id)
+
+    async def get_file(self, call: Call, *, file_id: str) -> models.File:
+        row = await self._row(call, file_id)
+        return models.File(
+            id=row.id,
+            filename=row.filename,
+            bytes=row.bytes,
+            created_at=row.created_at,
+            purpose="assistants_output" if row.session_id else "user_data",
+        )
+
+    async def get_file_content(self, call: Call, *, file_id: str) -> Download:
+        return self._files.content(await self._row(call, file_id))
+
+    async def list_container_files(
+        self, call: Call, *, container_id: str
+    ) -> models.ContainerFileList:
+        rows = await self._files.latest(call, session_of(container_id))
+        first, last = (rows[0].id, rows[-1].id) if rows else (None, None)
+        return models.ContainerFileList(
+            data=[_container_file(row) for row in rows],
+            first_id=first,
+            last_id=last,
+            has_more=False,
+        )
+
+    async def get_container_file(
+        self, call: Call, *, container_id: str, file_id: str
+    ) -> models.ContainerFile:
+        return _container_file(await self._files.artifact(call, container_id, file_id))
+
+    async def _row(self, call: Call, file_id: str) -> files.FileRow:
+        cutoff = self._engine.cutoff
+        return await self._database.read(files.get, call.principal, file_id, cutoff)
+
+
+def _container_file(row: files.FileRow) -> models.ContainerFile:
+    return models.ContainerFile(
+        id=row.id,
+        container_id=container_of(row.session_id or ""),
+        path=row.filename,
+        bytes=row.bytes,
+        created_at=row.created_at,
+    )

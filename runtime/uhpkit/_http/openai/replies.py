@@ -1,0 +1,143 @@
+"""Puts a stored UHP response and its parts into OpenAI's shapes. No I/O happens here."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+from uhpkit._util.json import dumps, loads
+from uhpkit_openai import models
+
+Stored: TypeAlias = Mapping[str, Any]
+"""A JSON object that the response builder wrote."""
+
+_SERVER_LABEL = "harness"
+
+
+def response(stored: Stored) -> models.Response:
+    error, details = stored["error"], stored["incomplete_details"]
+    return models.Response(
+        id=stored["id"],
+        created_at=stored["created_at"],
+        status=stored["status"],
+        error=error
+        and models.ResponseError(
+            type=error["type"], code=error["code"], message=error["message"]
+        ),
+        incomplete_details=details
+        and models.IncompleteDetails(reason=details["reason"]),
+        previous_response_id=stored["previous_response_id"],
+        model=stored["model"],
+        output=_output(stored),
+        store=stored["store"],
+        usage=stored["usage"] and _usage(stored["usage"]),
+        metadata={key: _as_text(value) for key, value in stored["metadata"].items()},
+        tools=[],
+        parallel_tool_calls=True,
+    )
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else dumps(value).decode()
+
+
+def _usage(counts: Stored) -> models.Usage:
+    # Clients require the details to be numbers, so one that is not known is 0.
+    return models.Usage(
+        input_tokens=counts["input_tokens"],
+        input_tokens_details=models.InputTokensDetails(
+            cached_tokens=counts.get("cache_read_tokens", 0),
+            cache_write_tokens=counts.get("cache_write_tokens", 0),
+        ),
+        output_tokens=counts["output_tokens"],
+        output_tokens_details=models.OutputTokensDetails(reasoning_tokens=0),
+        total_tokens=counts["total_tokens"],
+    )
+
+
+def _output(stored: Stored) -> list[models.OutputItem]:
+    items: Sequence[Stored] = stored["output"]
+    results = {i["call_id"]: i for i in items if i["type"] == "function_call_output"}
+    is_running = stored["status"] == "in_progress"
+    output: list[models.OutputItem] = []
+    for item in items:
+        if item["type"] == "message":
+            output.append(message(item))
+        elif item["type"] == "reasoning":
+            output.append(reasoning(item))
+        elif item["type"] == "function_call" and item["call_id"] in results:
+            output.append(answered_call(item, results[item["call_id"]]))
+        elif item["type"] == "function_call":
+            output.append(call(item, "in_progress" if is_running else "incomplete"))
+    if not (is_running or any(each.type == "message" for each in output)):
+        output.append(_empty_message(stored))
+    return output
+
+
+def _empty_message(stored: Stored) -> models.Message:
+    """Ends a turn in which the agent said nothing.
+
+    With no message, agent frameworks take the turn for unfinished, and the Vercel AI SDK
+    takes a failure for one that ran nothing. Both would send the task again.
+    """
+    return models.Message(
+        id=f"msg{stored['id'].removeprefix('resp')}_{len(stored['output'])}",
+        status="completed" if stored["status"] == "completed" else "incomplete",
+        content=[models.OutputText(text="", annotations=[], logprobs=[])],
+    )
+
+
+def message(item: Stored) -> models.Message:
+    content = [output_text(part) for part in item["content"]]
+    return models.Message(id=item["id"], status=item["status"], content=content)
+
+
+def output_text(part: Stored) -> models.OutputText:
+    citations = [citation(each) for each in part["annotations"]]
+    return models.OutputText(text=part["text"], annotations=citations, logprobs=[])
+
+
+def citation(annotation: Stored) -> models.FileCitation:
+    return models.FileCitation(
+        container_id=annotation["container_id"],
+        file_id=annotation["file_id"],
+        filename=annotation["filename"],
+        download_url=annotation["download_url"],
+        start_index=annotation["start_index"],
+        end_index=annotation["end_index"],
+    )
+
+
+def reasoning(item: Stored) -> models.Reasoning:
+    summary = [models.SummaryText(text=part["text"]) for part in item["summary"]]
+    return models.Reasoning(id=item["id"], status=item["status"], summary=summary)
+
+
+def call(item: Stored, status: str) -> models.McpCall:
+    """A `function_call` that has no result."""
+    return models.McpCall(
+        id=item["id"],
+        status=status,
+        server_label=_SERVER_LABEL,
+        name=item["name"],
+        arguments=_json_object(item["arguments"]),
+        output=None,
+        error=None,
+    )
+
+
+def answered_call(item: Stored, result: Stored) -> models.McpCall:
+    """A `function_call` and its `function_call_output`, as one item."""
+    has_failed = result["status"] == "failed"
+    answered = call(item, "failed" if has_failed else "completed")
+    answered.output = result["output"]
+    if has_failed:
+        answered.error = models.ToolError(content=result["output"])
+    return answered
+
+
+def _json_object(arguments: str) -> str:
+    """A harness can give any text as arguments, and clients parse it as an object."""
+    with suppress(ValueError):
+        if isinstance(loads(arguments, allow_inf_nan=False), dict):
+            return arguments
+    return dumps({"input": arguments} if arguments else {}).decode()

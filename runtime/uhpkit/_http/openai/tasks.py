@@ -1,0 +1,185 @@
+"""Runs tasks for OpenAI's clients, through the same service as UHP's."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any, TypeVar
+
+from uhpkit._http.context import Context, Service
+from uhpkit._http.openai import replies
+from uhpkit._http.openai.events import EventTranslator
+from uhpkit._http.openai.model_names import ModelNames
+from uhpkit._http.services.sessions import SessionsService
+from uhpkit._http.services.tasks import Source, TasksService
+from uhpkit._tasks.request import references
+from uhpkit._util.json import dumps, loads
+from uhpkit_api import errors
+from uhpkit_api import models as uhp
+from uhpkit_api._support.replying import PendingJson
+from uhpkit_api.server import Call, RecordedEvents, RecordedJson
+from uhpkit_openai import models
+
+T = TypeVar("T")
+
+# Translating more than this many bytes would hold up other callers.
+_MOST_BYTES_ON_THE_LOOP = 64 * 1024
+
+
+class OpenAITasks(Service):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._tasks = TasksService(context)
+        self._sessions = SessionsService(context)
+
+    async def create_response(
+        self,
+        call: Call,
+        *,
+        body: uhp.CreateResponseRequest,
+        idempotency_key: str | None,
+        last_event_id: int | None,
+    ) -> AsyncIterator[RecordedEvents] | RecordedJson | PendingJson:
+        source = await self._tasks.started_with(call, idempotency_key)
+        after = last_event_id if source else None
+        if not source:
+            await self._choose_harness(call, body)
+            source, _ = await self._tasks.start(call, body, idempotency_key)
+        if not idempotency_key:
+            call.reply_headers["x-should-retry"] = "false"
+        if body.stream:
+            return self._events(source, after)
+        if body.background or isinstance(source, str):
+            return RecordedJson(await self._body(source, wait=False))
+        # The headers go at once: a client that timed out with none would send it again.
+        return PendingJson(lambda: self._body(source, wait=True))
+
+    async def _choose_harness(
+        self, call: Call, body: uhp.CreateResponseRequest
+    ) -> None:
+        """Move a harness that `model` names to where UHP has it."""
+        if not body.model:
+            return
+        harness, body.model = (await self._model_names(call)).choose(body.model)
+        if not harness:
+            return
+        body.metadata = body.metadata or uhp.RequestMetadata()
+        if body.metadata.harness_id not in (None, harness.id):
+            raise errors.InvalidInputError(
+                "'model' and 'metadata.harness_id' name different harnesses.",
+                param="model",
+            )
+        body.metadata.harness_id = harness.id
+
+    async def get_response(
+        self,
+        call: Call,
+        *,
+        response_id: str,
+        stream: bool | None,
+        starting_after: int | None,
+        last_event_id: int | None,
+    ) -> AsyncIterator[RecordedEvents] | RecordedJson:
+        source = await self._tasks.find(call, response_id)
+        if stream:
+            after = starting_after if last_event_id is None else last_event_id
+            return self._events(source, after)
+        return RecordedJson(await self._body(source, wait=False))
+
+    async def cancel_response(self, call: Call, *, response_id: str) -> RecordedJson:
+        stored = await self._sessions.cancel(call, response_id)
+        return RecordedJson(await _sized(len(stored), _response, stored))
+
+    async def delete_response(
+        self, call: Call, *, response_id: str
+    ) -> models.ResponseDeleted:
+        await self._tasks.delete_response(call, response_id=response_id)
+        return models.ResponseDeleted(id=response_id, deleted=True)
+
+    async def list_input_items(
+        self, call: Call, *, response_id: str, order: str
+    ) -> RecordedJson:
+        stored = await self._tasks.stored_input(call, response_id)
+        page = await _sized(len(stored), _input_items, response_id, stored, order)
+        return RecordedJson(page)
+
+    async def list_models(self, call: Call) -> models.ModelList:
+        return models.ModelList(data=(await self._model_names(call)).listed())
+
+    async def get_model(self, call: Call, *, model: str) -> models.Model:
+        return (await self._model_names(call)).described(model)
+
+    async def refuse_chat_completions(self, call: Call) -> None:
+        """LangChain and others choose this route unless they are told not to."""
+        raise errors.InvalidRequestError(
+            "This server has no Chat Completions; set your client to the Responses API.",
+            code="uhpkit_no_such_route",
+            status=404,
+        )
+
+    async def _model_names(self, call: Call) -> ModelNames:
+        names = await self._catalogue.names(call.principal)
+        return ModelNames(names, self._catalogue.bases)
+
+    async def _body(self, source: Source, *, wait: bool) -> bytes:
+        stored = await self._tasks.body(source, wait=wait)
+        return await _sized(len(stored), _response, stored)
+
+    async def _events(
+        self, source: Source, after: int | None
+    ) -> AsyncIterator[RecordedEvents]:
+        """The events after a sequence number. Earlier ones are translated to count them."""
+        translator = EventTranslator()
+        first = 0 if after is None else after + 1
+        async for batch in self._tasks.events(source, 0):
+            size = sum(map(len, batch.payloads))
+            recorded = await _sized(size, _events, translator, batch.payloads, first)
+            if recorded:
+                yield recorded
+            await asyncio.sleep(0)  # A stored stream is read with no wait of its own.
+
+
+async def _sized(size: int, work: Callable[..., T], *arguments: object) -> T:
+    """Do work whose cost grows with `size`, on a thread if that is large."""
+    if size <= _MOST_BYTES_ON_THE_LOOP:
+        return work(*arguments)
+    return await asyncio.to_thread(work, *arguments)
+
+
+def _response(stored: bytes) -> bytes:
+    return dumps(replies.response(loads(stored)))
+
+
+def _events(
+    translator: EventTranslator, payloads: Sequence[bytes], first: int
+) -> RecordedEvents | None:
+    events = [
+        event
+        for payload in payloads
+        for event in translator.translate(loads(payload))
+        if event.sequence_number >= first
+    ]
+    if not events:
+        return None
+    return RecordedEvents([dumps(each) for each in events], events[0].sequence_number)
+
+
+def _input_items(response_id: str, stored: bytes, order: str) -> bytes:
+    items = [_input_item(each) for each in references.stored_input(response_id, stored)]
+    if order != "asc":
+        items.reverse()
+    first, last = (items[0].id, items[-1].id) if items else (None, None)
+    page = models.InputItemList(
+        data=items, first_id=first, last_id=last, has_more=False
+    )
+    return dumps(page)
+
+
+def _input_item(item: dict[str, Any]) -> models.InputItem:
+    """Clients expect each message to have a type, a status and a list of parts."""
+    if isinstance(item.get("content"), str):
+        part = {"type": "input_text", "text": item["content"]}
+        if item.get("role") == "assistant":
+            part |= {"type": "output_text", "annotations": []}
+        item = item | {"content": [part]}
+    return models.InputItem.model_validate(
+        {"type": "message", "status": "completed"} | item
+    )

@@ -1,0 +1,138 @@
+import asyncio
+import hashlib
+import io
+import shutil
+import time
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from uhpkit._http import downloads
+from uhpkit._http.context import Service
+from uhpkit._store import files
+from uhpkit._store.database import StorageFailed
+from uhpkit._tasks.request import inputs
+from uhpkit._util.ids import container_of, new_id
+from uhpkit_api import errors, models
+from uhpkit_api.server import Call, Download, FilesApi, Upload
+
+
+class FilesService(Service, FilesApi):
+    async def upload_file(
+        self, call: Call, *, file: Upload, purpose: str = "user_data"
+    ) -> models.File:
+        file_id = new_id("file_")
+        target = self._engine.folder.file(file_id, None)
+        try:
+            size = await asyncio.to_thread(_save, file.file, target)
+            name = inputs.plain_name(file.filename)
+            row = files.FileRow(file_id, None, name, size, int(time.time()))
+            allowance = self._engine.settings.max_storage_bytes
+            await self._database.write(files.add_upload, call.principal, row, allowance)
+        except Exception as error:
+            if not (isinstance(error, StorageFailed) and error.may_be_stored):
+                target.unlink(missing_ok=True)
+            raise
+        return _file(row)
+
+    async def latest(self, call: Call, session_id: str) -> list[files.FileRow]:
+        cutoff = self._engine.cutoff
+        return await self._database.read(
+            files.latest, call.principal, session_id, cutoff
+        )
+
+    async def list_session_files(
+        self, call: Call, *, session_id: str
+    ) -> models.SessionFileList:
+        rows = await self.latest(call, session_id)
+        return models.SessionFileList(files=[_file(row) for row in rows])
+
+    async def download_session_archive(
+        self, call: Call, *, session_id: str
+    ) -> Download:
+        rows = await self.latest(call, session_id)
+        members = [(row, self._engine.folder.file(row.id, session_id)) for row in rows]
+        digest = hashlib.sha256(" ".join(row.id for row in rows).encode()).hexdigest()
+        # Weak, since another zlib may compress the same files to other bytes.
+        etag = f'W/"{digest[:32]}"'
+        return Download(_zipped(members), filename=f"{session_id}.zip", etag=etag)
+
+    async def artifact(
+        self, call: Call, container_id: str, file_id: str
+    ) -> files.FileRow:
+        row = await self._database.read(
+            files.get, call.principal, file_id, self._engine.cutoff
+        )
+        if not row.session_id or container_of(row.session_id) != container_id:
+            raise errors.FileNotFoundError("There is no such file.")
+        return row
+
+    async def download_file(
+        self, call: Call, *, container_id: str, file_id: str
+    ) -> Download:
+        return self.content(await self.artifact(call, container_id, file_id))
+
+    def content(self, row: files.FileRow) -> Download:
+        file = self._engine.folder.file(row.id, row.session_id)
+        try:
+            return downloads.of_file(file, row.filename, row.bytes, row.created_at)
+        except FileNotFoundError:  # Its session is being deleted.
+            raise errors.FileNotFoundError("There is no such file.") from None
+
+    async def preview_file(
+        self, call: Call, *, container_id: str, file_id: str
+    ) -> Download:
+        await self.artifact(call, container_id, file_id)
+        raise errors.PreviewUnavailableError("This server makes no previews.")  # FILE-6
+
+
+def _file(row: files.FileRow) -> models.File:
+    return models.File(
+        id=row.id,
+        object="file",
+        container_id=container_of(row.session_id) if row.session_id else None,
+        filename=row.filename,
+        bytes=row.bytes,
+        created_at=row.created_at,
+    )
+
+
+def _save(source: BinaryIO, target: Path) -> int:
+    try:
+        with target.open("xb") as copy:
+            shutil.copyfileobj(source, copy)
+            return copy.tell()
+    except OSError as error:
+        raise StorageFailed from error
+
+
+class _Pipe(io.RawIOBase):
+    """Takes what zipfile writes. As it cannot seek, the archive is made in one pass."""
+
+    def __init__(self) -> None:
+        self._pending = bytearray()
+
+    def write(self, data: Any) -> int:
+        self._pending += data
+        return len(data)
+
+    def take(self) -> bytes:
+        data, self._pending = bytes(self._pending), bytearray()
+        return data
+
+
+def _zipped(members: Sequence[tuple[files.FileRow, Path]]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    # FILE-8: Windows would read these two as parts of a path.
+    names = [row.filename.replace("\\", "_").replace(":", "_") for row, _ in members]
+    with zipfile.ZipFile(pipe, "w") as archive:
+        for name, (row, file) in zip(inputs.distinct(names), members, strict=True):
+            info = zipfile.ZipInfo(name, time.gmtime(row.created_at)[:6])
+            info.compress_type, info.file_size = zipfile.ZIP_DEFLATED, row.bytes
+            info.external_attr = 0o644 << 16
+            with archive.open(info, "w") as member:
+                for chunk in downloads.chunks(file.open("rb")):
+                    member.write(chunk)
+                    yield pipe.take()
+    yield pipe.take()

@@ -1,0 +1,1 @@
+"""Runs an admitted task in this process, from its launch to its ending."""

@@ -1,0 +1,1 @@
+"""Turns a request for a task into a `PendingTask`, or refuses it."""

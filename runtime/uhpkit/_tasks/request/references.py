@@ -1,0 +1,138 @@
+"""Replaces each `item_reference` in a task's input with the stored item that it names."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from uhpkit._store import responses
+from uhpkit._store.database import Sql
+from uhpkit._tasks.dispatcher import Dispatcher
+from uhpkit._tasks.request import inputs
+from uhpkit._util.json import dumps, loads
+from uhpkit_api import errors, models
+
+# An item's id is its kind, its response's id without the prefix, and its position.
+_ITEM_ID = re.compile(r"([a-z]+)_([0-9a-f]{32})_\d{1,9}")
+_INPUT_KIND = "in"
+_NAMED_IN_A_NOTICE = 5
+
+
+class Resolved(NamedTuple):
+    input: str | list[models.InputItem]
+    unknown: list[int]
+    """The positions of the references that lead to no item of the caller's."""
+
+
+def stored_input(response_id: str, stored: bytes) -> list[dict[str, Any]]:
+    """A response's input items, each under the id that a reference to it takes."""
+    stem = _INPUT_KIND + response_id.removeprefix("resp")
+    items = enumerate(inputs.as_items(loads(stored)))
+    return [_as_message(item) | {"id": f"{stem}_{index}"} for index, item in items]
+
+
+def _as_message(item: dict[str, Any]) -> dict[str, Any]:
+    """A part can stand in the input for a message of its own."""
+    is_part = item.get("type") in ("input_text", "input_file", "input_image")
+    return {"role": "user", "content": [item]} if is_part else item
+
+
+def _stored_output(response_id: str, stored: bytes) -> list[dict[str, Any]]:
+    return list(loads(stored)["output"])
+
+
+async def resolve(
+    engine: Dispatcher, principal: str, given: str | list[models.InputItem]
+) -> Resolved:
+    """The input without references. Every item keeps its position, for messages' sake."""
+    if isinstance(given, str):
+        return Resolved(given, [])
+    wanted = {
+        index: _named_id(index, item)
+        for index, item in enumerate(given)
+        if str(item.type) == "item_reference"
+    }
+    found = await _find(engine, principal, list(wanted.values()))
+    items, used = list(given), set()
+    for index, item_id in wanted.items():
+        # Clients refer to an item once for each of its parts, and it was said only once.
+        items[index] = _as_input(None if item_id in used else found.get(item_id))
+        used.add(item_id)
+    return Resolved(items, [i for i, item_id in wanted.items() if item_id not in found])
+
+
+def describe(unknown: Sequence[int]) -> str:
+    """The message of the notice that some references were left out."""
+    places = ", ".join(f"input.{index}" for index in unknown[:_NAMED_IN_A_NOTICE])
+    if len(unknown) > _NAMED_IN_A_NOTICE:
+        places += f" and {len(unknown) - _NAMED_IN_A_NOTICE} more"
+    return (
+        f"An item_reference that names no stored item of yours was left out: {places}."
+    )
+
+
+def _named_id(index: int, reference: models.InputItem) -> str:
+    item_id = getattr(reference, "id", None)
+    if not isinstance(item_id, str):
+        param = f"input.{index}.id"
+        raise errors.InvalidInputError(f"'{param}' must be an item's id.", param=param)
+    return item_id
+
+
+def _as_input(item: dict[str, Any] | None) -> models.InputItem:
+    """A stored message. Anything else shows only that its turn was answered."""
+    if item and "role" in item and item.get("type", "message") == "message":
+        return models.InputMessage.model_validate(item)
+    return models.InputMessage(role="assistant", content="")
+
+
+async def _find(
+    engine: Dispatcher, principal: str, item_ids: Sequence[str]
+) -> dict[str, dict[str, Any]]:
+    """The items that have these ids. Each stored response is read at most once."""
+    by_place: dict[tuple[str, bool], set[str]] = {}
+    for match in filter(None, map(_ITEM_ID.fullmatch, item_ids)):
+        place = f"resp_{match[2]}", match[1] == _INPUT_KIND
+        by_place.setdefault(place, set()).add(match[0])
+    found, size = {}, 0
+    for (response_id, is_input), wanted in by_place.items():
+        column = responses.request_input if is_input else responses.body
+        stored = await engine.database.read(
+            _read, column, principal, response_id, engine.cutoff
+        )
+        if stored is None:
+            await asyncio.sleep(0)  # SQLite's reads never give way to other callers.
+            continue
+        parse = stored_input if is_input else _stored_output
+        for item in await asyncio.to_thread(parse, response_id, stored):
+            if item["id"] in wanted and "role" in item:
+                found[item["id"]] = item
+                size += len(dumps(item))
+            elif item["id"] in wanted:
+                found[item["id"]] = {}
+        _check_size(size, engine.settings.max_body_bytes)
+    return found
+
+
+def _read(
+    sql: Sql,
+    column: Callable[[Sql, str], bytes],
+    principal: str,
+    response_id: str,
+    cutoff: float,
+) -> bytes | None:
+    """AUTH-2: another principal's response is as unknown as a deleted one."""
+    try:
+        responses.get(sql, principal, response_id, cutoff)
+        return column(sql, response_id)
+    except (errors.ResponseNotFoundError, errors.SessionExpiredError):
+        return None
+
+
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise errors.FileTooLargeError(
+            f"The items that 'input' refers to are over the limit of {most} bytes.",
+            param="input",
+            detail={"max_bytes": most},
+        )

@@ -1,0 +1,1 @@
+"""Builds a task's events and response, and holds them for readers."""

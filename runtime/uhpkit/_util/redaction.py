@@ -1,0 +1,20 @@
+"""Hides known secrets in text that a log or a caller will see (AUTH-3)."""
+
+from collections.abc import Iterable
+
+HIDDEN = "<hidden>"
+
+
+class Redactor:
+    """Replaces known secrets. It catches accidents, and not a program that encodes them."""
+
+    def __init__(self, secrets: Iterable[str] = (), *, shortest: int = 8) -> None:
+        # Shorter text is no secret, and would be found everywhere.
+        kept = {each for each in secrets if len(each) >= shortest}
+        # The longest goes first, as it may contain another.
+        self._secrets = sorted(kept, key=len, reverse=True)
+
+    def redact(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, HIDDEN)
+        return text

@@ -1,0 +1,38 @@
+"""A cluster's worker inside the test's own process."""
+
+import asyncio
+import threading
+from contextlib import contextmanager
+
+from tests.support.serving import wait_for
+from uhpkit import _settings
+from uhpkit._agents import bases
+from uhpkit._cluster.worker import Worker
+from uhpkit._store import opening
+from uhpkit._store.folder import DataFolder
+from uhpkit._tasks.execution.launcher import preparer
+
+
+@contextmanager
+def working(harnesses, given):
+    """A worker on a thread, which can run a test's own functions."""
+    settings, started, stop = _settings.load(None, given), [], threading.Event()
+
+    async def work():
+        async with opening.postgres(settings.database, is_patient=True) as database:
+            prepare = preparer(bases.gather(harnesses, settings), settings)
+            worker = Worker(database, DataFolder(settings.data_dir), settings, prepare)
+            started.append(await worker.start())
+            await asyncio.to_thread(stop.wait)
+            await worker.close()
+
+    thread = threading.Thread(
+        target=lambda: asyncio.new_event_loop().run_until_complete(work())
+    )
+    thread.start()
+    try:
+        wait_for(lambda: started)
+        yield
+    finally:
+        stop.set()
+        thread.join()
