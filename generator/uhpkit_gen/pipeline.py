@@ -46,5 +46,6 @@ def _render(
     return (
         rendering.model_files(title, lowering.finish(), checks)
         | rendering.api_files(described)
+        | rendering.support_schema_files(document)
         | rendering.plugin_files(*bundle.plugin_schemas())
     )

@@ -8,8 +8,10 @@ import jinja2
 from black.mode import TargetVersion
 
 from uhpkit_gen import api, ir, models, shapes, text
+from uhpkit_gen.bundle import is_uhp
 from uhpkit_gen.checks import Checks
 from uhpkit_gen.documents import Document
+from uhpkit_gen.typed_dicts import TypedDictModule
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("uhpkit_templates", "package"),
@@ -21,6 +23,7 @@ _TEMPLATES.filters |= {"py": repr, "docstring": text.docstring}
 _MODE = black.Mode(target_versions={TargetVersion.PY311})
 
 _MODEL_SUPPORT = ("__init__.py", "rules.py", "wire.py")
+_SUPPORT_SCHEMAS = ("Discovery", "ErrorEnvelope")
 _HINT_IMPORTS = {
     "collections.abc": (
         "AsyncIterator",
@@ -58,6 +61,12 @@ def model_files(title: str, types: ir.Types, checks: Checks) -> dict[str, str]:
         {"._support": ["rules"]},
         checks=checks,
     )
+    package["typed_dicts.py"] = _module(
+        "typed_dicts",
+        "The messages as plain dicts with wire keys. Nothing checks them at run time.",
+        {},
+        module=TypedDictModule(types),
+    )
     doc = "The messages, exactly as they are on the wire."
     roots = [d for d in types.declarations if isinstance(d, ir.Alias) and d.root]
     package["_models.py" if types.renamed else "models.py"] = _module(
@@ -74,6 +83,22 @@ def model_files(title: str, types: ir.Types, checks: Checks) -> dict[str, str]:
             "renamed", doc, {".": ["_models"]}, declared=declared, renamed=types.renamed
         )
     return package
+
+
+def support_schema_files(document: Document) -> dict[str, str]:
+    """The types of what the support modules write. Outside UHP they are any dict."""
+    schemas = document.root / "components" / "schemas"
+    declared = [
+        name for name in _SUPPORT_SCHEMAS if is_uhp(document) and name in schemas
+    ]
+    source = _module(
+        "schemas",
+        "The types of the replies that the server writes without a service.",
+        {"typing": ["Any", "TypeAlias"], "..typed_dicts": declared},
+        names=list(_SUPPORT_SCHEMAS),
+        declared=declared,
+    )
+    return {"_support/schemas.py": source}
 
 
 def api_files(described: ir.Api) -> dict[str, str]:

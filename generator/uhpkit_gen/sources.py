@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from uhpkit_gen import loading, overlays, validation
+from uhpkit_gen import loading, overlays, refinement, validation
 from uhpkit_gen.bundle import Bundle, is_uhp
 from uhpkit_gen.documents import Document
 
@@ -29,4 +29,5 @@ def finished(document: Document, extra: Sequence[Path] = ()) -> Document:
     for file in extra:
         overlays.warn_unmatched(overlays.apply(loading.load(file), document), document)
     validation.validate(document)
+    refinement.inherit_required_fields(document)
     return document

@@ -12,6 +12,7 @@ def names(package: Mapping[str, str]) -> set[str]:
     return {
         found
         for name in public
+        if name != "typed_dicts.py"  # It would repeat each of the models' names.
         for found in _defined(name.removesuffix(".py"), ast.parse(package[name]).body)
     }
 

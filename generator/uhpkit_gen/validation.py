@@ -20,6 +20,7 @@ _FLAG = {"type": "boolean"}
 _EXTENSIONS: dict[str, Any] = {
     "name": _TEXT,
     "alias": _FLAG,
+    "refines": _TEXT,
     "open": _FLAG,
     "unknown": _FLAG,
     "joined-text": {

@@ -30,6 +30,7 @@ def test_stale_files_go_and_other_peoples_stay(tmp_path):
         "mine.py",
         "models.py",
         "server_copy.py",
+        "typed_dicts.py",
     }
 
 

@@ -16,7 +16,7 @@ from collections.abc import (
 from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
-from typing import Any, BinaryIO, TypeGuard
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeGuard
 
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
@@ -26,6 +26,9 @@ from . import disposition
 from .api import Json
 from .conditions import Conditions
 from .failures import APIError, InvalidRequestError
+
+if TYPE_CHECKING:
+    from .schemas import ErrorEnvelope
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -136,8 +139,15 @@ class Answer:
         # The OpenAI SDK would resend these with no idempotency key.
         if error.retry in ("never", "idle") or error.status == 500:
             headers["x-should-retry"] = "false"
-        keys = ("type", "code", "message", "param", "detail")
-        envelope = {"error": {key: getattr(error, key) for key in keys}}
+        envelope: ErrorEnvelope = {
+            "error": {
+                "type": error.type,
+                "code": error.code,
+                "message": error.message,
+                "param": error.param,
+                "detail": error.detail,
+            }
+        }
         await self.json(error.status, headers, to_json(envelope))
 
     async def settle(

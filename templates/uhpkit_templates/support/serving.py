@@ -6,7 +6,7 @@ import uuid
 from collections.abc import AsyncIterable, Awaitable, Callable, Collection, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute, Match, NoMatchFound, Router
@@ -24,6 +24,9 @@ from .failures import (
 )
 from .replying import Answer, Download, PendingJson, RecordedJson, close, frames
 from .routing import Routes, route_path
+
+if TYPE_CHECKING:
+    from .schemas import Discovery
 
 log = logging.getLogger(__name__)
 
@@ -150,7 +153,7 @@ class ApiRoute(BaseRoute):
         version: str,
         served: Collection[Operation[Any]],
         features: Collection[str],
-    ) -> Mapping[str, Any]:
+    ) -> "Discovery":
         def works(capability: str) -> bool:
             needed = [
                 o for o in served if o.capability == capability and not o.optional
@@ -159,12 +162,12 @@ class ApiRoute(BaseRoute):
                 return capability in features
             return all(self._bindings[each].implemented for each in needed)
 
-        capabilities = {
+        capabilities: Any = {
             name: works(name)
             for name, since in api.capabilities.items()
             if since <= version
         }
-        reached = next(iter(api.classes), None)
+        reached: Any = next(iter(api.classes), None)
         for name, adds in api.classes.items():
             if not all(capabilities.get(each) for each in adds):
                 break

@@ -11,6 +11,7 @@ actions:
       StreamEvent:
         description: Any event of a stream. Compare `type` to narrow it.
         x-uhp-alias: true
+        x-uhp-refines: Event
         oneOf:
           - $ref: '#/components/schemas/ResponseCreatedEvent'
           - $ref: '#/components/schemas/ResponseInProgressEvent'
@@ -244,6 +245,7 @@ actions:
       AnyOutputItem:
         description: Any item of output. Compare `type` to narrow it.
         x-uhp-alias: true
+        x-uhp-refines: OutputItem
         oneOf:
           - $ref: '#/components/schemas/MessageItem'
           - $ref: '#/components/schemas/ReasoningItem'
