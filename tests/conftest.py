@@ -1,14 +1,30 @@
-"""Adds --no-skips, so that CI cannot pass for want of something that a test needs."""
+"""The options and fixtures of every test."""
 
 import pytest
 
+from tests.support import surface
 from tests.support.servers import data_dir, start, token, wire
 
 __all__ = ["data_dir", "start", "token", "wire"]
 
 
 def pytest_addoption(parser):
+    # With this, CI cannot pass for want of something that a test needs.
     parser.addoption("--no-skips", action="store_true", help="fail any test that skips")
+    parser.addoption(
+        "--record-surface",
+        action="store_true",
+        help="add new public names, flags, routes and settings to the released ones",
+    )
+
+
+@pytest.fixture
+def check_surface(pytestconfig):
+    """Holds entries against the named record of what has been released."""
+    may_add = pytestconfig.getoption("--record-surface")
+    return lambda name, entries: surface.check_record(
+        surface.RECORDS / f"{name}.txt", entries, may_add=may_add
+    )
 
 
 def _fail_if_skipped(report, config):

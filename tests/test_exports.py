@@ -1,62 +1,29 @@
-"""What `uhpkit` exports must keep working, so the list changes only on purpose."""
+"""What `uhpkit` exports is complete, well typed and cheap to import."""
 
 import inspect
 import subprocess
 import sys
 import typing
 from functools import cached_property
-from importlib import import_module
 
 import pytest
 
 import uhpkit
 from tests.support import ROOT
+from tests.support.surface.python import MADE_BY_US, exports, is_ours, public_modules
 
-PUBLIC = {
-    "uhpkit": """
-        APIError ArgumentError NoSandbox ProtocolError RecoveryError StoreError
-        TransportError UHPError
-
-        AsyncClient AsyncConversation AsyncStream Client Conversation Stream
-        Prompt PushOptions Response StreamEvent TaskOptions Upload
-
-        App AppSettings Base HarnessFunction McpServer Process Task TaskFailed Turn
-        create_app acp_harness command_harness openai_agents_harness pydantic_ai_harness
-
-        Incomplete Notice Reasoning State Text ToolCall ToolResult Update Usage
-        """,
-    "uhpkit.check": "Report Result run",
-    "uhpkit.plugins": "Diagnostic Package PluginError Skill find load",
-    "uhpkit.testing": "Server run run_async",
-}
+PUBLIC = ("uhpkit", *public_modules(uhpkit))
 GENERATED = ("uhpkit_api.client", "uhpkit_api.errors", "uhpkit_api.models")
-# Users are handed these, and do not call their constructors.
-MADE_BY_US = {
-    "App",
-    "AsyncByteStream",
-    "AsyncConversation",
-    "AsyncStream",
-    "ByteStream",
-    "Conversation",
-    "Process",
-    "Stream",
-}
 # The server turns this into a refusal.
 NEVER_ESCAPING = {"BundleError"}
 
 
 def exported(*modules):
-    for module in map(import_module, modules):
-        names = getattr(module, "__all__", None) or vars(module)
-        yield from (getattr(module, n) for n in names if not n.startswith("_"))
-
-
-def is_ours(value):
-    return getattr(value, "__module__", "").startswith("uhpkit")
+    return [value for module in modules for value in exports(module).values()]
 
 
 def hints_of(value):
-    if value.__module__ == "uhpkit._agents.frameworks":
+    if value in (uhpkit.openai_agents_harness, uhpkit.pydantic_ai_harness):
         # The quoted ones are a framework's types, which only a type checker imports.
         return [
             each for each in value.__annotations__.values() if type(each) is not str
@@ -97,7 +64,7 @@ def classes_in(hint):
 
 
 def private_types_shown_by(values):
-    public = list(exported(*PUBLIC, *GENERATED))
+    public = exported(*PUBLIC, *GENERATED)
     return {
         f"{shower.__qualname__} shows {shown.__qualname__}"
         for value in values
@@ -109,17 +76,10 @@ def private_types_shown_by(values):
     }
 
 
-@pytest.mark.parametrize("name", PUBLIC)
-def test_the_exports_are_these_and_all_resolve(name):
-    module, names = import_module(name), sorted(PUBLIC[name].split())
-    assert sorted(module.__all__) == names
-    assert all(getattr(module, each) for each in names)
-
-
 def test_nothing_else_is_offered():
     assert dir(uhpkit) == sorted(uhpkit.__all__)
     with pytest.raises(AttributeError):
-        _ = uhpkit.Link
+        _ = uhpkit.Settings
 
 
 def test_every_type_in_a_public_signature_can_be_imported():
@@ -127,9 +87,14 @@ def test_every_type_in_a_public_signature_can_be_imported():
 
 
 def test_a_private_type_in_a_signature_would_be_found():
-    from uhpkit._harness_api.control import TaskSandbox
+    class Hidden:
+        __module__ = "uhpkit._hidden"
 
-    assert "TaskSandbox.spec shows SandboxSpec" in private_types_shown_by([TaskSandbox])
+    def find() -> list[Hidden]: ...
+
+    find.__module__ = "uhpkit"
+    (found,) = private_types_shown_by([find])
+    assert found.endswith("Hidden")
 
 
 def test_every_error_can_be_caught_by_a_public_name_of_its_kind():
