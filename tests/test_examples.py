@@ -1,5 +1,6 @@
 """Runs the examples in the README and the docs."""
 
+import doctest
 import os
 import re
 import shlex
@@ -12,9 +13,11 @@ import pytest
 from tests.support import ROOT, packages
 from tests.support.clients import scripted_server
 from tests.support.processes import KEY, UHPKIT
+from uhpkit import testing
 from uhpkit_cli.main import main
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 FRAMEWORKS = ROOT / "docs" / "frameworks.md"
 # These pages' examples use others' agents and clients, so tests/system runs them.
 RUN_ELSEWHERE = [FRAMEWORKS, ROOT / "docs" / "openai.md"]
@@ -42,6 +45,24 @@ def blocks(page, language):
     )
 
 
+def files_shown(page):
+    """The page's blocks that start with a file's name as a comment, by that name."""
+    files = {}
+    for block in blocks(page, "(?:python|yaml)"):
+        comment = re.match(r"# (\S+\.\w+)\n", block)
+        if comment:
+            files[comment[1]] = block
+    return files
+
+
+def console_commands(page):
+    """Each command in the page's console blocks, with the output that is shown for it."""
+    text = "".join(blocks(page, "console")).replace("\\\n", "")
+    return [
+        each.split("\n", 1) for each in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]
+    ]
+
+
 def pages_with(language, but=()):
     found = [page for page in PAGES if blocks(page, language) and page not in but]
     return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
@@ -51,7 +72,7 @@ def pages_with(language, but=()):
 def run(tmp_path):
     """Runs Python among the files and programs that the examples name."""
     (tmp_path / "report.pdf").write_text("%PDF-")
-    (tmp_path / "agent.py").write_text(blocks(PAGES[0], "python")[0])
+    (tmp_path / "agent.py").write_text(files_shown(README)["agent.py"])
     (tmp_path / "uhp_api").symlink_to(ROOT / "generated" / "uhpkit_api")
     packages.write(tmp_path, packages.package()).rename(tmp_path / "my-plugin")
     for program in ("codex-acp", "claude-agent-acp", "gemini", "opencode"):
@@ -78,6 +99,39 @@ def test_python_examples_run(page, run, tmp_path):
         code = "\n".join(blocks(page, "python")).replace("http://127.0.0.1:8000", url)
         code = re.sub('"(KEY|secret)"', repr(KEY), code)
         run(f"url, key = {url!r}, {KEY!r}\n{code}{EPILOGUE}")
+
+
+@pytest.fixture
+def readme_server():
+    """A server for the harness that the README shows."""
+    module = {}
+    exec(files_shown(README)["agent.py"], module)  # noqa: S102
+    with testing.Server(module["agent"], sandbox=False) as server:
+        yield server
+
+
+@pages_with("console")
+def test_console_examples_print_what_is_shown(page, readme_server, tmp_path):
+    for name, text in {"report.pdf": "%PDF-", **files_shown(page)}.items():
+        (tmp_path / name).write_text(text)
+    environment = {
+        "PATH": os.pathsep.join([str(UHPKIT.parent), os.defpath]),
+        "UHP_BASE_URL": readme_server.url,
+        "UHP_API_KEY": readme_server.api_key,
+    }
+
+    for command, shown in console_commands(page):
+        printed = subprocess.run(
+            ["sh", "-c", command],
+            cwd=tmp_path,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        ).stdout
+        matches = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
+        assert matches, f"$ {command}\n{printed}"
 
 
 def test_the_docs_show_each_example_file_as_it_is():
