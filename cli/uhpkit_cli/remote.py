@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import click
 
 from uhpkit import APIError, Client, UHPError
-from uhpkit._client.failures import never_connected
+from uhpkit._client import never_connected
 from uhpkit_cli import terminal
 
 F = TypeVar("F", bound=Callable[..., Any])

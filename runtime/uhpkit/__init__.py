@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from uhpkit._agents.frameworks import openai_agents_harness, pydantic_ai_harness
     from uhpkit._client.asynchronous import AsyncClient, AsyncConversation, AsyncStream
     from uhpkit._client.blocking import Client, Conversation, Stream
-    from uhpkit._client.environments import PushOptions
     from uhpkit._client.failures import RecoveryError
+    from uhpkit._client.flows.environments import PushOptions
     from uhpkit._client.requests import Prompt, TaskOptions
     from uhpkit._harness_api.base import Base, HarnessFunction
     from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn
@@ -94,7 +94,7 @@ _HOMES = {
     "uhpkit._http.app_settings": ("AppSettings",),
     "uhpkit._client.asynchronous": ("AsyncClient", "AsyncConversation", "AsyncStream"),
     "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
-    "uhpkit._client.environments": ("PushOptions",),
+    "uhpkit._client.flows.environments": ("PushOptions",),
     "uhpkit._client.failures": ("RecoveryError",),
     "uhpkit._client.requests": ("Prompt", "TaskOptions"),
     "uhpkit._harness_api.base": ("Base", "HarnessFunction"),

@@ -238,7 +238,7 @@ def test_refusals_are_typed(kind, url):
 
 
 def test_sessions_are_read_past_the_first_page(client, monkeypatch):
-    monkeypatch.setattr("uhpkit._client.catalogue._PAGE", 2)
+    monkeypatch.setattr("uhpkit._client.flows.sessions.PAGE_SIZE", 2)
     harness = client.create_harness(models.HarnessCreate(base="agent"))
     made = [client.run("hi", harness_id=harness.id) for _ in range(5)]
     listed = [each.id for each in client.sessions(harness_id=harness.id)]

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import uhpkit
-from uhpkit._client import asynchronous, blocking
+from uhpkit._client import drivers
 
 VERSION = "2026-09-28"
 POST, GET = "POST /v1/responses", "GET /v1/responses/resp_1"
@@ -193,8 +193,8 @@ def pauses(monkeypatch):
     async def note(seconds):
         noted.append(seconds)
 
-    monkeypatch.setattr(blocking, "time", SimpleNamespace(sleep=noted.append))
-    monkeypatch.setattr(asynchronous, "asyncio", SimpleNamespace(sleep=note))
+    monkeypatch.setattr(drivers, "time", SimpleNamespace(sleep=noted.append))
+    monkeypatch.setattr(drivers, "asyncio", SimpleNamespace(sleep=note))
     return noted
 
 

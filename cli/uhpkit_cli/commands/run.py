@@ -62,8 +62,8 @@ def command(
             response = stream.final_response()
         if as_json:
             terminal.say_json(response.model_dump())
-        terminal.warn(transcript.departures(response))
-        terminal.note(transcript.ending(response))
+        terminal.warn(transcript.warnings(response))
+        terminal.note(transcript.status_line(response))
         for path in client.download_artifacts(response, save) if save else ():
             terminal.note(f"saved {path}")
     if response.status != "completed":

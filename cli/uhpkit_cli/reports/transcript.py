@@ -12,40 +12,54 @@ if TYPE_CHECKING:
     from uhpkit_api import models
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
-_EXCERPT = 160
+_EXCERPT_LENGTH = 160
 
 
 def show(stream: Stream, *, with_text: bool) -> None:
-    is_mid_line = False
+    """Print a stream's activity and, if asked, the answer's text, up to its end."""
+    answer = _AnswerPrinter()
     for event in stream:
-        text = stream._progress.text_of(event) if with_text else ""
+        if with_text and event.type == "response.output_text.delta":
+            answer.write(event.delta)
         activity = _activity(event)
-        if text:
-            _write(text)
-            is_mid_line = not text.endswith("\n")
         # A warning may come in mid-sentence, where a saved answer must not break.
-        is_break = event.type == "response.output_item.done" or (
-            activity and sys.stdout.isatty()
-        )
-        if is_break and is_mid_line:
-            _write("\n")
-            is_mid_line = False
+        is_item_done = event.type == "response.output_item.done"
+        if is_item_done or (activity and sys.stdout.isatty()):
+            answer.end_line()
         if activity:
             terminal.note(activity)
-    if is_mid_line:
-        _write("\n")
+    if with_text:  # STRM-11: a server need send no deltas.
+        answer.write(stream.final_response().output_text[answer.length :])
+    answer.end_line()
 
 
-def _write(text: str) -> None:
-    if sys.stdout.isatty():  # A file or a pipe gets the answer as it is.
-        text = _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+class _AnswerPrinter:
+    """Writes the answer to standard output as it comes."""
+
+    def __init__(self) -> None:
+        self.length = 0
+        self._is_mid_line = False
+
+    def write(self, text: str) -> None:
+        if text:
+            self.length += len(text)
+            self._print(text)
+
+    def end_line(self) -> None:
+        if self._is_mid_line:
+            self._print("\n")
+
+    def _print(self, text: str) -> None:
+        self._is_mid_line = not text.endswith("\n")
+        if sys.stdout.isatty():  # A file or a pipe gets the answer as it is.
+            text = _CONTROL.sub(lambda found: terminal.printable(found[0]), text)
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
 
 
 def _excerpt(text: str) -> str:
-    line = " ".join(text[: 4 * _EXCERPT].split())
-    return line if len(line) <= _EXCERPT else f"{line[:_EXCERPT]}..."
+    line = " ".join(text[: 4 * _EXCERPT_LENGTH].split())
+    return line if len(line) <= _EXCERPT_LENGTH else f"{line[:_EXCERPT_LENGTH]}..."
 
 
 def _activity(event: "models.StreamEvent") -> str | None:
@@ -64,8 +78,8 @@ def _activity(event: "models.StreamEvent") -> str | None:
     return None
 
 
-def departures(response: "models.Response") -> Iterator[str]:
-    """Where the server did not do as it was asked."""
+def warnings(response: "models.Response") -> Iterator[str]:
+    """Say where the server did not do as it was asked."""
     metadata = response.metadata
     if metadata and metadata.model_fallback:  # TASK-4
         asked = metadata.requested_model or "the model asked for"
@@ -74,7 +88,12 @@ def departures(response: "models.Response") -> Iterator[str]:
         yield f"the server ignored {', '.join(metadata.ignored_fields)}"
 
 
-def ending(response: "models.Response") -> str:
-    details = response.incomplete_details
-    cause = response.error.message if response.error else details and details.reason
-    return f"{response.id}: {response.status}" + (f" ({cause})" if cause else "")
+def status_line(response: "models.Response") -> str:
+    """One line with a response's id and status, and why if it did not complete."""
+    cause = None
+    if response.error:
+        cause = response.error.message
+    elif response.incomplete_details:
+        cause = response.incomplete_details.reason
+    line = f"{response.id}: {response.status}"
+    return f"{line} ({cause})" if cause else line

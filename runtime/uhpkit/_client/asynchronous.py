@@ -1,187 +1,128 @@
 """The client for asyncio."""
 
-import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
-from functools import partial
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
 import httpx2
 
-from uhpkit._client import artifacts, catalogue, common, environments, steps, tasks
-from uhpkit._client.environments import PushOptions
+from uhpkit._client import base
+from uhpkit._client.drivers import AsyncDriver
+from uhpkit._client.flows import artifacts, environments, following, plugins, sessions
+from uhpkit._client.flows.environments import PushOptions
+from uhpkit._client.flows.submission import TaskSubmission
 from uhpkit._client.requests import Prompt, TaskOptions
-from uhpkit._client.steps import Flow
-from uhpkit._util.threads import run_to_completion
 from uhpkit_api import _operations, client, models
-from uhpkit_api._support import calling
 from uhpkit_api._support.api import Operation
 
 T = TypeVar("T")
 
 
-class AsyncClient(common.Common[httpx2.AsyncClient], client.AsyncClient):
-    """`Client`, for asyncio."""
+class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient):
+    """Runs tasks on any UHP server, from asyncio. It has every generated operation too."""
 
     async def run(
         self, prompt: Prompt, **options: Unpack[TaskOptions]
     ) -> models.Response:
-        """The final response. One that failed or was cut short is a result too."""
-        return await self._run(self._tracker(options), prompt, options)
+        """Run a task to its end, and return the final response.
+
+        A task that failed or was cut short is returned too, so check its `status`.
+        """
+        task = TaskSubmission(self._server, prompt, options)
+        return await self._driver.run(task.run())
 
     def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> "AsyncStream":
-        """A task's events. The task starts when the stream is entered."""
-        tracker = self._tracker(options)
-        return AsyncStream(self, tracker.progress, tracker.stream(prompt, options))
+        """Run a task and stream its events. It starts when the stream is entered."""
+        task = TaskSubmission(self._server, prompt, options)
+        return AsyncStream(self._driver, task.follower, task.stream())
 
     async def start(
         self, prompt: Prompt, **options: Unpack[TaskOptions]
     ) -> models.Response:
-        """Start a task in the background."""
-        return await self._result(self._tracker(options).start(prompt, options))
+        """Start a task in the background, and return its response as it is so far."""
+        task = TaskSubmission(self._server, prompt, options)
+        return await self._driver.run(task.start())
 
     async def wait(
         self, response: models.Response | str, *, timeout: float | None = None
     ) -> models.Response:
-        """The final response or, after `timeout` seconds, the one still in progress."""
-        return await self._result(
-            tasks.wait(self._link, common.id_of(response), timeout)
-        )
+        """Wait for a task to end, and return the final response.
+
+        After `timeout` seconds, it returns the response that is still in progress.
+        """
+        flow = following.wait(self._server, base.id_of(response), timeout)
+        return await self._driver.run(flow)
 
     def follow(self, response: models.Response | str) -> "AsyncStream":
-        """The events of a task that has started already, from the first."""
-        tracker = tasks.Tracker(self._link, common.id_of(response))
-        return AsyncStream(self, tracker.progress, tracker.resume())
+        """Stream the events of a task that has started already, from the first."""
+        task = following.TaskFollower(self._server, base.id_of(response))
+        return AsyncStream(self._driver, task, task.stream())
 
     def conversation(self, **options: Unpack[TaskOptions]) -> "AsyncConversation":
-        """Tasks in one session, each with these options."""
-        return AsyncConversation(self, options)
+        """Begin a series of tasks in one session, each with these options."""
+        return AsyncConversation(self._driver, self._server, options)
 
     async def download_artifacts(
         self, source: models.Response | str, folder: str | os.PathLike[str]
     ) -> list[Path]:
-        """Save the files that a response cites or, given a session's id, all it has."""
-        return await self._result(artifacts.save_all(self._link, source, Path(folder)))
+        """Save artifacts in a folder, replacing nothing, and return their paths.
+
+        A response gives the files that it cites, and a session's id all that it has.
+        """
+        return await self._driver.run(
+            artifacts.save(self._server, source, Path(folder))
+        )
 
     def sessions(
         self, *, harness_id: str | None = None
     ) -> AsyncIterator[models.Session]:
-        """Every session, read a page at a time."""
-        return self._drive(catalogue.sessions(self._link, harness_id))
+        """Iterate over every session, reading a page at a time."""
+        return self._driver.iterate(sessions.list_all(self._server, harness_id))
 
     async def install_plugin(
         self, harness_id: str, path: str | os.PathLike[str]
     ) -> models.Plugin:
         """Add a folder or archive to a harness, in place of any plugin of its name."""
-        return await self._result(
-            catalogue.install_plugin(self._link, harness_id, path)
-        )
+        return await self._driver.run(plugins.install(self._server, harness_id, path))
 
     async def push_environment(
         self, folder: str | os.PathLike[str], **options: Unpack[PushOptions]
     ) -> models.EnvironmentBuild:
         """Make a folder the source of the environment of its name, and build that."""
-        return await self._result(environments.push(self._link, folder, options))
+        return await self._driver.run(environments.push(self._server, folder, options))
 
     async def supports(self, capability: str) -> bool:
-        return await self._result(self._link.supports(capability))
+        """Ask whether the server has a capability, such as "plugins"."""
+        return await self._driver.run(self._server.supports(capability))
 
-    async def _run(
-        self, tracker: tasks.Tracker, prompt: Prompt, options: TaskOptions
-    ) -> models.Response:
-        async for _ in self._drive(tracker.run(prompt, options)):
-            pass
-        assert tracker.progress.final
-        return tracker.progress.final
+    @property
+    def _driver(self) -> AsyncDriver:
+        return AsyncDriver(self._send)
+
+    # Every generated operation goes through these two, for its retries and its version.
 
     async def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
-        return await self._result(self._link.call(operation, **arguments))
+        return await self._driver.run(self._server.call(operation, **arguments))
 
     @asynccontextmanager
     async def _send(
         self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
     ) -> AsyncIterator[httpx2.Response]:
-        if not (self._link.is_negotiated or operation is _operations.GET_DISCOVERY):
-            await self._result(self._link.negotiate())
-        async with super()._send(operation, arguments, stream) as response:
-            self._check_echo(response)
-            yield response
-
-    async def _fetch(
-        self, operation: Operation[T], arguments: dict[str, Any]
-    ) -> tuple[T, str | None]:
-        async with self._send(operation, arguments) as response:
-            result = await calling.async_result_of(operation, response)
-        return result, response.headers.get("etag")
-
-    async def _result(self, flow: Flow[T]) -> T:
-        result: T
-        [result] = [each async for each in self._drive(steps.giving(flow))]
-        return result
-
-    async def _drive(self, flow: Flow[None]) -> AsyncGenerator[Any, None]:
-        """Carry out a flow's steps, and yield what it emits."""
-        events: Any = None
-        result: Any = None
-        failure: BaseException | None = None
-        async with AsyncExitStack() as own:
-            own.enter_context(closing(flow))
-            attached = await own.enter_async_context(AsyncExitStack())
-            while True:
-                try:
-                    step = flow.throw(failure) if failure else flow.send(result)
-                except StopIteration:
-                    return
-                result = failure = None
-                try:
-                    match step:
-                        case steps.Receive():
-                            result = await anext(events, None)
-                        case steps.Emit():
-                            yield step.value
-                        case steps.Attach(operation, arguments):
-                            await attached.aclose()
-                            sending = self._send(operation, {**arguments}, stream=True)
-                            response = await attached.enter_async_context(sending)
-                            if common.is_event_stream(response):
-                                opened = calling.async_events_of(operation, response)
-                                events = await attached.enter_async_context(
-                                    aclosing(opened)
-                                )
-                            else:
-                                result = await calling.async_result_of(
-                                    operation, response
-                                )
-                        case steps.Detach():
-                            await attached.aclose()
-                        case steps.Call(operation, arguments):
-                            result = await super()._call(operation, **arguments)
-                        case steps.Fetch(operation, arguments):
-                            result = await self._fetch(operation, {**arguments})
-                        case steps.Offload(work, abandon_on_cancel=True):
-                            result = await asyncio.to_thread(work)
-                        case steps.Offload(work):
-                            result = await run_to_completion(work)
-                        case steps.Save(operation, arguments, file):
-                            async with self._download(operation, **arguments) as chunks:
-                                async for chunk in chunks:
-                                    await run_to_completion(partial(file.write, chunk))
-                        case steps.Sleep(seconds):
-                            await asyncio.sleep(seconds)
-                except GeneratorExit:
-                    raise
-                except BaseException as error:  # noqa: BLE001 - the flow raises it
-                    failure = error
+        if not (self._server.is_negotiated or operation is _operations.GET_DISCOVERY):
+            await self._driver.run(self._server.negotiate())
+        async with super()._send(operation, arguments, stream) as reply:
+            base.check_version(reply)
+            yield reply
 
 
-class AsyncStream(common.StreamBase[AsyncClient]):
-    """Each event once and in order, up to the terminal one. Leaving it cancels nothing."""
+class AsyncStream(base.StreamBase[AsyncDriver]):
+    """A task's events, each once and in order. Leaving the stream cancels nothing."""
 
     async def __aenter__(self) -> Self:
-        self._events = self._client._drive(self._flow)
-        await anext(self._events, None)
+        self._events = self._driver.iterate(self._flow)
+        await anext(self._events, None)  # Run the flow until the task has its id.
         self._is_open = True
         return self
 
@@ -193,35 +134,36 @@ class AsyncStream(common.StreamBase[AsyncClient]):
         self._check_open()
         async for event in self._events:
             yield event
-        self._final()
+        self._require_final()
 
     async def text(self) -> AsyncIterator[str]:
-        """The rest of the answer, piece by piece."""
+        """Iterate over the rest of the answer's text, piece by piece."""
         async for event in self:
-            if text := self._progress.text_of(event):
+            text = self._task.progress.text_added_by(event)
+            if text:
                 yield text
 
     async def final_response(self) -> models.Response:
-        """Read to the end."""
+        """Read to the end of the stream, and return the final response."""
         async for _ in self:
             pass
-        return self._final()
+        return self._require_final()
 
     async def cancel(self) -> None:
         """Stop the task. The stream goes on to its terminal event."""
-        await self._client.cancel_response(self.response_id)
+        await self._driver.run(self._cancel())
 
 
-class AsyncConversation(common.ConversationBase[AsyncClient]):
-    """Each task continues the one before."""
+class AsyncConversation(base.ConversationBase[AsyncDriver]):
+    """A series of tasks in one session, where each continues the one before."""
 
     async def run(
         self, prompt: Prompt, **options: Unpack[TaskOptions]
     ) -> models.Response:
-        tracker = self._client._tracker(options, self._remember)
-        return await self._client._run(tracker, prompt, self._turn(options))
+        """Run the next turn to its end, and return the final response."""
+        return await self._driver.run(self._next_turn(prompt, options).run())
 
     def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> AsyncStream:
-        tracker = self._client._tracker(options, self._remember)
-        flow = tracker.stream(prompt, self._turn(options))
-        return AsyncStream(self._client, tracker.progress, flow)
+        """Run the next turn and stream its events. It starts when that is entered."""
+        task = self._next_turn(prompt, options)
+        return AsyncStream(self._driver, task.follower, task.stream())

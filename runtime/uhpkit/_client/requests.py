@@ -10,25 +10,28 @@ from typing import Any, BinaryIO, TypeAlias, TypedDict
 
 from pydantic import ValidationError
 
-from uhpkit._client.link import Link
-from uhpkit._client.steps import Flow, cleaning_up, offload
+from uhpkit._client import failures
+from uhpkit._client.remote_server import RemoteServer
+from uhpkit._client.steps import Flow, offload, with_cleanup
 from uhpkit._util import media_types
 from uhpkit_api import _operations, errors, models
 from uhpkit_api.client import Upload
 
 Prompt: TypeAlias = str | Sequence[models.InputItem | Mapping[str, Any]]
-Attachment: TypeAlias = str | os.PathLike[str] | Upload
+FileArgument: TypeAlias = str | os.PathLike[str] | Upload
 
-# Small files ride along in the request, which saves a round trip for each.
+# Small files go in the request, which saves a round trip for each.
 _INLINE_BYTES = 1024 * 1024
 
 
 class TaskOptions(TypedDict, total=False):
+    """The keyword options of every method that starts a task."""
+
     harness_id: str | None
     model: str | None
     instructions: str | None
     previous_response_id: str | None
-    files: Sequence[Attachment]
+    files: Sequence[FileArgument]
     environment: str | None
     max_step: int | None
     max_output_tokens: int | None
@@ -41,13 +44,13 @@ class TaskOptions(TypedDict, total=False):
 
 
 def check(options: TaskOptions) -> None:
-    if unknown := options.keys() - TaskOptions.__optional_keys__:
+    """Raise `ArgumentError` for an unknown option, or one of the wrong shape."""
+    unknown = options.keys() - TaskOptions.__optional_keys__
+    if unknown:
         raise errors.ArgumentError(f"a task has no option {min(unknown)!r}")
     files = options.get("files") or ()
-    if isinstance(files, str) or not (
-        isinstance(files, Sequence)
-        and all(isinstance(each, str | os.PathLike | Upload) for each in files)
-    ):
+    is_list = isinstance(files, Sequence) and not isinstance(files, str)
+    if not is_list or not all(isinstance(f, str | os.PathLike | Upload) for f in files):
         raise errors.ArgumentError("files must be a list of paths or Upload objects")
     for name in ("metadata", "extra"):
         if not isinstance(options.get(name) or {}, Mapping):
@@ -55,28 +58,34 @@ def check(options: TaskOptions) -> None:
 
 
 def build(
-    link: Link, prompt: Prompt, options: TaskOptions, **fixed: bool
+    server: RemoteServer,
+    prompt: Prompt,
+    options: TaskOptions,
+    fixed: Mapping[str, bool],
 ) -> Flow[models.CreateResponseRequest]:
+    """Build a task's request, uploading any large files. `fixed` overrides options."""
     if isinstance(prompt, bytes) or not isinstance(prompt, Sequence):
         raise errors.ArgumentError("the prompt must be text, or a list of input items")
     given: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
-    files, extra = given.pop("files", ()), given.pop("extra", {})
+    files = given.pop("files", ())
+    extra = given.pop("extra", {})
     given.pop("idempotency_key", None)
     chosen = {k: given.pop(k) for k in ("harness_id", "environment") if k in given}
-    if metadata := {**given.pop("metadata", {}), **chosen}:
+    metadata = {**given.pop("metadata", {}), **chosen}
+    if metadata:
         given["metadata"] = metadata
     if "environment" in chosen:
-        yield from link.require("environments")
+        yield from server.require("environments")
     content = prompt if isinstance(prompt, str) else list(prompt)
-    body = _validated({**extra, **given, **fixed, "input": content}, link.version)
+    body = _validate({**extra, **given, **fixed, "input": content}, server.version)
     if files:
-        yield from link.require("files_input")
-        parts = yield from _file_parts(link, files)
+        yield from server.require("files_input")
+        parts = yield from _file_parts(server, files)
         body.input = _with_parts(body.input, parts)
     return body
 
 
-def _validated(
+def _validate(
     fields: dict[str, Any], version: str | None
 ) -> models.CreateResponseRequest:
     try:
@@ -84,9 +93,7 @@ def _validated(
         body = models.CreateResponseRequest.model_validate(fields, context=context)
         body.model_dump_json()
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = fault["loc"][0] if fault["loc"] else "the request"
-        raise errors.ArgumentError(f"{where}: {fault['msg']}") from None
+        raise failures.invalid_argument(error) from None
     except ValueError as error:
         raise errors.ArgumentError(f"the request is not JSON: {error}") from None
     return body
@@ -96,34 +103,36 @@ def _with_parts(
     given: str | list[models.InputItem], parts: list[models.InputPart]
 ) -> list[models.InputItem]:
     """The input, with more parts in its last message from the user."""
-    items = [] if isinstance(given, str) else list(given)
-    last = items[-1] if items else None
-    content: str | list[models.InputPart] = given if isinstance(given, str) else []
-    if isinstance(last, models.InputMessage) and last.role == "user":
-        content = last.content
-        items.pop()
+    content: str | list[models.InputPart]
+    match given:
+        case str():
+            earlier, content = [], given
+        case [*earlier, models.InputMessage(role="user") as last]:
+            content = last.content
+        case _:
+            earlier, content = given, []
     if isinstance(content, str):
         content = [models.InputText(text=content)]
-    return [*items, models.InputMessage(role="user", content=[*content, *parts])]
+    return [*earlier, models.InputMessage(role="user", content=[*content, *parts])]
 
 
 def _file_parts(
-    link: Link, files: Sequence[Attachment]
+    server: RemoteServer, files: Sequence[FileArgument]
 ) -> Flow[list[models.InputPart]]:
     parts: list[models.InputPart] = []
-    room = _INLINE_BYTES
+    bytes_left = _INLINE_BYTES
     for each in files:
         if isinstance(each, Upload):
-            parts.append((yield from _uploaded(link, each)))
+            parts.append((yield from _upload(server, each)))
             continue
         path = Path(each)
         try:
-            inline = yield from offload(partial(_inline, path, room))
+            inline = yield from offload(partial(_read_inline, path, bytes_left))
             if inline:
                 part, size = inline
-                room -= size
+                bytes_left -= size
             else:
-                part = yield from cleaning_up(partial(_uploaded_path, link, path))
+                part = yield from with_cleanup(partial(_upload_path, server, path))
         except OSError as error:
             raise errors.ArgumentError(f"{path}: {error.strerror}") from None
         parts.append(part)
@@ -135,9 +144,9 @@ def _name_and_type(path: Path) -> tuple[str, str]:
     return name, media_types.for_name(name) or "application/octet-stream"
 
 
-def _inline(path: Path, room: int) -> tuple[models.InputFile, int] | None:
+def _read_inline(path: Path, bytes_left: int) -> tuple[models.InputFile, int] | None:
     """A part that holds the file, and its size, unless it is too large or a pipe."""
-    if not path.is_file() or path.stat().st_size > room:
+    if not path.is_file() or path.stat().st_size > bytes_left:
         return None
     name, media_type = _name_and_type(path)
     content = path.read_bytes()
@@ -145,18 +154,19 @@ def _inline(path: Path, room: int) -> tuple[models.InputFile, int] | None:
     return models.InputFile(filename=name, file_data=url), len(content)
 
 
-def _uploaded_path(link: Link, path: Path, files: ExitStack) -> Flow[models.InputFile]:
-    def opened() -> Upload:
+def _upload_path(
+    server: RemoteServer, path: Path, cleanup: ExitStack
+) -> Flow[models.InputFile]:
+    def open_file() -> BinaryIO:
         # Unbuffered, or closing a pipe would wait for a read that was abandoned.
-        file: BinaryIO = path.open("rb", buffering=0)
-        return Upload(file, *_name_and_type(path))
+        return path.open("rb", buffering=0)
 
     # A named pipe opens only once it has a writer.
-    upload = yield from offload(opened, abandon_on_cancel=True)
-    files.enter_context(upload.file)
-    return (yield from _uploaded(link, upload))
+    file = yield from offload(open_file, abandon_on_cancel=True)
+    cleanup.enter_context(file)
+    return (yield from _upload(server, Upload(file, *_name_and_type(path))))
 
 
-def _uploaded(link: Link, upload: Upload) -> Flow[models.InputFile]:
-    stored = yield from link.call(_operations.UPLOAD_FILE, file=upload)
+def _upload(server: RemoteServer, upload: Upload) -> Flow[models.InputFile]:
+    stored = yield from server.call(_operations.UPLOAD_FILE, file=upload)
     return models.InputFile(filename=upload.filename, file_id=stored.id)

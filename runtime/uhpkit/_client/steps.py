@@ -1,112 +1,111 @@
-"""What the client's policy asks for. A flow yields steps, and is sent their results.
+"""The I/O that a flow can ask its driver for.
 
-A step that fails raises inside the flow, so policy reads as ordinary blocking code. So
-does a cancellation, which lets a flow yield the steps that clean up after it.
+A step that fails raises inside the flow. So does a cancellation, which lets the flow
+yield the steps that clean up after it.
 """
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, BinaryIO, TypeAlias, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeAlias, TypeVar
 
 from uhpkit_api._support.api import Operation
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
-    """Send one request, and give its result."""
+@dataclass(frozen=True)
+class SendRequest:
+    """Send one request. The result is a `DecodedReply`."""
 
     operation: Operation[Any]
-    arguments: Mapping[str, Any]
+    arguments: dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Fetch:
-    """Send one request, and give its result and the answer's ETag."""
+class DecodedReply(NamedTuple):
+    """What a server answered to `SendRequest`."""
 
-    operation: Operation[Any]
-    arguments: Mapping[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Attach:
-    """Open a stream in place of any other. Gives None, or a JSON answer's result."""
-
-    operation: Operation[Any]
-    arguments: Mapping[str, Any]
+    body: Any
+    etag: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Receive:
-    """Give the stream's next event, or None at its end."""
+@dataclass(frozen=True)
+class OpenStream:
+    """Open an event stream, closing any other.
 
-
-@dataclass(frozen=True, slots=True)
-class Detach:
-    """Close the stream."""
-
-
-@dataclass(frozen=True, slots=True)
-class Save:
-    """Download into a file."""
+    The result is None, or the decoded body if the server answers with JSON instead.
+    """
 
     operation: Operation[Any]
-    arguments: Mapping[str, Any]
+    arguments: dict[str, Any]
+
+
+class ReadEvent:
+    """Read from the open stream. The result is an event, or None at the stream's end."""
+
+
+class CloseStream:
+    """Close the open stream."""
+
+
+@dataclass(frozen=True)
+class DownloadFile:
+    """Send one request, and write the body of its answer to a file."""
+
+    operation: Operation[Any]
+    arguments: dict[str, Any]
     file: BinaryIO
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Offload:
-    """Call a function that blocks, off any event loop, and give its result."""
+    """Call a blocking function, off any event loop. The result is the function's."""
 
     work: Callable[[], Any]
     abandon_on_cancel: bool = False
-    """Not to wait for its end, which may be far off: a pipe can stay silent for ever."""
+    """Whether a cancelled flow leaves the work running, as a pipe may never answer."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sleep:
+    """Wait for some time."""
+
     seconds: float
 
 
-@dataclass(slots=True)
+@dataclass
 class Emit:
-    """Hand a value to the caller, who is iterating."""
+    """Hand a value to the caller, who is iterating over the flow."""
 
     value: Any
 
 
-Step: TypeAlias = (
-    Call | Fetch | Attach | Receive | Detach | Save | Offload | Sleep | Emit
-)
-Flow: TypeAlias = Generator[Step, Any, T]
+RequestStep: TypeAlias = SendRequest | DownloadFile
+StreamStep: TypeAlias = OpenStream | ReadEvent | CloseStream
+Flow: TypeAlias = Generator[RequestStep | StreamStep | Offload | Sleep | Emit, Any, T]
 
 
-def giving(flow: Flow[Any]) -> Flow[None]:
-    """A flow that emits the result of another."""
-    yield Emit((yield from flow))
-
-
-def once(step: Step) -> Flow[Any]:
-    return (yield step)
+def send(operation: Operation[T], arguments: dict[str, Any]) -> Flow[T]:
+    """Send one request, with no retry, and return its decoded body."""
+    body: T = (yield SendRequest(operation, arguments)).body
+    return body
 
 
 def offload(work: Callable[[], T], *, abandon_on_cancel: bool = False) -> Flow[T]:
+    """Call a blocking function off any event loop, keeping the type of its result."""
     result: T = yield Offload(work, abandon_on_cancel)
     return result
 
 
-def cleaning_up(flow: Callable[[ExitStack], Flow[T]]) -> Flow[T]:
-    """Run a flow that puts files on a stack, and unwind that off any event loop."""
-    with ExitStack() as files:
+def with_cleanup(flow: Callable[[ExitStack], Flow[T]]) -> Flow[T]:
+    """Run a flow with an `ExitStack`, which is then closed off any event loop."""
+    with ExitStack() as cleanup:
         try:
-            result = yield from flow(files)
+            result = yield from flow(cleanup)
         except GeneratorExit:
             raise  # No driver is left to take another step.
         except BaseException:
-            yield Offload(files.pop_all().close)
+            yield Offload(cleanup.pop_all().close)
             raise
-        yield Offload(files.pop_all().close)
+        yield Offload(cleanup.pop_all().close)
     return result

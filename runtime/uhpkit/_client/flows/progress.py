@@ -1,4 +1,4 @@
-"""What has been seen of one task's events for certain."""
+"""Keeps count of a task's events, so that none is lost or shown twice."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from uhpkit._client.failures import BrokenStream
 from uhpkit_api import errors, models
 
-_OPENINGS = (models.ResponseCreatedEvent, models.ResponseInProgressEvent)
+_OPENING_EVENTS = (models.ResponseCreatedEvent, models.ResponseInProgressEvent)
 _TERMINAL_EVENTS: dict[str, Callable[..., models.StreamEvent]] = {
     "completed": models.ResponseCompletedEvent,
     "incomplete": models.ResponseIncompleteEvent,
@@ -27,18 +27,22 @@ def _response_in(event: models.StreamEvent) -> models.Response | None:
     return None
 
 
-class Progress:
+class StreamProgress:
+    """What has been received of one task, over all of its streams."""
+
     def __init__(self, response_id: str | None = None) -> None:
         self.response_id = response_id
         self.final: models.Response | None = None
         self.count = 0
+        """How many events have been accepted, which is the next one's number."""
         self._characters = 0
         self._replayed_characters: int | None = None
+        """The text in a replay from the start, until that reaches a new event."""
         self._done_items = 0
         self._done_ids: set[str] = set()
 
     def accept(self, event: models.StreamEvent) -> bool:
-        """Whether the event is the next one. A repeat is not, and a gap raises."""
+        """Count an event if it is the next one. A repeat gives False, and a gap raises."""
         is_text = type(event) is models.OutputTextDeltaEvent
         response = None if is_text else self._own_response_in(event)
         if event.sequence_number < self.count:
@@ -54,18 +58,21 @@ class Progress:
             self._characters += len(event.delta)
         elif isinstance(event, models.OutputItemDoneEvent):
             self._done_items += 1
-            self._done_ids.update(filter(None, [event.item.id]))
+            if event.item.id:
+                self._done_ids.add(event.item.id)
         # STRM-4: the status decides, not the event's name.
         elif response and response.status != "in_progress":
             # A server may open with the ending of a quick task, and then tell the rest.
-            self.final = None if isinstance(event, _OPENINGS) else response
+            self.final = None if isinstance(event, _OPENING_EVENTS) else response
         return True
 
     def expect_new_stream(self) -> None:
+        """Forget a replay that broke off."""
         self._replayed_characters = None
 
     def _own_response_in(self, event: models.StreamEvent) -> models.Response | None:
-        if not (response := _response_in(event)):
+        response = _response_in(event)
+        if not response:
             return None
         self.response_id = self.response_id or response.id
         if response.id == self.response_id:
@@ -75,7 +82,7 @@ class Progress:
         raise errors.ProtocolError(f"the stream is that of {response.id}")
 
     def _note_repeat(self, event: models.StreamEvent) -> None:
-        """A replay from the start may have been made up afresh, in other chunks."""
+        """Count a replay's text, as the server may have split it into other deltas."""
         if event.sequence_number == 0:
             self._replayed_characters = 0
         if self._replayed_characters is None:
@@ -83,36 +90,41 @@ class Progress:
         if isinstance(event, models.OutputTextDeltaEvent):
             self._replayed_characters += len(event.delta)
 
-    def text_of(self, event: models.StreamEvent) -> str:
-        """What the latest event adds to the answer. A server need send no deltas."""
+    def text_added_by(self, event: models.StreamEvent) -> str:
+        """The text that the latest event adds to the answer."""
         if isinstance(event, models.OutputTextDeltaEvent):
             return event.delta
-        if self.final and event.sequence_number == self.count - 1:  # STRM-11
+        # STRM-11: a server need send no deltas.
+        if self.final and event.sequence_number == self.count - 1:
             return self.final.output_text[self._characters :]
         return ""
 
     def catch_up(self, final: models.Response) -> Iterator[models.StreamEvent]:
-        """Stand-ins for the events that were missed: text, whole items, the ending."""
+        """Make up the events that were missed: text, whole items, and the ending."""
         seen = self._characters
         for index, item in enumerate(final.output):
-            for at, part in enumerate(item.content if item.type == "message" else ()):
-                text = (part.text or "") if part.type == "output_text" else ""
-                if missed := text[seen:]:
-                    yield self._stand_in(
+            parts = item.content if item.type == "message" else ()
+            for part_index, part in enumerate(parts):
+                if part.type != "output_text" or not part.text:
+                    continue
+                if len(part.text) > seen:
+                    yield self._make_event(
                         models.OutputTextDeltaEvent,
                         item_id=item.id,
                         output_index=index,
-                        content_index=at,
-                        delta=missed,
+                        content_index=part_index,
+                        delta=part.text[seen:],
                     )
-                seen = max(seen - len(text), 0)
-            if not (item.id in self._done_ids if item.id else index < self._done_items):
+                seen = max(seen - len(part.text), 0)
+            is_done = item.id in self._done_ids if item.id else index < self._done_items
+            if not is_done:
                 kind = models.OutputItemDoneEvent
-                yield self._stand_in(kind, output_index=index, item=item)
-        self.final, self._characters = final, len(final.output_text)
-        yield self._stand_in(_TERMINAL_EVENTS[final.status], response=final)
+                yield self._make_event(kind, output_index=index, item=item)
+        self.final = final
+        self._characters = len(final.output_text)
+        yield self._make_event(_TERMINAL_EVENTS[final.status], response=final)
 
-    def _stand_in(
+    def _make_event(
         self, kind: Callable[..., models.StreamEvent], **fields: Any
     ) -> models.StreamEvent:
         self.count += 1

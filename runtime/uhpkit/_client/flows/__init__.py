@@ -1,0 +1,1 @@
+"""What the clients' methods do, written once and with no I/O."""

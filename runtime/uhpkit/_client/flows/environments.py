@@ -1,0 +1,176 @@
+"""Sends a folder to an environment, and builds it."""
+
+import os
+import re
+import tarfile
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, TypedDict, cast
+
+from pydantic import ValidationError
+
+from uhpkit._client import failures
+from uhpkit._client.remote_server import RemoteServer
+from uhpkit._client.steps import Flow, Sleep, offload, with_cleanup
+from uhpkit_api import _operations, errors, models
+from uhpkit_api.client import Upload
+
+# What a build makes for itself, and what other programs keep in a project.
+_LEFT_OUT = frozenset(
+    (".git", ".venv", "node_modules", "__pycache__", ".DS_Store", ".uhpkit")
+)
+_SECRETS = re.compile(r"\.env(rc|\.(?!(example|sample|template|dist)$).+)?")
+_POLL_SECONDS = 0.3
+
+
+class PushOptions(TypedDict, total=False):
+    """The keyword options of `push_environment`."""
+
+    name: str | None
+    """The environment's name. The default is the folder's."""
+    entry: str | None
+    packages: Mapping[str, Sequence[str]] | None
+    on_log: Callable[[str], object] | None
+    """Called with each new part of the build's log."""
+
+
+def _is_left_out(path: Path) -> bool:
+    is_named = path.name in _LEFT_OUT or bool(_SECRETS.fullmatch(path.name))
+    # A virtual environment has any name, and works only where it was made.
+    return is_named or os.path.isfile(path / "pyvenv.cfg")
+
+
+def _pack(folder: str | os.PathLike[str]) -> BinaryIO:
+    """Write a folder as a tar to a temporary file. This blocks."""
+    if not Path(folder).is_dir():
+        raise errors.ArgumentError(f"{os.fspath(folder)} is not a folder")
+
+    root = Path(folder).resolve()
+
+    def keep(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        # Or a second hard link would be sent as a link, and dropped.
+        archive.inodes.clear()  # type: ignore[attr-defined]
+        path = member.name.partition("/")[2]
+        return None if path and _is_left_out(root / path) else member
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
+            # Always wrapped, since the server takes one wrapping folder off.
+            archive.add(root, "project", filter=keep)
+    except OSError as error:
+        file.close()
+        raise errors.ArgumentError(f"cannot pack {root}: {error}") from None
+    file.seek(0)
+    return cast(BinaryIO, file)
+
+
+def _settings(
+    folder: str | os.PathLike[str], options: PushOptions
+) -> models.EnvironmentCreate:
+    unknown = options.keys() - PushOptions.__optional_keys__
+    if unknown:
+        raise errors.ArgumentError(f"a push has no option {min(unknown)!r}")
+    given = {k: v for k, v in options.items() if v is not None and k != "on_log"}
+    try:
+        defaults = {"name": Path(os.path.abspath(folder)).name.lstrip("._- ")}
+        return models.EnvironmentCreate.model_validate(defaults | given)
+    except ValidationError as error:
+        raise failures.invalid_argument(error) from None
+
+
+def push(
+    server: RemoteServer, folder: str | os.PathLike[str], options: PushOptions
+) -> Flow[models.EnvironmentBuild]:
+    """Replace an environment's source with a folder, and build it to the end."""
+    body = yield from offload(partial(_settings, folder, options))
+    on_log = options.get("on_log") or (lambda text: None)
+
+    def import_folder(cleanup: ExitStack) -> Flow[str]:
+        archive = yield from offload(partial(_pack, folder), abandon_on_cancel=True)
+        upload = Upload(cleanup.enter_context(archive), media_type="application/gzip")
+        yield from server.require("environments")
+        environment_id = yield from _create_or_update(server, body)
+        imported = yield from server.call(
+            _operations.IMPORT_ENVIRONMENT,
+            environment_id=environment_id,
+            body=upload,
+            replace=1,
+        )
+        if imported.skipped:
+            on_log(f"Left out, as links or special files: {imported.skipped}\n")
+        return environment_id
+
+    environment_id = yield from with_cleanup(import_folder)
+    return (yield from _build(server, environment_id, on_log))
+
+
+def _build(
+    server: RemoteServer, environment_id: str, on_log: Callable[[str], object]
+) -> Flow[models.EnvironmentBuild]:
+    """Start a build, and pass its log on until it ends."""
+    build = yield from server.call(
+        _operations.BUILD_ENVIRONMENT, environment_id=environment_id
+    )
+    shown = ""
+    while True:
+        build = yield from server.call(
+            _operations.GET_ENVIRONMENT_BUILD,
+            environment_id=environment_id,
+            version=build.version,
+        )
+        has_ended = build.status != "building"
+        log = build.log or ""
+        if not has_ended:
+            log = log[: log.rfind("\n") + 1]  # A last character may be incomplete.
+        # A log over its limit is rewritten as it grows, so its end has to wait.
+        if has_ended or log.startswith(shown):
+            unseen = log[_shared_length(shown, log) :]
+            if unseen:
+                on_log(unseen)
+                shown = log
+        if has_ended:
+            return build
+        yield Sleep(_POLL_SECONDS)
+
+
+def _shared_length(shown: str, log: str) -> int:
+    """How many characters at the start of a log have been shown as they now are."""
+    if log.startswith(shown):
+        return len(shown)
+    pairs = enumerate(zip(shown, log, strict=False))
+    return next((index for index, (old, new) in pairs if old != new), len(log))
+
+
+def _create_or_update(
+    server: RemoteServer, body: models.EnvironmentCreate
+) -> Flow[str]:
+    """Give the environment of that name these settings, and return its id."""
+    listed = yield from server.call(_operations.LIST_ENVIRONMENTS)
+    named = (e for e in listed.environments if body.name in (e.name, e.slug))
+    old = next(named, None)
+    if not old:
+        return (yield from server.call(_operations.CREATE_ENVIRONMENT, body=body)).id
+    if old.status == "building":
+        raise errors.EnvironmentBusyError("A build is running; push when it has ended.")
+    changes = body.model_dump(exclude={"name"})
+    if changes:
+        body = _with_changes(old, changes)
+        yield from server.call(
+            _operations.UPDATE_ENVIRONMENT, environment_id=old.id, body=body
+        )
+    return old.id
+
+
+def _with_changes(
+    old: models.Environment, changes: dict[str, Any]
+) -> models.EnvironmentCreate:
+    """All of an environment's settings, as a server's PUT may clear what is not sent."""
+    kept = old.model_dump(include={"name", "description", "entry", "runtime"})
+    declared = old.declared.model_dump() if old.declared else {}
+    specs = {key: [each["spec"] for each in declared[key]] for key in declared}
+    specs |= changes.get("packages", {})
+    return models.EnvironmentCreate.model_validate(kept | changes | {"packages": specs})
