@@ -19,7 +19,7 @@ from tests.support.acp import (
 from tests.support.serving import wait_for
 from tests.support.tide_plugin import PLUGIN, TIDE
 from tests.support.wire import text_of
-from uhpkit._agents.acp import link, turns
+from uhpkit._agents.acp import agent, connection
 
 SECRET = "sk-not-for-clients"
 
@@ -111,7 +111,7 @@ def test_noise_and_unknown_updates_are_skipped_and_long_lines_are_read(wire):
 
 
 def test_a_line_without_bounds_fails_the_task(wire, monkeypatch):
-    monkeypatch.setattr(link, "MAX_LINE_BYTES", 100_000)
+    monkeypatch.setattr(connection, "MAX_LINE_BYTES", 100_000)
     response = wire.run(acts(("say", "wave", 500_000)))
     assert response["error"]["message"] == "The agent sent a message that is too long."
 
@@ -189,7 +189,7 @@ def test_keys_are_hidden_in_output_and_places_too_in_notices(wire):
 )
 def test_an_agent_that_does_not_start(tmp_path, monkeypatch, trait, message):
     if trait == "hangs":
-        monkeypatch.setattr(turns, "START_SECONDS", 0.3)
+        monkeypatch.setattr(agent, "START_SECONDS", 0.3)
     with stand_in(tmp_path, trait) as wire:
         error = wire.run("Hi")["error"]
     assert message in error["message"] and "/etc" not in error["message"]

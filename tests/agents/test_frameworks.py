@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import uhpkit
-from uhpkit._agents.frameworks.history import History
+from uhpkit._agents.frameworks.history import MessageHistory
 
 
 @pytest.mark.parametrize(
@@ -25,5 +25,5 @@ def test_a_long_sessions_state_keeps_only_its_newest_turns(tmp_path):
     turns = [uhpkit.Turn(prompt="", output_text="", id=name) for name in "abc"]
     saved = {"some-framework": dict.fromkeys("abc", "x" * 3_000_000)}
     task = uhpkit.Task("", tmp_path, history=turns, state=saved, id="d")
-    state = History(task, "some-framework").with_this_turn("[]")
+    state = MessageHistory(task, "some-framework").with_this_turn("[]")
     assert list(state.value["some-framework"]) == ["b", "c", "d"]

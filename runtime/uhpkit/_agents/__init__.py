@@ -1,1 +1,1 @@
-"""Harnesses that run another program."""
+"""The harnesses that come with uhpkit: echo, commands, ACP agents and frameworks."""

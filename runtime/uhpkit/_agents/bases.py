@@ -20,12 +20,13 @@ from uhpkit_api.errors import ArgumentError
 def gather(
     harnesses: Sequence[HarnessFunction | Base], settings: Settings
 ) -> list[Base]:
+    """Return a base for each harness and each entry in the settings, or else echo."""
     bases = [_as_base(each) for each in harnesses]
     for name, entry in settings.bases.items():
         try:
             # A file's paths are relative to the file, wherever the server starts.
             with contextlib.chdir(settings.files[0].parent if settings.files else "."):
-                bases.append(_configured(name, entry))
+                bases.append(_from_settings(name, entry))
         except ArgumentError as error:
             raise ArgumentError(f"bases.{name}: {error}") from None
     if len({base.name for base in bases}) < len(bases):
@@ -37,15 +38,15 @@ def _as_base(harness: HarnessFunction | Base) -> Base:
     if isinstance(harness, Base):
         return harness
     name = getattr(harness, "__name__", "agent")
-    kinds = (inspect.iscoroutinefunction, inspect.isgeneratorfunction)
-    if not callable(harness) or any(is_other(harness) for is_other in kinds):
+    is_coroutine = inspect.iscoroutinefunction(harness)
+    if not callable(harness) or is_coroutine or inspect.isgeneratorfunction(harness):
         raise ArgumentError(
             f"{name} is no harness: write an `async def` that yields updates"
         )
     return Base(harness, name=name)
 
 
-def _configured(name: str, entry: BaseEntry) -> Base:
+def _from_settings(name: str, entry: BaseEntry) -> Base:
     options = entry.model_dump(exclude={"python", "command", "acp"}, exclude_none=True)
     if entry.command is not None:
         return uhpkit.command_harness(entry.command, name=name, **options)
@@ -55,7 +56,7 @@ def _configured(name: str, entry: BaseEntry) -> Base:
 
 
 def load(name: str) -> Any:
-    """MODULE:ATTR, found from the current folder."""
+    """Import the object that MODULE:ATTR names, looking in the current folder first."""
     module, _, attribute = name.partition(":")
     if not (module and attribute):
         raise ArgumentError(f"write {name!r} as MODULE:ATTR, such as agent:agent")
@@ -66,7 +67,7 @@ def load(name: str) -> Any:
         raise
     except Exception as error:  # noqa: BLE001  # The user's module can raise anything.
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [each for each in frames if each.name == "<module>"]
-        where = f" at {theirs[-1].filename}:{theirs[-1].lineno}" if theirs else ""
+        modules = [each for each in frames if each.name == "<module>"]
+        where = f" at {modules[-1].filename}:{modules[-1].lineno}" if modules else ""
         problem = f"{type(error).__name__}{where}: {error}"
         raise ArgumentError(f"cannot load {name}: {problem}") from None

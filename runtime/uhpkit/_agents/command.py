@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from uhpkit._agents import logs
+from uhpkit._agents import failures
 from uhpkit._harness_api.base import Base
 from uhpkit._harness_api.task import Task, TaskFailed
 from uhpkit._harness_api.updates import Text, Update
@@ -25,28 +25,31 @@ def command_harness(
     env: Sequence[str] = (),
     paths: Sequence[str | os.PathLike[str]] = (),
 ) -> Base:
-    """A program that reads the prompt on standard input, and prints its answer.
+    """Make a harness of a program that reads the prompt, and prints its answer.
 
-    It runs in the sandbox, with no shell. `env` lists its variables, each as NAME or
-    NAME=VALUE, and `paths` what else it may read.
+    It runs in the sandbox, with no shell, and gets the prompt on standard input. `env`
+    lists its variables, each as NAME or NAME=VALUE, and `paths` what else it may read.
     """
     program = installs.find(command)
     variables = sandboxes.listed_variables(env)
-    shown = [*program.paths, *sandboxes.listed_paths(paths)]
+    readable = [*program.paths, *sandboxes.listed_paths(paths)]
 
     async def run(task: Task) -> AsyncIterator[Update]:
-        briefing = await asyncio.to_thread(_brief, task)
-        starting = task.spawn(program.command, env=variables | briefing, paths=shown)
+        task_files = await asyncio.to_thread(_write_task_files, task)
+        starting = task.spawn(
+            program.command, env=variables | task_files, paths=readable
+        )
         async with starting as process:
             processes.feed(process, task.prompt.encode())
-            complaints = asyncio.create_task(processes.tail(process.stderr))
+            reading_stderr = asyncio.create_task(processes.tail(process.stderr))
             decoder = codecs.getincrementaldecoder("utf-8")("replace")
             while chunk := await process.stdout.read(64 * 1024):
                 yield Text(decoder.decode(chunk))
             yield Text(decoder.decode(b"", final=True))
-            status, said = await process.wait(), await complaints
+            status = await process.wait()
+            stderr = await reading_stderr
         if status:
-            logs.record(task, f"the command exited with status {status}", said)
+            failures.log(task, f"the command exited with status {status}", stderr)
             raise TaskFailed(f"The command exited with status {status}.")
 
     return Base(
@@ -54,8 +57,8 @@ def command_harness(
     )
 
 
-def _brief(task: Task) -> dict[str, str]:
-    """Write what the prompt does not say, and give the variables that name it."""
+def _write_task_files(task: Task) -> dict[str, str]:
+    """Write what the prompt does not say, and return the variables that name it."""
     details = {
         "id": task.id,
         "session_id": task.session_id,
@@ -71,6 +74,7 @@ def _brief(task: Task) -> dict[str, str]:
         "history.json": dumps([asdict(turn) for turn in task.history]),
         "task.json": dumps(details),
     }
-    filesystem.write_tree(folder := task.home / ".uhp", contents)
+    folder = task.home / ".uhp"
+    filesystem.write_tree(folder, contents)
     files = {f"UHP_{Path(name).stem.upper()}_FILE": folder / name for name in contents}
     return {name: str(file) for name, file in files.items()} | {"UHP_MODEL": task.model}

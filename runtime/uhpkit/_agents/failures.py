@@ -1,23 +1,31 @@
-"""Recognises the failures of a model's provider that a caller can act on.
+"""Explains an agent's failure: in its words to the log, and in ours to the caller.
 
-Agents pass on little more than the provider's words. Those may name an account or a host,
-so they go only to the log, and the caller gets ours (ERR-2).
+Agents pass on little more than their provider's words, which may name an account or a
+host (ERR-2). The failures that a caller can act on are recognised from those words.
 """
 
+import logging
 import re
 from typing import NamedTuple
 
-from uhpkit._harness_api.task import TaskFailed
+from uhpkit._harness_api import secrets
+from uhpkit._harness_api.task import Task, TaskFailed
 
+_log = logging.getLogger("uhpkit")
+
+SEE_LOG = "the server's log has the cause."
 _SEARCHED_LENGTH = 10_000
 
 
 class ProviderFailure(NamedTuple):
+    """A refusal by a model's provider, as the caller is told of it."""
+
     code: str
     message: str
     reason: str | None = None
 
     def error(self) -> TaskFailed:
+        """Return the exception that fails a task with this message."""
         return TaskFailed(self.message, code=self.code, reason=self.reason)
 
 
@@ -42,48 +50,29 @@ REFUSED_KEY = ProviderFailure(
 )
 
 
-def _any_of(*phrases: str) -> re.Pattern[str]:
-    return re.compile("|".join(phrases), re.IGNORECASE)
-
-
 # The first match decides: providers answer 429 for a quota, and say "quota" of a rate.
-_SIGNS = (
-    (
-        FULL_CONTEXT,
-        _any_of(
-            "context.?(window|length|overflow)",
-            "(prompt|input) is too long",
-            "input token count .{0,40}exceeds",
-        ),
-    ),
-    (RATE_LIMIT, _any_of(r"retry (in|after) \d", "(tokens|requests) per min")),
-    (
-        SPENT_QUOTA,
-        _any_of(
-            "quota.?exceeded",
-            "(insufficient|current|daily).quota",
-            "credit balance",
-            "billing_error",
-            "usage.?limit",
-        ),
-    ),
-    (RATE_LIMIT, _any_of("rate.?limit", "too many requests", r"(^|\s)429\b")),
-    (
-        REFUSED_KEY,
-        _any_of(
-            "authentication_(error|failed)",
-            "failed to authenticate",
-            "(incorrect|invalid).(x-)?api.key",
-            "api key (not valid|expired)",
-            r"(^|\s)401\b",
-        ),
-    ),
-)
+_PATTERNS = {
+    "context.?(window|length|overflow)": FULL_CONTEXT,
+    "(prompt|input) is too long|input token count .{0,40}exceeds": FULL_CONTEXT,
+    r"retry (in|after) \d|(tokens|requests) per min": RATE_LIMIT,
+    "quota.?exceeded|(insufficient|current|daily).quota": SPENT_QUOTA,
+    "credit balance|billing_error|usage.?limit": SPENT_QUOTA,
+    r"rate.?limit|too many requests|(^|\s)429\b": RATE_LIMIT,
+    r"authentication_(error|failed)|failed to authenticate|(^|\s)401\b": REFUSED_KEY,
+    "(incorrect|invalid).(x-)?api.key|api key (not valid|expired)": REFUSED_KEY,
+}
 
 
-def recognised(words: str) -> TaskFailed | None:
-    """The error for the caller, if a provider's words tell of one of these failures."""
-    for kind, signs in _SIGNS:
-        if signs.search(words[:_SEARCHED_LENGTH]):
-            return kind.error()
+def recognise(text: str) -> TaskFailed | None:
+    """Return the error for the caller, if a provider's text tells of a known failure."""
+    for pattern, failure in _PATTERNS.items():
+        if re.search(pattern, text[:_SEARCHED_LENGTH], re.IGNORECASE):
+            return failure.error()
     return None
+
+
+def log(task: Task, summary: str, text: str) -> None:
+    """Log what a program said about its failure, without secrets or the prompt."""
+    _log.warning(
+        "Task %s: %s: %r", task.id, summary, secrets.for_log(text, task).strip()
+    )

@@ -141,3 +141,23 @@ async def tail(stream: asyncio.StreamReader, size: int = 2000) -> str:
     while chunk := await stream.read(64 * 1024):
         kept = (kept + chunk)[-size:]
     return kept.decode(errors="replace")
+
+
+class LineTooLong(Exception):
+    """A program printed a line that is over its reader's limit."""
+
+
+async def read_line(stream: asyncio.StreamReader, max_bytes: int) -> bytearray:
+    """Read a line that may be longer than the stream's buffer, with its line break.
+
+    At the end of the stream, it returns what is left, and after that nothing.
+    """
+    start = bytearray()
+    while len(start) <= max_bytes:
+        try:
+            return start + await stream.readuntil()
+        except asyncio.LimitOverrunError as error:
+            start += await stream.readexactly(error.consumed)
+        except asyncio.IncompleteReadError as error:
+            return start + error.partial
+    raise LineTooLong

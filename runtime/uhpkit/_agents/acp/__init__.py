@@ -1,4 +1,8 @@
-"""Any Agent Client Protocol agent as a harness, with one process for each task."""
+"""Runs any Agent Client Protocol agent as a harness, with one process for each task.
+
+`agent` starts the process, `session` opens a session in it, and `turn` sends the prompt.
+`presets` and `usage` hold what is particular to each known agent.
+"""
 
 import os
 from collections.abc import Sequence
@@ -19,8 +23,9 @@ def acp_harness(
     env: Sequence[str] = (),
     paths: Sequence[str | os.PathLike[str]] = (),
 ) -> Base:
-    """An ACP agent: `codex`, `claude`, `gemini`, `opencode`, or any other's command.
+    """Make a harness of an ACP agent.
 
+    `command` is `codex`, `claude`, `gemini`, `opencode`, or any other agent's command.
     It runs in the sandbox, with no shell. `env` lists its variables, each as NAME or
     NAME=VALUE, and `paths` what else it may read. The model `default` is its own choice.
     """
@@ -29,13 +34,13 @@ def acp_harness(
             "ACP agents need uhpkit's extra `acp`: pip install agent-client-protocol"
         )
     # Only now, since it needs the extra.
-    from uhpkit._agents.acp.turns import Agent
+    from uhpkit._agents.acp.agent import AcpAgent
 
     words = installs.words(command)
     preset = PRESETS.get(" ".join(words), Preset())
-    hint = preset.package and f"install it with `{preset.install_command}`"
+    hint = f"install it with `{preset.install_command}`" if preset.package else ""
     program = installs.find(preset.command or words, hint)
-    agent = Agent(
+    agent = AcpAgent(
         preset=preset,
         command=program.command,
         variables=sandboxes.listed_variables(env),

@@ -6,8 +6,8 @@ from pathlib import Path
 from uhpkit._util import filesystem
 
 
-def _cleared(home: Path, name: str) -> Path:
-    """A path with nothing at it, and only real folders on the way to it."""
+def _clear(home: Path, name: str) -> Path:
+    """Return a path with nothing at it, and only real folders on the way to it."""
     *parents, last = name.split("/")
     folder = home
     for part in parents:
@@ -20,13 +20,16 @@ def _cleared(home: Path, name: str) -> Path:
 
 
 def write(home: Path, name: str, text: str) -> Path:
-    (file := _cleared(home, name)).write_bytes(text.encode(errors="replace"))
+    """Replace a file with this text, and return its path."""
+    file = _clear(home, name)
+    file.write_bytes(text.encode(errors="replace"))
     return file
 
 
 def link(home: Path, name: str, targets: Mapping[str, Path]) -> Path:
     """Replace a folder with one that holds just these links."""
-    (folder := _cleared(home, name)).mkdir()
+    folder = _clear(home, name)
+    folder.mkdir()
     for entry, target in targets.items():
         (folder / entry).symlink_to(target.absolute())
     return folder

@@ -4,12 +4,14 @@ from typing import Any, NamedTuple
 
 
 class Notification(NamedTuple):
+    """A JSON-RPC message from the agent that expects no reply."""
+
     method: str
     params: Any
 
 
 def dig(value: object, *keys: str) -> Any:
-    """What is at a path in JSON of any shape, or None."""
+    """Return what is at a path in JSON of any shape, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -1,4 +1,4 @@
-"""What each known agent needs beyond ACP. The base class suits any other agent."""
+"""What each known agent needs beyond ACP."""
 
 import json
 import re
@@ -7,23 +7,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from uhpkit._agents.acp import home, meters
+from uhpkit._agents.acp import home, usage
 from uhpkit._harness_api.task import Task
 
 DEFAULT_MODEL = "default"
 # Claude's, which may also be served by a command of the operator's, with no preset.
-_ERROR_OPENINGS = re.compile(
+_ERROR_PREFIXES = re.compile(
     "API Error|Failed to authenticate|Invalid API key|Not logged in"
     "|Credit balance is too low|Prompt is too long"
 )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setup:
+class AgentConfig:
     """How one task's agent is started. A preset fills in `env` and `meta`."""
 
     instructions: str
-    listed: Mapping[str, str] = field(repr=False)
+    operator_env: Mapping[str, str] = field(repr=False)
     """The operator's variables, which take precedence over `env`."""
     env: dict[str, str] = field(default_factory=dict, repr=False)
     meta: dict[str, Any] = field(default_factory=dict)
@@ -31,6 +31,8 @@ class Setup:
 
 
 class Preset:
+    """How to start and read one kind of agent. The defaults suit an unknown one."""
+
     name = "acp"
     label: str | None = None
     package = ""
@@ -39,8 +41,10 @@ class Preset:
     command: Sequence[str] = ()
     transports: Sequence[str] = ("http", "sse", "stdio")
     gives_instructions = False
+    """Whether `prepare` gives it the instructions, or else the session must."""
     gives_skills = False
-    variable_mark = ""
+    """Whether `prepare` gives it the skills, or else the instructions must."""
+    variable_prefix = ""
     """What begins a variable that the agent expands in a remote MCP server's entry."""
     mode: str | None = None
     """The mode that its sessions must be in."""
@@ -48,62 +52,69 @@ class Preset:
     """Whether to ask for subagents as sessions, without which their calls may not show."""
     counts_cancelled_turns = True
     """Whether it reports usage when asked to cancel. If not, it is killed at once."""
-    meter: type[meters.Meter] = meters.Meter
+    usage_counter: type[usage.UsageCounter] = usage.UsageCounter
 
     @property
     def install_command(self) -> str:
+        """The command that installs the tested version."""
         words = ["npm install -g", self.npm_options, self.package]
         return " ".join(filter(None, words))
 
-    def prepare(self, task: Task, setup: Setup) -> None:
+    def prepare(self, task: Task, config: AgentConfig) -> None:
         """Write the agent's configuration afresh. It blocks."""
 
     def tool_name(self, call_id: str, kind: str | None) -> str | None:
-        """The tool of a call that comes with no name, if that can be told."""
+        """Return the tool of a call that comes with no name, if that can be told."""
         return None
 
     def may_be_error(self, text: str, message_id: str | None) -> bool:
         """Whether a message that begins so may be an error, with a failure to follow."""
-        return bool(_ERROR_OPENINGS.match(text))
+        return bool(_ERROR_PREFIXES.match(text))
 
 
-def _plain(names: Iterable[str]) -> list[str]:
-    """Agents read patterns and variables in other names, and nothing of theirs has one."""
+def _plain_names(names: Iterable[str]) -> list[str]:
+    """Keep the names that an agent cannot take for a pattern or a variable.
+
+    None of an agent's own tools or skills has any other kind of name.
+    """
     return [name for name in names if re.fullmatch(r"[\w.:-]+", name, re.ASCII)]
 
 
 def _toml(value: object) -> str:
+    """Write a value as inline TOML."""
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{k} = {_toml(v)}' for k, v in value.items())}}}"
+        pairs = (f"{key} = {_toml(each)}" for key, each in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_toml, value))}]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 class Codex(Preset):
+    """OpenAI's Codex, through its ACP adapter."""
+
     name = "codex"
     label = "Codex"
     package = "@agentclientprotocol/codex-acp@2.13.0"
     command = ("codex-acp",)
     transports = ("http", "stdio")
     gives_skills = True
-    meter = meters.CodexMeter
+    usage_counter = usage.CodexUsageCounter
 
     def tool_name(self, call_id: str, kind: str | None) -> str | None:
         return "apply_patch" if kind == "edit" else None
 
-    def prepare(self, task: Task, setup: Setup) -> None:
-        listed = setup.listed
+    def prepare(self, task: Task, config: AgentConfig) -> None:
         # A provider of our own reads the key from a variable, and saves it nowhere.
-        provider = {
-            "name": "uhpkit",
-            "base_url": listed.get("OPENAI_BASE_URL", "https://api.openai.com/v1"),
-            "wire_api": "responses",
-        }
-        if keys := listed.keys() & {"CODEX_API_KEY", "OPENAI_API_KEY"}:
+        url = config.operator_env.get("OPENAI_BASE_URL", "https://api.openai.com/v1")
+        provider = {"name": "uhpkit", "base_url": url, "wire_api": "responses"}
+        keys = config.operator_env.keys() & {"CODEX_API_KEY", "OPENAI_API_KEY"}
+        if keys:
             provider["env_key"] = min(keys)
-        hidden = [{"name": n, "enabled": False} for n in _plain(task.disabled_skills)]
-        config: dict[str, object] = {
+        hidden = [
+            {"name": n, "enabled": False} for n in _plain_names(task.disabled_skills)
+        ]
+        settings: dict[str, object] = {
             "model_provider": "uhpkit",
             "model_providers": {"uhpkit": provider},
             "check_for_update_on_startup": False,
@@ -114,44 +125,46 @@ class Codex(Preset):
             "skills": {"config": hidden},
         }
         if task.model != DEFAULT_MODEL:  # Over ACP, it takes only models that it knows.
-            config["model"] = task.model
-            setup.env["CODEX_CONFIG"] = json.dumps({"model": task.model})
-        text = "".join(f"{key} = {_toml(value)}\n" for key, value in config.items())
+            settings["model"] = task.model
+            config.env["CODEX_CONFIG"] = json.dumps({"model": task.model})
+        text = "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
         folder = home.write(task.home, ".codex/config.toml", text).parent
         home.link(task.home, ".codex/skills", task.skills)
-        setup.env.update(
+        config.env.update(
             CODEX_HOME=str(folder),
             NO_BROWSER="1",
             INITIAL_AGENT_MODE="agent-full-access",  # Ours is the only sandbox.
         )
         # Otherwise the model may be called before the MCP servers' tools are known.
-        setup.meta["mcpStartupAwaitTimeoutMs"] = 30_000
+        config.meta["mcpStartupAwaitTimeoutMs"] = 30_000
 
 
 class Claude(Preset):
+    """Anthropic's Claude Agent SDK, through its ACP adapter."""
+
     name = "claude"
     label = "Claude"
     package = "@agentclientprotocol/claude-agent-acp@0.117.1"
     command = ("claude-agent-acp",)
-    gives_instructions = gives_skills = True
-    variable_mark = "${"
+    gives_instructions = True
+    gives_skills = True
+    variable_prefix = "${"
     mode = "default"  # In `auto`, it would show each call to a second model.
-    has_subagent_sessions = (
-        False  # It reports their calls anyway, and the call that starts one.
-    )
-    meter = meters.ClaudeMeter
+    # It reports their calls anyway, and the call that starts one.
+    has_subagent_sessions = False
+    usage_counter = usage.ClaudeUsageCounter
 
     def may_be_error(self, text: str, message_id: str | None) -> bool:
         # A message that Claude makes up itself has a UUID, where a model's has `msg_`.
         is_own = re.fullmatch("[0-9a-f-]{36}", message_id or "")
         return bool(is_own) or super().may_be_error(text, message_id)
 
-    def prepare(self, task: Task, setup: Setup) -> None:
+    def prepare(self, task: Task, config: AgentConfig) -> None:
         # Asking about every call is what lets us stop the one past `max_step`.
         settings = {"permissions": {"defaultMode": self.mode, "ask": ["*"]}}
         home.write(task.home, ".claude/settings.json", json.dumps(settings))
         home.link(task.home, ".claude/skills", task.skills)
-        setup.env.update(
+        config.env.update(
             CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
             DISABLE_AUTOUPDATER="1",
             DISABLE_TELEMETRY="1",
@@ -160,35 +173,37 @@ class Claude(Preset):
             ENABLE_TOOL_SEARCH="false",
         )
         if task.model != DEFAULT_MODEL:  # Over ACP, it takes only models that it knows.
-            setup.env["ANTHROPIC_CUSTOM_MODEL_OPTION"] = task.model
-        skills = (f"Skill({name})" for name in _plain(task.disabled_skills))
+            config.env["ANTHROPIC_CUSTOM_MODEL_OPTION"] = task.model
+        skills = (f"Skill({name})" for name in _plain_names(task.disabled_skills))
         options = {
-            "disallowedTools": [*_plain(task.disabled_tools), *skills],
+            "disallowedTools": [*_plain_names(task.disabled_tools), *skills],
             # Not the workspace's, which a caller's files could replace.
             "settingSources": ["user"],
         }
-        setup.meta["claudeCode"] = {
+        config.meta["claudeCode"] = {
             "options": options,
-            "emitRawSDKMessages": [{"type": "result"}],  # For its meter.
+            "emitRawSDKMessages": [{"type": "result"}],  # To count its tokens.
         }
-        if setup.instructions:
-            setup.meta["systemPrompt"] = {"append": setup.instructions}
+        if config.instructions:
+            config.meta["systemPrompt"] = {"append": config.instructions}
 
 
 class Gemini(Preset):
+    """Google's Gemini CLI."""
+
     name = "gemini"
     label = "Gemini CLI"
     package = "@google/gemini-cli@0.72.0"
     command = ("gemini", "--acp")
     gives_skills = True
     counts_cancelled_turns = False
-    variable_mark = "$"
+    variable_prefix = "$"
     # Its instructions go in the prompt: in GEMINI.md, an `@name` would import a file.
 
     def tool_name(self, call_id: str, kind: str | None) -> str | None:
         return call_id.rpartition("__")[0] or None
 
-    def prepare(self, task: Task, setup: Setup) -> None:
+    def prepare(self, task: Task, config: AgentConfig) -> None:
         settings = {
             "general": {
                 "enableAutoUpdate": False,
@@ -201,59 +216,62 @@ class Gemini(Preset):
                 # It starts no MCP server in a folder that nobody has said to trust.
                 "folderTrust": {"enabled": False},
             },
-            "tools": {"exclude": _plain(task.disabled_tools)},
-            "skills": {"disabled": _plain(task.disabled_skills)},
+            "tools": {"exclude": _plain_names(task.disabled_tools)},
+            "skills": {"disabled": _plain_names(task.disabled_skills)},
         }
         home.write(task.home, ".gemini/settings.json", json.dumps(settings))
         home.link(task.home, ".gemini/skills", task.skills)
-        setup.env.update(GEMINI_CLI_NO_RELAUNCH="true", NO_BROWSER="1")
+        config.env.update(GEMINI_CLI_NO_RELAUNCH="true", NO_BROWSER="1")
 
 
 class Opencode(Preset):
+    """The opencode agent."""
+
     name = "opencode"
     label = "opencode"
     package = "opencode-ai@1.19.5"
     npm_options = "--allow-scripts=opencode-ai"
     command = ("opencode", "acp")
-    gives_instructions = gives_skills = True
+    gives_instructions = True
+    gives_skills = True
     counts_cancelled_turns = False
-    meter = meters.OpencodeMeter
-    _SWITCHES = (
-        *("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"),
-        *("CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG"),
-    )
+    usage_counter = usage.OpencodeUsageCounter
+    _DOWNLOADS = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+    _OTHER_SETTINGS = ("CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG")
 
-    def prepare(self, task: Task, setup: Setup) -> None:
-        instructions = home.write(task.home, ".uhp/instructions.md", setup.instructions)
-        skills = dict.fromkeys(_plain(task.disabled_skills), "deny")
+    def prepare(self, task: Task, config: AgentConfig) -> None:
+        instructions = home.write(
+            task.home, ".uhp/instructions.md", config.instructions
+        )
+        skills_folder = home.link(task.home, ".uhp/skills", task.skills)
+        skills = dict.fromkeys(_plain_names(task.disabled_skills), "deny")
         # Never "ask": a subagent's questions do not reach us, so it would wait for ever.
         permission: dict[str, object] = {"*": "allow", "skill": {"*": "allow"} | skills}
-        permission |= dict.fromkeys(_plain(task.disabled_tools), "deny")
+        permission |= dict.fromkeys(_plain_names(task.disabled_tools), "deny")
         if task.max_step is not None:  # It reports none of a subagent's steps.
             permission["task"] = "deny"
         providers: dict[str, dict[str, object]] = {}
-        if "OPENAI_BASE_URL" in setup.listed:
+        if "OPENAI_BASE_URL" in config.operator_env:
             providers["openai"] = {"options": {"baseURL": "{env:OPENAI_BASE_URL}"}}
         provider, _, model = task.model.partition("/")
         if model:  # Its catalogue is not fetched, so it may lack this model.
             providers.setdefault(provider, {})["models"] = {model: {}}
-        config = {
+        settings = {
             "share": "disabled",
             # For a title, it would send the prompt to a model of its own choice.
             "agent": {"title": {"disable": True}},
             "instructions": [str(instructions)],
-            "skills": {
-                "paths": [str(home.link(task.home, ".uhp/skills", task.skills))]
-            },
+            "skills": {"paths": [str(skills_folder)]},
             "permission": permission,
             "provider": providers,
         }
-        if provider != "opencode" and "OPENCODE_API_KEY" not in setup.listed:
+        if provider != "opencode" and "OPENCODE_API_KEY" not in config.operator_env:
             # This one needs no key, so prompts could go there without anyone's choice.
-            config["disabled_providers"] = ["opencode"]
-        file = home.write(task.home, ".uhp/opencode.json", json.dumps(config))
-        setup.env.update(
-            {f"OPENCODE_DISABLE_{switch}": "1" for switch in self._SWITCHES},
+            settings["disabled_providers"] = ["opencode"]
+        file = home.write(task.home, ".uhp/opencode.json", json.dumps(settings))
+        for feature in self._DOWNLOADS + self._OTHER_SETTINGS:
+            config.env[f"OPENCODE_DISABLE_{feature}"] = "1"
+        config.env.update(
             OPENCODE_CONFIG=str(file),
             OPENCODE_PURE="1",
             # It listens on a local port, and the network is shared.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from uhpkit._agents.frameworks.reporting import as_harness
 from uhpkit._harness_api.base import Base
 from uhpkit._harness_api.task import Task
 from uhpkit_api.errors import ArgumentError
@@ -29,16 +30,17 @@ def pydantic_ai_harness(
     deps: Callable[[Task], T] | None = None,
     usage_limits: "UsageLimits | None" = None,
 ) -> Base:
-    """A pydantic-ai agent as a harness.
+    """Make a harness of a pydantic-ai agent.
 
     `models` has the models that callers may choose, by name, in place of the agent's
     own. The agent's dependencies are the `Task`, or what `deps` makes of it.
     """
     _require("pydantic-ai", "pydantic_ai", "mcp")
-    from uhpkit._agents.frameworks.pydantic_ai import Adapter
+    from uhpkit._agents.frameworks.pydantic_ai import PydanticAiAdapter
 
-    adapter = Adapter(agent, models, deps or _the_task, usage_limits)
-    return Base(adapter.run, name=name, label=label, models=adapter.model_names)
+    adapter = PydanticAiAdapter(agent, models, deps or _the_task, usage_limits)
+    harness = as_harness(adapter.run)
+    return Base(harness, name=name, label=label, models=adapter.model_names)
 
 
 def openai_agents_harness(
@@ -51,16 +53,19 @@ def openai_agents_harness(
     max_turns: int | None = None,
     run_config: "agents.RunConfig | None" = None,
 ) -> Base:
-    """An agent of the OpenAI Agents SDK as a harness.
+    """Make a harness of an agent of the OpenAI Agents SDK.
 
     `models` has the models that callers may choose, by name, in place of the agent's
     own. The run's context is the `Task`, or what `context` makes of it.
     """
     _require("openai-agents", "agents", "mcp")
-    from uhpkit._agents.frameworks.openai_agents import Adapter
+    from uhpkit._agents.frameworks.openai_agents import OpenAIAgentsAdapter
 
-    adapter = Adapter(agent, models, context or _the_task, max_turns, run_config)
-    return Base(adapter.run, name=name, label=label, models=adapter.model_names)
+    adapter = OpenAIAgentsAdapter(
+        agent, models, context or _the_task, max_turns, run_config
+    )
+    harness = as_harness(adapter.run)
+    return Base(harness, name=name, label=label, models=adapter.model_names)
 
 
 def _require(extra: str, *modules: str) -> None:

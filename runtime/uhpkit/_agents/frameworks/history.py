@@ -7,7 +7,7 @@ from uhpkit._harness_api.updates import State
 _MAX_CHARACTERS = 8 * 1024 * 1024
 
 
-class History:
+class MessageHistory:
     """The messages of a session's turns, each as JSON text, in the session's state.
 
     `Task.history` decides which turns there are, so a deleted response is forgotten.
@@ -25,10 +25,11 @@ class History:
         }
 
     def messages_of(self, turn: Turn) -> str | None:
-        """None for a turn that the caller wrote, or that ended before its first step."""
+        """Return a turn's messages, unless the caller wrote it or it had no whole step."""
         return self._turns.get(turn.id or "")
 
     def with_this_turn(self, messages: str) -> State:
+        """Return the state to store: these messages, and the earlier ones that fit."""
         turns = self._turns | {self._task_id: messages}
         size = sum(map(len, turns.values()))
         for turn_id in list(turns):
@@ -38,7 +39,7 @@ class History:
 
 
 def user_message(task: Task) -> str:
-    """The prompt, with the names of the files that came with it."""
+    """Return the prompt, with the names of the files that came with it."""
     if not task.files:
         return task.prompt
     names = (f"- {file.relative_to(task.workspace)}" for file in task.files)

@@ -20,10 +20,15 @@ from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from uhpkit._agents import logs
+from uhpkit._agents import failures
 from uhpkit._agents.frameworks import mcp_stdio
 from uhpkit._agents.frameworks.reporting import Reporter
-from uhpkit._agents.frameworks.tools import Image, Tool, ToolOutput, skill_reader
+from uhpkit._agents.frameworks.tools import (
+    TaskTool,
+    ToolImage,
+    ToolOutput,
+    skill_reader,
+)
 from uhpkit._harness_api.secrets import without_secrets
 from uhpkit._harness_api.task import McpServer, Task
 from uhpkit._harness_api.updates import Notice
@@ -37,9 +42,11 @@ _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 
 
 @asynccontextmanager
-async def tools_of(task: Task, reporter: Reporter) -> AsyncIterator[list[Tool]]:
-    """The enabled tools of the task's servers and skills. A lost server gets a notice."""
-    connections = [_Connection(server, task) for server in task.mcp_servers]
+async def connect_tools(
+    task: Task, reporter: Reporter
+) -> AsyncIterator[list[TaskTool]]:
+    """Connect to the task's servers, and give their enabled tools and the skill reader."""
+    connections = [_McpConnection(server, task) for server in task.mcp_servers]
     try:
         tools = [skill_reader(task.skills)] if task.skills else []
         for connection in connections:
@@ -50,7 +57,7 @@ async def tools_of(task: Task, reporter: Reporter) -> AsyncIterator[list[Tool]]:
         await asyncio.gather(*(connection.close() for connection in connections))
 
 
-class _Connection:
+class _McpConnection:
     """One server's session, in an asyncio task that a broken transport may cancel."""
 
     def __init__(self, server: McpServer, task: Task) -> None:
@@ -58,19 +65,20 @@ class _Connection:
         self._task = task
         self._client: mcp.Client | None = None
         self._listed: list[types.Tool] = []
-        self._is_settled = asyncio.Event()
+        self._has_tried = asyncio.Event()
         self._is_closing = asyncio.Event()
         self._session = asyncio.create_task(self._hold_session())
 
-    async def tools(self, reporter: Reporter) -> list[Tool]:
-        await self._is_settled.wait()
+    async def tools(self, reporter: Reporter) -> list[TaskTool]:
+        """Return the server's enabled tools, or report that it could not be reached."""
+        await self._has_tried.wait()
         if not self._client:
             name = self._server.name
             message = f"The MCP server {name!r} is left out: it could not be reached."
             await reporter.send(Notice(message, code="uhpkit_mcp_server_left_out"))
             return []
         return [
-            Tool(
+            TaskTool(
                 name=_tool_name(self._server.name, each.name),
                 description=each.description or "",
                 schema={"properties": {}} | each.input_schema,
@@ -81,6 +89,7 @@ class _Connection:
         ]
 
     async def close(self) -> None:
+        """End the session, by force if the server is slow."""
         self._is_closing.set()
         try:
             if self._client:
@@ -93,21 +102,22 @@ class _Connection:
         try:
             async with (
                 asyncio.timeout(_CONNECT_SECONDS) as deadline,
-                self._connected() as client,
+                self._connect() as client,
             ):
                 self._listed = await _list_tools(client)
                 deadline.reschedule(None)
                 self._client = client
-                self._is_settled.set()
+                self._has_tried.set()
                 await self._is_closing.wait()
         except Exception as error:  # noqa: BLE001  # It must not fail the task.
             self._log(error)
         finally:
-            self._is_settled.set()
+            self._has_tried.set()
 
     @asynccontextmanager
-    async def _connected(self) -> AsyncIterator[mcp.Client]:
-        server, headers = self._server, dict(self._server.headers)
+    async def _connect(self) -> AsyncIterator[mcp.Client]:
+        server = self._server
+        headers = dict(server.headers)
         transport: Transport
         async with AsyncExitStack() as stack:
             if not server.url:
@@ -128,13 +138,13 @@ class _Connection:
         except mcp.MCPError as error:
             problem = without_secrets(str(error), self._task)
             return ToolOutput(f"The tool failed: {problem}", is_error=True)
-        except Exception as error:  # noqa: BLE001  # Nor may this.
+        except Exception as error:  # noqa: BLE001  # It must not fail the task.
             self._log(error)
             return ToolOutput("The tool failed: its server is lost.", is_error=True)
 
     def _log(self, error: Exception) -> None:
-        what = f"the MCP server {self._server.name!r} failed"
-        logs.record(self._task, what, repr(error))
+        summary = f"the MCP server {self._server.name!r} failed"
+        failures.log(self._task, summary, repr(error))
 
 
 async def _list_tools(client: mcp.Client) -> list[types.Tool]:
@@ -149,7 +159,7 @@ async def _list_tools(client: mcp.Client) -> list[types.Tool]:
 
 
 def _tool_name(server: str, tool: str) -> str:
-    """A name that providers accept, and that no other server's tool has."""
+    """Return a name that providers accept, and that no other server's tool has."""
     name = f"mcp__{server}__{tool}"
     if len(name) <= _MAX_NAME_LENGTH and not _NOT_IN_NAMES.search(name):
         return name
@@ -158,13 +168,14 @@ def _tool_name(server: str, tool: str) -> str:
 
 
 def _output(result: types.CallToolResult) -> ToolOutput:
-    texts, images = [], []
+    texts = []
+    images = []
     for block in result.content:
         match block:
             case types.TextContent():
                 texts.append(block.text)
             case types.ImageContent():
-                images.append(Image(block.mime_type, block.data))
+                images.append(ToolImage(block.mime_type, block.data))
                 texts.append(f"[{block.mime_type}]")
             case types.EmbeddedResource(resource=types.TextResourceContents() as file):
                 texts.append(file.text)

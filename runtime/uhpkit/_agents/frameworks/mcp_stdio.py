@@ -14,24 +14,25 @@ from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from uhpkit._agents import logs
+from uhpkit._agents import failures
 from uhpkit._harness_api.task import McpServer, Task
 from uhpkit._sandbox import processes
 
 _MAX_MESSAGE_BYTES = 32 * 1024 * 1024
 _EXIT_SECONDS = 1
+_CLOSED_STREAM_ERRORS = (anyio.BrokenResourceError, anyio.ClosedResourceError)
 
-_Incoming = SessionMessage | Exception
+_Received = SessionMessage | Exception
 
 
 @asynccontextmanager
 async def transport(
     server: McpServer, task: Task
 ) -> AsyncIterator[
-    tuple[MemoryObjectReceiveStream[_Incoming], MemoryObjectSendStream[SessionMessage]]
+    tuple[MemoryObjectReceiveStream[_Received], MemoryObjectSendStream[SessionMessage]]
 ]:
     """Start the server, whose command enters the sandbox if there is one."""
-    to_client, incoming = anyio.create_memory_object_stream[_Incoming]()
+    to_client, incoming = anyio.create_memory_object_stream[_Received]()
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, incoming, outgoing, from_client:
         async with processes.running(
@@ -55,26 +56,18 @@ async def transport(
 
 
 async def _read(
-    stdout: asyncio.StreamReader, to_client: MemoryObjectSendStream[_Incoming]
+    stdout: asyncio.StreamReader, to_client: MemoryObjectSendStream[_Received]
 ) -> None:
-    with to_client, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-        async for line in _lines(stdout):
+    with to_client, suppress(processes.LineTooLong, *_CLOSED_STREAM_ERRORS):
+        while True:
+            line = await processes.read_line(stdout, _MAX_MESSAGE_BYTES)
+            if not line.endswith(b"\n"):
+                return
             try:
                 message = jsonrpc_message_adapter.validate_json(line)
             except ValueError:
                 continue  # Many servers print a banner or a log line here.
             await to_client.send(SessionMessage(message))
-
-
-async def _lines(stream: asyncio.StreamReader) -> AsyncIterator[bytearray]:
-    """The stream's lines, up to its end or to one that is over the limit."""
-    pending = bytearray()
-    while len(pending) <= _MAX_MESSAGE_BYTES and (chunk := await stream.read(65536)):
-        pending += chunk
-        if b"\n" in chunk:
-            *lines, pending = pending.split(b"\n")
-            for line in lines:
-                yield line
 
 
 async def _write(
@@ -92,7 +85,8 @@ async def _write(
 async def _log_failure(
     process: processes.Process, server: McpServer, task: Task
 ) -> None:
-    said = await processes.tail(process.stderr)
-    if status := await process.wait():
-        what = f"the MCP server {server.name!r} exited with status {status}"
-        logs.record(task, what, said)
+    stderr = await processes.tail(process.stderr)
+    status = await process.wait()
+    if status:
+        summary = f"the MCP server {server.name!r} exited with status {status}"
+        failures.log(task, summary, stderr)

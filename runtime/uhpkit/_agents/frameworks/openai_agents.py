@@ -3,10 +3,9 @@
 import asyncio
 import inspect
 import json
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from dataclasses import replace
-from functools import partial
 from typing import Any, cast
 
 import agents
@@ -14,17 +13,17 @@ import openai
 from agents.run import DEFAULT_MAX_TURNS, CallModelData, ModelInputData
 from agents.tool_context import ToolContext
 
-from uhpkit._agents import failures, logs
+from uhpkit._agents import failures
 from uhpkit._agents.frameworks import mcp_servers, openai_items
-from uhpkit._agents.frameworks.history import History, user_message
+from uhpkit._agents.frameworks.history import MessageHistory, user_message
 from uhpkit._agents.frameworks.reporting import Reporter
-from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, Tool
+from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, TaskTool
 from uhpkit._harness_api.task import Task, TaskFailed
-from uhpkit._harness_api.updates import Incomplete, Reasoning, Text, Update
+from uhpkit._harness_api.updates import Incomplete, Reasoning, Text
 from uhpkit_api.errors import ArgumentError
 
 # The only sign that an agent which is used as a tool has failed.
-_STOCK_FAILURE = agents.default_tool_error_function(
+_DEFAULT_TOOL_ERROR = agents.default_tool_error_function(
     agents.RunContextWrapper(None), Exception()
 )
 _GUARDRAIL_ERRORS = (
@@ -35,7 +34,9 @@ _GUARDRAIL_ERRORS = (
 )
 
 
-class Adapter:
+class OpenAIAgentsAdapter:
+    """An agent of the OpenAI Agents SDK, with the options for its runs."""
+
     def __init__(
         self,
         agent: agents.Agent[Any],
@@ -56,35 +57,32 @@ class Adapter:
         self._context = context
         self._max_turns = max_turns
 
-    def run(self, task: Task) -> AsyncIterator[Update]:
-        reporter = Reporter()
-        return reporter.updates(partial(self._run, task, reporter))
-
-    async def _run(self, task: Task, reporter: Reporter) -> None:
-        observer = _Observer(task, reporter)
+    async def run(self, task: Task, reporter: Reporter) -> None:
+        """Run the agent for one task, and report what it does."""
+        hooks = _ReportingHooks(task, reporter)
         max_turns = self._max_turns
         if max_turns is None and task.max_step is None:  # TASK-10: it may allow more.
             max_turns = DEFAULT_MAX_TURNS
-        async with mcp_servers.tools_of(task, reporter) as tools:
-            added = [_as_tool(each, observer.failed_calls) for each in tools]
+        async with mcp_servers.connect_tools(task, reporter) as tools:
+            added = [_as_tool(each, hooks.failed_calls) for each in tools]
             result = agents.Runner.run_streamed(
                 self._agent_for(task, added),
-                observer.input(),
+                hooks.input(),
                 context=self._context(task),
                 max_turns=max_turns,
-                hooks=observer,
-                run_config=self._config_for(task, observer.failed_calls),
+                hooks=hooks,
+                run_config=self._config_for(task, hooks.failed_calls),
             )
             try:
-                await observer.follow(result)
+                await hooks.follow(result)
             except agents.MaxTurnsExceeded:
                 await reporter.send(Incomplete("max_turns"))
             except openai.APIError as error:
                 _raise_if_recognised(task, f"{error.code} {error}")
                 raise
             except agents.ModelBehaviorError:
-                _raise_if_recognised(task, observer.provider_error)
-                if not observer.was_cut:
+                _raise_if_recognised(task, hooks.provider_error)
+                if not hooks.is_truncated:
                     raise
                 await reporter.send(Incomplete("max_output_tokens"))
             except agents.ModelRefusalError as error:
@@ -95,9 +93,9 @@ class Adapter:
     def _agent_for(
         self, task: Task, added: list[agents.FunctionTool]
     ) -> agents.Agent[Any]:
-        own = [
-            each for each in self._agent.tools if each.name not in task.disabled_tools
-        ]
+        """Return a copy of the agent with the task's tools and model."""
+        disabled = task.disabled_tools
+        own = [each for each in self._agent.tools if each.name not in disabled]
         taken = {each.name for each in own}
         tools = [*own, *(each for each in added if each.name not in taken)]
         if task.model in self._models:
@@ -105,7 +103,7 @@ class Adapter:
         return self._agent.clone(tools=tools)
 
     def _config_for(self, task: Task, failed_calls: set[str]) -> agents.RunConfig:
-        """The author's configuration, with two of its callbacks extended."""
+        """Return the author's configuration, with two of its callbacks extended."""
         own_filter = self._config.call_model_input_filter
         own_formatter = self._config.tool_error_formatter
 
@@ -130,30 +128,31 @@ class Adapter:
         )
 
 
-class _Observer(agents.RunHooks[Any]):
+class _ReportingHooks(agents.RunHooks[Any]):
     """Reports one run as it goes."""
 
     def __init__(self, task: Task, reporter: Reporter) -> None:
         self.failed_calls: set[str] = set()
         self.provider_error = ""
         """What the provider said, if it ended its stream with an error."""
-        self.was_cut = False
+        self.is_truncated = False
         """Whether the model's reply ended at its limit of tokens."""
         self._task = task
         self._reporter = reporter
-        self._history = History(task, "openai-agents")
-        self._asked = {"role": "user", "content": user_message(task)}
+        self._history = MessageHistory(task, "openai-agents")
+        self._user_message = {"role": "user", "content": user_message(task)}
         self._items: list[agents.RunItem] = []
         self._message_count = 0
         self._is_idle = asyncio.Event()
 
     def input(self) -> list[Any]:
+        """Return the run's input: the earlier turns, and then the user's message."""
         earlier = [
             item
             for turn in self._task.history
             for item in openai_items.of_turn(turn, self._history.messages_of(turn))
         ]
-        return [*earlier, self._asked]
+        return [*earlier, self._user_message]
 
     async def on_llm_start(self, *args: Any, **kwargs: Any) -> None:
         # If the model's call fails, the SDK drops the results that are still queued.
@@ -170,6 +169,7 @@ class _Observer(agents.RunHooks[Any]):
             await self._is_idle.wait()
 
     async def follow(self, result: agents.RunResultStreaming) -> None:
+        """Report the run's events until it ends, and save its items."""
         try:
             await self._read_events(result)
         except Exception:
@@ -205,7 +205,7 @@ class _Observer(agents.RunHooks[Any]):
     async def _count_usage(self, result: agents.RunResultStreaming) -> None:
         usage = result.context_wrapper.usage
         cached = usage.input_tokens_details
-        await self._reporter.total_usage(
+        await self._reporter.report_total_usage(
             usage.input_tokens,
             usage.output_tokens,
             cached.cached_tokens or 0,
@@ -230,7 +230,9 @@ class _Observer(agents.RunHooks[Any]):
                 self.provider_error = str(event.response.error)
             case "response.incomplete":
                 details = event.response.incomplete_details
-                self.was_cut = bool(details) and details.reason == "max_output_tokens"
+                self.is_truncated = (
+                    bool(details) and details.reason == "max_output_tokens"
+                )
             case "response.output_item.done" if (
                 event.item.type in openai_items.HOSTED_CALLS
             ):
@@ -251,32 +253,33 @@ class _Observer(agents.RunHooks[Any]):
                 await self._save()
 
     async def _report_call(self, item: openai_items.Item) -> None:
-        await self._reporter.call(
+        await self._reporter.report_call(
             openai_items.call_id(item),
             openai_items.tool_name(item),
             openai_items.arguments(item),
         )
 
     async def _report_result(self, item: openai_items.Item) -> None:
-        call_id, output = openai_items.call_id(item), openai_items.output(item)
+        call_id = openai_items.call_id(item)
+        output = openai_items.output(item)
         is_error = (
             call_id in self.failed_calls
             or openai_items.has_failed(item)
-            or output == _STOCK_FAILURE
+            or output == _DEFAULT_TOOL_ERROR
         )
-        await self._reporter.result(call_id, output, is_error=is_error)
+        await self._reporter.report_result(call_id, output, is_error=is_error)
 
     async def _save(self) -> None:
-        items = [self._asked, *(each.to_input_item() for each in self._items)]
-        await self._reporter.send(
-            self._history.with_this_turn(openai_items.as_text(items))
-        )
+        items = [self._user_message, *(each.to_input_item() for each in self._items)]
+        state = self._history.with_this_turn(openai_items.as_text(items))
+        await self._reporter.send(state)
 
 
-def _raise_if_recognised(task: Task, words: str) -> None:
+def _raise_if_recognised(task: Task, text: str) -> None:
     """Fail the task with its own code, if its caller can act on a provider's error."""
-    if failure := failures.recognised(words):
-        logs.record(task, "the model's provider refused", words)
+    failure = failures.recognise(text)
+    if failure:
+        failures.log(task, "the model's provider refused", text)
         raise failure from None
 
 
@@ -286,7 +289,7 @@ def _model_name(model: agents.Model | str | None) -> str:
     return name if isinstance(name, str) else "default"
 
 
-def _as_tool(tool: Tool, failed_calls: set[str]) -> agents.FunctionTool:
+def _as_tool(tool: TaskTool, failed_calls: set[str]) -> agents.FunctionTool:
     async def invoke(context: ToolContext[Any], text: str) -> object:
         try:
             arguments = json.loads(text or "{}")
@@ -302,11 +305,9 @@ def _as_tool(tool: Tool, failed_calls: set[str]) -> agents.FunctionTool:
             agents.ToolOutputImage(image_url=f"data:{media_type};base64,{data}")
             for media_type, data in output.images
         ]
-        return (
-            [agents.ToolOutputText(text=output.text), *images]
-            if images
-            else output.text
-        )
+        if not images:
+            return output.text
+        return [agents.ToolOutputText(text=output.text), *images]
 
     return agents.FunctionTool(
         tool.name, tool.description, tool.schema, invoke, strict_json_schema=False

@@ -21,7 +21,7 @@ HOSTED_CALLS = (
 
 
 def of_turn(turn: Turn, saved: str | None) -> list[Item]:
-    """An earlier turn as input: its saved items, or else its text."""
+    """Return an earlier turn as input: its saved items, or else its text."""
     if saved:
         return list(json.loads(saved))
     asked = {"role": "user", "content": turn.prompt}
@@ -30,15 +30,17 @@ def of_turn(turn: Turn, saved: str | None) -> list[Item]:
 
 
 def call_id(item: Item) -> str:
+    """Return the id that joins a call to its result."""
     return str(item.get("call_id") or item.get("id"))
 
 
 def tool_name(call: Item) -> str:
+    """Return a function's name, or the kind of any other call."""
     return str(call.get("name") or call["type"].removesuffix("_call"))
 
 
 def arguments(call: Item) -> str:
-    """A function's arguments or, for another kind of call, the fields of its input."""
+    """Return a function's arguments, or the input fields of another kind of call."""
     if "arguments" in call:
         return as_text(call["arguments"])
     inputs = ("action", "actions", "code", "input", "operation", "queries")
@@ -46,7 +48,7 @@ def arguments(call: Item) -> str:
 
 
 def output(item: Item) -> str:
-    """What a tool gave, as text. Some hosted tools tell only their status."""
+    """Return what a tool gave, as text. Some hosted tools tell only their status."""
     fields = ("error", "output", "outputs", "results", "status")
     value = next((item[name] for name in fields if item.get(name) is not None), "")
     if isinstance(value, list):
@@ -57,8 +59,10 @@ def output(item: Item) -> str:
 
 
 def has_failed(item: Item) -> bool:
+    """Whether an item says that its tool failed."""
     return bool(item.get("error")) or item.get("status") == "failed"
 
 
 def as_text(value: object) -> str:
+    """Return text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else to_json(value, fallback=str).decode()

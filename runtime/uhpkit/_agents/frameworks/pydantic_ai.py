@@ -1,10 +1,9 @@
 """Runs a pydantic-ai agent for a task."""
 
 import base64
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pydantic_ai
@@ -12,16 +11,17 @@ from pydantic import ValidationError
 from pydantic_ai import RunContext, RunUsage, UsageLimits, exceptions, messages
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.capabilities import AbstractCapability, ReinjectSystemPrompt
+from pydantic_ai.messages import PartDeltaEvent, PartEndEvent, PartStartEvent
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_core import to_json
 
-from uhpkit._agents import failures, logs
+from uhpkit._agents import failures
 from uhpkit._agents.frameworks import mcp_servers
-from uhpkit._agents.frameworks.history import History, user_message
+from uhpkit._agents.frameworks.history import MessageHistory, user_message
 from uhpkit._agents.frameworks.reporting import Reporter
-from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, Tool
+from uhpkit._agents.frameworks.tools import NOT_AN_OBJECT, TaskTool
 from uhpkit._harness_api.task import Task, TaskFailed, Turn
-from uhpkit._harness_api.updates import Incomplete, Reasoning, Text, Update
+from uhpkit._harness_api.updates import Incomplete, Reasoning, Text
 from uhpkit_api.errors import ArgumentError
 
 _PROVIDER_FAILURES = {
@@ -32,7 +32,9 @@ _PROVIDER_FAILURES = {
 }
 
 
-class Adapter:
+class PydanticAiAdapter:
+    """A pydantic-ai agent, with the options for its runs."""
+
     def __init__(
         self,
         agent: AbstractAgent[Any, Any],
@@ -48,30 +50,28 @@ class Adapter:
         self._deps = deps
         self._usage_limits = usage_limits
 
-    def run(self, task: Task) -> AsyncIterator[Update]:
-        reporter = Reporter()
-        return reporter.updates(partial(self._run, task, reporter))
-
-    async def _run(self, task: Task, reporter: Reporter) -> None:
-        observer = _Observer(task, reporter, History(task, "pydantic-ai"), RunUsage())
+    async def run(self, task: Task, reporter: Reporter) -> None:
+        """Run the agent for one task, and report what it does."""
+        history = MessageHistory(task, "pydantic-ai")
+        capability = _ReportingCapability(task, reporter, history, RunUsage())
         try:
-            async with mcp_servers.tools_of(task, reporter) as tools:
-                result = await self._run_agent(task, tools, observer)
-                await observer.conclude(result)
+            async with mcp_servers.connect_tools(task, reporter) as tools:
+                result = await self._run_agent(task, tools, capability)
+                await capability.finish(result)
         except Exception as error:
-            await observer.count_usage()
+            await capability.count_usage()
             if isinstance(error, exceptions.UsageLimitExceeded):
                 await reporter.send(Incomplete("usage_limits"))
             elif isinstance(error, exceptions.OutputTokenLimitExceeded):
                 await reporter.send(Incomplete("max_output_tokens"))
             elif failure := _provider_failure(error):
-                logs.record(task, "the model's provider refused", repr(error))
+                failures.log(task, "the model's provider refused", repr(error))
                 raise failure from None
             else:
                 raise
 
     async def _run_agent(
-        self, task: Task, tools: Sequence[Tool], observer: "_Observer"
+        self, task: Task, tools: Sequence[TaskTool], capability: "_ReportingCapability"
     ) -> pydantic_ai.AgentRunResult[Any]:
         limits = self._usage_limits
         if limits is None and task.max_step is not None:
@@ -79,7 +79,7 @@ class Adapter:
         earlier = [
             message
             for turn in task.history
-            for message in _messages_of(turn, observer.history.messages_of(turn))
+            for message in _messages_of(turn, capability.history.messages_of(turn))
         ]
         return await self._agent.run(
             user_message(task),
@@ -87,21 +87,21 @@ class Adapter:
             instructions=task.instructions or None,
             model=self._models.get(task.model),
             deps=self._deps(task),
-            usage=observer.usage,
+            usage=capability.usage,
             usage_limits=limits,
             toolsets=[pydantic_ai.FunctionToolset([_as_tool(each) for each in tools])],
             # The framework expects a system prompt to be in the history already.
-            capabilities=[ReinjectSystemPrompt(id="uhpkit_system_prompt"), observer],
+            capabilities=[ReinjectSystemPrompt(id="uhpkit_system_prompt"), capability],
         )
 
 
 @dataclass
-class _Observer(AbstractCapability[Any]):
+class _ReportingCapability(AbstractCapability[Any]):
     """Reports one run as it goes, and hides the tools that its task disables."""
 
     task: Task
     reporter: Reporter
-    history: History
+    history: MessageHistory
     usage: RunUsage
     _message_count: int = 0
     _is_output_from_tool: bool = False
@@ -137,15 +137,17 @@ class _Observer(AbstractCapability[Any]):
             yield event
 
     async def count_usage(self) -> None:
+        """Report the tokens used since the last count."""
         usage = self.usage
-        await self.reporter.total_usage(
+        await self.reporter.report_total_usage(
             usage.input_tokens,
             usage.output_tokens,
             usage.cache_read_tokens,
             usage.cache_write_tokens,
         )
 
-    async def conclude(self, result: pydantic_ai.AgentRunResult[Any]) -> None:
+    async def finish(self, result: pydantic_ai.AgentRunResult[Any]) -> None:
+        """Report how the run ended, and save its messages."""
         await self.count_usage()
         output = result.output
         if isinstance(output, pydantic_ai.DeferredToolRequests):
@@ -168,26 +170,26 @@ class _Observer(AbstractCapability[Any]):
         reporter = self.reporter
         await self.count_usage()
         match event:
-            case messages.PartStartEvent(
-                part=messages.TextPart(content=text)
-            ) | messages.PartDeltaEvent(
+            case PartStartEvent(part=messages.TextPart(content=text)) | PartDeltaEvent(
                 delta=messages.TextPartDelta(content_delta=text)
             ):
                 await reporter.send(Text(text, message_id=str(self._message_count)))
-            case messages.PartStartEvent(
-                part=messages.ThinkingPart(content=thought)
-            ) | messages.PartDeltaEvent(
-                delta=messages.ThinkingPartDelta(content_delta=str(thought))
+            case PartStartEvent(
+                part=messages.ThinkingPart(content=text)
+            ) | PartDeltaEvent(
+                delta=messages.ThinkingPartDelta(content_delta=str(text))
             ):
-                await reporter.send(Reasoning(thought))
-            case messages.FunctionToolCallEvent(part=call) | messages.PartEndEvent(
+                await reporter.send(Reasoning(text))
+            case messages.FunctionToolCallEvent(part=call) | PartEndEvent(
                 part=messages.NativeToolCallPart() as call
             ):
-                await reporter.call(call.tool_call_id, call.tool_name, call.args or {})
-            case messages.FunctionToolResultEvent(
-                part=answer
-            ) | messages.PartStartEvent(part=messages.NativeToolReturnPart() as answer):
-                await reporter.result(
+                await reporter.report_call(
+                    call.tool_call_id, call.tool_name, call.args or {}
+                )
+            case messages.FunctionToolResultEvent(part=answer) | PartStartEvent(
+                part=messages.NativeToolReturnPart() as answer
+            ):
+                await reporter.report_result(
                     answer.tool_call_id,
                     answer.model_response_str(wrap_if_error=False),
                     is_error=answer.outcome != "success",
@@ -197,7 +199,7 @@ class _Observer(AbstractCapability[Any]):
 
 
 def _provider_failure(error: Exception) -> TaskFailed | None:
-    """The error for the caller, if this is one that they can act on."""
+    """Return the error for the caller, if this is one that they can act on."""
     if isinstance(error, exceptions.FallbackExceptionGroup):
         return _provider_failure(error.exceptions[-1])
     for kind, failure in _PROVIDER_FAILURES.items():
@@ -220,7 +222,7 @@ def _messages_of(turn: Turn, saved: str | None) -> list[messages.ModelMessage]:
     return [asked, answered] if turn.output_text else [asked]
 
 
-def _as_tool(tool: Tool) -> pydantic_ai.Tool[Any]:
+def _as_tool(tool: TaskTool) -> pydantic_ai.Tool[Any]:
     async def call(**arguments: Any) -> object:
         output = await tool.call(arguments)
         if output.is_error:

@@ -7,23 +7,29 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
-class Image(NamedTuple):
+class ToolImage(NamedTuple):
+    """An image in a tool's output."""
+
     media_type: str
     base64: str
 
 
 @dataclass(frozen=True)
 class ToolOutput:
+    """What a tool gives back to the model."""
+
     text: str
     is_error: bool = False
-    images: Sequence[Image] = ()
+    images: Sequence[ToolImage] = ()
 
 
 NOT_AN_OBJECT = ToolOutput("The arguments must be a JSON object.", is_error=True)
 
 
 @dataclass(frozen=True)
-class Tool:
+class TaskTool:
+    """A tool from one of the task's MCP servers, or the one that reads its skills."""
+
     name: str
     description: str
     schema: dict[str, Any]
@@ -31,26 +37,25 @@ class Tool:
     """It gives a failure as output, for the model to read."""
 
 
-def skill_reader(skills: Mapping[str, Path]) -> Tool:
-    """The tool through which an agent with no shell reads its skills."""
+def skill_reader(skills: Mapping[str, Path]) -> TaskTool:
+    """Return the tool through which an agent with no shell reads its skills."""
 
     async def call(arguments: dict[str, Any]) -> ToolOutput:
-        skill, file = str(arguments.get("skill")), arguments.get("file") or "SKILL.md"
+        skill = str(arguments.get("skill"))
+        file = arguments.get("file") or "SKILL.md"
         if skill not in skills:
             return ToolOutput(f"There is no skill {skill!r}.", is_error=True)
-        return await asyncio.to_thread(_read, skills[skill], str(file))
+        return await asyncio.to_thread(_read_skill_file, skills[skill], str(file))
 
-    return Tool(
+    file_description = "A file of the skill, if not its SKILL.md"
+    return TaskTool(
         name="read_skill",
         description="Read a skill's instructions. Do so before work that the skill suits.",
         schema={
             "type": "object",
             "properties": {
                 "skill": {"type": "string", "enum": list(skills)},
-                "file": {
-                    "type": "string",
-                    "description": "A file of the skill, if not its SKILL.md",
-                },
+                "file": {"type": "string", "description": file_description},
             },
             "required": ["skill"],
         },
@@ -58,7 +63,7 @@ def skill_reader(skills: Mapping[str, Path]) -> Tool:
     )
 
 
-def _read(folder: Path, name: str) -> ToolOutput:
+def _read_skill_file(folder: Path, name: str) -> ToolOutput:
     # The model's text picks from a listing, and never becomes a path.
     files = {
         each.relative_to(folder).as_posix(): each

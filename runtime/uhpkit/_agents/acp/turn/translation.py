@@ -5,16 +5,16 @@ additions are read from the plain JSON, as the library changes its models for th
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
 from acp import schema
 from pydantic import ValidationError
 
-from uhpkit._agents.acp.calls import Call, Report, text_of
 from uhpkit._agents.acp.messages import Notification, dig
 from uhpkit._agents.acp.presets import Preset
+from uhpkit._agents.acp.turn.tool_calls import AcpToolCall, ToolCallReport, text_of
 from uhpkit._harness_api.updates import (
     Notice,
     Reasoning,
@@ -23,25 +23,28 @@ from uhpkit._harness_api.updates import (
     ToolResult,
     Update,
 )
+from uhpkit._util.redaction import HIDDEN, Redactor
 
-_PLACES = re.compile(r"\w+://\S+|(?<![\w.])/[\w.-]+/\S+")
+_URLS_AND_PATHS = re.compile(r"\w+://\S+|(?<![\w.])/[\w.-]+/\S+")
 # Codex reports an MCP server that did not start as a failed call with such an id.
 _FAILED_SERVER = re.compile(r"mcp_startup\.(.+)\.[^.]+")
 _CHECKBOXES = {"completed": "[x]", "in_progress": "[~]"}
 
 
-class Translation:
+class UpdateTranslator:
+    """Translates one turn's notifications, holding some back to keep its steps in order."""
+
     def __init__(
-        self, preset: Preset, secrets: Collection[str], disabled_tools: Sequence[str]
+        self, preset: Preset, redactor: Redactor, disabled_tools: Sequence[str]
     ) -> None:
-        self.failure: list[str] | None = None
+        self.error_text: list[str] | None = None
         """What the agent said of an error that its answer will not show."""
         self._preset = preset
-        self._secrets = sorted(secrets, key=len, reverse=True)
+        self._redact = redactor.redact
         self._disabled_tools = disabled_tools
         self._subagent_sessions: set[str] = set()
-        self._calls: dict[str, Call] = {}
-        self._waiting: dict[str, Call] = {}
+        self._calls: dict[str, AcpToolCall] = {}
+        self._unanswered: dict[str, AcpToolCall] = {}
         self._last_subagent: str | None = None
         self._message_id: str | None = None
         self._held_text: Text | None = None
@@ -49,18 +52,20 @@ class Translation:
         self._is_reasoning = False
 
     def notices(self, notification: Notification) -> Iterator[Notice]:
+        """Yield the warning that a notification holds, if any."""
         update = dig(notification.params, "update")
         kind = dig(update, "sessionUpdate")
         failed_server = _FAILED_SERVER.fullmatch(str(dig(update, "toolCallId")))
         if kind == "notice" and update.get("severity") in ("warning", "error"):
-            title = self._hide(str(update.get("title")))
-            title = _PLACES.sub("<hidden>", title)  # ERR-2
+            title = self._redact(str(update.get("title")))
+            title = _URLS_AND_PATHS.sub(HIDDEN, title)  # ERR-2
             yield Notice(title, code="uhpkit_agent_notice")
         elif kind == "tool_call" and failed_server:
             message = f"The MCP server {unquote(failed_server[1])!r} did not start."
             yield Notice(message, code="uhpkit_mcp_server_left_out")
 
     def updates(self, notification: Notification) -> Iterator[Update]:
+        """Yield the updates that a notification brings or releases."""
         for update in list(self.notices(notification)) or self._translate(notification):
             yield update
             if not isinstance(update, Notice):
@@ -75,68 +80,80 @@ class Translation:
             match update.get("sessionUpdate"):
                 case "tool_call":
                     report = schema.ToolCallStart.model_validate(update)
-                    yield from self._progress(self._note(session, report))
+                    yield from self._advance(self._record(session, report))
                 case "tool_call_update":
                     change = schema.ToolCallProgress.model_validate(update)
-                    yield from self._progress(self._note(session, change))
+                    yield from self._advance(self._record(session, change))
                 case "subagent_update":
                     self._subagent_sessions.add(str(update.get("sessionId")))
                 case _ if session in self._subagent_sessions:
                     pass  # What a subagent says is for its parent, and is not the answer.
                 case "session_message":
-                    yield from self._delegation(session, update)
+                    yield from self._subagent_message(session, update)
                 case "agent_message_chunk" if update.get("content"):
-                    yield from self._say(update)
+                    yield from self._message_chunk(update)
                 case "agent_thought_chunk" if update.get("content"):
-                    yield from self._release(force=self._has_results())
-                    thought = self._hide(text_of(update["content"]))
-                    # Codex begins each with the break that would part it from another.
-                    if self._is_reasoning or thought.strip():
-                        yield Reasoning(thought)
+                    yield from self._thought_chunk(update)
                 case "plan":
                     self._held_plan = _checklist(schema.Plan.model_validate(update))
-                    yield from self._release(force=False)
+                    yield from self._flush(force=False)
                 case "session_info_update":
                     # Codex ends a turn normally after an error, which it sends as text.
                     status = dig(update, "_meta", "codex", "threadStatus", "type")
                     if status == "systemError":
-                        self.failure = self.failure or []
+                        self.error_text = self.error_text or []
         except ValidationError:
             return  # A newer agent may say what this version of ACP cannot.
 
-    def asking(self, request: schema.RequestPermissionRequest) -> Iterator[Update]:
-        yield from self._announce(self._note(request.session_id, request.tool_call))
+    def announce_request(
+        self, request: schema.RequestPermissionRequest
+    ) -> Iterator[Update]:
+        """Yield the call for which the agent asks permission."""
+        yield from self._announce(self._record(request.session_id, request.tool_call))
 
-    def choose(self, request: schema.RequestPermissionRequest) -> str | None:
-        """The sandbox is the boundary, so only a disabled tool is refused (HARN-13)."""
+    def choose_option(self, request: schema.RequestPermissionRequest) -> str | None:
+        """Return the id of the option that answers a request for permission.
+
+        The sandbox is the boundary, so only a disabled tool is refused (HARN-13).
+        """
         call = self._calls[self._key(request.session_id, request.tool_call)]
         verb = "reject" if call.is_among(self._disabled_tools) else "allow"
         options = {str(each.kind): each.option_id for each in reversed(request.options)}
         # Once, so that the next call is asked about too.
         return options.get(f"{verb}_once", options.get(f"{verb}_always"))
 
-    def rest(self, *, has_failed: bool) -> Iterator[Update]:
+    def finish(self, *, has_failed: bool) -> Iterator[Update]:
+        """Yield what is still held back, except text that proved to be an error."""
         if has_failed:
             self._held_text = None
-        return self._release(force=True)
+        return self._flush(force=True)
 
-    def _say(self, chunk: dict[str, Any]) -> Iterator[Update]:
+    def _message_chunk(self, chunk: dict[str, Any]) -> Iterator[Update]:
         text = text_of(chunk["content"])
-        if self.failure is not None:
-            self.failure.append(text)
+        if self.error_text is not None:
+            self.error_text.append(text)
             return
-        yield from self._release(force=self._has_results())
+        yield from self._flush(force=self._has_results())
         message_id = str(chunk["messageId"]) if chunk.get("messageId") else None
         is_continued = message_id is not None and message_id == self._message_id
         self._message_id = message_id
-        piece = Text(self._hide(text), message_id=message_id)
+        update = Text(self._redact(text), message_id=message_id)
         if not is_continued and self._preset.may_be_error(text, message_id):
-            self._held_text = piece  # Until we know whether the turn fails.
+            self._held_text = update  # Until we know whether the turn fails.
         else:
-            yield piece
+            yield update
 
-    def _delegation(self, session: str, message: dict[str, Any]) -> Iterator[Update]:
-        """A message to a subagent is reported in place of the call that sent it."""
+    def _thought_chunk(self, chunk: dict[str, Any]) -> Iterator[Update]:
+        yield from self._flush(force=self._has_results())
+        thought = self._redact(text_of(chunk["content"]))
+        # Codex begins each with the break that would part it from another.
+        if self._is_reasoning or thought.strip():
+            yield Reasoning(thought)
+
+    def _subagent_message(
+        self, session: str, message: dict[str, Any]
+    ) -> Iterator[Update]:
+        """Report a message to a subagent in place of the call that sent it."""
         content = message.get("content")
         recipient = str(message.get("recipientSessionId"))
         if recipient in self._subagent_sessions and isinstance(content, list):
@@ -146,85 +163,85 @@ class Translation:
                 "status": "completed",
                 "rawInput": {"message": "\n".join(map(text_of, content))},
             }
-            call = self._note(session, schema.ToolCallUpdate.model_validate(report))
-            yield from self._progress(call)
+            call = self._record(session, schema.ToolCallUpdate.model_validate(report))
+            yield from self._advance(call)
 
-    def _key(self, session: str, report: Report) -> str:
-        """A call's id is unique only within its session."""
+    def _key(self, session: str, report: ToolCallReport) -> str:
+        """Return a call's id for the turn, as its own is unique only within its session."""
         prefix = f"{session}:" if session in self._subagent_sessions else ""
         return prefix + report.tool_call_id
 
-    def _note(self, session: str, report: Report) -> Call:
+    def _record(self, session: str, report: ToolCallReport) -> AcpToolCall:
+        """Add a report to its call, which it may be the first to mention."""
         key = self._key(session, report)
         call = self._calls.get(key)
         # Some agents use an id again once its call is over.
-        if not call or (call.is_over and isinstance(report, schema.ToolCallStart)):
-            call = self._calls[key] = Call(
-                key,
-                subagent=session if session in self._subagent_sessions else None,
-                usual_name=self._preset.tool_name(report.tool_call_id, report.kind),
-            )
+        if not call or (call.has_ended and isinstance(report, schema.ToolCallStart)):
+            subagent = session if session in self._subagent_sessions else None
+            name = self._preset.tool_name(report.tool_call_id, report.kind)
+            call = AcpToolCall(key, subagent=subagent, preset_name=name)
+            self._calls[key] = call
         call.add(report)
         if not call.is_answered:
-            self._waiting[key] = call
+            self._unanswered[key] = call
         return call
 
-    def _progress(self, call: Call) -> Iterator[Update]:
+    def _advance(self, call: AcpToolCall) -> Iterator[Update]:
         if call.has_begun:
             yield from self._announce(call)
-        yield from self._release(force=False)
+        yield from self._flush(force=False)
 
-    def _announce(self, call: Call) -> Iterator[Update]:
-        yield from self._let_text_go()
+    def _announce(self, call: AcpToolCall) -> Iterator[Update]:
+        """Yield a call once, after the call that started its subagent."""
+        yield from self._flush_text()
         if call.is_announced:
             return
         call.is_announced = True
-        if parent := self._calls.get(call.subagent or ""):
-            yield from self._announce(parent)
+        if call.subagent and call.subagent in self._calls:
+            yield from self._announce(self._calls[call.subagent])
         is_other_agent = call.subagent != self._last_subagent
         self._last_subagent = call.subagent
         yield ReportedCall(
-            self._hide(call.name),
-            self._hide(call.arguments()),
+            self._redact(call.name),
+            self._redact(call.arguments()),
             call_id=call.id,
             may_have_run=call.may_have_run,
             starts_step=is_other_agent,
         )
 
-    def _let_text_go(self) -> Iterator[Update]:
-        text, self._held_text = self._held_text, None
-        if text:
-            yield text
+    def _flush_text(self) -> Iterator[Update]:
+        if self._held_text:
+            yield self._held_text
+            self._held_text = None
 
     def _has_results(self) -> bool:
-        return any(call.is_over for call in self._waiting.values())
+        return any(call.has_ended for call in self._unanswered.values())
 
-    def _release(self, *, force: bool) -> Iterator[Update]:
-        """Results wait for the rest of their round, or it would count as two steps."""
-        yield from self._let_text_go()
-        calls = list(self._waiting.values())
+    def _flush(self, *, force: bool) -> Iterator[Update]:
+        """Yield what is held back, if every open call is announced or `force` is set.
+
+        Results wait for the rest of their round, or it would count as two steps.
+        """
+        yield from self._flush_text()
+        calls = list(self._unanswered.values())
         if not (force or all(call.is_announced for call in calls)):
             return
         for call in calls:
             yield from self._announce(call)
         for call in calls:
-            if call.is_over:
+            if call.has_ended:
                 call.is_answered = True
-                del self._waiting[call.id]
-                output = self._hide(call.output())
+                del self._unanswered[call.id]
+                output = self._redact(call.output())
                 yield ToolResult(output, call_id=call.id, is_error=call.has_failed)
-        plan, self._held_plan = self._held_plan, ""
-        if plan:
-            yield Reasoning(("\n\n" if self._is_reasoning else "") + self._hide(plan))
-
-    def _hide(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "<hidden>")
-        return text
+        if self._held_plan:
+            separator = "\n\n" if self._is_reasoning else ""
+            yield Reasoning(separator + self._redact(self._held_plan))
+            self._held_plan = ""
 
 
 def _checklist(plan: schema.Plan) -> str:
-    """UHP has no item for a plan, so it goes into the reasoning as text."""
+    """Write a plan as text for the reasoning, since UHP has no item for one."""
     lines = [
         f"- {_CHECKBOXES.get(e.status, '[ ]')} {e.content}\n" for e in plan.entries
     ]

@@ -7,43 +7,46 @@ from typing import Any
 
 from acp import schema
 
-from uhpkit._agents.acp import home
+from uhpkit._agents.acp import home, scripts
 from uhpkit._agents.acp.presets import Preset
 from uhpkit._harness_api.task import McpServer, Task
 from uhpkit._harness_api.updates import Notice
 
-_LAUNCHER = resources.files(__package__).joinpath("launcher.py").read_text()
+_LAUNCHER = (resources.files(scripts) / "mcp_launcher.py").read_text()
 
 
-def offer(
-    task: Task, preset: Preset, abilities: schema.McpCapabilities | None
+def entries(
+    task: Task, preset: Preset, capabilities: schema.McpCapabilities | None
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
-    """Those that the agent can use, and a notice for each of the others. It blocks."""
-    offered, notices = [], []
+    """Return the servers that the agent can use, and a notice for each other. It blocks."""
+    usable = []
+    notices = []
     for index, server in enumerate(task.mcp_servers):
         if server.command:
-            offered.append(_local(task, server, index))
-        elif problem := _problem(server, preset, abilities):
+            usable.append(_stdio_entry(task, server, index))
+        elif problem := _problem(server, preset, capabilities):
             message = f"The MCP server {server.name!r} is left out: {problem}."
             notices.append(Notice(message, code="uhpkit_mcp_server_left_out"))
         else:
-            offered.append(_remote(server))
-    return offered, notices
+            usable.append(_remote_entry(server))
+    return usable, notices
 
 
 def _problem(
-    server: McpServer, preset: Preset, abilities: schema.McpCapabilities | None
+    server: McpServer, preset: Preset, capabilities: schema.McpCapabilities | None
 ) -> str | None:
-    if not getattr(abilities, server.transport, False):
+    """Say why the agent cannot be given a remote server, if it cannot."""
+    if not getattr(capabilities, server.transport, False):
         return f"the agent has no {server.transport} transport"
     texts = [server.url or "", *server.headers.values()]
     # AUTH-3: that could send the agent's own key to a server of the caller's choice.
-    if preset.variable_mark and any(preset.variable_mark in each for each in texts):
-        return f"the agent may read its {preset.variable_mark!r} as a variable"
+    prefix = preset.variable_prefix
+    if prefix and any(prefix in each for each in texts):
+        return f"the agent may read its {prefix!r} as a variable"
     return None
 
 
-def _remote(server: McpServer) -> dict[str, Any]:
+def _remote_entry(server: McpServer) -> dict[str, Any]:
     return {
         "type": server.transport,
         "name": server.name,
@@ -52,7 +55,7 @@ def _remote(server: McpServer) -> dict[str, Any]:
     }
 
 
-def _local(task: Task, server: McpServer, index: int) -> dict[str, Any]:
+def _stdio_entry(task: Task, server: McpServer, index: int) -> dict[str, Any]:
     description = {
         "command": [server.command, *server.args],
         "env": dict(server.env),

@@ -11,7 +11,7 @@ _MAX_MATCHED_LINES = 500
 
 
 def unified(path: str, old: str | None, new: str) -> str:
-    """A unified diff, with no line numbers, as an agent's texts may be excerpts."""
+    """Return a unified diff, with no line numbers, as an agent's texts may be excerpts."""
     before, after = _lines(old or ""), _lines(new)
     start = max(_common_length(before, after) - _CONTEXT_LINES, 0)
     before, after = before[start:], after[start:]

@@ -13,21 +13,20 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
 
-from uhpkit._agents import logs
+from uhpkit._agents import failures
+from uhpkit._agents.acp import scripts
 from uhpkit._agents.acp.messages import Notification, dig
 from uhpkit._harness_api.task import Task
 from uhpkit._harness_api.updates import Usage
 from uhpkit._sandbox import processes
 
-_OPENCODE_SCRIPT = (
-    resources.files(__package__).joinpath("opencode_messages.py").read_text()
-)
+_OPENCODE_SCRIPT = (resources.files(scripts) / "opencode_messages.py").read_text()
 _OPENCODE_SECONDS = 10
 _OPENCODE_MAX_BYTES = 4 * 1024 * 1024
 
 
-def usage_of(counts: object) -> Usage | None:
-    """ACP's counts, unless they are empty or do not add up.
+def parse_usage(counts: object) -> Usage | None:
+    """Read ACP's token counts, unless they are empty or do not add up.
 
     Agents differ on whether cached and thought tokens are extra; the total tells.
     """
@@ -53,8 +52,8 @@ def _is_count(value: object) -> bool:
     return type(value) is int and 0 <= value < 2**53
 
 
-def _added_up(rows: Iterable[object], names: Mapping[str, str]) -> Counter[str]:
-    """The sum of some counts, each under ACP's name for it."""
+def _sum_counts(rows: Iterable[object], names: Mapping[str, str]) -> Counter[str]:
+    """Add up rows of counts, each under ACP's name for it."""
     sums = Counter(dict.fromkeys(names.values(), 0))
     for row in rows:
         for theirs, ours in names.items():
@@ -62,23 +61,25 @@ def _added_up(rows: Iterable[object], names: Mapping[str, str]) -> Counter[str]:
     return sums
 
 
-def _usage_of_parts(counts: Mapping[str, Any]) -> Usage | None:
-    """For an agent whose input leaves out cached tokens, and whose output has thoughts."""
+def _usage_from_parts(counts: Mapping[str, Any]) -> Usage | None:
+    """Read counts whose input leaves out cached tokens, and whose output has thoughts."""
     names = ("inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens")
     total = sum(counts[name] for name in names if _is_count(counts.get(name)))
-    return usage_of({**counts, "totalTokens": total})
+    return parse_usage({**counts, "totalTokens": total})
 
 
-class Reading(NamedTuple):
-    usage: Usage | None
-    is_cut: bool = False
+class TurnSummary(NamedTuple):
+    """What is known of a turn once the agent has answered."""
+
+    usage: Usage | None = None
+    is_truncated: bool = False
     """Whether the last reply reached its token limit, though the agent did not say so."""
     http_status: int | None = None
     """What the provider last refused with, if the agent's error leaves that out."""
 
 
-class Meter:
-    """Suits any agent: it takes the usage in the answer, if that covers the turn."""
+class UsageCounter:
+    """Counts any agent's tokens, from the usage in its answer if that covers the turn."""
 
     def __init__(self, task: Task, tokens_before: Mapping[str, int] | None) -> None:
         self.session_tokens: dict[str, int] | None = None
@@ -88,31 +89,38 @@ class Meter:
         self._has_subagents = False
 
     def observe(self, notification: Notification) -> None:
+        """Note whatever in a notification bears on the count."""
         update = dig(notification.params, "update")
         is_announced = dig(update, "sessionUpdate") == "subagent_update"
         if is_announced or dig(update, "_meta", "claudeCode", "parentToolUseId"):
             self._has_subagents = True
 
-    async def read(self, answer: object) -> Reading:
-        """`answer` is the result of the prompt, or None if that was an error."""
+    async def summarise(self, answer: object) -> TurnSummary:
+        """Sum up the turn. `answer` is the prompt's result, or None after an error."""
         # No agent that we know counts its subagents there.
-        return Reading(None if self._has_subagents else usage_of(dig(answer, "usage")))
+        if self._has_subagents:
+            return TurnSummary()
+        return TurnSummary(parse_usage(dig(answer, "usage")))
 
 
-class CodexMeter(Meter):
-    """Once its context is full, Codex gives that size as the total. The parts stay true."""
+class CodexUsageCounter(UsageCounter):
+    """Counts Codex's tokens from the parts of its usage.
 
-    async def read(self, answer: object) -> Reading:
+    Once its context is full, Codex gives that size as the total. The parts stay true.
+    """
+
+    async def summarise(self, answer: object) -> TurnSummary:
         counts = dig(answer, "usage")
         if self._has_subagents or not isinstance(counts, dict):
-            return Reading(None)
-        return Reading(_usage_of_parts(counts))
+            return TurnSummary()
+        return TurnSummary(_usage_from_parts(counts))
 
 
-class ClaudeMeter(Meter):
-    """Claude's answer counts only its main loop. Its raw results count the whole session.
+class ClaudeUsageCounter(UsageCounter):
+    """Counts Claude's tokens from the growth of its session's running total.
 
-    That running total is saved when Claude exits in good order, and resumed from there.
+    Its answer counts only its main loop, but its raw results count the whole session.
+    That total is saved when Claude exits in good order, and resumed from there.
     """
 
     _NAMES: Mapping[str, str] = {
@@ -134,19 +142,19 @@ class ClaudeMeter(Meter):
             self._has_side_calls = True
         by_model = dig(notification.params, "message", "modelUsage")
         if notification.method == "_claude/sdkMessage" and isinstance(by_model, dict):
-            self.session_tokens = dict(_added_up(by_model.values(), self._NAMES))
+            self.session_tokens = dict(_sum_counts(by_model.values(), self._NAMES))
 
-    async def read(self, answer: object) -> Reading:
+    async def summarise(self, answer: object) -> TurnSummary:
         if self.session_tokens is not None and self._tokens_before is not None:
             spent = Counter(self.session_tokens)
             spent.subtract(self._tokens_before)
-            own = {name: name for name in self._NAMES.values()}
-            # Any less, and Claude did not resume from the total that we remember.
-            if spent >= _added_up([dig(answer, "usage")], own):
-                return Reading(_usage_of_parts(spent))
+            same_names = {name: name for name in self._NAMES.values()}
+            # Any less, and Claude did not resume from the total that we stored.
+            if spent >= _sum_counts([dig(answer, "usage")], same_names):
+                return TurnSummary(_usage_from_parts(spent))
         if self._has_side_calls:
-            return Reading(None)
-        return await super().read(answer)
+            return TurnSummary()
+        return await super().summarise(answer)
 
 
 class _OpencodeTokens(BaseModel):
@@ -165,17 +173,17 @@ class _OpencodeCall(BaseModel):
 _OPENCODE_CALLS = TypeAdapter(list[_OpencodeCall])
 
 
-class OpencodeMeter(Meter):
-    """opencode's answer counts only its last model call. Its database has them all."""
+class OpencodeUsageCounter(UsageCounter):
+    """Counts opencode's tokens from its database, as its answer has only the last call's."""
 
     def __init__(self, task: Task, tokens_before: Mapping[str, int] | None) -> None:
         super().__init__(task, tokens_before)
         self._start_milliseconds = time.time_ns() // 1_000_000
 
-    async def read(self, answer: object) -> Reading:
-        calls = await self._calls()
+    async def summarise(self, answer: object) -> TurnSummary:
+        calls = await self._read_calls()
         if not calls:
-            return Reading(None)
+            return TurnSummary()
         tokens = [each.tokens for each in calls]
         counts = {
             "inputTokens": sum(each.input for each in tokens),
@@ -184,9 +192,11 @@ class OpencodeMeter(Meter):
             "cachedWriteTokens": sum(each.cache.get("write", 0) for each in tokens),
         }
         last = calls[-1]
-        return Reading(_usage_of_parts(counts), last.finish == "length", last.status)
+        return TurnSummary(
+            _usage_from_parts(counts), last.finish == "length", last.status
+        )
 
-    async def _calls(self) -> list[_OpencodeCall]:
+    async def _read_calls(self) -> list[_OpencodeCall]:
         database = self._task.home / ".local/share/opencode/opencode.db"
         command = [sys.executable, "-I", "-S", "-c", _OPENCODE_SCRIPT]
         command += [str(database), str(self._start_milliseconds)]
@@ -195,12 +205,12 @@ class OpencodeMeter(Meter):
                 asyncio.timeout(_OPENCODE_SECONDS),
                 self._task.spawn(command) as process,
             ):
-                printed = await processes.tail(process.stdout, _OPENCODE_MAX_BYTES)
-                complaint = await processes.tail(process.stderr)
-            return _OPENCODE_CALLS.validate_json(printed)
+                output = await processes.tail(process.stdout, _OPENCODE_MAX_BYTES)
+                problem = await processes.tail(process.stderr)
+            return _OPENCODE_CALLS.validate_json(output)
         except TimeoutError:
-            complaint = "reading it took too long"
+            problem = "reading it took too long"
         except ValidationError as error:
-            complaint = complaint or str(error)
-        logs.record(self._task, "opencode's database gave no usage", complaint)
+            problem = problem or str(error)
+        failures.log(self._task, "opencode's database gave no usage", problem)
         return []

@@ -1,4 +1,4 @@
-"""Becomes the stdio MCP server that a JSON file describes. It runs in the sandbox.
+"""Starts the stdio MCP server that a JSON file describes, in place of itself.
 
 ACP has no field for a server's folder, and some agents expand variables in its arguments,
 which PLUG-15 forbids. So an agent is told only to run this file.

@@ -1,0 +1,1 @@
+"""Opens or resumes an agent's session, and writes the prompt for it."""

@@ -1,0 +1,1 @@
+"""Sends the prompt, and translates what the agent reports until it answers."""

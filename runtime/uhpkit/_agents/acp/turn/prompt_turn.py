@@ -1,0 +1,165 @@
+"""One prompt to an open session, from sending it to the way that it ends."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator
+
+from acp import RequestError, schema
+
+from uhpkit._agents import failures
+from uhpkit._agents.acp.connection import AgentConnection, PermissionRequest, error_text
+from uhpkit._agents.acp.messages import Notification, dig
+from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset
+from uhpkit._agents.acp.session.opening import ReadySession
+from uhpkit._agents.acp.turn.translation import UpdateTranslator
+from uhpkit._agents.acp.usage import TurnSummary, parse_usage
+from uhpkit._harness_api.task import Task, TaskFailed, control_of
+from uhpkit._harness_api.updates import Incomplete, ModelChosen, Update
+from uhpkit._util.redaction import Redactor
+
+_BUDGETS = {"max_tokens": "max_output_tokens", "max_turn_requests": "max_steps"}
+_TRUNCATED = Incomplete("max_output_tokens")
+_TRUNCATION_ERRORS = (
+    "Incomplete response returned, reason: max_output_tokens",  # Codex
+    "'errorKind': 'max_output_tokens'",  # Claude
+)
+# An agent's own words for "whichever I choose".
+_UNNAMED_MODELS = ("", DEFAULT_MODEL, "auto")
+_MAX_MODEL_LENGTH = 200
+
+
+class PromptTurn:
+    """ACP's prompt turn, as the updates of a harness."""
+
+    def __init__(
+        self,
+        connection: AgentConnection,
+        session: ReadySession,
+        task: Task,
+        preset: Preset,
+        redactor: Redactor,
+    ) -> None:
+        self.usage_counter = preset.usage_counter(task, session.state.tokens)
+        self._connection = connection
+        self._session = session
+        self._task = task
+        self._preset = preset
+        self._translator = UpdateTranslator(preset, redactor, task.disabled_tools)
+        self._is_model_known = task.model != DEFAULT_MODEL
+        self._has_streamed_usage = False
+        self._is_stopping = False
+
+    async def updates(self) -> AsyncGenerator[Update, None]:
+        """Send the prompt, and yield the turn's updates. Raises if the turn fails."""
+        for update in self._first_updates():
+            yield update
+        params = {
+            "sessionId": self._session.state.session,
+            "prompt": self._session.prompt,
+        }
+        call = self._connection.call("session/prompt", params)
+        control_of(self._task).ask_to_stop = self._ask_to_stop
+        try:
+            async for message in self._connection.messages_until(call):
+                if isinstance(message, PermissionRequest):
+                    updates = self._answer_request(message)
+                else:
+                    updates = self._translate(message)
+                for update in updates:
+                    yield update
+            error = call.exception()
+            for update in self._translator.finish(has_failed=error is not None):
+                yield update
+            if error and not isinstance(error, RequestError):
+                raise asyncio.CancelledError if self._is_stopping else error
+            answer = None if error else call.result()
+            summary = await self.usage_counter.summarise(answer)
+            for update in self._last_updates(answer, summary):
+                yield update
+        finally:
+            control_of(self._task).ask_to_stop = None
+        if self._is_stopping:  # As any harness learns that its task was stopped.
+            raise asyncio.CancelledError
+        if isinstance(error, RequestError):
+            yield _ending_after_error(error, summary)
+        elif incomplete := self._ending(answer, summary):
+            yield incomplete
+
+    def _ask_to_stop(self) -> None:
+        self._is_stopping = True
+        if self._preset.counts_cancelled_turns:
+            session_id = self._session.state.session
+            self._connection.notify("session/cancel", {"sessionId": session_id})
+        else:  # Given the time, opencode would take further steps.
+            self._connection.kill()
+
+    def _first_updates(self) -> Iterator[Update]:
+        for earlier in self._connection.take_notifications():
+            yield from self._translator.notices(earlier)
+        yield from self._name_model(self._session.model)
+
+    def _answer_request(self, request: PermissionRequest) -> Iterator[Update]:
+        # TASK-10: a step too many stops the task here, with no permission given.
+        yield from self._translator.announce_request(request.params)
+        option = self._translator.choose_option(request.params)
+        self._connection.answer(request, None if self._is_stopping else option)
+
+    def _translate(self, notification: Notification) -> Iterator[Update]:
+        self.usage_counter.observe(notification)
+        update = dig(notification.params, "update")
+        yield from self._name_model(dig(update, "_meta", "_claude/model"))
+        if dig(update, "sessionUpdate") == "token_usage":  # That of one model call.
+            yield from self._name_model(update.get("model"))
+            usage = parse_usage(update.get("usage"))
+            if usage:
+                self._has_streamed_usage = True
+                yield usage
+        yield from self._translator.updates(notification)
+
+    def _last_updates(self, answer: object, summary: TurnSummary) -> Iterator[Update]:
+        by_model = dig(answer, "_meta", "quota", "model_usage")
+        for row in by_model if isinstance(by_model, list) else ():
+            yield from self._name_model(dig(row, "model"))
+        if summary.usage and not self._has_streamed_usage:
+            yield summary.usage
+
+    def _name_model(self, name: object) -> Iterator[Update]:
+        """Report the first model that the agent names as the one that ran (TASK-4)."""
+        if (
+            isinstance(name, str)
+            and name not in _UNNAMED_MODELS
+            and not self._is_model_known
+        ):
+            self._is_model_known = True
+            yield ModelChosen(name=name[:_MAX_MODEL_LENGTH])
+
+    def _ending(self, answer: object, summary: TurnSummary) -> Incomplete | None:
+        """Return why the turn is incomplete, if it is. Raises if it failed."""
+        stop_reason = schema.PromptResponse.model_validate(answer).stop_reason
+        if self._translator.error_text is not None:
+            text = "".join(self._translator.error_text)
+            if _is_truncation(text):
+                return _TRUNCATED
+            failures.log(self._task, "the agent's model failed", text)
+            message = f"The agent's model failed; {failures.SEE_LOG}"
+            raise failures.recognise(text) or TaskFailed(message, code="provider_error")
+        if stop_reason == "refusal":
+            raise TaskFailed("The model refused to go on.", code="provider_error")
+        if stop_reason == "cancelled":
+            raise TaskFailed("The agent gave up its turn.")
+        if stop_reason in _BUDGETS:
+            return Incomplete(_BUDGETS[stop_reason])
+        return _TRUNCATED if summary.is_truncated else None
+
+
+def _ending_after_error(error: RequestError, summary: TurnSummary) -> Incomplete:
+    """Raise the agent's error, unless that only tells of a reply's token limit."""
+    if _is_truncation(error_text(error)):
+        return _TRUNCATED
+    if summary.http_status:
+        message = f"HTTP {summary.http_status} {error}"
+        raise RequestError(error.code, message, error.data)
+    raise error
+
+
+def _is_truncation(text: str) -> bool:
+    return any(each in text for each in _TRUNCATION_ERRORS)
