@@ -2,9 +2,16 @@
 """The table of operations that the client and the server follow."""
 
 from . import _checks, errors, models
-from ._support.api import Api, Body, Json, Operation, Parameter, Reply
+from ._support.api import (
+    ApiDescription,
+    JsonCodec,
+    Operation,
+    RequestBody,
+    RequestParameter,
+    SuccessReply,
+)
 
-API = Api(
+API = ApiDescription(
     versions=("2026-08-11", "2026-09-12", "2026-09-28", "2026-10-04", "2026-10-19"),
     default_version="2026-09-28",
     capabilities={
@@ -89,7 +96,7 @@ GET_DISCOVERY: Operation[models.Discovery] = Operation(
     "GET",
     "/v1/uhp",
     tag="Discovery",
-    replies=(Reply(200, Json(models.Discovery)),),
+    replies=(SuccessReply(200, JsonCodec(models.Discovery)),),
     conformance_class="core",
     public=True,
 )
@@ -99,7 +106,7 @@ LIST_HARNESSES: Operation[models.HarnessList] = Operation(
     "GET",
     "/v1/harnesses",
     tag="Harnesses",
-    replies=(Reply(200, Json(models.HarnessList)),),
+    replies=(SuccessReply(200, JsonCodec(models.HarnessList)),),
     conformance_class="core",
 )
 
@@ -108,8 +115,8 @@ CREATE_HARNESS: Operation[models.Harness] = Operation(
     "POST",
     "/v1/harnesses",
     tag="Harnesses",
-    body=Body(Json(models.HarnessCreate)),
-    replies=(Reply(200, Json(models.Harness)),),
+    body=RequestBody(JsonCodec(models.HarnessCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.Harness)),),
     conformance_class="full",
     capability="harness_management",
     null_is_absent=True,
@@ -121,9 +128,11 @@ GET_HARNESS: Operation[models.Harness] = Operation(
     "/v1/harnesses/{harness_id}",
     tag="Harnesses",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.Harness)),),
+    replies=(SuccessReply(200, JsonCodec(models.Harness)),),
     conformance_class="core",
 )
 
@@ -133,11 +142,13 @@ UPDATE_HARNESS: Operation[models.Harness] = Operation(
     "/v1/harnesses/{harness_id}",
     tag="Harnesses",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
-        Parameter("If-Match", "header", "if_match", _checks.IF_MATCH_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
+        RequestParameter("If-Match", "header", "if_match", _checks.IF_MATCH_PARAMETER),
     ),
-    body=Body(Json(models.HarnessCreate)),
-    replies=(Reply(200, Json(models.Harness)),),
+    body=RequestBody(JsonCodec(models.HarnessCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.Harness)),),
     conformance_class="full",
     capability="harness_management",
     null_is_absent=True,
@@ -149,9 +160,11 @@ DELETE_HARNESS: Operation[models.HarnessDeleted] = Operation(
     "/v1/harnesses/{harness_id}",
     tag="Harnesses",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.HarnessDeleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.HarnessDeleted)),),
     conformance_class="full",
     capability="harness_management",
 )
@@ -162,10 +175,14 @@ GET_SKILL_FILES: Operation[models.FileList] = Operation(
     "/v1/harnesses/{harness_id}/skills/{skill_name}/files",
     tag="Harnesses",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
-        Parameter("skill_name", "path", "skill_name", _checks.SKILL_NAME_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
+        RequestParameter(
+            "skill_name", "path", "skill_name", _checks.SKILL_NAME_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.FileList)),),
+    replies=(SuccessReply(200, JsonCodec(models.FileList)),),
     conformance_class="full",
     capability="harness_management",
 )
@@ -176,10 +193,14 @@ GET_PLUGIN_FILES: Operation[models.FileList] = Operation(
     "/v1/harnesses/{harness_id}/plugins/{plugin_name}/files",
     tag="Plugins",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
-        Parameter("plugin_name", "path", "plugin_name", _checks.PLUGIN_NAME_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
+        RequestParameter(
+            "plugin_name", "path", "plugin_name", _checks.PLUGIN_NAME_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.FileList)),),
+    replies=(SuccessReply(200, JsonCodec(models.FileList)),),
     conformance_class="full",
     capability="plugins",
     since="2026-09-12",
@@ -191,9 +212,11 @@ EXPORT_HARNESS_PLUGIN: Operation[models.Plugin] = Operation(
     "/v1/harnesses/{harness_id}/plugin",
     tag="Plugins",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.Plugin)),),
+    replies=(SuccessReply(200, JsonCodec(models.Plugin)),),
     conformance_class="full",
     capability="plugins",
     since="2026-09-12",
@@ -204,7 +227,7 @@ LIST_ENVIRONMENTS: Operation[models.EnvironmentList] = Operation(
     "GET",
     "/v1/environments",
     tag="Environments",
-    replies=(Reply(200, Json(models.EnvironmentList)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentList)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -215,8 +238,8 @@ CREATE_ENVIRONMENT: Operation[models.Environment] = Operation(
     "POST",
     "/v1/environments",
     tag="Environments",
-    body=Body(Json(models.EnvironmentCreate)),
-    replies=(Reply(200, Json(models.Environment)),),
+    body=RequestBody(JsonCodec(models.EnvironmentCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -228,7 +251,7 @@ LIST_ENVIRONMENT_RUNTIMES: Operation[models.EnvironmentRuntimes] = Operation(
     "GET",
     "/v1/environments/runtimes",
     tag="Environments",
-    replies=(Reply(200, Json(models.EnvironmentRuntimes)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentRuntimes)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -240,12 +263,14 @@ CHECK_ENVIRONMENT_PACKAGE: Operation[models.EnvironmentPackageCheck] = Operation
     "/v1/environments/packages/check",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "manager", "query", "manager", _checks.MANAGER_PARAMETER, required=True
         ),
-        Parameter("spec", "query", "spec", _checks.SPEC_PARAMETER, required=True),
+        RequestParameter(
+            "spec", "query", "spec", _checks.SPEC_PARAMETER, required=True
+        ),
     ),
-    replies=(Reply(200, Json(models.EnvironmentPackageCheck)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentPackageCheck)),),
     conformance_class="full",
     capability="environments",
     optional=True,
@@ -258,11 +283,11 @@ GET_ENVIRONMENT: Operation[models.Environment] = Operation(
     "/v1/environments/{environment_id}",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(Reply(200, Json(models.Environment)),),
+    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -274,12 +299,12 @@ UPDATE_ENVIRONMENT: Operation[models.Environment] = Operation(
     "/v1/environments/{environment_id}",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    body=Body(Json(models.EnvironmentCreate)),
-    replies=(Reply(200, Json(models.Environment)),),
+    body=RequestBody(JsonCodec(models.EnvironmentCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -292,11 +317,11 @@ DELETE_ENVIRONMENT: Operation[models.EnvironmentDeleted] = Operation(
     "/v1/environments/{environment_id}",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(Reply(200, Json(models.EnvironmentDeleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentDeleted)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -308,11 +333,11 @@ LIST_ENVIRONMENT_FILES: Operation[models.EnvironmentFileList] = Operation(
     "/v1/environments/{environment_id}/files",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(Reply(200, Json(models.EnvironmentFileList)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentFileList)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -324,12 +349,12 @@ GET_ENVIRONMENT_FILE: Operation[None] = Operation(
     "/v1/environments/{environment_id}/files/{path}",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        Parameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
+        RequestParameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
     ),
-    replies=(Reply(200, binary="*/*"),),
+    replies=(SuccessReply(200, binary="*/*"),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -341,13 +366,13 @@ PUT_ENVIRONMENT_FILE: Operation[models.EnvironmentFileWritten] = Operation(
     "/v1/environments/{environment_id}/files/{path}",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        Parameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
+        RequestParameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
     ),
-    body=Body(None, binary=True),
-    replies=(Reply(200, Json(models.EnvironmentFileWritten)),),
+    body=RequestBody(None, binary=True),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentFileWritten)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -359,12 +384,12 @@ DELETE_ENVIRONMENT_FILE: Operation[models.EnvironmentFileDeleted] = Operation(
     "/v1/environments/{environment_id}/files/{path}",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        Parameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
+        RequestParameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
     ),
-    replies=(Reply(200, Json(models.EnvironmentFileDeleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentFileDeleted)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -376,12 +401,12 @@ MAKE_ENVIRONMENT_DIRECTORY: Operation[models.EnvironmentDirectory] = Operation(
     "/v1/environments/{environment_id}/directories",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    body=Body(Json(models.EnvironmentDirectoryCreate)),
-    replies=(Reply(200, Json(models.EnvironmentDirectory)),),
+    body=RequestBody(JsonCodec(models.EnvironmentDirectoryCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentDirectory)),),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -394,13 +419,15 @@ IMPORT_ENVIRONMENT: Operation[models.EnvironmentImportResult] = Operation(
     "/v1/environments/{environment_id}/import",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        Parameter("replace", "query", "replace", _checks.REPLACE_PARAMETER, default=0),
+        RequestParameter(
+            "replace", "query", "replace", _checks.REPLACE_PARAMETER, default=0
+        ),
     ),
-    body=Body(Json(models.EnvironmentImport), binary=True),
-    replies=(Reply(200, Json(models.EnvironmentImportResult)),),
+    body=RequestBody(JsonCodec(models.EnvironmentImport), binary=True),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentImportResult)),),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -413,11 +440,11 @@ BUILD_ENVIRONMENT: Operation[models.EnvironmentBuild] = Operation(
     "/v1/environments/{environment_id}/build",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(Reply(200, Json(models.EnvironmentBuild)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentBuild)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -429,12 +456,12 @@ GET_ENVIRONMENT_BUILD: Operation[models.EnvironmentBuild] = Operation(
     "/v1/environments/{environment_id}/builds/{version}",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        Parameter("version", "path", "version", _checks.VERSION_PARAMETER),
+        RequestParameter("version", "path", "version", _checks.VERSION_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.EnvironmentBuild)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentBuild)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -446,11 +473,11 @@ LIST_ENVIRONMENT_VERSIONS: Operation[models.EnvironmentVersionList] = Operation(
     "/v1/environments/{environment_id}/versions",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(Reply(200, Json(models.EnvironmentVersionList)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentVersionList)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -462,12 +489,12 @@ ACTIVATE_ENVIRONMENT_VERSION: Operation[models.Environment] = Operation(
     "/v1/environments/{environment_id}/versions/{version}/activate",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        Parameter("version", "path", "version", _checks.VERSION_PARAMETER),
+        RequestParameter("version", "path", "version", _checks.VERSION_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.Environment)),),
+    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -479,11 +506,11 @@ LIST_ENVIRONMENT_HARNESSES: Operation[models.EnvironmentHarnessList] = Operation
     "/v1/environments/{environment_id}/harnesses",
     tag="Environments",
     parameters=(
-        Parameter(
+        RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(Reply(200, Json(models.EnvironmentHarnessList)),),
+    replies=(SuccessReply(200, JsonCodec(models.EnvironmentHarnessList)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -495,11 +522,11 @@ LIST_MEMORIES: Operation[models.MemoryList] = Operation(
     "/v1/memories",
     tag="Memories",
     parameters=(
-        Parameter("parent", "query", "parent", _checks.PARENT_PARAMETER),
-        Parameter("ancestor", "query", "ancestor", _checks.ANCESTOR_PARAMETER),
-        Parameter("granted", "query", "granted", _checks.GRANTED_PARAMETER),
+        RequestParameter("parent", "query", "parent", _checks.PARENT_PARAMETER),
+        RequestParameter("ancestor", "query", "ancestor", _checks.ANCESTOR_PARAMETER),
+        RequestParameter("granted", "query", "granted", _checks.GRANTED_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -510,8 +537,8 @@ CREATE_MEMORY: Operation[models.Memory] = Operation(
     "POST",
     "/v1/memories",
     tag="Memories",
-    body=Body(Json(models.MemoryCreate)),
-    replies=(Reply(200, Json(models.Memory)),),
+    body=RequestBody(JsonCodec(models.MemoryCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.Memory)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -523,7 +550,7 @@ LIST_MEMORY_PROVIDERS: Operation[models.MemoryProviderList] = Operation(
     "GET",
     "/v1/memories/providers",
     tag="Memories",
-    replies=(Reply(200, Json(models.MemoryProviderList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryProviderList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -534,7 +561,7 @@ LIST_MEMORY_TYPES: Operation[models.MemoryTypeList] = Operation(
     "GET",
     "/v1/memories/types",
     tag="Memories",
-    replies=(Reply(200, Json(models.MemoryTypeList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryTypeList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -546,9 +573,9 @@ GET_MEMORY: Operation[models.Memory] = Operation(
     "/v1/memories/{memory_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.Memory)),),
+    replies=(SuccessReply(200, JsonCodec(models.Memory)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -560,10 +587,10 @@ UPDATE_MEMORY: Operation[models.Memory] = Operation(
     "/v1/memories/{memory_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryUpdate)),
-    replies=(Reply(200, Json(models.Memory)),),
+    body=RequestBody(JsonCodec(models.MemoryUpdate)),
+    replies=(SuccessReply(200, JsonCodec(models.Memory)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -576,9 +603,9 @@ DELETE_MEMORY: Operation[models.MemoryDeleted] = Operation(
     "/v1/memories/{memory_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryDeleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryDeleted)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -590,9 +617,9 @@ LIST_MEMORY_GRANTS: Operation[models.MemoryGrantList] = Operation(
     "/v1/memories/{memory_id}/grants",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryGrantList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryGrantList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -604,10 +631,10 @@ CREATE_MEMORY_GRANT: Operation[models.MemoryGrant] = Operation(
     "/v1/memories/{memory_id}/grants",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryGrantCreate)),
-    replies=(Reply(200, Json(models.MemoryGrant)),),
+    body=RequestBody(JsonCodec(models.MemoryGrantCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryGrant)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -620,10 +647,10 @@ DELETE_MEMORY_GRANT: Operation[models.Deleted] = Operation(
     "/v1/memories/{memory_id}/grants/{grant_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("grant_id", "path", "grant_id", _checks.GRANT_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("grant_id", "path", "grant_id", _checks.GRANT_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.Deleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.Deleted)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -635,12 +662,12 @@ OBSERVE_MEMORY: Operation[models.MemoryRecordList] = Operation(
     "/v1/memories/{memory_id}/observe",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryObserve)),
+    body=RequestBody(JsonCodec(models.MemoryObserve)),
     replies=(
-        Reply(200, Json(models.MemoryRecordList)),
-        Reply(202, Json(models.MemoryRecordList)),
+        SuccessReply(200, JsonCodec(models.MemoryRecordList)),
+        SuccessReply(202, JsonCodec(models.MemoryRecordList)),
     ),
     conformance_class="full",
     capability="memories",
@@ -654,10 +681,10 @@ GET_MEMORY_JOB: Operation[models.MemoryJob] = Operation(
     "/v1/memories/{memory_id}/jobs/{job_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("job_id", "path", "job_id", _checks.JOB_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("job_id", "path", "job_id", _checks.JOB_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryJob)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryJob)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -669,11 +696,11 @@ PRIME_MEMORY: Operation[models.MemoryPrime] = Operation(
     "/v1/memories/{memory_id}/prime",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("budget", "query", "budget", _checks.BUDGET_PARAMETER),
-        Parameter("depth", "query", "depth", _checks.DEPTH_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("budget", "query", "budget", _checks.BUDGET_PARAMETER),
+        RequestParameter("depth", "query", "depth", _checks.DEPTH_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryPrime)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryPrime)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -685,14 +712,14 @@ LIST_MEMORY_RECORDS: Operation[models.MemoryRecordList] = Operation(
     "/v1/memories/{memory_id}/records",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("type", "query", "type", _checks.TYPE_PARAMETER),
-        Parameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
-        Parameter("include", "query", "include", _checks.INCLUDE_PARAMETER),
-        Parameter("limit", "query", "limit", _checks.LIMIT_PARAMETER),
-        Parameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("type", "query", "type", _checks.TYPE_PARAMETER),
+        RequestParameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
+        RequestParameter("include", "query", "include", _checks.INCLUDE_PARAMETER),
+        RequestParameter("limit", "query", "limit", _checks.LIMIT_PARAMETER),
+        RequestParameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryRecordList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecordList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -704,10 +731,10 @@ REMEMBER_RECORD: Operation[models.MemoryRecord] = Operation(
     "/v1/memories/{memory_id}/records",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryRecordCreate)),
-    replies=(Reply(200, Json(models.MemoryRecord)),),
+    body=RequestBody(JsonCodec(models.MemoryRecordCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -720,11 +747,11 @@ GET_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
     "/v1/memories/{memory_id}/records/{record_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
-        Parameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        RequestParameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryRecord)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -736,11 +763,11 @@ REVISE_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
     "/v1/memories/{memory_id}/records/{record_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryRecordRevise)),
-    replies=(Reply(200, Json(models.MemoryRecord)),),
+    body=RequestBody(JsonCodec(models.MemoryRecordRevise)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -753,10 +780,10 @@ FORGET_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
     "/v1/memories/{memory_id}/records/{record_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryRecord)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -768,11 +795,11 @@ GET_MEMORY_RECORD_FILE: Operation[None] = Operation(
     "/v1/memories/{memory_id}/records/{record_id}/content/{index}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
-        Parameter("index", "path", "index", _checks.INDEX_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        RequestParameter("index", "path", "index", _checks.INDEX_PARAMETER),
     ),
-    replies=(Reply(200, binary="application/octet-stream"),),
+    replies=(SuccessReply(200, binary="application/octet-stream"),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -784,10 +811,10 @@ GET_MEMORY_RECORD_HISTORY: Operation[models.MemoryRecordList] = Operation(
     "/v1/memories/{memory_id}/records/{record_id}/history",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryRecordList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecordList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -799,12 +826,12 @@ OPERATE_MEMORY_RECORD: Operation[models.MemoryOperationResult] = Operation(
     "/v1/memories/{memory_id}/records/{record_id}/operations/{name}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
-        Parameter("name", "path", "name", _checks.NAME_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        RequestParameter("name", "path", "name", _checks.NAME_PARAMETER),
     ),
-    body=Body(Json(models.FreeObject)),
-    replies=(Reply(200, Json(models.MemoryOperationResult)),),
+    body=RequestBody(JsonCodec(models.FreeObject)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryOperationResult)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -817,10 +844,10 @@ RECALL_MEMORY: Operation[models.MemoryRecall] = Operation(
     "/v1/memories/{memory_id}/recall",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryRecallRequest)),
-    replies=(Reply(200, Json(models.MemoryRecall)),),
+    body=RequestBody(JsonCodec(models.MemoryRecallRequest)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -833,10 +860,10 @@ GRAPH_MEMORY: Operation[models.MemoryGraph] = Operation(
     "/v1/memories/{memory_id}/graph",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryGraphRequest)),
-    replies=(Reply(200, Json(models.MemoryGraph)),),
+    body=RequestBody(JsonCodec(models.MemoryGraphRequest)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryGraph)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -849,10 +876,10 @@ ERASE_MEMORY_RECORDS: Operation[models.MemoryErasure] = Operation(
     "/v1/memories/{memory_id}/erase",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryErase)),
-    replies=(Reply(200, Json(models.MemoryErasure)),),
+    body=RequestBody(JsonCodec(models.MemoryErase)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryErasure)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -865,9 +892,9 @@ LIST_MEMORY_QUERIES: Operation[models.MemoryQueryList] = Operation(
     "/v1/memories/{memory_id}/queries",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryQueryList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryQueryList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -879,11 +906,11 @@ DEFINE_MEMORY_QUERY: Operation[models.MemoryQuery] = Operation(
     "/v1/memories/{memory_id}/queries/{name}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("name", "path", "name", _checks.NAME_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("name", "path", "name", _checks.NAME_PARAMETER),
     ),
-    body=Body(Json(models.MemoryQuery)),
-    replies=(Reply(200, Json(models.MemoryQuery)),),
+    body=RequestBody(JsonCodec(models.MemoryQuery)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryQuery)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -896,11 +923,11 @@ RUN_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
     "/v1/memories/{memory_id}/queries/{name}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("name", "path", "name", _checks.NAME_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("name", "path", "name", _checks.NAME_PARAMETER),
     ),
-    body=Body(Json(models.MemoryQueryRun)),
-    replies=(Reply(200, Json(models.MemoryRecall)),),
+    body=RequestBody(JsonCodec(models.MemoryQueryRun)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -913,10 +940,10 @@ FREE_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
     "/v1/memories/{memory_id}/query",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryFreeQuery)),
-    replies=(Reply(200, Json(models.MemoryRecall)),),
+    body=RequestBody(JsonCodec(models.MemoryFreeQuery)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -929,9 +956,9 @@ LIST_MEMORY_SNAPSHOTS: Operation[models.MemorySnapshotList] = Operation(
     "/v1/memories/{memory_id}/snapshots",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemorySnapshotList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemorySnapshotList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -943,10 +970,10 @@ CREATE_MEMORY_SNAPSHOT: Operation[models.MemorySnapshot] = Operation(
     "/v1/memories/{memory_id}/snapshots",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemorySnapshotCreate)),
-    replies=(Reply(200, Json(models.MemorySnapshot)),),
+    body=RequestBody(JsonCodec(models.MemorySnapshotCreate)),
+    replies=(SuccessReply(200, JsonCodec(models.MemorySnapshot)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -959,9 +986,9 @@ LIST_MEMORY_CONSOLIDATIONS: Operation[models.MemoryConsolidationList] = Operatio
     "/v1/memories/{memory_id}/consolidations",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryConsolidationList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidationList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -973,10 +1000,10 @@ START_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
     "/v1/memories/{memory_id}/consolidations",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    body=Body(Json(models.MemoryConsolidationStart)),
-    replies=(Reply(200, Json(models.MemoryConsolidation)),),
+    body=RequestBody(JsonCodec(models.MemoryConsolidationStart)),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidation)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -989,10 +1016,10 @@ GET_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
     "/v1/memories/{memory_id}/consolidations/{run_id}",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryConsolidation)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidation)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1004,10 +1031,10 @@ LIST_MEMORY_CONSOLIDATION_CHANGES: Operation[models.MemoryRecordList] = Operatio
     "/v1/memories/{memory_id}/consolidations/{run_id}/changes",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryRecordList)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryRecordList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1019,10 +1046,10 @@ REVERT_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
     "/v1/memories/{memory_id}/consolidations/{run_id}/revert",
     tag="Memories",
     parameters=(
-        Parameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        Parameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
+        RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.MemoryConsolidation)),),
+    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidation)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1034,9 +1061,11 @@ LIST_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
     "/v1/harnesses/{harness_id}/memories",
     tag="Memories",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.HarnessMemories)),),
+    replies=(SuccessReply(200, JsonCodec(models.HarnessMemories)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1048,10 +1077,12 @@ SET_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
     "/v1/harnesses/{harness_id}/memories",
     tag="Memories",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
     ),
-    body=Body(Json(models.HarnessMemorySettings)),
-    replies=(Reply(200, Json(models.HarnessMemories)),),
+    body=RequestBody(JsonCodec(models.HarnessMemorySettings)),
+    replies=(SuccessReply(200, JsonCodec(models.HarnessMemories)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -1063,7 +1094,7 @@ LIST_MODELS: Operation[models.ModelCatalog] = Operation(
     "GET",
     "/v1/models",
     tag="Harnesses",
-    replies=(Reply(200, Json(models.ModelCatalog)),),
+    replies=(SuccessReply(200, JsonCodec(models.ModelCatalog)),),
     conformance_class="core",
 )
 
@@ -1073,9 +1104,11 @@ LIST_HARNESS_MODELS: Operation[models.HarnessModels] = Operation(
     "/v1/harnesses/{harness_id}/models",
     tag="Harnesses",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.HarnessModels)),),
+    replies=(SuccessReply(200, JsonCodec(models.HarnessModels)),),
     conformance_class="core",
 )
 
@@ -1085,18 +1118,22 @@ CREATE_RESPONSE: Operation[models.Response] = Operation(
     "/v1/responses",
     tag="Tasks",
     parameters=(
-        Parameter(
+        RequestParameter(
             "Idempotency-Key",
             "header",
             "idempotency_key",
             _checks.IDEMPOTENCY_KEY_PARAMETER,
         ),
-        Parameter(
+        RequestParameter(
             "Last-Event-ID", "header", "last_event_id", _checks.LAST_EVENT_ID_PARAMETER
         ),
     ),
-    body=Body(Json(models.CreateResponseRequest)),
-    replies=(Reply(200, Json(models.Response), events=Json(models.StreamEvent)),),
+    body=RequestBody(JsonCodec(models.CreateResponseRequest)),
+    replies=(
+        SuccessReply(
+            200, JsonCodec(models.Response), events=JsonCodec(models.StreamEvent)
+        ),
+    ),
     conformance_class="core",
     stream_flag="stream",
     event_id="sequence_number",
@@ -1109,19 +1146,25 @@ GET_RESPONSE: Operation[models.Response] = Operation(
     "/v1/responses/{response_id}",
     tag="Tasks",
     parameters=(
-        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
-        Parameter("stream", "query", "stream", _checks.STREAM_PARAMETER),
-        Parameter(
+        RequestParameter(
+            "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
+        ),
+        RequestParameter("stream", "query", "stream", _checks.STREAM_PARAMETER),
+        RequestParameter(
             "starting_after",
             "query",
             "starting_after",
             _checks.STARTING_AFTER_PARAMETER,
         ),
-        Parameter(
+        RequestParameter(
             "Last-Event-ID", "header", "last_event_id", _checks.LAST_EVENT_ID_PARAMETER
         ),
     ),
-    replies=(Reply(200, Json(models.Response), events=Json(models.StreamEvent)),),
+    replies=(
+        SuccessReply(
+            200, JsonCodec(models.Response), events=JsonCodec(models.StreamEvent)
+        ),
+    ),
     conformance_class="core",
     stream_flag="stream",
     event_id="sequence_number",
@@ -1133,9 +1176,11 @@ DELETE_RESPONSE: Operation[models.ResponseDeleted] = Operation(
     "/v1/responses/{response_id}",
     tag="Tasks",
     parameters=(
-        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
+        RequestParameter(
+            "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.ResponseDeleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.ResponseDeleted)),),
     conformance_class="core",
 )
 
@@ -1145,9 +1190,11 @@ GET_RESPONSE_INPUT_ITEMS: Operation[models.InputItemList] = Operation(
     "/v1/responses/{response_id}/input_items",
     tag="Tasks",
     parameters=(
-        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
+        RequestParameter(
+            "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.InputItemList)),),
+    replies=(SuccessReply(200, JsonCodec(models.InputItemList)),),
     conformance_class="core",
 )
 
@@ -1157,9 +1204,11 @@ CANCEL_RESPONSE: Operation[models.Response] = Operation(
     "/v1/responses/{response_id}/cancel",
     tag="Sessions",
     parameters=(
-        Parameter("response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER),
+        RequestParameter(
+            "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.Response)),),
+    replies=(SuccessReply(200, JsonCodec(models.Response)),),
     conformance_class="core",
     capability="cancellation",
 )
@@ -1170,11 +1219,13 @@ LIST_SESSIONS: Operation[models.SessionList] = Operation(
     "/v1/sessions",
     tag="Sessions",
     parameters=(
-        Parameter("limit", "query", "limit", _checks.LIMIT_PARAMETER_, default=20),
-        Parameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
-        Parameter("harness", "query", "harness", _checks.HARNESS_PARAMETER),
+        RequestParameter(
+            "limit", "query", "limit", _checks.LIMIT_PARAMETER_, default=20
+        ),
+        RequestParameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
+        RequestParameter("harness", "query", "harness", _checks.HARNESS_PARAMETER),
     ),
-    replies=(Reply(200, Json(models.SessionList)),),
+    replies=(SuccessReply(200, JsonCodec(models.SessionList)),),
     conformance_class="extended",
     capability="session_listing",
 )
@@ -1185,9 +1236,11 @@ GET_SESSION: Operation[models.Session] = Operation(
     "/v1/sessions/{session_id}",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.Session)),),
+    replies=(SuccessReply(200, JsonCodec(models.Session)),),
     conformance_class="extended",
     capability="session_listing",
 )
@@ -1198,9 +1251,11 @@ DELETE_SESSION: Operation[models.SessionDeleted] = Operation(
     "/v1/sessions/{session_id}",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.SessionDeleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.SessionDeleted)),),
     conformance_class="full",
 )
 
@@ -1210,9 +1265,11 @@ GET_SESSION_TURNS: Operation[models.TurnList] = Operation(
     "/v1/sessions/{session_id}/turns",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.TurnList)),),
+    replies=(SuccessReply(200, JsonCodec(models.TurnList)),),
     conformance_class="extended",
     capability="session_listing",
 )
@@ -1223,10 +1280,12 @@ SHARE_SESSION: Operation[models.SessionShare] = Operation(
     "/v1/sessions/{session_id}/share",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    body=Body(Json(models.ShareRequest), required=False),
-    replies=(Reply(200, Json(models.SessionShare)),),
+    body=RequestBody(JsonCodec(models.ShareRequest), required=False),
+    replies=(SuccessReply(200, JsonCodec(models.SessionShare)),),
     conformance_class="full",
     capability="session_sharing",
     null_is_absent=True,
@@ -1238,9 +1297,11 @@ GET_SESSION_SHARE: Operation[models.SessionShare] = Operation(
     "/v1/sessions/{session_id}/share",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.SessionShare)),),
+    replies=(SuccessReply(200, JsonCodec(models.SessionShare)),),
     conformance_class="full",
     capability="session_sharing",
 )
@@ -1251,9 +1312,11 @@ REVOKE_SESSION_SHARE: Operation[models.SessionShare] = Operation(
     "/v1/sessions/{session_id}/share",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.SessionShare)),),
+    replies=(SuccessReply(200, JsonCodec(models.SessionShare)),),
     conformance_class="full",
     capability="session_sharing",
 )
@@ -1264,9 +1327,11 @@ CANCEL_SESSION: Operation[models.SessionCancelled] = Operation(
     "/v1/sessions/{session_id}/cancel",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.SessionCancelled)),),
+    replies=(SuccessReply(200, JsonCodec(models.SessionCancelled)),),
     conformance_class="core",
     capability="cancellation",
 )
@@ -1277,12 +1342,12 @@ UPLOAD_FILE: Operation[models.File] = Operation(
     "/v1/files",
     tag="Files",
     parameters=(
-        Parameter("file", "file", "file", required=True),
-        Parameter(
+        RequestParameter("file", "file", "file", required=True),
+        RequestParameter(
             "purpose", "form", "purpose", _checks.PURPOSE_PARAMETER, default="user_data"
         ),
     ),
-    replies=(Reply(200, Json(models.File)),),
+    replies=(SuccessReply(200, JsonCodec(models.File)),),
     conformance_class="extended",
     capability="files_input",
 )
@@ -1293,9 +1358,11 @@ LIST_SESSION_FILES: Operation[models.SessionFileList] = Operation(
     "/v1/sessions/{session_id}/files",
     tag="Files",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.SessionFileList)),),
+    replies=(SuccessReply(200, JsonCodec(models.SessionFileList)),),
     conformance_class="extended",
     capability="files_output",
 )
@@ -1306,9 +1373,11 @@ DOWNLOAD_SESSION_ARCHIVE: Operation[None] = Operation(
     "/v1/sessions/{session_id}/files/archive",
     tag="Files",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, binary="application/zip"),),
+    replies=(SuccessReply(200, binary="application/zip"),),
     conformance_class="extended",
     capability="files_output",
     optional=True,
@@ -1320,12 +1389,12 @@ DOWNLOAD_FILE: Operation[None] = Operation(
     "/v1/containers/{container_id}/files/{file_id}/content",
     tag="Files",
     parameters=(
-        Parameter(
+        RequestParameter(
             "container_id", "path", "container_id", _checks.CONTAINER_ID_PARAMETER
         ),
-        Parameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
+        RequestParameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
     ),
-    replies=(Reply(200, binary="*/*"),),
+    replies=(SuccessReply(200, binary="*/*"),),
     conformance_class="extended",
     capability="files_output",
 )
@@ -1336,12 +1405,12 @@ PREVIEW_FILE: Operation[None] = Operation(
     "/v1/containers/{container_id}/files/{file_id}/pdf",
     tag="Files",
     parameters=(
-        Parameter(
+        RequestParameter(
             "container_id", "path", "container_id", _checks.CONTAINER_ID_PARAMETER
         ),
-        Parameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
+        RequestParameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
     ),
-    replies=(Reply(200, binary="application/pdf"),),
+    replies=(SuccessReply(200, binary="application/pdf"),),
     conformance_class="extended",
     capability="files_output",
     optional=True,
@@ -1353,9 +1422,11 @@ DELETE_TRACE: Operation[models.SessionDeleted] = Operation(
     "/v1/traces/{session_id}",
     tag="Sessions",
     parameters=(
-        Parameter("session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER),
+        RequestParameter(
+            "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, Json(models.SessionDeleted)),),
+    replies=(SuccessReply(200, JsonCodec(models.SessionDeleted)),),
     conformance_class="full",
     optional=True,
 )
@@ -1366,9 +1437,11 @@ FOLLOW_HARNESS_EVENTS: Operation[None] = Operation(
     "/v1/harnesses/{harness_id}/events",
     tag="Tasks",
     parameters=(
-        Parameter("harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER),
+        RequestParameter(
+            "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
+        ),
     ),
-    replies=(Reply(200, events=Json(models.StreamEvent)),),
+    replies=(SuccessReply(200, events=JsonCodec(models.StreamEvent)),),
     conformance_class="core",
     optional=True,
 )
@@ -1378,8 +1451,10 @@ GET_SHARED_SESSION: Operation[models.SharedSession] = Operation(
     "GET",
     "/v1/shares/{share_id}",
     tag="Sessions",
-    parameters=(Parameter("share_id", "path", "share_id", _checks.SHARE_ID_PARAMETER),),
-    replies=(Reply(200, Json(models.SharedSession)),),
+    parameters=(
+        RequestParameter("share_id", "path", "share_id", _checks.SHARE_ID_PARAMETER),
+    ),
+    replies=(SuccessReply(200, JsonCodec(models.SharedSession)),),
     conformance_class="full",
     capability="session_sharing",
     public=True,

@@ -25,7 +25,7 @@ class Capabilities(GuardedModel):
     """Which features work. One that is absent counts as false."""
 
     _rule = Checked(_checks.CAPABILITIES)
-    _since: ClassVar = {
+    __since__: ClassVar = {
         "harness_retirement": "2026-10-19",
         "session_branching": "2026-10-19",
         "harness_idempotency": "2026-10-19",
@@ -184,7 +184,7 @@ class SessionShare(WireModel):
 class TurnItem(GuardedModel):
     """One task of a session, summarised. Its id is the response's."""
 
-    _since: ClassVar = {
+    __since__: ClassVar = {
         "imported": "2026-10-19",
         "created_at": "2026-10-19",
         "completed_at": "2026-10-19",
@@ -790,7 +790,7 @@ class ResponseNotice(WireModel):
 class HarnessDeleted(GuardedModel):
     """Confirms that a harness is gone."""
 
-    _since: ClassVar = {"sessions": "2026-10-19", "restorableUntil": "2026-10-19"}
+    __since__: ClassVar = {"sessions": "2026-10-19", "restorableUntil": "2026-10-19"}
     id: Omittable[str] = None
     deleted: Omittable[bool] = None
     sessions: Omittable[Literal["kept", "retired"]] = None
@@ -908,7 +908,7 @@ class Backend(WireModel):
 class RequestMetadata(GuardedModel):
     """Selects the harness, and carries the caller's own keys."""
 
-    _since: ClassVar = {"environment": "2026-09-28"}
+    __since__: ClassVar = {"environment": "2026-09-28"}
     harness_id: Omittable[str] = None
     environment: Omittable[str] = None
 
@@ -923,7 +923,7 @@ class IncompleteDetails(WireModel):
 class ResponseMetadata(GuardedModel):
     """The session, and how the request was treated."""
 
-    _since: ClassVar = {
+    __since__: ClassVar = {
         "branched_from": "2026-10-19",
         "environment": "2026-09-28",
         "voided_input_requests": "2026-10-19",
@@ -1116,7 +1116,7 @@ class MemoryNodeOrigin(WireModel):
 class Discovery(GuardedModel):
     """What a server speaks and can do."""
 
-    _since: ClassVar = {"plugin_schemas": "2026-09-12"}
+    __since__: ClassVar = {"plugin_schemas": "2026-09-12"}
     object: Literal["uhp.discovery"] = FIXED
     protocol: Literal["uhp"] = FIXED
     versions: Annotated[list[str], Field(min_length=1)]
@@ -1250,7 +1250,7 @@ class EnvironmentImport(WireModel):
 class Session(GuardedModel):
     """A chain of tasks with one conversation and one workspace."""
 
-    _since: ClassVar = {"branched_from": "2026-10-19", "environment": "2026-09-28"}
+    __since__: ClassVar = {"branched_from": "2026-10-19", "environment": "2026-09-28"}
     id: str
     object: Omittable[Literal["session"]] = None
     harness_id: Omittable[str] = None
@@ -1505,7 +1505,7 @@ class Plugin(GuardedModel):
 class HarnessCreate(GuardedModel):
     """A harness's configuration, as it is written."""
 
-    _since: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
+    __since__: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
     name: Omittable[str] = None
     base: str
     default_model: Omittable[str] = None
@@ -1522,7 +1522,7 @@ class HarnessCreate(GuardedModel):
 class OutputItem(GuardedModel):
     """An item of any type with every field optional; see `AnyOutputItem`."""
 
-    _since: ClassVar = {
+    __since__: ClassVar = {
         "kind": "2026-10-19",
         "prompt": "2026-10-19",
         "options": "2026-10-19",
@@ -1653,7 +1653,7 @@ class MemoryNode(WireModel):
 class Harness(GuardedModel):
     """A base with its configuration, as it is read."""
 
-    _since: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
+    __since__: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
     id: Annotated[str, Field(pattern="^chrn_")]
     object: Omittable[Literal["harness"]] = None
     name: str
@@ -1675,7 +1675,7 @@ class Harness(GuardedModel):
 class CreateResponseRequest(GuardedModel):
     """A task to run."""
 
-    _since: ClassVar = {"branch": "2026-10-19"}
+    __since__: ClassVar = {"branch": "2026-10-19"}
     input: str | list[InputItem]
     model: Omittable[str] = None
     metadata: Omittable[RequestMetadata] = None

@@ -110,7 +110,14 @@ def api_files(described: ir.Api) -> dict[str, str]:
         api=described,
         fixed=api.FIXED_ERRORS,
     )
-    descriptions = ("Api", "Body", "Json", "Operation", "Parameter", "Reply")
+    descriptions = (
+        "ApiDescription",
+        "JsonCodec",
+        "Operation",
+        "RequestBody",
+        "RequestParameter",
+        "SuccessReply",
+    )
     package["_operations.py"] = _module(
         "operations",
         "The table of operations that the client and the server follow.",

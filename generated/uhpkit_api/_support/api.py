@@ -34,7 +34,7 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Json:
+class JsonCodec:
     """Reads and writes the JSON of one type."""
 
     hint: Any
@@ -49,49 +49,57 @@ class Json:
         return hasattr(self.hint, "model_fields")
 
     def load(self, data: object, version: str | None = None) -> Any:
-        """Under `version`, a later field with a value of another type is an unknown one."""
+        """Validate parsed JSON, and return it as this type.
+
+        A field that came after `version` is kept as an unknown one if its value does not fit.
+        """
         context = {"version": version} if version else None
         value = self._adapter.validator.validate_python(data, context=context)
         return value if self._is_model else value.root
 
     def dump(self, value: object) -> bytes:
+        """Validate a model or plain data, and return its JSON text."""
         # Models pass through validation untouched; plain data is checked by it.
         checked = self._adapter.validator.validate_python(value)
         return self._adapter.serializer.to_json(checked)
 
 
 @dataclass(frozen=True)
-class Parameter:
+class RequestParameter:
     """A value sent in the path, the query, a header or a multipart form."""
 
     name: str
     location: Literal["path", "query", "header", "form", "file"]
     argument: str
+    """Its name in Python."""
     rule: Rule = anything
     required: bool = False
     default: object = None
     many: Literal["repeated", "comma"] | None = None
+    """How a list is sent, if the value is one."""
     slashes: bool = False
+    """Whether a value in the path may span several segments."""
 
 
 @dataclass(frozen=True)
-class Body:
+class RequestBody:
     """The forms that a request body may take."""
 
-    json: Json | None = None
+    json: JsonCodec | None = None
     json_media_type: str = "application/json"
     binary: bool = False
     required: bool = True
 
 
 @dataclass(frozen=True)
-class Reply:
+class SuccessReply:
     """The forms that one successful answer may take."""
 
     status: int
-    json: Json | None = None
-    events: Json | None = None
+    json: JsonCodec | None = None
+    events: JsonCodec | None = None
     binary: str | None = None
+    """The media type of a download."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +110,9 @@ class Operation(Generic[Result_co]):
     method: str
     path: str
     tag: str
-    replies: tuple[Reply, ...] = field(repr=False)
-    parameters: tuple[Parameter, ...] = field(default=(), repr=False)
-    body: Body | None = field(default=None, repr=False)
+    replies: tuple[SuccessReply, ...] = field(repr=False)
+    parameters: tuple[RequestParameter, ...] = field(default=(), repr=False)
+    body: RequestBody | None = field(default=None, repr=False)
     public: bool = False
     since: str | None = None
     """The version that introduced it, unless every version has it."""
@@ -119,18 +127,24 @@ class Operation(Generic[Result_co]):
     null_is_absent: bool = False
     """Whether a server reads null in the body as absent, where the schema has no null."""
 
+    def exists_in(self, version: str) -> bool:
+        """Whether a version of the protocol has this operation."""
+        return self.since is None or self.since <= version
+
     @cached_property
     def placeholders(self) -> list[str]:
+        """The names of the path's parameters, in order."""
         return PLACEHOLDER.findall(self.path)
 
     @cached_property
-    def events(self) -> Json | None:
+    def events(self) -> JsonCodec | None:
+        """The type of its events, if it can answer with a stream."""
         return next((reply.events for reply in self.replies if reply.events), None)
 
 
 @dataclass(frozen=True)
-class Api:
-    """What a document says about itself as a whole."""
+class ApiDescription:
+    """An API's versions, capabilities, conformance classes and error codes."""
 
     versions: tuple[str, ...]
     default_version: str

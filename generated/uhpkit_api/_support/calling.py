@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import httpx2
 
 from . import disposition, exchange
-from .api import Api, Operation, Upload
-from .failures import ArgumentError, ProtocolError, TransportError
+from .api import ApiDescription, Operation, Upload
+from .failures import ArgumentError
 
 T = TypeVar("T")
 Http = TypeVar("Http", httpx2.Client, httpx2.AsyncClient)
@@ -25,7 +25,7 @@ _EVENT_BYTES = 256 * 1024 * 1024
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
 
 
-class _Incoming:
+class _ByteStreamBase:
     def __init__(self, response: httpx2.Response) -> None:
         self._response = response
         self.media_type: str | None = response.headers.get("content-type")
@@ -34,7 +34,7 @@ class _Incoming:
         """As the server gave it, so not yet safe to use as a path."""
 
 
-class ByteStream(_Incoming):
+class ByteStream(_ByteStreamBase):
     """A download: iterate over its chunks, or read it whole."""
 
     def __iter__(self) -> Iterator[bytes]:
@@ -42,10 +42,11 @@ class ByteStream(_Incoming):
             yield from self._response.iter_bytes()
 
     def read(self) -> bytes:
+        """Read what is left of the download."""
         return b"".join(self)
 
 
-class AsyncByteStream(_Incoming):
+class AsyncByteStream(_ByteStreamBase):
     """A download: iterate over its chunks, or read it whole."""
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -54,6 +55,7 @@ class AsyncByteStream(_Incoming):
                 yield chunk
 
     async def read(self) -> bytes:
+        """Read what is left of the download."""
         return b"".join([chunk async for chunk in self])
 
 
@@ -62,60 +64,47 @@ def _event_source(response: httpx2.Response) -> httpx2.EventSource:
     return httpx2.EventSource(response, max_event_size=_EVENT_BYTES)
 
 
-def _decode_event(
-    operation: Operation[Any], data: str, version: str | None
-) -> Iterator[Any]:
-    # Servers that imitate OpenAI end with a marker that is no event.
-    if operation.events and data not in ("", "[DONE]"):
-        yield exchange.decode_json(operation, operation.events, data, version)
-
-
-def _decode_result(operation: Operation[Any], response: httpx2.Response) -> Any:
-    try:
-        return exchange.decode_result(operation, response)
-    except ProtocolError as error:
-        # Where closing the connection ends a body, only its JSON can show a cut.
-        is_framed = {"content-length", "transfer-encoding"} & response.headers.keys()
-        if not is_framed and str(error.__cause__).startswith("EOF while parsing"):
-            raise TransportError(f"The answer to {operation.id} broke off") from error
-        raise
-
-
-def result_of(operation: Operation[Any], response: httpx2.Response) -> Any:
+def result_of(operation: Operation[T], response: httpx2.Response) -> T:
+    """Read a successful answer whole, and return its typed result."""
     with exchange.translated_errors():
         response.read()
-    return _decode_result(operation, response)
+    return exchange.decode_result(operation, response)
 
 
-async def async_result_of(operation: Operation[Any], response: httpx2.Response) -> Any:
+async def async_result_of(operation: Operation[T], response: httpx2.Response) -> T:
+    """Read a successful answer whole, and return its typed result."""
     with exchange.translated_errors():
         await response.aread()
-    return _decode_result(operation, response)
+    return exchange.decode_result(operation, response)
 
 
 def events_of(
     operation: Operation[Any], response: httpx2.Response
 ) -> Generator[Any, None, None]:
+    """Yield the typed events of a streamed answer as they arrive."""
     version = response.headers.get("uhp-version")
     with exchange.translated_errors():
         for message in _event_source(response):
-            yield from _decode_event(operation, message.data, version)
+            yield from exchange.decode_event(operation, message.data, version)
             del message  # It and the next may each hold the whole output.
 
 
 async def async_events_of(
     operation: Operation[Any], response: httpx2.Response
 ) -> AsyncGenerator[Any, None]:
+    """Yield the typed events of a streamed answer as they arrive."""
     version = response.headers.get("uhp-version")
     with exchange.translated_errors():
         async for message in _event_source(response):
-            for event in _decode_event(operation, message.data, version):
+            for event in exchange.decode_event(operation, message.data, version):
                 yield event
             del message
 
 
-class _Connection(Generic[Http]):
-    _api: ClassVar[Api]
+class ClientCore(Generic[Http]):
+    """What both clients share: the address, the headers and the HTTP client."""
+
+    _api: ClassVar[ApiDescription]
     _http_class: type[Http]
 
     def __init__(
@@ -127,8 +116,9 @@ class _Connection(Generic[Http]):
         timeout: float | None = None,
         http_client: Http | None = None,
     ) -> None:
-        """`timeout` bounds each wait for bytes. By default only connecting is bounded.
+        """Make a client of the server at `base_url`.
 
+        `timeout` bounds each wait for bytes. By default only connecting is bounded.
         An `http_client` that you pass keeps its own timeout and its own cap on
         connections, and is yours to close.
         """
@@ -160,19 +150,17 @@ class _Connection(Generic[Http]):
         outgoing = exchange.encode(operation, arguments, stream=stream)
         headers = self._headers | outgoing.headers
         exchange.check_headers(headers)
-        content = outgoing.content
+        content: Any = outgoing.content
+        if isinstance(content, Upload):
+            content = iter(partial(content.file.read, _CHUNK_BYTES), b"")
         return self._open().build_request(
             outgoing.method,
             self._base_url + outgoing.path,
             params=outgoing.query or None,
             headers=headers,
             files=outgoing.parts or None,
-            content=_chunks(content) if isinstance(content, Upload) else content,
+            content=content,
         )
-
-
-def _chunks(upload: Upload) -> Iterator[bytes]:
-    return iter(partial(upload.file.read, _CHUNK_BYTES), b"")
 
 
 def _has_files(operation: Operation[Any], arguments: dict[str, Any]) -> bool:
@@ -192,10 +180,13 @@ class _ReadInThreads(httpx2.AsyncByteStream):
             yield chunk
 
 
-class BaseClient(_Connection[httpx2.Client]):
+class BaseClient(ClientCore[httpx2.Client]):
+    """Sends the requests of the generated `Client`."""
+
     _http_class = httpx2.Client
 
     def close(self) -> None:
+        """Close the connections, unless the HTTP client is the caller's."""
         if self._owns_http:
             self._open().close()
 
@@ -223,8 +214,7 @@ class BaseClient(_Connection[httpx2.Client]):
 
     def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
         with self._send(operation, arguments) as response:
-            result: T = result_of(operation, response)
-        return result
+            return result_of(operation, response)
 
     @contextmanager
     def _download(
@@ -241,10 +231,13 @@ class BaseClient(_Connection[httpx2.Client]):
             yield events_of(operation, response)
 
 
-class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
+class AsyncBaseClient(ClientCore[httpx2.AsyncClient]):
+    """Sends the requests of the generated `AsyncClient`."""
+
     _http_class = httpx2.AsyncClient
 
     async def aclose(self) -> None:
+        """Close the connections, unless the HTTP client is the caller's."""
         if self._owns_http:
             http = await self._opened()
             await http.aclose()
@@ -283,8 +276,7 @@ class AsyncBaseClient(_Connection[httpx2.AsyncClient]):
 
     async def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
         async with self._send(operation, arguments) as response:
-            result: T = await async_result_of(operation, response)
-        return result
+            return await async_result_of(operation, response)
 
     @asynccontextmanager
     async def _download(

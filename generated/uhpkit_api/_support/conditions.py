@@ -2,84 +2,77 @@
 """Conditional requests and byte ranges (RFC 9110, sections 13 and 14)."""
 
 import re
-from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
-from typing import Self
 
-from .decoding import Incoming
+from starlette.requests import Request
+
 from .failures import APIError, InvalidRequestError
 
 # The digits are bounded, since Python refuses to convert thousands of them.
 _RANGE = re.compile(r"([0-9]{1,40})-([0-9]{0,40})|-([0-9]{1,40})")
 
 
-@dataclass(frozen=True, slots=True)
 class Conditions:
-    """The headers that make a request depend on the present state of its target."""
+    """Judges a request's conditional headers against the present state of its target."""
 
-    if_match: str | None = None
-    if_none_match: str | None = None
-    if_modified_since: str | None = None
-    if_unmodified_since: str | None = None
-    if_range: str | None = None
-    ranges: str | None = None
+    def __init__(
+        self, request: Request, etag: str | None, modified_at: int | None = None
+    ) -> None:
+        self._request = request
+        self._etag = etag
+        self._strong_etag = None if etag is None or etag.startswith("W/") else etag
+        self._modified_at = modified_at
 
-    @classmethod
-    def of(cls, request: Incoming) -> Self:
-        def header(name: str) -> str | None:
-            lines = request.every(name)
-            return ", ".join(lines) if lines else None
+    def _header(self, name: str) -> str | None:
+        lines = self._request.headers.getlist(name)
+        return ", ".join(lines) if lines else None
 
-        return cls(
-            if_match=header("if-match"),
-            if_none_match=header("if-none-match"),
-            if_modified_since=header("if-modified-since"),
-            if_unmodified_since=header("if-unmodified-since"),
-            if_range=header("if-range"),
-            ranges=header("range") if request.method == "GET" else None,
-        )
-
-    def check_write(self, etag: str | None) -> None:
-        """Refuse a change to a target with this ETag. None means that it is absent."""
-        if etag is None:
-            if self.if_match is not None:
+    def check_write(self) -> None:
+        """Refuse a change whose conditions fail. A target with no ETag is absent."""
+        if self._etag is None:
+            if self._header("if-match") is not None:
                 raise _failed("If-Match")
             return
-        self.check_read(etag, None)
-        if self.is_current(etag, None):
+        self.check_read()
+        if self.is_current():
             raise _failed("If-None-Match")
 
-    def check_read(self, etag: str | None, modified_at: int | None) -> None:
+    def check_read(self) -> None:
         """Refuse a read that was meant for another state of its target."""
-        if self.if_match is not None:
-            tags = _tags(self.if_match)
-            if "*" not in tags and not (_is_strong(etag) and etag in tags):
+        if_match = self._header("if-match")
+        if if_match is not None:
+            if _tags(if_match).isdisjoint(["*", self._strong_etag]):
                 raise _failed("If-Match")
-            return
-        since = _seconds(self.if_unmodified_since)
-        if since is not None and modified_at is not None and modified_at > since:
+        elif self._was_modified_since("if-unmodified-since"):
             raise _failed("If-Unmodified-Since")
 
-    def is_current(self, etag: str | None, modified_at: int | None) -> bool:
+    def is_current(self) -> bool:
         """Whether the caller says that it has this state already."""
-        if self.if_none_match is not None:
-            tags = {each.removeprefix("W/") for each in _tags(self.if_none_match)}
-            return "*" in tags or (etag is not None and etag.removeprefix("W/") in tags)
-        since = _seconds(self.if_modified_since)
-        return since is not None and modified_at is not None and modified_at <= since
+        if_none_match = self._header("if-none-match")
+        if if_none_match is None:
+            return self._was_modified_since("if-modified-since") is False
+        tags = {each.removeprefix("W/") for each in _tags(if_none_match)}
+        etag = self._etag
+        return "*" in tags or (etag is not None and etag.removeprefix("W/") in tags)
 
-    def wanted_bytes(
-        self, size: int, etag: str | None, modified_at: int | None
-    ) -> range | None:
-        """The part to send, which is empty if it lies past the end. None means all."""
-        if self.ranges is None:
+    def _was_modified_since(self, header: str) -> bool | None:
+        """Compare with the time in a header, or give None if either time is unknown."""
+        since = _seconds(self._header(header))
+        if since is None or self._modified_at is None:
             return None
-        if self.if_range is not None:
-            is_same_tag = _is_strong(etag) and self.if_range == etag
-            since = _seconds(self.if_range)
-            if not (is_same_tag or (since is not None and since == modified_at)):
+        return self._modified_at > since
+
+    def wanted_bytes(self, size: int) -> range | None:
+        """The part to send, which is empty if it lies past the end. None means all."""
+        ranges = self._header("range")
+        if ranges is None or self._request.method != "GET":
+            return None
+        if_range = self._header("if-range")
+        if if_range is not None and if_range != self._strong_etag:
+            since = _seconds(if_range)
+            if since is None or since != self._modified_at:
                 return None
-        return _part(self.ranges, size)
+        return _parse_range(ranges, size)
 
 
 def _failed(header: str) -> APIError:
@@ -91,13 +84,9 @@ def _failed(header: str) -> APIError:
     )
 
 
-def _tags(header: str) -> list[str]:
+def _tags(header: str) -> set[str]:
     # A tag may hold a comma.
-    return re.findall(r'(?:W/)?"[^"]*"|[^\s,]+', header)
-
-
-def _is_strong(etag: str | None) -> bool:
-    return etag is not None and not etag.startswith("W/")
+    return set(re.findall(r'(?:W/)?"[^"]*"|[^\s,]+', header))
 
 
 def _seconds(header: str | None) -> int | None:
@@ -109,8 +98,11 @@ def _seconds(header: str | None) -> int | None:
         return None
 
 
-def _part(header: str, size: int) -> range | None:
-    """A server may ignore Range, as we do if it is malformed or asks for several parts."""
+def _parse_range(header: str, size: int) -> range | None:
+    """The bytes that a Range header asks for.
+
+    A server may ignore Range, as we do if it is malformed or asks for several parts.
+    """
     unit, _, listed = header.partition("=")
     specs = [each.strip() for each in listed.split(",") if each.strip()]
     if unit.lower() != "bytes" or not specs:

@@ -8,14 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
 import httpx2
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
-from .api import PLACEHOLDER, Api, Json, Operation, Parameter, Upload
+from .api import ApiDescription, JsonCodec, Operation, RequestParameter, Upload
 from .failures import (
     BY_TYPE,
     APIError,
@@ -25,11 +25,13 @@ from .failures import (
     for_status,
 )
 
+T = TypeVar("T")
+
 _ERROR_BYTES = 1024 * 1024
 
 
 @dataclass
-class Outgoing:
+class OutgoingRequest:
     """A request, ready to be given to an HTTP client."""
 
     method: str
@@ -39,67 +41,75 @@ class Outgoing:
     parts: list[tuple[str, Any]] = field(default_factory=list)
     content: bytes | Upload | None = None
 
+    def add_parameter(self, parameter: RequestParameter, value: Any) -> None:
+        """Put a parameter's value where it belongs."""
+        name = parameter.name
+        values = value if parameter.many else [value]
+        if parameter.location == "file":
+            self.parts += [(name, _file_part(each)) for each in values]
+            return
+        texts = [_text(each) for each in values]
+        match parameter.location:
+            case "path":
+                escaped = ",".join(_escape_in_path(parameter, each) for each in texts)
+                self.path = self.path.replace(f"{{{name}}}", escaped)
+            case "header":
+                self.headers[name] = ",".join(texts)
+            case "query" if texts and parameter.many == "comma":
+                self.query.append((name, ",".join(texts)))
+            case "query":
+                self.query += [(name, text) for text in texts]
+            case "form":
+                self.parts += [(name, (None, text)) for text in texts]
+
 
 def encode(
     operation: Operation[Any], arguments: Mapping[str, Any], *, stream: bool
-) -> Outgoing:
-    outgoing = Outgoing(operation.method, operation.path)
-    in_path: dict[str, str] = {}
+) -> OutgoingRequest:
+    """Build the request for a client method's arguments. `stream` asks for events."""
+    request = OutgoingRequest(operation.method, operation.path)
     for parameter in operation.parameters:
-        is_flag = parameter.name == operation.stream_flag
-        value: Any = (stream or None) if is_flag else arguments[parameter.argument]
-        if value is None:
-            if parameter.required or parameter.location == "path":
-                raise ArgumentError(f"{parameter.argument} is required")
-            continue
-        values = value if parameter.many else [value]
-        match parameter.location:
-            case "path":
-                in_path[parameter.name] = ",".join(
-                    _segments(parameter, _text(each)) for each in values
-                )
-            case "header":
-                outgoing.headers[parameter.name] = ",".join(map(_text, values))
-            case "query":
-                texts = [_text(each) for each in values]
-                if texts and parameter.many == "comma":
-                    texts = [",".join(texts)]
-                outgoing.query += [(parameter.name, text) for text in texts]
-            case "form":
-                outgoing.parts += [(parameter.name, (None, _text(v))) for v in values]
-            case "file":
-                outgoing.parts += [(parameter.name, _part(each)) for each in values]
-    outgoing.path = PLACEHOLDER.sub(lambda found: in_path[found[1]], operation.path)
+        if parameter.name == operation.stream_flag:
+            value = True if stream else None
+        else:
+            value = arguments[parameter.argument]
+        if value is not None:
+            request.add_parameter(parameter, value)
+        elif parameter.required or parameter.location == "path":
+            raise ArgumentError(f"{parameter.argument} is required")
     if stream:
-        outgoing.headers["Accept"] = "text/event-stream"
+        request.headers["Accept"] = "text/event-stream"
     body = arguments.get("body")
     if isinstance(body, Upload):
-        outgoing.content = body
-        outgoing.headers["Content-Type"] = body.media_type
+        request.content = body
+        request.headers["Content-Type"] = body.media_type
     elif operation.body and operation.body.json:
         if body is not None or operation.body.required:
             flag = operation.stream_flag
-            outgoing.content = _json_body(operation.body.json, body, flag, stream)
-            outgoing.headers["Content-Type"] = operation.body.json_media_type
+            request.content = _json_body(operation.body.json, body, flag, stream)
+            request.headers["Content-Type"] = operation.body.json_media_type
     elif body is not None:
         raise ArgumentError("body must be an Upload")
-    return outgoing
+    return request
 
 
-def _part(upload: Upload) -> tuple[str, object, str]:
+def _file_part(upload: Upload) -> tuple[str, object, str]:
     # The library would declare a pipe's size, which is zero. With none, it sends chunks.
     file = upload.file
     source = file if file.seekable() else SimpleNamespace(read=file.read)
     return upload.filename, source, upload.media_type
 
 
-def _json_body(json: Json, body: object, flag: str | None, stream: bool) -> bytes:
+def _json_body(codec: JsonCodec, body: object, flag: str | None, stream: bool) -> bytes:
+    """The JSON text of a body, in which the key `flag` agrees with `stream`."""
     try:
-        content = json.dump(body)
+        content = codec.dump(body)
     except ValueError as error:
         raise ArgumentError(f"body is not valid: {error}") from error
-    if flag and (data := from_json(content)).get(flag, False) != stream:
-        return to_json({**data, flag: stream})
+    if flag:
+        data = from_json(content)
+        if data.get(flag, False) != stream:
+            return to_json({**data, flag: stream})
     return content
 
 
@@ -107,7 +117,7 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else to_json(value).decode()
 
 
-def _segments(parameter: Parameter, text: str) -> str:
+def _escape_in_path(parameter: RequestParameter, text: str) -> str:
     if not text:
         raise ArgumentError(f"{parameter.argument} must not be empty")
     segments = text.split("/") if parameter.slashes else [text]
@@ -119,6 +129,7 @@ def _segments(parameter: Parameter, text: str) -> str:
 
 
 def check_headers(headers: Mapping[str, str]) -> None:
+    """Refuse a header value that HTTP cannot carry as it is."""
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable() and value == value.strip()):
             raise ArgumentError(
@@ -126,18 +137,36 @@ def check_headers(headers: Mapping[str, str]) -> None:
             )
 
 
-def decode_result(operation: Operation[Any], response: httpx2.Response) -> Any:
+def decode_result(operation: Operation[T], response: httpx2.Response) -> T:
+    """The typed result in a successful answer that has been read."""
     replies = [r for r in operation.replies if r.status == response.status_code]
-    json = (replies or operation.replies)[0].json
+    codec = (replies or operation.replies)[0].json
     version = response.headers.get("uhp-version")
-    return decode_json(operation, json, response.content, version) if json else None
+    try:
+        result = _decode(operation, codec, response.content, version) if codec else None
+    except ProtocolError as error:
+        # Where closing the connection ends a body, only its JSON can show a cut.
+        is_framed = {"content-length", "transfer-encoding"} & response.headers.keys()
+        if not is_framed and str(error.__cause__).startswith("EOF while parsing"):
+            raise TransportError(f"The answer to {operation.id} broke off") from error
+        raise
+    return cast(T, result)
 
 
-def decode_json(
-    operation: Operation[Any], json: Json, text: str | bytes, version: str | None
+def decode_event(
+    operation: Operation[Any], data: str, version: str | None
+) -> Iterator[Any]:
+    """Yield the typed event in the data of a server-sent event, if it holds one."""
+    # Servers that imitate OpenAI end with a marker that is no event.
+    if operation.events and data not in ("", "[DONE]"):
+        yield _decode(operation, operation.events, data, version)
+
+
+def _decode(
+    operation: Operation[Any], codec: JsonCodec, text: str | bytes, version: str | None
 ) -> Any:
     try:
-        return json.load(from_json(text, allow_inf_nan=False), version)
+        return codec.load(from_json(text, allow_inf_nan=False), version)
     except ValidationError as error:
         detail = error.errors()[0]
         problem = f"{'.'.join(map(str, detail['loc']))!r}: {detail['msg']}"
@@ -147,18 +176,18 @@ def decode_json(
         raise ProtocolError(f"The answer to {operation.id} is not JSON") from error
 
 
-def decode_error(api: Api, response: httpx2.Response) -> APIError:
+def decode_error(api: ApiDescription, response: httpx2.Response) -> APIError:
     """The typed error for an answer: by its code, else its type, else its status."""
     fields: dict[str, Any] = {}
     with suppress(ValueError, TypeError, LookupError):
         fields = {**from_json(response.content[:_ERROR_BYTES])["error"]}
     texts = {key: value for key, value in fields.items() if isinstance(value, str)}
-    kind = (
+    error_class = (
         api.errors.get(texts.get("code", ""))
         or BY_TYPE.get(texts.get("type", ""))
         or for_status(response.status_code)
     )
-    error = kind(
+    error = error_class(
         texts.get("message") or f"The server answered {response.reason_phrase!r}.",
         code=texts.get("code") or f"http_{response.status_code}",
         status=response.status_code,
@@ -179,6 +208,7 @@ def _seconds_until(moment: str) -> float:
 
 @contextmanager
 def translated_errors() -> Iterator[None]:
+    """Raise the HTTP library's errors as this package's own."""
     try:
         yield
     except httpx2.SSEError as error:

@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from starlette.types import Scope
@@ -32,46 +32,59 @@ def _expression(operation: Operation[Any]) -> re.Pattern[str]:
     slashes = {each.name for each in operation.parameters if each.slashes}
     pieces = PLACEHOLDER.split(operation.path)
     for index, piece in enumerate(pieces):
-        if index % 2:
+        if index % 2 == 1:  # `split` puts the placeholders' names at odd indexes.
             pieces[index] = "(.+)" if piece in slashes else "([^/]+)"
         else:
             pieces[index] = re.escape(unquote(piece).replace("%", "%25"))
     return re.compile("".join(pieces), re.DOTALL)
 
 
-def _specificity(operation: Operation[Any]) -> list[int]:
-    slashes = {f"{{{each.name}}}" for each in operation.parameters if each.slashes}
-    return [
-        ("{" in segment) + bool(PLACEHOLDER.fullmatch(segment)) + (segment in slashes)
-        for segment in operation.path.split("/")
-    ]
-
-
 def _precedence(operation: Operation[Any]) -> tuple[list[int], int, str]:
-    """Of two paths alike, the one with more literal text wins, in any document order."""
-    pattern = PLACEHOLDER.sub("{}", operation.path)
-    return _specificity(operation), -len(pattern), pattern
+    """A key that sorts specific paths before general ones, in any document order."""
+    spanning = {f"{{{each.name}}}" for each in operation.parameters if each.slashes}
+
+    def generality(segment: str) -> int:
+        if PLACEHOLDER.fullmatch(segment):
+            return 3 if segment in spanning else 2
+        return 1 if "{" in segment else 0
+
+    segments = [generality(each) for each in operation.path.split("/")]
+    # Of two paths alike, the one with more literal text wins.
+    template = PLACEHOLDER.sub("{}", operation.path)
+    return segments, -len(template), template
 
 
-class Routes:
-    """A routing table in which a literal segment wins over a templated one."""
+class PathMatch(NamedTuple):
+    """The operations at a path, by method, and the values of its placeholders."""
 
-    def __init__(self, operations: Iterable[Operation[Any]]) -> None:
-        self._methods: dict[re.Pattern[str], dict[str, Operation[Any]]] = {}
-        self._literal: dict[str, dict[str, Operation[Any]]] = {}
-        for operation in sorted(operations, key=_precedence):
-            methods = self._methods.setdefault(_expression(operation), {})
-            methods[operation.method] = operation
+    operations: dict[str, Operation[Any]]
+    values: list[str]
+
+
+class RouteTable:
+    """Finds operations by path. A literal segment wins over a templated one."""
+
+    def __init__(self) -> None:
+        self._operations: dict[re.Pattern[str], dict[str, Operation[Any]]] = {}
+        self._precedence: dict[re.Pattern[str], tuple[list[int], int, str]] = {}
+        self._order: list[re.Pattern[str]] = []
+
+    def add(self, operations: Iterable[Operation[Any]]) -> None:
+        """Route to these operations too."""
+        for operation in operations:
+            expression = _expression(operation)
+            self._precedence[expression] = _precedence(operation)
+            by_method = self._operations.setdefault(expression, {})
+            by_method[operation.method] = operation
             if operation.method == "GET":  # RFC 9110, section 9.1
-                methods.setdefault("HEAD", operation)
-            if "{" not in operation.path:
-                self._literal[operation.path] = methods
+                by_method.setdefault("HEAD", operation)
+        self._order = sorted(self._precedence, key=self._precedence.__getitem__)
 
-    def find(self, path: str) -> tuple[dict[str, Operation[Any]], list[str]]:
-        """The operations at a path, by method, and the values of its placeholders."""
-        if methods := self._literal.get(path):
-            return methods, []
-        for expression, methods in self._methods.items():
-            if match := expression.fullmatch(path):
-                return methods, [unquote(value) for value in match.groups()]
-        return {}, []
+    def find(self, path: str) -> PathMatch | None:
+        """Match a path as `route_path` gives it."""
+        for expression in self._order:
+            match = expression.fullmatch(path)
+            if match:
+                values = [unquote(value) for value in match.groups()]
+                return PathMatch(self._operations[expression], values)
+        return None

@@ -46,6 +46,8 @@ T = TypeVar("T")
 
 CONFIG = ConfigDict(strict=True, regex_engine="python-re", defer_build=True)
 
+_ABSENT = object()
+
 FIXED: Any = ...
 """Marks a constant field: required on the wire, and filled in by the constructor."""
 
@@ -64,14 +66,18 @@ Omittable: TypeAlias = Annotated[T | None, _NEVER_NULL]
 """May be absent, and then reads as None, but is never null on the wire."""
 
 
-def _whole(value: object) -> object:
+def whole_number_as_int(value: object) -> object:
+    """Turn a float such as 1.0 into an integer, which it is in JSON Schema."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _integer(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
     exact = core_schema.int_schema(strict=True)
     return core_schema.union_schema(
-        [exact, core_schema.no_info_before_validator_function(_whole, exact)],
+        [
+            exact,
+            core_schema.no_info_before_validator_function(whole_number_as_int, exact),
+        ],
         mode="left_to_right",
         custom_error_type="int_type",
     )
@@ -99,13 +105,6 @@ else:
     UnknownTag = str
 
 
-def _enforce(rule: Rule, value: object) -> None:
-    for fault in check(rule, to_jsonable_python(value, serialize_unknown=True)):
-        context = {"path": fault.path, "reason": fault.message}
-        where = f"{fault.pointer} " if fault.path else "Input "
-        raise PydanticCustomError("schema", "{at}{reason}", {"at": where, **context})
-
-
 @dataclass(frozen=True)
 class Checked:
     """Adds the part of a schema that no type hint can state."""
@@ -113,7 +112,12 @@ class Checked:
     rule: Rule
 
     def __call__(self, value: T) -> T:
-        _enforce(self.rule, value)
+        faults = check(self.rule, to_jsonable_python(value, serialize_unknown=True))
+        if faults:
+            first = faults[0]
+            where = first.pointer or "Input"
+            context = {"at": f"{where} ", "path": first.path, "reason": first.message}
+            raise PydanticCustomError("schema", "{at}{reason}", context)
         return value
 
     def __get_pydantic_core_schema__(
@@ -122,35 +126,38 @@ class Checked:
         return core_schema.no_info_before_validator_function(self, handler(source))
 
 
-class _Layout(NamedTuple):
-    keys: Mapping[str, str]
+class _FieldTable(NamedTuple):
+    """What constructing and dumping a model need to know of its fields."""
+
+    keys: dict[str, str]
     """The wire key of each attribute."""
-    optional: tuple[tuple[str, str, bool], ...]
-    """Attribute, wire key, and whether None means absent."""
-    fixed: Mapping[str, object]
+    optional: dict[str, str]
+    """The wire key of each attribute that may be absent."""
+    omittable: set[str]
+    """The attributes for which None means absent."""
+    fixed: dict[str, object]
+    """The required constants, by wire key."""
 
 
-def _key(name: str, field: FieldInfo) -> str:
+def _wire_key(name: str, field: FieldInfo) -> str:
     """An attribute's key on the wire, which may be empty."""
     return name if field.alias is None else field.alias
 
 
 @cache
-def _layout(model: type[BaseModel]) -> _Layout:
+def _field_table(model: type[BaseModel]) -> _FieldTable:
     model.model_rebuild()
-    fields = model.model_fields
-    keys = {name: _key(name, field) for name, field in fields.items()}
-    optional = tuple(
-        (name, keys[name], _NEVER_NULL in field.metadata)
-        for name, field in fields.items()
-        if not field.is_required()
-    )
-    fixed = {
-        keys[name]: values[0]
-        for name, field in fields.items()
-        if field.is_required() and len(values := _literals(field.annotation)) == 1
-    }
-    return _Layout(keys, optional, fixed)
+    table = _FieldTable(keys={}, optional={}, omittable=set(), fixed={})
+    for name, field in model.model_fields.items():
+        key = table.keys[name] = _wire_key(name, field)
+        values = _literals(field.annotation)
+        if not field.is_required():
+            table.optional[name] = key
+            if _NEVER_NULL in field.metadata:
+                table.omittable.add(name)
+        elif len(values) == 1:
+            table.fixed[key] = values[0]
+    return table
 
 
 def _literals(annotation: object) -> tuple[object, ...]:
@@ -167,14 +174,12 @@ class WireModel(BaseModel):
     if not TYPE_CHECKING:
 
         def __init__(self, /, **attributes: Any) -> None:
-            keys, optional, fixed = _layout(type(self))
-            for name, _, never_null in optional:
-                if never_null and attributes.get(name, ...) is None:
-                    del attributes[name]
-            data = {keys.get(name, name): value for name, value in attributes.items()}
-            self.__pydantic_validator__.validate_python(
-                {**fixed, **data}, self_instance=self
-            )
+            table = _field_table(type(self))
+            data = dict(table.fixed)
+            for name, value in attributes.items():
+                if value is not None or name not in table.omittable:
+                    data[table.keys.get(name, name)] = value
+            self.__pydantic_validator__.validate_python(data, self_instance=self)
 
         # Without this mark, pydantic would send wire data through the constructor.
         __init__.__pydantic_base_init__ = True
@@ -186,15 +191,22 @@ class WireModel(BaseModel):
         data = dump(self)
         present = self.__pydantic_fields_set__
         unknown = self.__pydantic_extra__ or ()
-        for name, key, never_null in _layout(type(self)).optional:
+        table = _field_table(type(self))
+        values = self.__dict__
+        for name, key in table.optional.items():
             if key in unknown:
                 continue  # It was read under a version that does not have this field.
-            if name not in present or (never_null and self.__dict__[name] is None):
+            if name not in present or (
+                name in table.omittable and values[name] is None
+            ):
                 data.pop(name if info.by_alias is False else key, None)
         return data
 
     def _joined_text(self, steps: tuple[str, ...]) -> str:
-        """Steps name a list and the `type` to keep of it, by turns, and then a text."""
+        """Join the pieces of text that lie at the end of some steps.
+
+        Steps name a list and the `type` to keep of it, by turns, and then a text.
+        """
         found: list[Any] = [self]
         for attribute, kind in zip(steps[:-1:2], steps[1::2], strict=False):
             members = (m for each in found for m in getattr(each, attribute) or ())
@@ -203,10 +215,13 @@ class WireModel(BaseModel):
 
 
 class GuardedModel(WireModel):
-    """A model with a rule beyond its hints, keys unlike its attributes, or later fields."""
+    """A model whose validation does more than check its fields' types.
+
+    It has a rule beyond its hints, keys unlike its attributes, or later fields.
+    """
 
     _rule: ClassVar[Checked | None] = None
-    _since: ClassVar[Mapping[str, str]] = {}
+    __since__: ClassVar[Mapping[str, str]] = {}
     """The version that brought each field that came after the model itself."""
 
     @model_validator(mode="wrap")
@@ -227,7 +242,7 @@ class GuardedModel(WireModel):
             cls._rule(data)
         if model.__pydantic_extra__ and isinstance(data, dict):
             # An unknown key that is spelled like an attribute does not set it.
-            for name, key in _layout(cls).keys.items():
+            for name, key in _field_table(cls).keys.items():
                 if key not in data:
                     model.__pydantic_fields_set__.discard(name)
         return model
@@ -235,7 +250,7 @@ class GuardedModel(WireModel):
 
 def later_keys(model: type[WireModel], version: str) -> set[str]:
     """The wire keys of a model that came after a version."""
-    since = model._since if issubclass(model, GuardedModel) else {}
+    since = model.__since__ if issubclass(model, GuardedModel) else {}
     return {key for key in since if since[key] > version}
 
 
@@ -267,33 +282,34 @@ class Tagged:
     def __get_pydantic_core_schema__(
         self, source: Any, handler: GetCoreSchemaHandler
     ) -> CoreSchema:
-        key, members = self.key, get_args(source)
-        names = {member: member.__name__ for member in members}
+        names = {member: member.__name__ for member in get_args(source)}
         by_tag: dict[object, str] = {}
         unknown = None
         for member, name in names.items():
-            field = next(
-                field
-                for attribute, field in member.model_fields.items()
-                if _key(attribute, field) == key
-            )
-            if field.is_required():
-                tags = _literals(field.annotation)
-            else:
-                tags = (..., *_literals(get_args(field.annotation)[0]))
-            by_tag.update(dict.fromkeys(tags, name))
-            unknown = unknown if tags else name
+            tags = self._tags_of(member)
+            by_tag |= dict.fromkeys(tags, name)
+            if not tags:
+                unknown = name
 
         def choose(value: object) -> str | None:
             if not isinstance(value, dict):
                 return names.get(type(value))
-            tag = value.get(key, ...)
-            return by_tag.get(tag, unknown) if tag is ... or type(tag) is str else None
+            tag = value.get(self.key, _ABSENT)
+            is_tag = tag is _ABSENT or type(tag) is str
+            return by_tag.get(tag, unknown) if is_tag else None
 
         return core_schema.tagged_union_schema(
             {name: handler.generate_schema(member) for member, name in names.items()},
             choose,
             custom_error_type="tag",
-            custom_error_message=f"Input should be an object with a valid {key!r}",
-            custom_error_context={"key": key},
+            custom_error_message=f"Input should be an object with a valid {self.key!r}",
+            custom_error_context={"key": self.key},
         )
+
+    def _tags_of(self, member: type[BaseModel]) -> tuple[object, ...]:
+        """The values of the key that choose a member. The unknown member has none."""
+        fields = member.model_fields.items()
+        field = next(f for name, f in fields if _wire_key(name, f) == self.key)
+        if field.is_required():
+            return _literals(field.annotation)
+        return (_ABSENT, *_literals(get_args(field.annotation)[0]))

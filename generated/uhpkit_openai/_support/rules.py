@@ -7,6 +7,7 @@ Messages never quote the value at fault: it may be a secret.
 import math
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -28,10 +29,11 @@ class Fault(NamedTuple):
         return "".join(f"/{step}" for step in steps)
 
 
-class Place:
-    """A position in a value, with the faults so far and the members seen there."""
+class Evaluation:
+    """The state of a check at one position in a value.
 
-    __slots__ = ("evaluated", "faults", "path")
+    It holds the faults so far, and which members there a rule has looked here.
+    """
 
     def __init__(self, path: Path, faults: list[Fault]) -> None:
         self.path = path
@@ -39,48 +41,54 @@ class Place:
         self.evaluated: set[str | int] = set()
 
     def fail(self, keyword: str, message: str, *expected: object) -> None:
+        """Record a fault at this position."""
         self.faults.append(Fault(self.path, keyword, message, expected))
 
-    def enter(self, step: str | int) -> "Place":
+    def enter(self, step: str | int) -> "Evaluation":
+        """Move to a member of the value, which now counts as evaluated."""
         self.evaluated.add(step)
-        return Place((*self.path, step), self.faults)
+        return Evaluation((*self.path, step), self.faults)
 
     def passes(self, rule: "Rule", value: object) -> bool:
         """Try a rule without recording its faults."""
-        trial = Place(self.path, [])
+        trial = Evaluation(self.path, [])
         rule(value, trial)
         if not trial.faults:
             self.evaluated |= trial.evaluated
         return not trial.faults
 
 
-Rule: TypeAlias = Callable[[Any, Place], None]
+Rule: TypeAlias = Callable[[Any, Evaluation], None]
+"""Checks a JSON value, and records its faults."""
 
 
 def check(rule: Rule, value: object) -> list[Fault]:
     """Every fault that a rule finds in a JSON value."""
-    place = Place((), [])
-    rule(value, place)
-    return place.faults
+    here = Evaluation((), [])
+    rule(value, here)
+    return here.faults
 
 
-def anything(value: object, place: Place) -> None:
+def anything(value: object, here: Evaluation) -> None:
     """The schema `true`."""
 
 
-def nothing(value: object, place: Place) -> None:
+def nothing(value: object, here: Evaluation) -> None:
     """The schema `false`."""
-    place.fail("false", "is not allowed")
+    here.fail("false", "is not allowed")
 
 
 def ref(target: Callable[[], Rule]) -> Rule:
-    return lambda value, place: target()(value, place)
+    """`$ref`: the rule is looked up when it is used, so that schemas can be recursive."""
+    return lambda value, here: target()(value, here)
 
 
 def all_of(*rules: Rule) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    """`allOf`: every rule applies."""
+
+    def rule(value: object, here: Evaluation) -> None:
         for each in rules:
-            each(value, place)
+            each(value, here)
 
     return rule
 
@@ -88,9 +96,9 @@ def all_of(*rules: Rule) -> Rule:
 def _assertion(
     keyword: str, holds: Callable[[Any], object], message: str, *expected: object
 ) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    def rule(value: object, here: Evaluation) -> None:
         if not holds(value):
-            place.fail(keyword, message, *expected)
+            here.fail(keyword, message, *expected)
 
     return rule
 
@@ -111,6 +119,7 @@ _TYPES: Mapping[str, Callable[[Any], bool]] = {
 
 
 def of_type(*names: str) -> Rule:
+    """`type`: the value is of one of these JSON types."""
     return _assertion(
         "type",
         lambda value: any(_TYPES[name](value) for name in names),
@@ -119,28 +128,28 @@ def of_type(*names: str) -> Rule:
     )
 
 
-def _identity(value: object) -> Hashable:
+def _equality_key(value: object) -> Hashable:
     """A key that is equal when JSON values are: 1 is 1.0, and is not true."""
     if isinstance(value, dict):
-        return frozenset((key, _identity(item)) for key, item in value.items())
+        return frozenset((key, _equality_key(item)) for key, item in value.items())
     if isinstance(value, list):
-        return ("array", *map(_identity, value))
+        return ("array", *map(_equality_key, value))
     return (isinstance(value, bool), value)
 
 
 def enum(*values: object, keyword: str = "enum") -> Rule:
-    allowed = {_identity(value) for value in values}
+    """`enum`: the value is one of these."""
+    allowed = {_equality_key(value) for value in values}
     message = f"must be {' or '.join(map(repr, values))}"
-    return _assertion(keyword, lambda v: _identity(v) in allowed, message, *values)
+    return _assertion(keyword, lambda v: _equality_key(v) in allowed, message, *values)
 
 
 def const(value: object) -> Rule:
+    """`const`: the value is this one."""
     return enum(value, keyword="const")
 
 
 def _is_multiple(value: float, divisor: float) -> bool:
-    from fractions import Fraction
-
     # JSON numbers are decimal: 0.3 is a multiple of 0.1, though not in binary.
     return Fraction(str(value)) % Fraction(str(divisor)) == 0
 
@@ -161,6 +170,7 @@ _LIMITS: Mapping[str, tuple[str, Callable[[Any, Any], bool], str]] = {
 
 
 def limit(keyword: str, bound: float) -> Rule:
+    """A keyword such as `minimum` or `maxItems`, which bounds one type of value."""
     kind, within, wording = _LIMITS[keyword]
     return _assertion(
         keyword,
@@ -171,6 +181,7 @@ def limit(keyword: str, bound: float) -> Rule:
 
 
 def pattern(expression: str) -> Rule:
+    """`pattern`: a string has a match for the expression."""
     search = re.compile(expression).search
     return _assertion(
         "pattern",
@@ -181,38 +192,45 @@ def pattern(expression: str) -> Rule:
 
 unique_items: Rule = _assertion(
     "uniqueItems",
-    lambda v: not isinstance(v, list) or len(set(map(_identity, v))) == len(v),
+    lambda v: not isinstance(v, list) or len(set(map(_equality_key, v))) == len(v),
     "must not repeat an item",
 )
 
 
 def items(prefix: list[Rule], rest: Rule | None = None) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    """`prefixItems` and `items`: the rules for an array's first items and for the rest."""
+
+    def rule(value: object, here: Evaluation) -> None:
         for index, item in enumerate(value if isinstance(value, list) else ()):
-            if each := prefix[index] if index < len(prefix) else rest:
-                each(item, place.enter(index))
+            item_rule = prefix[index] if index < len(prefix) else rest
+            if item_rule:
+                item_rule(item, here.enter(index))
 
     return rule
 
 
 def contains(wanted: Rule, least: float, most: float | None) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    """`contains`: an array has a number of items that pass a rule."""
+
+    def rule(value: object, here: Evaluation) -> None:
         if not isinstance(value, list):
             return
         found = [index for index, item in enumerate(value) if not check(wanted, item)]
-        place.evaluated.update(found)
+        here.evaluated.update(found)
         if len(found) < least or (most is not None and len(found) > most):
-            place.fail("contains", "has the wrong number of matching items")
+            here.fail("contains", "has the wrong number of matching items")
 
     return rule
 
 
 def required(*keys: str) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    """`required`: an object has these keys."""
+
+    def rule(value: object, here: Evaluation) -> None:
         if isinstance(value, dict):
             for key in keys:
                 if key not in value:
-                    place.fail("required", f"must have the key {key!r}", key)
+                    here.fail("required", f"must have the key {key!r}", key)
 
     return rule
 
@@ -223,55 +241,65 @@ def properties(
     patterns: Sequence[tuple[str, Rule]] = (),
     others: Rule | None = None,
 ) -> Rule:
-    searches = [(re.compile(key).search, by) for key, by in patterns]
+    """`properties`, `patternProperties` and `additionalProperties` of one schema."""
+    searches = [(re.compile(key).search, each) for key, each in patterns]
 
-    def rule(value: object, place: Place) -> None:
+    def rule(value: object, here: Evaluation) -> None:
         for key, item in value.items() if isinstance(value, dict) else ():
             matching = [each for search, each in searches if search(key)]
             if key in named:
                 matching.append(named[key])
             if matching:
-                all_of(*matching)(item, place.enter(key))
+                all_of(*matching)(item, here.enter(key))
             elif others is nothing:
-                place.enter(key).fail("additionalProperties", "is not allowed", *named)
+                here.enter(key).fail("additionalProperties", "is not allowed", *named)
             elif others:
-                others(item, place.enter(key))
+                others(item, here.enter(key))
 
     return rule
 
 
 def property_names(names: Rule) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    """`propertyNames`: every key of an object passes a rule."""
+
+    def rule(value: object, here: Evaluation) -> None:
         for key in value if isinstance(value, dict) else ():
             if check(names, key):
-                member = Place((*place.path, key), place.faults)
+                member = Evaluation((*here.path, key), here.faults)
                 member.fail("propertyNames", "is not allowed as a key")
 
     return rule
 
 
 def when_present(key: str, dependent: Rule) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    """`dependentSchemas`: a rule that applies to an object with this key."""
+
+    def rule(value: object, here: Evaluation) -> None:
         if isinstance(value, dict) and key in value:
-            dependent(value, place)
+            dependent(value, here)
 
     return rule
 
 
 def any_of(*branches: Rule) -> Rule:
-    def rule(value: object, place: Place) -> None:
+    """`anyOf`: at least one branch passes."""
+
+    def rule(value: object, here: Evaluation) -> None:
         # Every branch is tried, as each that passes marks members as evaluated.
-        if sum(place.passes(branch, value) for branch in branches) == 0:
-            place.fail("anyOf", "matches none of the allowed forms")
+        passed = [branch for branch in branches if here.passes(branch, value)]
+        if not passed:
+            here.fail("anyOf", "matches none of the allowed forms")
 
     return rule
 
 
 def one_of(*branches: Rule) -> Rule:
-    def rule(value: object, place: Place) -> None:
-        matches = sum(place.passes(branch, value) for branch in branches)
+    """`oneOf`: exactly one branch passes."""
+
+    def rule(value: object, here: Evaluation) -> None:
+        matches = len([branch for branch in branches if here.passes(branch, value)])
         if matches != 1:
-            place.fail("oneOf", f"must match exactly one form, and matches {matches}")
+            here.fail("oneOf", f"must match exactly one form, and matches {matches}")
 
     return rule
 
@@ -282,21 +310,25 @@ def tagged(key: str, branches: Mapping[str, Rule]) -> Rule:
         of_type("object"), required(key), properties({key: enum(*branches)})
     )
 
-    def rule(value: object, place: Place) -> None:
+    def rule(value: object, here: Evaluation) -> None:
         tag = value.get(key) if isinstance(value, dict) else None
         branch = branches.get(tag, selector) if isinstance(tag, str) else selector
-        branch(value, place)
+        branch(value, here)
 
     return rule
 
 
 def negation(forbidden: Rule) -> Rule:
+    """`not`: the value fails a rule."""
     return _assertion("not", lambda value: check(forbidden, value), "is not allowed")
 
 
 def condition(test: Rule, then: Rule, otherwise: Rule) -> Rule:
-    def rule(value: object, place: Place) -> None:
-        (then if place.passes(test, value) else otherwise)(value, place)
+    """`if`, `then` and `else`."""
+
+    def rule(value: object, here: Evaluation) -> None:
+        branch = then if here.passes(test, value) else otherwise
+        branch(value, here)
 
     return rule
 
@@ -306,8 +338,8 @@ def unevaluated(
 ) -> Rule:
     """Apply `siblings`, then check the members that they did not look at."""
 
-    def rule(value: object, place: Place) -> None:
-        inner = Place(place.path, place.faults)
+    def rule(value: object, here: Evaluation) -> None:
+        inner = Evaluation(here.path, here.faults)
         siblings(value, inner)
         if keys and isinstance(value, dict):
             for key in [key for key in value if key not in inner.evaluated]:
@@ -315,6 +347,6 @@ def unevaluated(
         if indexes and isinstance(value, list):
             for index in [i for i in range(len(value)) if i not in inner.evaluated]:
                 indexes(value[index], inner.enter(index))
-        place.evaluated |= inner.evaluated
+        here.evaluated |= inner.evaluated
 
     return rule

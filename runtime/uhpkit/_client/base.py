@@ -16,12 +16,12 @@ from uhpkit._client.retries import RetryPolicy
 from uhpkit._client.steps import Flow
 from uhpkit_api import _operations, errors, models
 from uhpkit_api._support.api import Operation
-from uhpkit_api._support.calling import Http, _Connection
+from uhpkit_api._support.calling import ClientCore, Http
 
 Driver = TypeVar("Driver", bound=BlockingDriver | AsyncDriver)
 
 
-class NegotiatingClient(_Connection[Http]):
+class NegotiatingClient(ClientCore[Http]):
     """A client's settings, and the version header of each request and answer."""
 
     def __init__(

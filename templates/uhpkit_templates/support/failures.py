@@ -105,6 +105,12 @@ BY_TYPE: Mapping[str, type[APIError]] = {
 }
 
 
+def invalid_request(problem: str, param: str = "") -> InvalidRequestError:
+    """The 400 for a fault in one parameter or field, or else in the whole body."""
+    subject = f"'{param}'" if param else "The request body"
+    return InvalidRequestError(f"{subject} {problem}.", param=param or None)
+
+
 def for_status(status: int) -> type[APIError]:
     """The error for an answer that does not name a known type."""
     by_status = {error.status: error for error in BY_TYPE.values()}

@@ -4,19 +4,23 @@ from dataclasses import replace
 from typing import Any
 
 from uhpkit_api import _operations as uhp
-from uhpkit_api._support.api import Json, Operation, Parameter, Reply
+from uhpkit_api._support.api import JsonCodec, Operation, RequestParameter, SuccessReply
 from uhpkit_openai import models
 
 _PREFIX = "/openai"
-_BYTES = Reply(200, binary="*/*")
-_RESPONSE_OR_EVENTS = Reply(200, Json(models.Response), events=Json(models.Event))
+_BYTES = SuccessReply(200, binary="*/*")
+_RESPONSE_OR_EVENTS = SuccessReply(
+    200, JsonCodec(models.Response), events=JsonCodec(models.Event)
+)
 
 
-def _json(model: type) -> Reply:
-    return Reply(200, Json(model))
+def _json(model: type) -> SuccessReply:
+    return SuccessReply(200, JsonCodec(model))
 
 
-def _like(original: Operation[Any], reply: Reply, *more: Parameter) -> Operation[Any]:
+def _like(
+    original: Operation[Any], reply: SuccessReply, *more: RequestParameter
+) -> Operation[Any]:
     return replace(
         original,
         id=f"openai.{original.id}",
@@ -27,13 +31,13 @@ def _like(original: Operation[Any], reply: Reply, *more: Parameter) -> Operation
     )
 
 
-def _own(name: str, method: str, path: str, reply: Reply) -> Operation[Any]:
+def _own(name: str, method: str, path: str, reply: SuccessReply) -> Operation[Any]:
     operation: Operation[Any] = Operation(
         f"openai.{name}", method, _PREFIX + path, tag="OpenAI", replies=(reply,)
     )
     parameters = (
         # The name of a model can hold slashes, which not every client escapes.
-        Parameter(each, "path", each, slashes=each == "model")
+        RequestParameter(each, "path", each, slashes=each == "model")
         for each in operation.placeholders
     )
     return replace(operation, parameters=tuple(parameters))
@@ -46,7 +50,7 @@ DELETE_RESPONSE = _like(uhp.DELETE_RESPONSE, _json(models.ResponseDeleted))
 LIST_INPUT_ITEMS = _like(
     uhp.GET_RESPONSE_INPUT_ITEMS,
     _json(models.InputItemList),
-    Parameter("order", "query", "order", default="desc"),
+    RequestParameter("order", "query", "order", default="desc"),
 )
 
 LIST_MODELS = _like(uhp.LIST_MODELS, _json(models.ModelList))
@@ -69,4 +73,6 @@ GET_CONTAINER_FILE = _own(
 )
 DOWNLOAD_FILE = _like(uhp.DOWNLOAD_FILE, _BYTES)
 
-CHAT_COMPLETIONS = _own("chatCompletions", "POST", "/v1/chat/completions", Reply(200))
+CHAT_COMPLETIONS = _own(
+    "chatCompletions", "POST", "/v1/chat/completions", SuccessReply(200)
+)

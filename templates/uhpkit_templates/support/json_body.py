@@ -1,0 +1,105 @@
+"""Parses and validates a request's JSON body, and words the refusal of a bad one."""
+
+import codecs
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails, from_json
+
+from .api import JsonCodec
+from .failures import InvalidRequestError, invalid_request
+
+_MAX_ERRORS_COMPARED = 100
+
+
+class _ErrorLocation(NamedTuple):
+    """The deepest part of the data that a validation error leads to."""
+
+    path: list[str]
+    parent: object
+    value: object
+
+
+def parse(text: bytes, max_depth: int) -> Any:
+    """The value of a JSON text that nests no deeper than `max_depth`."""
+    try:
+        # RFC 8259 lets a parser ignore a byte order mark, and Windows tools send one.
+        data = from_json(text.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        raise invalid_request(f"is not valid UTF-8 JSON: {error}") from None
+    # Counting brackets spares most bodies the walk, which costs 25 times as much.
+    may_be_deep = text.count(b"{") + text.count(b"[") > max_depth
+    if may_be_deep and _nests_deeper(data, max_depth):
+        raise invalid_request(f"nests deeper than {max_depth} levels")
+    return data
+
+
+def _nests_deeper(value: object, max_depth: int) -> bool:
+    level = [value]
+    for _ in range(max_depth):
+        level = [
+            child
+            for node in level
+            if isinstance(node, dict | list)
+            for child in (node.values() if isinstance(node, dict) else node)
+        ]
+    return any(isinstance(node, dict | list) for node in level)
+
+
+def validate(codec: JsonCodec, data: Any, version: str, null_is_absent: bool) -> Any:
+    """Turn parsed JSON into the body's type, or refuse it by its most specific fault."""
+    # A null tag hides the faults of its object, so it can take several rounds.
+    while True:
+        try:
+            return codec.load(data, version)
+        except ValidationError as error:
+            if not (null_is_absent and _drop_refused_nulls(error, data)):
+                raise _refusal(error, data) from None
+
+
+def _locate(detail: ErrorDetails, data: Any) -> _ErrorLocation:
+    """Follow an error into the data, passing over the union branches pydantic names."""
+    found = _ErrorLocation([], None, data)
+    steps: list[Any] = [*detail["loc"], *detail.get("ctx", {}).get("path", ())]
+    for step in steps:
+        if isinstance(found.value, dict | list):
+            with suppress(LookupError, TypeError):
+                path = [*found.path, str(step)]
+                found = _ErrorLocation(path, found.value, found.value[step])
+    return found
+
+
+def _drop_refused_nulls(error: ValidationError, data: Any) -> bool:
+    """Remove from `data` each key whose null was refused, and say if there was one."""
+    has_dropped = False
+    for detail in error.errors(include_url=False):
+        path, parent, value = _locate(detail, data)
+        if detail["type"] == "tag" and isinstance(value, dict):
+            parent, path = value, [detail["ctx"]["key"]]
+        if isinstance(parent, dict) and parent.get(path[-1], ...) is None:
+            del parent[path[-1]]
+            has_dropped = True
+    return has_dropped
+
+
+def _path(detail: ErrorDetails, data: Any) -> list[str]:
+    path = _locate(detail, data).path
+    return [*path, str(detail["loc"][-1])] if detail["type"] == "missing" else path
+
+
+def _refusal(error: ValidationError, data: object) -> InvalidRequestError:
+    details = error.errors(include_url=False, include_input=False)
+    detail = max(details[:_MAX_ERRORS_COMPARED], key=lambda e: len(_path(e, data)))
+    match detail["type"]:
+        case "missing":
+            problem = "is required"
+        case "schema":
+            problem = detail["ctx"]["reason"]
+        case "model_type" | "dict_type":
+            problem = "should be an object"
+        case _:
+            message = detail["msg"]
+            start = message.find("should ")
+            problem = message[start:] if start >= 0 else f"is not valid: {message}"
+    return invalid_request(problem, ".".join(_path(detail, data)))
