@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import ROOT
-from tests.system.agents.isolation import _isolated
+from tests.system.agents.isolation import isolated
 
 SCENARIOS = sorted((ROOT / "tests" / "system" / "frameworks").glob("*_scenarios.py"))
 NO_TELEMETRY = {
@@ -22,7 +22,7 @@ def test_scenarios(file, tmp_path):
     path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"])
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", file]
     result = subprocess.run(
-        _isolated(*command, f"--basetemp={tmp_path / 'tests'}"),
+        isolated(*command, f"--basetemp={tmp_path / 'tests'}"),
         cwd=ROOT,
         env={"PATH": path, "HOME": str(tmp_path), **NO_TELEMETRY},
         stdin=subprocess.DEVNULL,

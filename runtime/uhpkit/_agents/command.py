@@ -11,7 +11,7 @@ from uhpkit._agents import failures
 from uhpkit._harness_api.base import Base
 from uhpkit._harness_api.task import Task, TaskFailed
 from uhpkit._harness_api.updates import Text, Update
-from uhpkit._sandbox import installs, processes, sandboxes
+from uhpkit._sandbox import installs, processes
 from uhpkit._util import filesystem
 from uhpkit._util.json import dumps
 
@@ -30,15 +30,11 @@ def command_harness(
     It runs in the sandbox, with no shell, and gets the prompt on standard input. `env`
     lists its variables, each as NAME or NAME=VALUE, and `paths` what else it may read.
     """
-    program = installs.find(command)
-    variables = sandboxes.listed_variables(env)
-    readable = [*program.paths, *sandboxes.listed_paths(paths)]
+    program = installs.find(command, env, paths)
 
     async def run(task: Task) -> AsyncIterator[Update]:
-        task_files = await asyncio.to_thread(_write_task_files, task)
-        starting = task.spawn(
-            program.command, env=variables | task_files, paths=readable
-        )
+        variables = program.env | await asyncio.to_thread(_write_task_files, task)
+        starting = task.spawn(program.command, env=variables, paths=program.paths)
         async with starting as process:
             processes.feed(process, task.prompt.encode())
             reading_stderr = asyncio.create_task(processes.tail(process.stderr))

@@ -15,13 +15,17 @@ _NAMESPACE_SWITCHES = {
 
 
 def why_missing() -> str:
+    """Explain why bubblewrap was not found."""
     if sys.platform != "linux":
         return "bubblewrap needs Linux"
     return "bwrap is not on PATH. Install it, as with `sudo apt install bubblewrap`"
 
 
 def why_failing(error_output: str, root: Path = Path("/")) -> str:
-    """`root` is where the machine's /proc and the marks of a container are."""
+    """Explain a failure of bubblewrap, with the remedies that suit this machine.
+
+    `root` is where the machine's /proc and the marks of a container are.
+    """
     remedies = _remedies(error_output, root) or [f"See what it needs in {_GUIDE}"]
     return ". ".join([f"bubblewrap does not work ({error_output})", *remedies])
 

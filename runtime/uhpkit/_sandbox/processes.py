@@ -10,9 +10,9 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-# The watcher holds one end of a pipe, and kills the group that the program leads when
+# The watchdog holds one end of a pipe, and kills the group that the program leads when
 # the other end closes. The system closes that for us, however we die.
-_WATCHED = (
+_WATCHDOG_SCRIPT = (
     '{ read -r _ <"/dev/fd/$0"; kill -s KILL -- "-$$"; } </dev/null >/dev/null 2>&1 &'
     ' exec "$@"'
 )
@@ -24,7 +24,7 @@ class Process:
     def __init__(
         self,
         group: int,
-        ending: asyncio.Future[int],
+        exit_status: asyncio.Future[int],
         stdin: asyncio.StreamWriter,
         stdout: asyncio.StreamReader,
         stderr: asyncio.StreamReader,
@@ -33,14 +33,14 @@ class Process:
         self.stdout = stdout
         self.stderr = stderr
         self._group = group
-        self._ending = ending
+        self._exit_status = exit_status
         self._is_killed = False
         # What it leaves behind would keep its output open.
-        ending.add_done_callback(lambda _: self.kill())
+        exit_status.add_done_callback(lambda _: self.kill())
 
     async def wait(self) -> int:
-        """Its exit status."""
-        return await asyncio.shield(self._ending)
+        """Wait for it to exit, and return its status."""
+        return await asyncio.shield(self._exit_status)
 
     def kill(self) -> None:
         """End it, with all that it started."""
@@ -50,8 +50,11 @@ class Process:
                 os.killpg(self._group, signal.SIGKILL)
 
 
-def _for_the_loop(pipe: IO[bytes]) -> IO[bytes]:
-    """uvloop closes a pipe's descriptor and then the pipe, by when another may have it."""
+def _pipe_for_loop(pipe: IO[bytes]) -> IO[bytes]:
+    """Return the pipe in a form that the running loop closes exactly once.
+
+    uvloop closes a pipe's descriptor and then the pipe, by when another may have it.
+    """
     if isinstance(asyncio.get_running_loop(), asyncio.BaseEventLoop):
         return pipe
     with pipe:
@@ -61,7 +64,7 @@ def _for_the_loop(pipe: IO[bytes]) -> IO[bytes]:
 async def _reader(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamReader:
     reader = asyncio.StreamReader()
     transport, _ = await asyncio.get_running_loop().connect_read_pipe(
-        lambda: asyncio.StreamReaderProtocol(reader), _for_the_loop(pipe)
+        lambda: asyncio.StreamReaderProtocol(reader), _pipe_for_loop(pipe)
     )
     cleanup.callback(reader.feed_eof)
     cleanup.callback(transport.close)
@@ -72,7 +75,7 @@ async def _writer(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamWriter:
     loop = asyncio.get_running_loop()
     transport, protocol = await loop.connect_write_pipe(
         lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()),
-        _for_the_loop(pipe),
+        _pipe_for_loop(pipe),
     )
 
     @cleanup.callback
@@ -85,38 +88,35 @@ async def _writer(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamWriter:
 
 @asynccontextmanager
 async def running(
-    command: Sequence[str],
-    *,
-    env: Mapping[str, str],
-    cwd: Path,
-    fds: Sequence[int] = (),
+    command: Sequence[str], env: Mapping[str, str], cwd: Path, fds: Sequence[int] = ()
 ) -> AsyncIterator[Process]:
+    """Start a program that inherits `fds`. Its process group ends with the block."""
     with ExitStack() as cleanup:
-        watched, lifeline = os.pipe()
-        cleanup.callback(os.close, lifeline)
+        read_end, write_end = os.pipe()
+        cleanup.callback(os.close, write_end)
         try:
             # Not the loop's own subprocesses: uvloop leaks descriptors into those.
             child = subprocess.Popen(  # noqa: ASYNC220
-                ["/bin/sh", "-c", _WATCHED, str(watched), *command],
+                ["/bin/sh", "-c", _WATCHDOG_SCRIPT, str(read_end), *command],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=env,
                 cwd=cwd,
-                pass_fds=[watched, *fds],
+                pass_fds=[read_end, *fds],
                 # With no terminal, it cannot type into the operator's.
                 start_new_session=True,
             )
         finally:
-            os.close(watched)
+            os.close(read_end)
         waiter = ThreadPoolExecutor(1)
-        ending = asyncio.wrap_future(waiter.submit(child.wait))
+        exit_status = asyncio.wrap_future(waiter.submit(child.wait))
         waiter.shutdown(wait=False)
         assert child.stdin and child.stdout and child.stderr
         process = Process(
             child.pid,
-            ending,
+            exit_status,
             await _writer(child.stdin, cleanup),
             await _reader(child.stdout, cleanup),
             await _reader(child.stderr, cleanup),
@@ -129,14 +129,14 @@ async def running(
 
 
 def feed(process: Process, content: bytes) -> None:
-    """Give it all of its input, of which it need read none."""
+    """Give a program all of its input, of which it need read none."""
     if not process.stdin.is_closing():
         process.stdin.write(content)
         process.stdin.close()
 
 
 async def tail(stream: asyncio.StreamReader, size: int = 2000) -> str:
-    """Read to the end, and keep only that."""
+    """Read a stream to its end, and return the text of its last bytes."""
     kept = b""
     while chunk := await stream.read(64 * 1024):
         kept = (kept + chunk)[-size:]

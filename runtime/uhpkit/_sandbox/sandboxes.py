@@ -1,31 +1,27 @@
-"""A server's sandbox, and the cell in it that holds one job's processes."""
+"""A server's sandbox, and the scope in it that holds one task's or build's processes."""
 
-import asyncio
 import logging
-import os
 import shutil
 import sys
-import tempfile
-from collections.abc import AsyncIterator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
-from uhpkit._sandbox import diagnosis, installs, processes
+from uhpkit._sandbox import bubblewrap, installs, processes
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
 from uhpkit_api.errors import ArgumentError, UHPError
 
 log = logging.getLogger("uhpkit")
-
-_OWN_SECRETS = ("UHP_API_KEY", "UHPKIT_")
-_IN_MEMORY = "/dev/shm"
+listed_variables = installs.listed_variables
 
 
 class NoSandbox(UHPError):
+    """A program must run in the sandbox, and this machine has none."""
+
     def __init__(self, problem: str) -> None:
         super().__init__(
             f"there is no sandbox here: {problem}. To run programs with all of your "
@@ -33,91 +29,26 @@ class NoSandbox(UHPError):
         )
 
 
-def listed_variables(entries: Iterable[str]) -> dict[str, str]:
-    """Each entry is NAME=VALUE, or a NAME whose value the server's environment has."""
-    values = {}
-    for entry in entries:
-        name, is_given, value = entry.partition("=")
-        if not name.isidentifier() or "\0" in value:
-            raise ArgumentError(f"{name!r} is not the name of an environment variable")
-        if is_given:
-            values[name] = value
-        elif name.startswith(_OWN_SECRETS):
-            raise ArgumentError(f"{name} is the server's own, and no agent may see it")
-        elif name in os.environ:
-            values[name] = os.environ[name]
-        else:
-            log.warning("%s is listed for the sandbox, but is not set", name)
-    return values
-
-
-def listed_paths(entries: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    paths = [Path(os.path.abspath(os.path.expanduser(each))) for each in entries]
-    for path in paths:
-        if not path.exists():
-            raise ArgumentError(f"{path} is listed for the sandbox, but is not there")
-        if path == Path("/"):
-            raise ArgumentError("the sandbox cannot show all of /; list its parts")
-    return paths
-
-
-@asynccontextmanager
-async def _confined(
-    bubblewrap: str, command: Sequence[str], view: SandboxSpec
-) -> AsyncIterator[Process]:
-    # The options hold secrets, which a command line would show to the whole machine.
-    # So they go in a file with no name, and in memory where that is possible.
-    folder = _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None
-    with tempfile.TemporaryFile(dir=folder) as options:
-        options.writelines(os.fsencode(f"{o}\0") for o in view.bubblewrap_options())
-        options.seek(0)
-        async with processes.running(
-            [bubblewrap, "--args", str(options.fileno()), "--", *command],
-            env={},
-            cwd=Path("/"),
-            fds=[options.fileno()],
-        ) as process:
-            yield process
-
-
-async def _try_to_run(bubblewrap: str) -> str | None:
-    try:
-        async with _confined(
-            bubblewrap, ["true"], SandboxSpec(cwd=Path("/"))
-        ) as process:
-            said = await processes.tail(process.stderr)
-            status = await process.wait()
-    except OSError as error:
-        return f"bubblewrap cannot be started ({error})"
-    return diagnosis.why_failing(said.strip() or f"status {status}") if status else None
-
-
-@cache
-def _probe(bubblewrap: str | None) -> str | None:
-    """Start a program just as a task would, and say what is wrong if that fails."""
-    if not bubblewrap:
-        return diagnosis.why_missing()
-    # On a thread, since the caller may or may not be inside an event loop.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, _try_to_run(bubblewrap)).result()
-
-
 def _problem(settings: Settings) -> str | None:
-    return _probe(shutil.which("bwrap")) if settings.sandbox else None
+    return bubblewrap.probe(shutil.which("bwrap")) if settings.sandbox else None
 
 
 def is_usable(settings: Settings) -> bool:
+    """Whether the sandbox is turned on, and works on this machine."""
     return settings.sandbox and not _problem(settings)
 
 
 def require(settings: Settings) -> None:
-    if problem := _problem(settings):
+    """Raise `NoSandbox` if the sandbox is turned on, and does not work."""
+    problem = _problem(settings)
+    if problem:
         raise NoSandbox(problem)
 
 
 def warn_if_missing(settings: Settings) -> None:
-    """For a server that has started, as one with only Python harnesses can without it."""
-    if problem := _problem(settings):
+    """Log what is turned off for want of a sandbox. Python harnesses need none."""
+    problem = _problem(settings)
+    if problem:
         log.warning(
             "Environments and plugins' stdio servers are off, as there is no sandbox "
             "here: %s",
@@ -126,27 +57,31 @@ def warn_if_missing(settings: Settings) -> None:
 
 
 class Sandbox:
+    """What the operator's settings give to every program, and keep from it."""
+
     def __init__(self, settings: Settings) -> None:
         self.is_on = settings.sandbox
-        self._env = listed_variables(settings.sandbox_env)
-        self._paths = listed_paths(settings.sandbox_paths)
+        self._env = installs.listed_variables(settings.sandbox_env)
+        self._paths = installs.listed_paths(settings.sandbox_paths)
         secrets = (settings.data_dir, *settings.files, Path(".env"))
         self._hidden = [each.expanduser().resolve() for each in secrets]
-        self._program = shutil.which("bwrap")
+        self._bubblewrap = shutil.which("bwrap")
 
     @property
     def problem(self) -> str | None:
         """Why no program can be started, if none can."""
-        return _probe(self._program) if self.is_on else None
+        return bubblewrap.probe(self._bubblewrap) if self.is_on else None
 
     @property
     def is_usable(self) -> bool:
+        """Whether it is turned on, and works on this machine."""
         return self.is_on and not self.problem
 
     def require(self) -> str:
-        if problem := self.problem:
-            raise NoSandbox(problem)
-        return self._program or ""
+        """Return bubblewrap's path, or raise `NoSandbox`."""
+        if self.problem:
+            raise NoSandbox(self.problem)
+        return self._bubblewrap or ""
 
     @cached_property
     def _python(self) -> list[Path]:
@@ -160,7 +95,7 @@ class Sandbox:
         writable: Sequence[Path] = (),
         readable: Sequence[Path] = (),
     ) -> SandboxSpec:
-        """Each path is the same inside as outside."""
+        """Return what a program in `cwd` sees. Each path is the same inside as outside."""
         return SandboxSpec(
             cwd=cwd,
             env={"HOME": str(home), **self._env},
@@ -170,14 +105,16 @@ class Sandbox:
             writable={each: each for each in (cwd, home, *writable)},
         )
 
-    def wrapped(self, command: Sequence[str], view: SandboxSpec) -> list[str]:
-        """A command line that enters the sandbox, for someone else to start."""
-        unlisted = {k: v for k, v in view.env.items() if self._env.get(k) != v}
-        options = replace(view, env=unlisted).bubblewrap_options()
+    def wrapped(self, command: Sequence[str], spec: SandboxSpec) -> list[str]:
+        """Return a command line that enters the sandbox, for someone else to start."""
+        unlisted = {k: v for k, v in spec.env.items() if self._env.get(k) != v}
+        options = bubblewrap.options(replace(spec, env=unlisted))
         return [self.require(), "--new-session", *options, "--", *command]
 
 
 class ProcessScope:
+    """The programs of one task or build, which end together."""
+
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._running: set[Process] = set()
@@ -185,16 +122,17 @@ class ProcessScope:
 
     @asynccontextmanager
     async def spawn(
-        self, command: Sequence[str], view: SandboxSpec
+        self, command: Sequence[str], spec: SandboxSpec
     ) -> AsyncIterator[Process]:
-        if any("\0" in each for each in (*view.env, *view.env.values(), str(view.cwd))):
+        """Start a program, in the sandbox if that is on. It is killed when the block ends."""
+        if any("\0" in each for each in (*spec.env, *spec.env.values(), str(spec.cwd))):
             raise ArgumentError("a variable or a folder holds a null character")
         self._check_open()
         if self._sandbox.is_on:
-            starting = _confined(self._sandbox.require(), command, view)
+            starting = bubblewrap.start(self._sandbox.require(), command, spec)
         else:
-            env = view.variables(is_isolated=False)
-            starting = processes.running(command, env=env, cwd=view.cwd)
+            env = spec.variables(is_isolated=False)
+            starting = processes.running(command, env=env, cwd=spec.cwd)
         async with starting as process:
             self._check_open()
             self._running.add(process)

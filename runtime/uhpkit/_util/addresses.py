@@ -18,16 +18,22 @@ _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 # URL parsers disagree about anything else, so the agent might read another host.
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(:[0-9]*)?", re.IGNORECASE)
 _HOLDS_IPV4 = tuple(map(ipaddress.IPv6Network, ("::ffff:0:0/96", "64:ff9b::/96")))
+_RESERVED_NAMES = {"localhost": ("127.0.0.1",), "invalid": ()}  # By RFC 6761.
 _LOOKUP_SECONDS = 3
 
 
 class AddressDecision(NamedTuple):
+    """Whether a URL may be used, and where it leads."""
+
     refusal: str | None = None
+    """Why the URL may not be used, as the rest of a sentence about it."""
     addresses: Sequence[str] = ()
+    """Those that were checked. A host that is listed by name has none."""
     is_unresolved: bool = False
 
 
 async def _look_up(host: str) -> Sequence[str]:
+    """Return a host's addresses, or none if the lookup fails or is slow."""
     with suppress(OSError, UnicodeError):
         async with asyncio.timeout(_LOOKUP_SECONDS):
             found = await asyncio.get_running_loop().getaddrinfo(
@@ -37,7 +43,8 @@ async def _look_up(host: str) -> Sequence[str]:
     return []
 
 
-def _literal(host: str) -> Address | None:
+def _parse_address(host: str) -> Address | None:
+    """Read an IP address in any spelling, taking out an IPv4 one that IPv6 holds."""
     with suppress(OSError):  # It also reads 2130706433 and 0x7f.1, as clients do.
         return ipaddress.IPv4Address(socket.inet_aton(host))
     with suppress(ValueError):
@@ -48,13 +55,26 @@ def _literal(host: str) -> Address | None:
     return None
 
 
+def _host_of(url: str) -> str | None:
+    """Return the host of an HTTP URL, if every parser would read the same one."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        is_http = parts.scheme in ("http", "https") and parts.port != 0
+        if is_http and url.isprintable() and _AUTHORITY.fullmatch(parts.netloc):
+            return (parts.hostname or "").removesuffix(".")
+    return None
+
+
 def _is_public(address: Address) -> bool:
+    """Whether an address is an ordinary one on the internet."""
     is_site_local = getattr(address, "is_site_local", False)
     is_special = address.is_multicast or address.is_reserved or is_site_local
     return address.is_global and not is_special
 
 
 class AddressPolicy:
+    """Allows the listed hosts and networks, and with `public` the internet too."""
+
     def __init__(
         self, allowed: Iterable[str], *, public: bool, resolve: Resolve = _look_up
     ) -> None:
@@ -66,52 +86,49 @@ class AddressPolicy:
             try:
                 self._networks.append(ipaddress.ip_network(entry, strict=False))
             except ValueError:
-                self._names.append(name := entry.lower().removesuffix("."))
+                name = entry.lower().removesuffix(".")
+                self._names.append(name)
                 if not _NAME.fullmatch(name.removeprefix("*.")):
                     raise ArgumentError(
                         f"setting allow_hosts: {entry!r} is no host name or network"
                     ) from None
 
     def _is_listed(self, host: str) -> bool:
+        """Whether a host is listed by its name, or by a `*.` pattern."""
         return any(
             host.endswith(name[1:]) if name.startswith("*.") else host == name
             for name in self._names
         )
 
     def _allows(self, address: Address | None) -> bool:
+        """Whether an address is allowed as a public one, or is in a listed network."""
         return address is not None and (
             (self._allows_public and _is_public(address))
             or any(address in network for network in self._networks)
         )
 
     async def judge(self, url: str) -> AddressDecision:
-        """A name is only looked up. Nothing is connected to."""
-        try:
-            parts = urlsplit(url)
-            host = (parts.hostname or "").removesuffix(".")
-            is_http = parts.scheme in ("http", "https") and parts.port != 0
-        except ValueError:
-            is_http = False
-        if not (is_http and url.isprintable() and _AUTHORITY.fullmatch(parts.netloc)):
-            return AddressDecision(
-                "must be an http or https URL with a plain ASCII host"
-            )
+        """Decide whether a URL may be used. Its host is looked up, and not connected to."""
+        host = _host_of(url)
+        if host is None:
+            refusal = "must be an http or https URL with a plain ASCII host"
+            return AddressDecision(refusal)
         if self._is_listed(host):
             return AddressDecision()
-        if _literal(host):
-            found: Sequence[str] = [host]
-        elif host.rpartition(".")[2] == "localhost":
-            found = ["127.0.0.1"]
-        elif host.rpartition(".")[2] == "invalid":  # RFC 6761 reserves both names.
-            found = []
-        else:
-            found = await self._resolve(host)
+        found = await self._addresses_of(host)
         if not found:
-            return AddressDecision(
-                "names a host that was not found", is_unresolved=True
-            )
-        if not all(self._allows(_literal(each)) for each in found):
-            return AddressDecision(
-                "leads to an address that this server's operator forbids"
-            )
+            refusal = "names a host that was not found"
+            return AddressDecision(refusal, is_unresolved=True)
+        if not all(self._allows(_parse_address(each)) for each in found):
+            refusal = "leads to an address that this server's operator forbids"
+            return AddressDecision(refusal)
         return AddressDecision(addresses=found)
+
+    async def _addresses_of(self, host: str) -> Sequence[str]:
+        """Return the addresses that a host stands for."""
+        if _parse_address(host):
+            return [host]
+        top_level = host.rpartition(".")[2]
+        if top_level in _RESERVED_NAMES:
+            return _RESERVED_NAMES[top_level]
+        return await self._resolve(host)

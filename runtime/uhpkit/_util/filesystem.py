@@ -16,7 +16,8 @@ def write_tree(root: Path, contents: Mapping[str, bytes]) -> None:
     remove(root)
     root.mkdir(parents=True)
     for name, content in contents.items():
-        (file := root / name).parent.mkdir(parents=True, exist_ok=True)
+        file = root / name
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
         if bundles.looks_runnable(content):
             file.chmod(0o755)
@@ -38,7 +39,7 @@ def remove(root: Path) -> None:
 
 
 def prune(root: Path, kept: Collection[object], before: float = math.inf) -> None:
-    """Delete what is in a folder, but for some names and whatever changed lately."""
+    """Delete a folder's entries, except those in `kept` or changed since `before`."""
     for name in os.listdir(root) if root.is_dir() else ():
         with suppress(FileNotFoundError):
             if name not in kept and (root / name).lstat().st_mtime < before:

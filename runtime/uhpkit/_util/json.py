@@ -9,5 +9,5 @@ dumps = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "null"})
 
 
 def encodable(text: str) -> str:
-    """Text without lone surrogates, which file names and broken decoders produce."""
+    """Return text without lone surrogates, which file names and broken decoders produce."""
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -72,23 +72,25 @@ _EXTENSIONS = {
 
 @cache
 def _built_in() -> mimetypes.MimeTypes:
-    return mimetypes.MimeTypes()  # An instance starts from Python's own table alone.
+    """Return Python's own table, which a new instance starts from."""
+    return mimetypes.MimeTypes()
 
 
 @cache
 def _types_by_extension() -> dict[str, str]:
+    """Return Python's table with our corrections."""
     unofficial, official = _built_in().types_map
     ours = {each: kind for kind, listed in _EXTENSIONS.items() for each in listed}
     return unofficial | official | ours
 
 
 def for_name(name: str) -> str | None:
-    """The media type of a file with this name. `a.csv.gz` is gzip, and not CSV."""
+    """Return the media type of a file with this name. `a.csv.gz` is gzip, and not CSV."""
     return _types_by_extension().get(PurePosixPath(name).suffix.lower())
 
 
 def extension(media_type: str) -> str:
-    """The usual extension of a media type, with its dot, or "" if it is unknown."""
+    """Return a media type's usual extension, with its dot, or "" if it is unknown."""
     media_type = media_type.lower()
     if media_type in _EXTENSIONS:
         return _EXTENSIONS[media_type][0]

@@ -15,6 +15,7 @@ class Redactor:
         self._secrets = sorted(kept, key=len, reverse=True)
 
     def redact(self, text: str) -> str:
+        """Return the text with each secret replaced by `HIDDEN`."""
         for secret in self._secrets:
             text = text.replace(secret, HIDDEN)
         return text

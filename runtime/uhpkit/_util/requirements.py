@@ -12,6 +12,7 @@ _OLDEST_SQLITE = (3, 35)
 
 
 def require_posix() -> None:
+    """Refuse to serve on a system with no POSIX file locks."""
     try:
         import fcntl  # noqa: F401
     except ImportError:
@@ -21,6 +22,7 @@ def require_posix() -> None:
 
 
 def require_sqlite() -> None:
+    """Refuse a SQLite that is too old for the store."""
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         oldest = ".".join(map(str, _OLDEST_SQLITE))
         raise UHPError(

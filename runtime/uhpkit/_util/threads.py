@@ -8,14 +8,17 @@ T = TypeVar("T")
 
 
 async def run_to_completion(
-    work: Callable[[], T], hurry: Callable[[], None] | None = None
+    work: Callable[[], T], on_cancel: Callable[[], None] | None = None
 ) -> T:
-    """A thread cannot be cancelled, so a cancelled caller calls `hurry`, and waits."""
+    """Run blocking work on a thread, and wait for its end even if cancelled.
+
+    A thread cannot be cancelled, so `on_cancel` is called to ask the work to stop.
+    """
     running = asyncio.ensure_future(asyncio.to_thread(work))
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
-        if hurry:
-            hurry()
+        if on_cancel:
+            on_cancel()
         await asyncio.gather(running, return_exceptions=True)
         raise

@@ -9,28 +9,20 @@ from tests.support import ROOT
 SCENARIOS = ROOT / "tests" / "system" / "agents" / "scenarios.py"
 # Bringing loopback up takes a capability. An ordinary user has it only as the root of a
 # user namespace, and a second one gives the user's own identity back.
-_UP = 'ip link set lo up && exec "$@"'
+_LOOPBACK_UP = 'ip link set lo up && exec "$@"'
 
 
-def _isolated(*command):
+def isolated(*command):
+    """Return a command line that runs the command in a network namespace of its own."""
+    loopback_up = ["sh", "-c", _LOOPBACK_UP, "sh"]
     if os.geteuid() == 0:
-        return ["unshare", "--net", "sh", "-c", _UP, "sh", *command]
-    own = ["unshare", f"--map-user={os.geteuid()}", f"--map-group={os.getegid()}"]
-    return [
-        "unshare",
-        "--net",
-        "--map-root-user",
-        "sh",
-        "-c",
-        _UP,
-        "sh",
-        *own,
-        *command,
-    ]
+        return ["unshare", "--net", *loopback_up, *command]
+    as_user = ["unshare", f"--map-user={os.geteuid()}", f"--map-group={os.getegid()}"]
+    return ["unshare", "--net", "--map-root-user", *loopback_up, *as_user, *command]
 
 
 def run_scenarios(agent, folder, *options):
-    """Gives pytest's finished process."""
+    """Run the scenarios against one installed agent, and return pytest's process."""
     programs = ROOT / ".agents" / agent / "node_modules" / ".bin"
     assert programs.is_dir(), f"first run: scripts/install-agents {agent}"
     node = subprocess.check_output(
@@ -40,7 +32,7 @@ def run_scenarios(agent, folder, *options):
     path = os.pathsep.join(folders)
     pytest = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
     return subprocess.run(
-        _isolated(*pytest, SCENARIOS, f"--basetemp={folder / 'tests'}", *options),
+        isolated(*pytest, SCENARIOS, f"--basetemp={folder / 'tests'}", *options),
         cwd=ROOT,
         env={"PATH": path, "HOME": str(folder), "AGENT": agent},
         stdin=subprocess.DEVNULL,

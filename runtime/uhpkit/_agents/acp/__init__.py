@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, PRESETS, Preset
 from uhpkit._harness_api.base import Base
-from uhpkit._sandbox import installs, sandboxes
+from uhpkit._sandbox import installs
 from uhpkit_api.errors import ArgumentError
 
 
@@ -39,15 +39,9 @@ def acp_harness(
     words = installs.words(command)
     preset = PRESETS.get(" ".join(words), Preset())
     hint = f"install it with `{preset.install_command}`" if preset.package else ""
-    program = installs.find(preset.command or words, hint)
-    agent = AcpAgent(
-        preset=preset,
-        command=program.command,
-        variables=sandboxes.listed_variables(env),
-        paths=[*program.paths, *sandboxes.listed_paths(paths)],
-    )
+    program = installs.find(preset.command or words, env, paths, hint)
     return Base(
-        agent.run,
+        AcpAgent(program, preset).run,
         name=preset.name if name is None else name,
         label=label or preset.label,
         models=models,

@@ -1,10 +1,9 @@
 """One task on an ACP agent, from starting its process to its exit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
 from acp import RequestError
 from pydantic import ValidationError
@@ -13,7 +12,7 @@ from uhpkit._agents import failures
 from uhpkit._agents.acp.connection import AgentConnection, error_text
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, AgentConfig, Preset
 from uhpkit._agents.acp.session import prompts
-from uhpkit._agents.acp.session.opening import ReadySession, open_session
+from uhpkit._agents.acp.session.opening import ReadySession, SessionOpener
 from uhpkit._agents.acp.session.resume import ResumeState
 from uhpkit._agents.acp.turn.prompt_turn import PromptTurn
 from uhpkit._agents.failures import SEE_LOG
@@ -21,6 +20,7 @@ from uhpkit._harness_api.secrets import SECRET_NAME
 from uhpkit._harness_api.task import Task, TaskFailed, control_of
 from uhpkit._harness_api.updates import Notice, Update
 from uhpkit._sandbox import processes
+from uhpkit._sandbox.installs import InstalledProgram
 from uhpkit._util.redaction import Redactor
 
 START_SECONDS = 120.0
@@ -35,88 +35,73 @@ _SESSION_RESTARTED = Notice(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class AcpAgent:
-    """An installed ACP agent, with what the operator gave it."""
+    """An installed ACP agent, and the preset that says how to drive it."""
 
+    program: InstalledProgram
     preset: Preset
-    command: Sequence[str]
-    variables: Mapping[str, str] = field(repr=False)
-    paths: Sequence[Path]
 
     async def run(self, task: Task) -> AsyncIterator[Update]:
         """Run one task in a new process of the agent. This is the harness function."""
-        instructions = prompts.full_instructions(
-            task, with_skills=not self.preset.gives_skills
-        )
-        operator_env = {**control_of(task).sandbox.spec().env, **self.variables}
+        instructions = prompts.full_instructions(task, self.preset)
+        operator_env = {**control_of(task).sandbox.spec().env, **self.program.env}
         config = AgentConfig(instructions=instructions, operator_env=operator_env)
         await asyncio.to_thread(self.preset.prepare, task, config)
-        async with self._open_session(task, config) as (connection, session):
+        async with self._session(task, config) as session:
             for notice in session.notices:
                 yield notice
             yield session.state.during_turn(task, instructions)
-            redactor = _redactor(task, config)
-            turn = PromptTurn(connection, session, task, self.preset, redactor)
+            turn = PromptTurn(session, task, self.preset, _redactor(task, config))
             async with aclosing(turn.updates()) as updates:
                 async for update in updates:
                     yield update
-            has_saved = await connection.wait_for_exit(_EXIT_SECONDS)
+            has_saved = await session.connection.wait_for_exit(_EXIT_SECONDS)
         tokens = turn.usage_counter.session_tokens if has_saved else None
         yield session.state.after_turn(task, instructions, tokens)
 
     @asynccontextmanager
-    async def _open_session(
+    async def _session(
         self, task: Task, config: AgentConfig
-    ) -> AsyncIterator[tuple[AgentConnection, ReadySession]]:
+    ) -> AsyncIterator[ReadySession]:
         """Resume the stored session if it can go on, or else open one in a new process."""
-
-        async def start(
-            state: ResumeState | None,
-        ) -> tuple[AgentConnection, ReadySession]:
-            async with AsyncExitStack() as attempt:
-                connection = await attempt.enter_async_context(
-                    self._connect(task, config)
-                )
-                async with asyncio.timeout(START_SECONDS):
-                    session = await open_session(
-                        connection, task, self.preset, config, state
-                    )
-                running.push_async_exit(attempt.pop_all())
-                return connection, session
-
-        async with AsyncExitStack() as running:
+        async with AsyncExitStack() as stack:
             state = ResumeState.load(task)
-            resumed = None
+            session = None
             # A session keeps its last model, and ACP cannot ask for the default one.
             if state and (task.model != DEFAULT_MODEL or state.model == task.model):
                 try:
-                    resumed = await start(state)
+                    resuming = self._start(task, config, state)
+                    session = await stack.enter_async_context(resuming)
                 except TaskFailed as error:  # Its saved session may even crash it.
                     failures.log(task, "the agent did not resume", str(error))
-            connection, session = resumed or await start(None)
-            if state and not resumed:
-                session.notices.append(_SESSION_RESTARTED)
-            yield connection, session
+            if not session:
+                starting = self._start(task, config, None)
+                session = await stack.enter_async_context(starting)
+                if state:
+                    session.notices.append(_SESSION_RESTARTED)
+            yield session
 
     @asynccontextmanager
-    async def _connect(
-        self, task: Task, config: AgentConfig
-    ) -> AsyncIterator[AgentConnection]:
-        """Start the agent. Its failures reach the caller only in our words (ERR-2)."""
+    async def _start(
+        self, task: Task, config: AgentConfig, state: ResumeState | None
+    ) -> AsyncIterator[ReadySession]:
+        """Start the agent and open a session. Failures come out in our words (ERR-2)."""
+        program = self.program
         env = {k: v for k, v in config.env.items() if k not in config.operator_env}
-        env |= self.variables
-        async with task.spawn(self.command, env=env, paths=self.paths) as process:
+        env |= program.env
+        async with task.spawn(program.command, env=env, paths=program.paths) as process:
             reading_stderr = asyncio.create_task(processes.tail(process.stderr))
             exiting = asyncio.create_task(process.wait())
             connection = AgentConnection(process)
+            opener = SessionOpener(connection, task, self.preset, config)
             try:
-                yield connection
+                async with asyncio.timeout(START_SECONDS):
+                    session = await opener.open(state)
+                yield session
             except _AGENT_ERRORS as error:
-                if (
-                    isinstance(error, ConnectionError)
-                    and not connection.has_overlong_line
-                ):
+                is_disconnected = isinstance(error, ConnectionError)
+                if is_disconnected and not connection.has_overlong_line:
                     await asyncio.wait([exiting], timeout=_EXIT_SECONDS)
                 status = exiting.result() if exiting.done() else None
                 process.kill()

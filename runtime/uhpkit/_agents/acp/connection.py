@@ -150,11 +150,9 @@ class AgentConnection:
         call = self._calls.pop(call_id, None) if isinstance(call_id, int) else None
         if call is None or call.done():
             return
-        error = reply.get("error")
-        if error is None:
+        if reply.get("error") is None:
             call.set_result(reply.get("result"))
         else:
-            text = str(dig(error, "message"))
-            call.set_exception(
-                RequestError(dig(error, "code"), text, dig(error, "data"))
-            )
+            code = dig(reply, "error", "code")
+            text = str(dig(reply, "error", "message"))
+            call.set_exception(RequestError(code, text, dig(reply, "error", "data")))

@@ -130,16 +130,15 @@ class ClaudeUsageCounter(UsageCounter):
         "cacheCreationInputTokens": "cachedWriteTokens",
     }
     _TOOLS_WITH_MODELS = ("Agent", "Task", "Workflow", "WebFetch", "WebSearch")
-    _has_side_calls = False
+    _has_uncounted_calls = False
 
     def observe(self, notification: Notification) -> None:
         super().observe(notification)
         update = dig(notification.params, "update")
-        if (
-            dig(update, "sessionUpdate") == "compaction_update"
-            or dig(update, "_meta", "claudeCode", "toolName") in self._TOOLS_WITH_MODELS
-        ):
-            self._has_side_calls = True
+        is_compaction = dig(update, "sessionUpdate") == "compaction_update"
+        tool = dig(update, "_meta", "claudeCode", "toolName")
+        if is_compaction or tool in self._TOOLS_WITH_MODELS:
+            self._has_uncounted_calls = True
         by_model = dig(notification.params, "message", "modelUsage")
         if notification.method == "_claude/sdkMessage" and isinstance(by_model, dict):
             self.session_tokens = dict(_sum_counts(by_model.values(), self._NAMES))
@@ -152,7 +151,7 @@ class ClaudeUsageCounter(UsageCounter):
             # Any less, and Claude did not resume from the total that we stored.
             if spent >= _sum_counts([dig(answer, "usage")], same_names):
                 return TurnSummary(_usage_from_parts(spent))
-        if self._has_side_calls:
+        if self._has_uncounted_calls:
             return TurnSummary()
         return await super().summarise(answer)
 
@@ -191,10 +190,8 @@ class OpencodeUsageCounter(UsageCounter):
             "cachedReadTokens": sum(each.cache.get("read", 0) for each in tokens),
             "cachedWriteTokens": sum(each.cache.get("write", 0) for each in tokens),
         }
-        last = calls[-1]
-        return TurnSummary(
-            _usage_from_parts(counts), last.finish == "length", last.status
-        )
+        is_truncated = calls[-1].finish == "length"
+        return TurnSummary(_usage_from_parts(counts), is_truncated, calls[-1].status)
 
     async def _read_calls(self) -> list[_OpencodeCall]:
         database = self._task.home / ".local/share/opencode/opencode.db"

@@ -38,7 +38,7 @@ def pydantic_ai_harness(
     _require("pydantic-ai", "pydantic_ai", "mcp")
     from uhpkit._agents.frameworks.pydantic_ai import PydanticAiAdapter
 
-    adapter = PydanticAiAdapter(agent, models, deps or _the_task, usage_limits)
+    adapter = PydanticAiAdapter(agent, models or {}, deps, usage_limits)
     harness = as_harness(adapter.run)
     return Base(harness, name=name, label=label, models=adapter.model_names)
 
@@ -61,9 +61,7 @@ def openai_agents_harness(
     _require("openai-agents", "agents", "mcp")
     from uhpkit._agents.frameworks.openai_agents import OpenAIAgentsAdapter
 
-    adapter = OpenAIAgentsAdapter(
-        agent, models, context or _the_task, max_turns, run_config
-    )
+    adapter = OpenAIAgentsAdapter(agent, models or {}, context, max_turns, run_config)
     harness = as_harness(adapter.run)
     return Base(harness, name=name, label=label, models=adapter.model_names)
 
@@ -74,7 +72,3 @@ def _require(extra: str, *modules: str) -> None:
             raise ArgumentError(
                 f"the module {module} is missing; install uhpkit's extra `{extra}`"
             )
-
-
-def _the_task(task: Task) -> Any:
-    return task

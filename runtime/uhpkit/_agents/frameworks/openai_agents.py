@@ -5,7 +5,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import agents
@@ -34,33 +34,29 @@ _GUARDRAIL_ERRORS = (
 )
 
 
+@dataclass
 class OpenAIAgentsAdapter:
     """An agent of the OpenAI Agents SDK, with the options for its runs."""
 
-    def __init__(
-        self,
-        agent: agents.Agent[Any],
-        models: Mapping[str, agents.Model | str] | None,
-        context: Callable[[Task], object],
-        max_turns: int | None,
-        run_config: agents.RunConfig | None,
-    ) -> None:
-        if not isinstance(agent, agents.Agent):
-            raise ArgumentError(f"expected an agents.Agent, not {type(agent)}")
-        self._config = run_config or agents.RunConfig()
-        if models and self._config.model:
+    agent: agents.Agent[Any]
+    models: Mapping[str, agents.Model | str]
+    context: Callable[[Task], object] | None
+    max_turns: int | None
+    run_config: agents.RunConfig | None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.agent, agents.Agent):
+            raise ArgumentError(f"expected an agents.Agent, not {type(self.agent)}")
+        self._config = self.run_config or agents.RunConfig()
+        if self.models and self._config.model:
             raise ArgumentError("give either models or a model in run_config, not both")
-        self._models = models or {}
-        own_model = self._config.model or agent.model
-        self.model_names = list(self._models) or [_model_name(own_model)]
-        self._agent = agent
-        self._context = context
-        self._max_turns = max_turns
+        own_model = self._config.model or self.agent.model
+        self.model_names = list(self.models) or [_model_name(own_model)]
 
     async def run(self, task: Task, reporter: Reporter) -> None:
         """Run the agent for one task, and report what it does."""
         hooks = _ReportingHooks(task, reporter)
-        max_turns = self._max_turns
+        max_turns = self.max_turns
         if max_turns is None and task.max_step is None:  # TASK-10: it may allow more.
             max_turns = DEFAULT_MAX_TURNS
         async with mcp_servers.connect_tools(task, reporter) as tools:
@@ -68,7 +64,7 @@ class OpenAIAgentsAdapter:
             result = agents.Runner.run_streamed(
                 self._agent_for(task, added),
                 hooks.input(),
-                context=self._context(task),
+                context=self.context(task) if self.context else task,
                 max_turns=max_turns,
                 hooks=hooks,
                 run_config=self._config_for(task, hooks.failed_calls),
@@ -95,12 +91,12 @@ class OpenAIAgentsAdapter:
     ) -> agents.Agent[Any]:
         """Return a copy of the agent with the task's tools and model."""
         disabled = task.disabled_tools
-        own = [each for each in self._agent.tools if each.name not in disabled]
+        own = [each for each in self.agent.tools if each.name not in disabled]
         taken = {each.name for each in own}
         tools = [*own, *(each for each in added if each.name not in taken)]
-        if task.model in self._models:
-            return self._agent.clone(tools=tools, model=self._models[task.model])
-        return self._agent.clone(tools=tools)
+        if task.model in self.models:
+            return self.agent.clone(tools=tools, model=self.models[task.model])
+        return self.agent.clone(tools=tools)
 
     def _config_for(self, task: Task, failed_calls: set[str]) -> agents.RunConfig:
         """Return the author's configuration, with two of its callbacks extended."""

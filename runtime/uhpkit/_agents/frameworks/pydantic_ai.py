@@ -32,23 +32,19 @@ _PROVIDER_FAILURES = {
 }
 
 
+@dataclass
 class PydanticAiAdapter:
     """A pydantic-ai agent, with the options for its runs."""
 
-    def __init__(
-        self,
-        agent: AbstractAgent[Any, Any],
-        models: Mapping[str, Model | str] | None,
-        deps: Callable[[Task], object],
-        usage_limits: UsageLimits | None,
-    ) -> None:
-        if not isinstance(agent, AbstractAgent):
-            raise ArgumentError(f"expected a pydantic_ai.Agent, not {type(agent)}")
-        self._models = models or {}
-        self.model_names = list(self._models) or [_model_name(agent.model)]
-        self._agent = agent
-        self._deps = deps
-        self._usage_limits = usage_limits
+    agent: AbstractAgent[Any, Any]
+    models: Mapping[str, Model | str]
+    deps: Callable[[Task], object] | None
+    usage_limits: UsageLimits | None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.agent, AbstractAgent):
+            raise ArgumentError(f"expected a pydantic_ai.Agent, not {type(self.agent)}")
+        self.model_names = list(self.models) or [_model_name(self.agent.model)]
 
     async def run(self, task: Task, reporter: Reporter) -> None:
         """Run the agent for one task, and report what it does."""
@@ -73,7 +69,7 @@ class PydanticAiAdapter:
     async def _run_agent(
         self, task: Task, tools: Sequence[TaskTool], capability: "_ReportingCapability"
     ) -> pydantic_ai.AgentRunResult[Any]:
-        limits = self._usage_limits
+        limits = self.usage_limits
         if limits is None and task.max_step is not None:
             limits = UsageLimits(request_limit=None)  # TASK-10: it may allow over 50.
         earlier = [
@@ -81,12 +77,12 @@ class PydanticAiAdapter:
             for turn in task.history
             for message in _messages_of(turn, capability.history.messages_of(turn))
         ]
-        return await self._agent.run(
+        return await self.agent.run(
             user_message(task),
             message_history=earlier,
             instructions=task.instructions or None,
-            model=self._models.get(task.model),
-            deps=self._deps(task),
+            model=self.models.get(task.model),
+            deps=self.deps(task) if self.deps else task,
             usage=capability.usage,
             usage_limits=limits,
             toolsets=[pydantic_ai.FunctionToolset([_as_tool(each) for each in tools])],
@@ -183,9 +179,7 @@ class _ReportingCapability(AbstractCapability[Any]):
             case messages.FunctionToolCallEvent(part=call) | PartEndEvent(
                 part=messages.NativeToolCallPart() as call
             ):
-                await reporter.report_call(
-                    call.tool_call_id, call.tool_name, call.args or {}
-                )
+                await reporter.report_call(call.tool_call_id, call.tool_name, call.args)
             case messages.FunctionToolResultEvent(part=answer) | PartStartEvent(
                 part=messages.NativeToolReturnPart() as answer
             ):

@@ -27,7 +27,7 @@ class Reporter:
         self.open_calls: set[str] = set()
         """The ids of the calls that have no result yet."""
         self._queue: asyncio.Queue[Update | None] = asyncio.Queue()
-        self._counted = Counter[str]()
+        self._counted: Counter[str] = Counter()
         self._has_ended = False
 
     async def updates(self, run: RunFunction, task: Task) -> AsyncIterator[Update]:
@@ -55,7 +55,7 @@ class Reporter:
         await self._queue.join()
 
     async def report_call(
-        self, call_id: str, name: str, arguments: Mapping[str, Any] | str
+        self, call_id: str, name: str, arguments: Mapping[str, Any] | str | None
     ) -> None:
         """Report a tool call, before the tool runs."""
         self.open_calls.add(call_id)

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from acp import PROTOCOL_VERSION, RequestError, schema
@@ -22,6 +23,7 @@ _SESSION_CAPABILITIES = ("notices", "compaction", "tokenUsage")
 class ReadySession(NamedTuple):
     """An open session, and the prompt that is to be sent to it."""
 
+    connection: AgentConnection
     state: ResumeState
     prompt: list[dict[str, str]]
     notices: list[Notice]
@@ -29,83 +31,106 @@ class ReadySession(NamedTuple):
     """What the agent says that its session began with."""
 
 
-async def open_session(
-    connection: AgentConnection,
-    task: Task,
-    preset: Preset,
-    config: AgentConfig,
-    state: ResumeState | None,
-) -> ReadySession:
-    """Resume the session that `state` describes, or with no state begin one."""
-    capabilities, declared = await _initialize(connection, preset)
-    servers, notices = await asyncio.to_thread(
-        mcp_servers.entries, task, preset, capabilities.mcp_capabilities
-    )
-    cwd = str(task.workspace.absolute())
-    params: dict[str, Any] = {"cwd": cwd, "mcpServers": servers, "_meta": config.meta}
-    instructions = config.instructions
-    is_instructed = preset.gives_instructions
-    if instructions and "systemPrompt" in declared and not is_instructed:
-        content = [{"type": "text", "text": instructions}]
-        params["systemPrompt"] = {"mode": "append", "content": content}
-        is_instructed = True
+@dataclass
+class SessionOpener:
+    """Makes the calls that come before a task's prompt."""
 
-    if state is None:
-        answer = await connection.call("session/new", params)
-        session_id = schema.NewSessionResponse.model_validate(answer).session_id
-        state = ResumeState(session=session_id, model=task.model, tokens={})
-        state = state.with_instructions(instructions if is_instructed else "")
-    elif "resume" in declared or capabilities.load_session:
-        method = "session/resume" if "resume" in declared else "session/load"
-        answer = await connection.call(method, params | {"sessionId": state.session})
-    else:
-        raise TaskFailed("The agent cannot continue a session.")
+    connection: AgentConnection
+    task: Task
+    preset: Preset
+    config: AgentConfig
 
-    if "title" in declared:
-        await _set_title(connection, state.session)
-    if preset.mode and dig(answer, "modes", "currentModeId") not in (None, preset.mode):
-        mode = {"sessionId": state.session, "modeId": preset.mode}
-        await connection.call("session/set_mode", mode)
-    if task.model != DEFAULT_MODEL:
-        notices += await _choose_model(connection, task, state.session, answer)
-    accepted = capabilities.prompt_capabilities or schema.PromptCapabilities()
-    prompt = await asyncio.to_thread(
-        prompts.content_blocks,
-        task,
-        state,
-        instructions,
-        with_images=bool(accepted.image),
-    )
-    model = dig(_model_option(answer), "currentValue")
-    model = model or dig(answer, "models", "currentModelId")
-    return ReadySession(state, prompt, notices, model)
+    async def open(self, state: ResumeState | None) -> ReadySession:
+        """Resume the session that `state` describes, or with no state begin one."""
+        capabilities, declared = await self._initialize()
+        servers, notices = await asyncio.to_thread(
+            mcp_servers.entries, self.task, self.preset, capabilities.mcp_capabilities
+        )
+        cwd = str(self.task.workspace.absolute())
+        params = {"cwd": cwd, "mcpServers": servers, "_meta": self.config.meta}
+        instructions = self.config.instructions
+        is_instructed = self.preset.gives_instructions
+        if instructions and "systemPrompt" in declared and not is_instructed:
+            content = [{"type": "text", "text": instructions}]
+            params["systemPrompt"] = {"mode": "append", "content": content}
+            is_instructed = True
 
+        if state is None:
+            answer = await self.connection.call("session/new", params)
+            session_id = schema.NewSessionResponse.model_validate(answer).session_id
+            state = ResumeState(session=session_id, model=self.task.model, tokens={})
+            state = state.with_instructions(instructions if is_instructed else "")
+        elif "resume" in declared or capabilities.load_session:
+            method = "session/resume" if "resume" in declared else "session/load"
+            answer = await self._call(state, method, **params)
+        else:
+            raise TaskFailed("The agent cannot continue a session.")
 
-async def _initialize(
-    connection: AgentConnection, preset: Preset
-) -> tuple[schema.AgentCapabilities, set[str]]:
-    """Return what the agent can do, and the names of its capabilities for sessions."""
-    # No files or terminals: the agent has its own, and those are inside the sandbox.
-    offered: dict[str, Any] = {"session": {name: {} for name in _SESSION_CAPABILITIES}}
-    if preset.has_subagent_sessions:
-        offered["subagents"] = {}
-    params = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": offered}
-    answer = await connection.call("initialize", params)
-    agent = schema.InitializeResponse.model_validate(answer)
-    version = agent.protocol_version
-    if version != PROTOCOL_VERSION:
-        raise TaskFailed(f"The agent speaks ACP {version}, not {PROTOCOL_VERSION}.")
-    sessions = dig(answer, "agentCapabilities", "sessionCapabilities")
-    names = sessions if isinstance(sessions, dict) else {}
-    declared = {name for name, value in names.items() if value is not None}
-    return agent.agent_capabilities or schema.AgentCapabilities(), declared
+        await self._set_title_and_mode(state, declared, answer)
+        if self.task.model != DEFAULT_MODEL:
+            notices += await self._set_model(state, answer)
+        prompt = await asyncio.to_thread(self._prompt, state, capabilities)
+        model = dig(_model_option(answer), "currentValue")
+        model = model or dig(answer, "models", "currentModelId")
+        return ReadySession(self.connection, state, prompt, notices, model)
 
+    async def _initialize(self) -> tuple[schema.AgentCapabilities, set[str]]:
+        """Return what the agent can do, and the names of its session capabilities."""
+        # No files or terminals: the agent has its own, and those are inside the sandbox.
+        offered: dict[str, Any] = {"session": {n: {} for n in _SESSION_CAPABILITIES}}
+        if self.preset.has_subagent_sessions:
+            offered["subagents"] = {}
+        params = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": offered}
+        answer = await self.connection.call("initialize", params)
+        agent = schema.InitializeResponse.model_validate(answer)
+        version = agent.protocol_version
+        if version != PROTOCOL_VERSION:
+            raise TaskFailed(f"The agent speaks ACP {version}, not {PROTOCOL_VERSION}.")
+        sessions = dig(answer, "agentCapabilities", "sessionCapabilities")
+        names = sessions if isinstance(sessions, dict) else {}
+        declared = {name for name, value in names.items() if value is not None}
+        return agent.agent_capabilities or schema.AgentCapabilities(), declared
 
-async def _set_title(connection: AgentConnection, session_id: str) -> None:
-    """Name the session, or the agent would send the prompt to a model for a title."""
-    params = {"sessionId": session_id, "title": "UHP session"}
-    with suppress(RequestError):
-        await connection.call("session/set_title", params)
+    async def _set_title_and_mode(
+        self, state: ResumeState, declared: set[str], answer: object
+    ) -> None:
+        if "title" in declared:
+            # For a title of its own, it would send the prompt to a model of its choice.
+            with suppress(RequestError):
+                await self._call(state, "session/set_title", title="UHP session")
+        mode = self.preset.mode
+        if mode and dig(answer, "modes", "currentModeId") not in (None, mode):
+            await self._call(state, "session/set_mode", modeId=mode)
+
+    async def _set_model(self, state: ResumeState, answer: object) -> list[Notice]:
+        """Switch to the task's model, or return a notice that there is no choice."""
+        model = self.task.model
+        option = _model_option(answer)
+        if not (option or dig(answer, "models")):
+            text = f"The agent has no choice of model: it runs its own, not {model!r}."
+            return [Notice(text, code="uhpkit_model_ignored")]
+        try:
+            if not option:  # The older way.
+                await self._call(state, "session/set_model", modelId=model)
+            elif option.get("currentValue") != model:
+                params = {"configId": option.get("id"), "value": model}
+                await self._call(state, "session/set_config_option", **params)
+        except RequestError as error:  # TASK-4: a response names the model that ran.
+            cause = f"{error} {error.data}"
+            failures.log(self.task, "the agent refused the model", cause)
+            raise TaskFailed(f"The agent refused the model {model!r}.") from None
+        return []
+
+    def _prompt(
+        self, state: ResumeState, capabilities: schema.AgentCapabilities
+    ) -> list[dict[str, str]]:
+        blocks = [prompts.text_block(self.task, state, self.config.instructions)]
+        if capabilities.prompt_capabilities and capabilities.prompt_capabilities.image:
+            blocks += prompts.image_blocks(self.task.files)
+        return blocks
+
+    async def _call(self, state: ResumeState, method: str, **params: object) -> Any:
+        return await self.connection.call(method, {"sessionId": state.session} | params)
 
 
 def _model_option(answer: object) -> Any:
@@ -114,27 +139,3 @@ def _model_option(answer: object) -> Any:
         if "model" in (dig(option, "category"), dig(option, "id")):
             return option
     return None
-
-
-async def _choose_model(
-    connection: AgentConnection, task: Task, session_id: str, answer: object
-) -> list[Notice]:
-    """Switch to the task's model, or return a notice that the agent has no choice."""
-    option = _model_option(answer)
-    if dig(option, "currentValue") == task.model:
-        return []
-    if option:
-        method = "session/set_config_option"
-        params = {"configId": option.get("id"), "value": task.model}
-    elif dig(answer, "models"):  # The older way.
-        method = "session/set_model"
-        params = {"modelId": task.model}
-    else:
-        text = f"The agent has no choice of model: it runs its own, not {task.model!r}."
-        return [Notice(text, code="uhpkit_model_ignored")]
-    try:
-        await connection.call(method, {"sessionId": session_id, **params})
-    except RequestError as error:  # TASK-4: a response names the model that ran.
-        failures.log(task, "the agent refused the model", f"{error} {error.data}")
-        raise TaskFailed(f"The agent refused the model {task.model!r}.") from None
-    return []

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from uhpkit._agents.acp.presets import Preset
 from uhpkit._agents.acp.session.resume import ResumeState
 from uhpkit._harness_api.task import Task, Turn
 from uhpkit._util import media_types
@@ -16,22 +17,22 @@ _NEW_INSTRUCTIONS = "Follow these instructions, in place of any from earlier tur
 _WITHDRAWN = "The instructions from earlier turns no longer apply."
 
 
-def full_instructions(task: Task, *, with_skills: bool) -> str:
-    """Return the task's instructions, followed if asked by a list of its skills."""
+def full_instructions(task: Task, preset: Preset) -> str:
+    """Return the task's instructions, and its skills if the preset cannot give them."""
+    if preset.gives_skills:
+        return task.instructions
     parts = [task.instructions]
-    if with_skills and task.skills:
+    if task.skills:
         lines = (f"- {name}: {at / 'SKILL.md'}" for name, at in task.skills.items())
         heading = "You have these skills. Read one's file before work that it suits."
         parts += [heading, "\n".join(lines)]
-    if with_skills and task.disabled_skills:
+    if task.disabled_skills:
         parts.append(f"Never use these skills: {', '.join(task.disabled_skills)}.")
     return "\n\n".join(filter(None, parts))
 
 
-def content_blocks(
-    task: Task, state: ResumeState, instructions: str, *, with_images: bool
-) -> list[dict[str, str]]:
-    """Return the prompt, after whatever else the session does not know yet. It blocks."""
+def text_block(task: Task, state: ResumeState, instructions: str) -> dict[str, str]:
+    """Return the prompt, after whatever else the session does not know yet."""
     parts = []
     missed = state.missed_turns(task.history)
     if missed:
@@ -44,8 +45,7 @@ def content_blocks(
     # An agent would run `/logout` and the like as a command of its own.
     if parts or task.prompt.lstrip().startswith(("/", "$")):
         parts.append(f"The user's message:\n{task.prompt}")
-    text = {"type": "text", "text": "\n\n".join(parts) or task.prompt}
-    return [text, *_images(task.files if with_images else ())]
+    return {"type": "text", "text": "\n\n".join(parts) or task.prompt}
 
 
 def _earlier_turns(turns: Sequence[Turn]) -> str:
@@ -59,7 +59,8 @@ def _earlier_turns(turns: Sequence[Turn]) -> str:
     return "\n".join([heading, *lines])
 
 
-def _images(files: Sequence[Path]) -> Iterator[dict[str, str]]:
+def image_blocks(files: Sequence[Path]) -> Iterator[dict[str, str]]:
+    """Yield those of the files that a model can be shown as images. It blocks."""
     for file in files:
         media_type = media_types.for_name(file.name)
         if media_type not in _IMAGE_TYPES or file.is_symlink() or not file.is_file():

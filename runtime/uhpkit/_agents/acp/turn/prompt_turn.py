@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Iterator
 from acp import RequestError, schema
 
 from uhpkit._agents import failures
-from uhpkit._agents.acp.connection import AgentConnection, PermissionRequest, error_text
+from uhpkit._agents.acp.connection import PermissionRequest, error_text
 from uhpkit._agents.acp.messages import Notification, dig
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset
 from uhpkit._agents.acp.session.opening import ReadySession
@@ -31,15 +31,11 @@ class PromptTurn:
     """ACP's prompt turn, as the updates of a harness."""
 
     def __init__(
-        self,
-        connection: AgentConnection,
-        session: ReadySession,
-        task: Task,
-        preset: Preset,
-        redactor: Redactor,
+        self, session: ReadySession, task: Task, preset: Preset, redactor: Redactor
     ) -> None:
         self.usage_counter = preset.usage_counter(task, session.state.tokens)
-        self._connection = connection
+        self._connection = session.connection
+        self._session_id = session.state.session
         self._session = session
         self._task = task
         self._preset = preset
@@ -52,10 +48,7 @@ class PromptTurn:
         """Send the prompt, and yield the turn's updates. Raises if the turn fails."""
         for update in self._first_updates():
             yield update
-        params = {
-            "sessionId": self._session.state.session,
-            "prompt": self._session.prompt,
-        }
+        params = {"sessionId": self._session_id, "prompt": self._session.prompt}
         call = self._connection.call("session/prompt", params)
         control_of(self._task).ask_to_stop = self._ask_to_stop
         try:
@@ -81,14 +74,15 @@ class PromptTurn:
             raise asyncio.CancelledError
         if isinstance(error, RequestError):
             yield _ending_after_error(error, summary)
-        elif incomplete := self._ending(answer, summary):
-            yield incomplete
+        else:
+            incomplete = self._ending(answer, summary)
+            if incomplete:
+                yield incomplete
 
     def _ask_to_stop(self) -> None:
         self._is_stopping = True
         if self._preset.counts_cancelled_turns:
-            session_id = self._session.state.session
-            self._connection.notify("session/cancel", {"sessionId": session_id})
+            self._connection.notify("session/cancel", {"sessionId": self._session_id})
         else:  # Given the time, opencode would take further steps.
             self._connection.kill()
 
@@ -124,13 +118,10 @@ class PromptTurn:
 
     def _name_model(self, name: object) -> Iterator[Update]:
         """Report the first model that the agent names as the one that ran (TASK-4)."""
-        if (
-            isinstance(name, str)
-            and name not in _UNNAMED_MODELS
-            and not self._is_model_known
-        ):
+        is_name = isinstance(name, str) and name not in _UNNAMED_MODELS
+        if is_name and not self._is_model_known:
             self._is_model_known = True
-            yield ModelChosen(name=name[:_MAX_MODEL_LENGTH])
+            yield ModelChosen(name=str(name)[:_MAX_MODEL_LENGTH])
 
     def _ending(self, answer: object, summary: TurnSummary) -> Incomplete | None:
         """Return why the turn is incomplete, if it is. Raises if it failed."""

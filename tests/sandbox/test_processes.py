@@ -1,4 +1,4 @@
-"""Starting programs neither leaks a descriptor nor closes another thread's."""
+"""The pipes to a program: how they are closed, and how their lines are read."""
 
 import asyncio
 import os
@@ -10,6 +10,7 @@ import pytest
 import uvloop
 
 import uhpkit
+from uhpkit._sandbox import processes
 
 
 def open_and_close_files(stop):
@@ -40,3 +41,24 @@ def test_each_pipe_is_closed_exactly_once(run, tmp_path, monkeypatch):
             stop.set()
         bystander.result()
     assert len(os.listdir("/dev/fd")) < before + 20
+
+
+def read_lines(output, *, count, max_bytes):
+    async def read():
+        stream = asyncio.StreamReader(limit=4)
+        stream.feed_data(output)
+        stream.feed_eof()
+        return [await processes.read_line(stream, max_bytes) for _ in range(count)]
+
+    return asyncio.run(read())
+
+
+def test_lines_are_read_whole_and_then_what_is_left():
+    lines = read_lines(b"longer than the buffer\r\n\nend", count=4, max_bytes=30)
+    assert lines == [b"longer than the buffer\r\n", b"\n", b"end", b""]
+
+
+@pytest.mark.parametrize("end", [b"\n", b""])
+def test_a_line_over_the_limit_is_refused(end):
+    with pytest.raises(processes.LineTooLong):
+        read_lines(b"x" * 31 + end, count=1, max_bytes=30)

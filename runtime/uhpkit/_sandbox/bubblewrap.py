@@ -1,0 +1,128 @@
+"""Starts a program inside bubblewrap, with the options that a `SandboxSpec` calls for."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
+
+from uhpkit._sandbox import diagnosis, processes
+from uhpkit._sandbox.spec import SYSTEM_FOLDERS, SandboxSpec
+
+_IN_MEMORY = "/dev/shm"
+# Not all of /etc: that is where a machine keeps its secrets.
+_SHOWN_IN_ETC = """
+    alternatives ld.so.cache localtime os-release passwd group
+    hosts resolv.conf nsswitch.conf protocols services mime.types
+    ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates fonts
+    pki/tls/certs pki/ca-trust crypto-policies java-*
+"""
+
+
+@asynccontextmanager
+async def start(
+    bubblewrap: str, command: Sequence[str], spec: SandboxSpec
+) -> AsyncIterator[processes.Process]:
+    """Start a command in a new sandbox. `bubblewrap` is that program's path."""
+    # The options hold secrets, which a command line would show to the whole machine.
+    # So they go in a file with no name, and in memory where that is possible.
+    folder = _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None
+    with tempfile.TemporaryFile(dir=folder) as file:
+        file.writelines(os.fsencode(f"{each}\0") for each in options(spec))
+        file.seek(0)
+        command = [bubblewrap, "--args", str(file.fileno()), "--", *command]
+        starting = processes.running(command, {}, Path("/"), fds=[file.fileno()])
+        async with starting as process:
+            yield process
+
+
+@cache
+def probe(bubblewrap: str | None) -> str | None:
+    """Start a program just as a task would, and say what is wrong if that fails."""
+    if not bubblewrap:
+        return diagnosis.why_missing()
+    # On a thread, since the caller may or may not be inside an event loop.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, _try_to_run(bubblewrap)).result()
+
+
+async def _try_to_run(bubblewrap: str) -> str | None:
+    try:
+        async with start(bubblewrap, ["true"], SandboxSpec(cwd=Path("/"))) as process:
+            stderr = (await processes.tail(process.stderr)).strip()
+            status = await process.wait()
+    except OSError as error:
+        return f"bubblewrap cannot be started ({error})"
+    return diagnosis.why_failing(stderr or f"status {status}") if status else None
+
+
+def options(spec: SandboxSpec) -> list[str]:
+    """Return bubblewrap's options for a specification."""
+    return [str(word) for option in _options(spec) for word in option]
+
+
+def _options(spec: SandboxSpec) -> Iterator[Sequence[object]]:
+    yield "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"
+    yield "--unshare-cgroup-try", "--cap-drop", "ALL", "--die-with-parent"
+    yield "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"
+    # A server that runs as root owns the kernel's settings, even with no capability.
+    yield "--ro-bind", "/proc/sys", "/proc/sys"
+    yield from _system_mounts()
+    shown = _outermost(spec.shown)
+    yield from (("--ro-bind-try", path, path) for path in shown)
+    covered = []
+    for secret in spec.hidden:
+        for place in _appearances(secret, shown):
+            if secret.is_dir():
+                covered.append(place)
+                yield "--tmpfs", place
+            elif secret.exists():
+                yield "--ro-bind", os.devnull, place
+    yield from (("--ro-bind-try", source, at) for at, source in spec.readable.items())
+    yield from (("--bind-try", source, at) for at, source in spec.writable.items())
+    yield from (("--remount-ro", place) for place in (*covered, "/"))
+    yield "--chdir", spec.cwd, "--clearenv"
+    # Never bubblewrap's own environment, where LD_PRELOAD would act outside.
+    for name, value in spec.variables(is_isolated=True).items():
+        yield "--setenv", name, value
+
+
+@cache
+def _system_mounts() -> Sequence[Sequence[object]]:
+    mounts: list[Sequence[object]] = []
+    for path in SYSTEM_FOLDERS:
+        if path.is_symlink():
+            mounts.append(("--symlink", path.readlink(), path))
+        elif path.exists():
+            mounts.append(("--ro-bind", path, path))
+    for pattern in _SHOWN_IN_ETC.split():
+        mounts += [("--ro-bind-try", path, path) for path in Path("/etc").glob(pattern)]
+    trigger = Path("/proc/sysrq-trigger")
+    if os.geteuid() == 0 and trigger.exists():
+        mounts.append(("--ro-bind", trigger, trigger))
+    return mounts
+
+
+def _outermost(paths: Sequence[Path]) -> list[Path]:
+    """Keep the paths that are inside no other, nor inside a system folder.
+
+    bubblewrap cannot mount on a link, and what is inside a mount needs none.
+    """
+    kept: list[Path] = []
+    for path in sorted(paths):
+        if not any(path.is_relative_to(outer) for outer in SYSTEM_FOLDERS + kept):
+            kept.append(path)
+    return kept
+
+
+def _appearances(secret: Path, shown: Sequence[Path]) -> set[Path]:
+    """Return a hidden path's own place, and each other one that a link gives it."""
+    places = {secret} if secret.is_dir() else set()
+    for path in (*shown, Path("/usr")):
+        real = path.resolve()
+        if secret.is_relative_to(real):
+            places.add(path / secret.relative_to(real))
+    return places
