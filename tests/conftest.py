@@ -3,9 +3,8 @@
 import pytest
 
 from tests.support import surface
-from tests.support.servers import data_dir, start, token, wire
 
-__all__ = ["data_dir", "start", "token", "wire"]
+pytest_plugins = ["tests.support.servers"]
 
 
 def pytest_addoption(parser):
@@ -16,6 +15,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="add new public names, flags, routes and settings to the released ones",
     )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cluster: a first-tier test, run on PostgreSQL")
+    config.option.markexpr = config.option.markexpr or "not cluster"
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 import uhpkit
 from tests.support import BUNDLED, scripted
-from tests.support.servers import starter
+from tests.support.servers import start_server
 from tests.support.wire import refusal
 from uhpkit_api.plugins import MANIFEST_SCHEMA
 
@@ -75,7 +75,7 @@ def test_files_as_read_can_be_written(wire):
 def test_a_harness_saves_with_a_default_model_that_has_gone(data_dir):
     def serving(stack, *models):
         base = uhpkit.Base(scripted.agent, name="agent", models=models)
-        return starter(stack, data_dir)(base)
+        return start_server(stack, data_dir, base)
 
     body = {"base": "agent", "default_model": "old"}
     with ExitStack() as stack:

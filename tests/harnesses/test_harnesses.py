@@ -1,3 +1,5 @@
+"""Harnesses are created, read, replaced and deleted, and configure their tasks."""
+
 import json
 import time
 

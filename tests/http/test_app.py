@@ -5,12 +5,15 @@ import typing
 
 import httpx2
 import pytest
+from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
+from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 import uhpkit
 from tests.support import scripted
 from tests.support.processes import KEY
+from tests.support.scripted import script
 from tests.support.serving import serving
 from tests.support.wire import Wire, refusal, text_of
 from uhpkit._settings import Settings
@@ -62,3 +65,22 @@ def test_every_setting_is_a_typed_argument():
     hint = inspect.signature(uhpkit.create_app).parameters["settings"].annotation
     [arguments] = typing.get_args(hint)
     assert typing.get_type_hints(arguments).keys() == Settings.model_fields.keys()
+
+
+def test_a_mounted_app_cites_files_under_its_prefix(data_dir):
+    app = uhpkit.create_app(scripted.agent, data_dir=data_dir, api_key=KEY)
+    host = Starlette(routes=[Mount("/uhp", app)], lifespan=app.lifespan)
+    with serving(host) as url, Wire(f"{url}/uhp", KEY) as wire:
+        response = wire.run(script(["write", "a", "x"]))
+        [citation] = response["output"][-1]["content"][0]["annotations"]
+        assert citation["download_url"].startswith(f"{url}/uhp/v1/")
+        assert wire.get(citation["download_url"]).text == "x"
+
+
+def test_a_mounted_app_without_its_lifespan_says_what_to_do(data_dir):
+    app = uhpkit.create_app(scripted.agent, data_dir=data_dir, api_key=KEY)
+    host = Starlette(routes=[Mount("/uhp", app)])
+    with serving(host) as url, Wire(f"{url}/uhp", KEY) as wire:
+        for answer in (wire.get("/v1/uhp"), wire.submit("x")):
+            assert refusal(answer) == (503, "uhpkit_not_started")
+            assert "lifespan=app.lifespan" in answer.text

@@ -12,8 +12,8 @@ from tests.support.serving import wait_for
 from tests.support.wire import Wire
 
 
-class Member:
-    """Can be killed and started again, on the same port."""
+class ClusterProcess:
+    """A replica or a worker. It can be killed and started again, on the same port."""
 
     def __init__(self, command, log, greeting, port=None, host="127.0.0.1"):
         self.command, self.log, self._greeting = command, log, greeting
@@ -23,7 +23,7 @@ class Member:
     def launch(self):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("UHP")}
         with self.log.open("a") as log:
-            self._known = self.log.stat().st_size
+            self._log_offset = self.log.stat().st_size
             self.process = subprocess.Popen(
                 self.command,
                 cwd=ROOT,
@@ -36,10 +36,13 @@ class Member:
     def ready(self):
         def has_greeted():
             assert self.process.poll() is None, self.log.read_text()
-            return self._greeting in self.log.read_bytes()[self._known :]
+            return self._greeting in self.log.read_bytes()[self._log_offset :]
 
         wait_for(has_greeted, 60)
         return self
+
+    def probe_status(self, path):
+        return self.wire.probe(path).status_code
 
     def kill(self):
         self.process.kill()
@@ -47,6 +50,8 @@ class Member:
 
 
 class Cluster(ExitStack):
+    """Starts replicas and workers, and kills them when it is left."""
+
     def __init__(self, folder, database, *arguments):
         super().__init__()
         self.folder, self.database, self.data = folder, database, folder / "data"
@@ -57,7 +62,7 @@ class Cluster(ExitStack):
         command = [UHPKIT, *words, *self._arguments, *self.store]
         command += [f"--set={name}={value}" for name, value in settings.items()]
         log = self.folder / f"{words[0]}-{next(self._numbers)}.log"
-        member = Member(command, log, greeting, port, host).launch()
+        member = ClusterProcess(command, log, greeting, port, host).launch()
         self.callback(member.kill)
         return member
 

@@ -1,5 +1,6 @@
 """`uhpkit serve` as a real process."""
 
+import json
 import os
 import re
 import subprocess
@@ -48,6 +49,17 @@ class ServerProcess:
         self.url = wait_for(announced, 60)[1]
         self.wire = Wire(self.url, self.key)
         return self
+
+    def log_records(self, count, **wanted):
+        """The JSON log lines that have these fields, once there are `count` of them."""
+
+        def found():
+            whole_lines = self.log.read_text().split("\n")[:-1]
+            records = [json.loads(each) for each in whole_lines if each.startswith("{")]
+            matching = [each for each in records if wanted.items() <= each.items()]
+            return matching if len(matching) >= count else None
+
+        return wait_for(found)
 
     def kill(self):
         self.process.kill()

@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import json
+import threading
 import time
+from pathlib import Path
 
 import uhpkit
 
@@ -19,7 +21,21 @@ def lag_until(event):
         asyncio.get_running_loop().call_soon(lag_until, event)
 
 
+class Gate(threading.Event):
+    """A harness that counts its runs, and finishes them once it is set."""
+
+    runs = 0
+
+    async def agent(self, task):
+        self.runs += 1
+        while not self.is_set():
+            await asyncio.sleep(0.01)
+        yield uhpkit.Text(task.prompt)
+
+
 def describe(task):
+    """All that a task was given."""
+
     def tree(folder):
         files = (each for each in sorted(folder.rglob("*")) if each.is_file())
         return {
@@ -75,12 +91,16 @@ async def agent(task):
             case ["describe"]:
                 yield uhpkit.Text(json.dumps(describe(task), default=str))
             case ["write", name, text]:
-                (file := task.workspace / name).parent.mkdir(
-                    parents=True, exist_ok=True
-                )
+                file = task.workspace / name
+                file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(text)
             case ["sleep", seconds]:
                 await asyncio.sleep(seconds)
+            case ["await_file", path]:
+                while not Path(path).exists():
+                    await asyncio.sleep(0.01)
+            case ["run", command]:
+                yield uhpkit.Text((await task.run(command.split())).stdout)
             case ["resist", seconds]:
                 deadline = time.monotonic() + seconds
                 while time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""The stores that earlier formats left, and what must be read from them."""
+"""Looks into a store, and restores and reads the stores that earlier formats left."""
 
 import json
 import sqlite3
@@ -8,6 +8,13 @@ from contextlib import closing
 from tests.support import FIXTURES
 from tests.support.scripted import script
 from tests.support.wire import text_of
+
+USAGE = "SELECT bytes, running FROM principals"
+
+
+def query_sqlite(data_dir, statement):
+    with closing(sqlite3.connect(data_dir / "store.sqlite3")) as connection:
+        return connection.execute(statement).fetchall()
 
 
 def restore(data_dir, name):

@@ -1,82 +1,208 @@
-"""Seeded walks through a server's life, checked against a small model."""
+"""Hypothesis interleaves tasks, cancellations, deletions and restarts, against a model."""
 
-import random
-import sqlite3
-from contextlib import ExitStack, closing
+import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
-import pytest
+from hypothesis import HealthCheck, event, settings
+from hypothesis.stateful import (
+    Bundle,
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    multiple,
+    precondition,
+    rule,
+)
+from hypothesis.strategies import booleans, data, sampled_from
 
-import uhpkit
-from tests.support import scripted
-from tests.support.processes import KEY
-from tests.support.serving import serving, wait_for
-from tests.support.wire import Wire, refusal, text_of
+from tests.support.scripted import script
+from tests.support.servers import start_server
+from tests.support.serving import wait_for
+from tests.support.stores import USAGE, query_sqlite
+from tests.support.tasks import FOREVER
+from tests.support.wire import refusal, text_of
 
-USAGE = "SELECT bytes, running FROM principals"
 NO_RESPONSE = (404, "response_not_found")
 
 
 @dataclass
 class Turn:
+    """What the model expects of one response."""
+
     id: str
     session: str
     key: str
-    status: str
+    status: str = "in_progress"
     is_deleted: bool = False
 
+    @property
+    def is_running(self):
+        return self.status == "in_progress"
 
-class Machine:
-    def __init__(self, data_dir, seed):
-        self.data_dir = data_dir
-        self.chance = random.Random(seed)
+
+class ServerMachine(RuleBasedStateMachine):
+    """A real server, and beside it a model of its sessions and their turns."""
+
+    turns = Bundle("turns")
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.data_dir = Path(self.folder.name)
         self.server = ExitStack()
-        self.turns = []
+        self.wire = start_server(self.server, self.data_dir)
+        self.all_turns = []
         self.sessions = {}
         self.streams = {}
+        self.wire.ok("GET", "/v1/harnesses")  # The first harness takes room too.
+        self.usage_when_empty = query_sqlite(self.data_dir, USAGE)
 
+    @initialize(target=turns, keeps_running=booleans())
+    def start_first_session(self, keeps_running):
+        return self.start_task(keeps_running)
+
+    @rule(target=turns, keeps_running=booleans())
+    def start_session(self, keeps_running):
+        return self.start_task(keeps_running)
+
+    @rule(target=turns, turn=turns, keeps_running=booleans())
+    def continue_session(self, turn, keeps_running):
+        self.note("continue", turn)
+        after = {"previous_response_id": turn.id}
+        if turn.is_deleted:
+            assert refusal(self.wire.submit("x", **after)) == NO_RESPONSE  # SESS-2
+            return multiple()
+        if self.sessions[turn.session][-1].is_running:
+            assert refusal(self.wire.submit("x", **after)) == (409, "session_busy")
+            return multiple()
+        following = self.start_task(keeps_running, **after)
+        assert following.session == turn.session  # SESS-1
+        return following
+
+    @precondition(lambda self: self.idle_turns())
+    @rule(target=turns, choice=data(), keeps_running=booleans())
+    def continue_idle_session(self, choice, keeps_running):
+        """A turn picked from all of them is seldom idle, so sessions would stay short."""
+        turn = choice.draw(sampled_from(self.idle_turns()))
+        return self.continue_session(turn=turn, keeps_running=keeps_running)
+
+    @rule(turn=turns)
+    def repeat_key(self, turn):  # TASK-13
+        self.note("repeat", turn)
+        answer = self.wire.submit("x", key=turn.key, background=True)
+        if turn.is_deleted:
+            assert refusal(answer) == NO_RESPONSE
+        else:
+            assert answer.json()["id"] == turn.id
+
+    @precondition(lambda self: self.streams)
+    @rule(choice=data())
+    def disconnect(self, choice):  # STRM-8
+        followed = [turn for turn in self.all_turns if turn.id in self.streams]
+        turn = choice.draw(sampled_from(followed))
+        self.note("disconnect", turn)
+        stream, _ = self.streams.pop(turn.id)
+        stream.close()
+
+    @rule(turn=turns)
+    def cancel_response(self, turn):  # SESS-7
+        self.note("cancel response", turn)
+        answer = self.wire.post(f"/v1/responses/{turn.id}/cancel")
+        assert answer.status_code == (404 if turn.is_deleted else 200)
+        if turn.is_running and not turn.is_deleted:
+            self.await_cancellation(turn)
+
+    @rule(turn=turns)
+    def cancel_session(self, turn):  # SESS-7
+        self.note("cancel session", turn)
+        answer = self.wire.post(f"/v1/sessions/{turn.session}/cancel")
+        assert answer.status_code == (200 if turn.session in self.sessions else 404)
+        if turn.session in self.sessions:
+            self.await_cancellation(self.sessions[turn.session][-1])
+
+    @rule(turn=turns)
+    def delete_response(self, turn):  # TASK-14
+        self.note("delete response", turn)
+        answer = self.wire.delete(f"/v1/responses/{turn.id}")
+        assert answer.status_code == (404 if turn.is_deleted else 200)
+        turn.is_deleted = True
+
+    @rule(turn=turns)
+    def delete_session(self, turn):  # SESS-13
+        self.note("delete session", turn)
+        self.remove(turn.session)
+
+    @precondition(lambda self: self.running_turns())
+    @rule()
     def restart(self):
+        self.note("restart", self.running_turns()[-1])
+        self.stop_server()
+        self.wire = start_server(self.server, self.data_dir)
+        for turn in self.running_turns():
+            turn.status = "failed"
+
+    @invariant()
+    def recent_turns_match_the_model(self):
+        self.check(self.all_turns[-4:])
+
+    def teardown(self):
+        with self.folder:
+            try:
+                self.check(self.all_turns)
+                for session in list(self.sessions):
+                    self.remove(session)
+                self.check(self.all_turns)
+            finally:
+                self.stop_server()
+            self.check_nothing_is_left()
+
+    def check_nothing_is_left(self):
+        assert not list((self.data_dir / "sessions").iterdir())
+        for table in ("sessions", "responses", "events", "files", "shares"):
+            assert query_sqlite(self.data_dir, f"SELECT * FROM {table}") == []
+        assert query_sqlite(self.data_dir, USAGE) == self.usage_when_empty
+
+    def note(self, action, turn):
+        """`--hypothesis-show-statistics` lists these, to show what the walks reach."""
+        event(f"{action}: {'deleted' if turn.is_deleted else turn.status}")
+
+    def running_turns(self):
+        return [turn for turn in self.all_turns if turn.is_running]
+
+    def idle_turns(self):
+        idle = [held for held in self.sessions.values() if not held[-1].is_running]
+        return [turn for held in idle for turn in held if not turn.is_deleted]
+
+    def stop_server(self):
         while self.streams:
-            self.disconnect()
+            _, (stream, _) = self.streams.popitem()
+            stream.close()
         self.server.close()
-        app = uhpkit.create_app(
-            scripted.agent, data_dir=self.data_dir, api_key=KEY, drain_seconds=0
-        )
-        url = self.server.enter_context(serving(app))
-        self.wire = self.server.enter_context(Wire(url, KEY))
-        for turn in self.turns:
-            if turn.status == "in_progress":
-                turn.status = "failed"
 
-    def query(self, statement):
-        with closing(sqlite3.connect(self.data_dir / "store.sqlite3")) as connection:
-            return connection.execute(statement).fetchall()
-
-    def pick(self):
-        return self.chance.choice(self.turns[-6:])
-
-    def start(self, **fields):
-        key, keeps_running = f"key-{len(self.turns)}", self.chance.random() < 0.6
-        steps = [["write", key, "x"], ["text", key], ["sleep", 600 * keeps_running]]
-        stream = ExitStack()
+    def start_task(self, keeps_running, **fields):
+        key = f"key-{len(self.all_turns)}"
+        steps = [["write", key, "x"], ["text", key]]
+        if keeps_running:
+            steps.append(FOREVER)
+        stream, headers = ExitStack(), {"idempotency-key": key}
         events = stream.enter_context(
-            self.wire.streamed(
-                scripted.script(*steps), headers={"idempotency-key": key}, **fields
-            )
+            self.wire.streamed(script(*steps), headers=headers, **fields)
         )
         response = next(events)["response"]
-        next(event for event in events if event.get("delta") == key)
-        session = response["metadata"]["session_id"]
-        turn = Turn(response["id"], session, key, "in_progress")
-        self.turns.append(turn)
-        self.sessions.setdefault(session, []).append(turn)
+        next(each for each in events if each.get("delta") == key)
+
+        turn = Turn(response["id"], response["metadata"]["session_id"], key)
+        self.all_turns.append(turn)
+        self.sessions.setdefault(turn.session, []).append(turn)
         self.streams[turn.id] = stream, events
         if not keeps_running:
-            self.end(turn, "completed")
+            self.expect_end(turn, "completed")
         return turn
 
-    def end(self, turn, status):
-        if turn.status != "in_progress":
+    def expect_end(self, turn, status):
+        if not turn.is_running:
             return  # SESS-8
         turn.status = status
         if turn.id in self.streams:
@@ -84,60 +210,17 @@ class Machine:
             with stream:
                 assert list(events)[-1]["response"]["status"] == status
 
-    def carry_on(self):
-        turn = self.pick()
-        fields = {"previous_response_id": turn.id}
-        if turn.is_deleted:
-            assert refusal(self.wire.submit("x", **fields)) == NO_RESPONSE  # SESS-2
-        elif self.sessions[turn.session][-1].status == "in_progress":
-            assert refusal(self.wire.submit("x", **fields)) == (409, "session_busy")
-        else:
-            assert self.start(**fields).session == turn.session  # SESS-1
-
-    def repeat(self):  # TASK-13
-        turn = self.pick()
-        answer = self.wire.submit("x", key=turn.key, background=True)
-        if turn.is_deleted:
-            assert refusal(answer) == NO_RESPONSE
-        else:
-            assert answer.json()["id"] == turn.id
-
-    def disconnect(self):  # STRM-8
-        if self.streams:
-            self.streams.pop(self.chance.choice(list(self.streams)))[0].close()
-
     def await_cancellation(self, turn):
-        self.end(turn, "cancelled")
+        self.expect_end(turn, "cancelled")
         path = f"/v1/sessions/{turn.session}"
         wait_for(lambda: self.wire.ok("GET", path)["status"] != "in_progress")
 
-    def cancel_response(self):  # SESS-7
-        turn = self.pick()
-        answer = self.wire.post(f"/v1/responses/{turn.id}/cancel")
-        assert answer.status_code == (404 if turn.is_deleted else 200)
-        if turn.status == "in_progress" and not turn.is_deleted:
-            self.await_cancellation(turn)
-
-    def cancel_session(self):  # SESS-7
-        session = self.pick().session
-        answer = self.wire.post(f"/v1/sessions/{session}/cancel")
-        assert answer.status_code == (200 if session in self.sessions else 404)
-        if session in self.sessions:
-            self.await_cancellation(self.sessions[session][-1])
-
-    def delete_response(self):  # TASK-14
-        turn = self.pick()
-        answer = self.wire.delete(f"/v1/responses/{turn.id}")
-        assert answer.status_code == (404 if turn.is_deleted else 200)
-        turn.is_deleted = True
-
-    def delete_session(self, session=None):  # SESS-13
-        session = session or self.pick().session
+    def remove(self, session):
         answer = self.wire.delete(f"/v1/sessions/{session}")
         assert answer.status_code == (200 if session in self.sessions else 404)
         for turn in self.sessions.pop(session, ()):
             turn.is_deleted = True
-            self.end(turn, "cancelled")
+            self.expect_end(turn, "cancelled")
 
     def check(self, turns):
         listed = self.wire.ok("GET", "/v1/sessions?limit=100")["sessions"]
@@ -157,34 +240,12 @@ class Machine:
             ]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_any_interleaving_matches_the_model_and_leaves_nothing(data_dir, seed):
-    machine = Machine(data_dir, seed)
-    weights = {
-        machine.start: 4,
-        machine.carry_on: 7,
-        machine.repeat: 2,
-        machine.disconnect: 2,
-        machine.cancel_response: 2,
-        machine.cancel_session: 2,
-        machine.delete_response: 2,
-        machine.delete_session: 1,
-        machine.restart: 1,
-    }
-    with machine.server:
-        machine.restart()
-        machine.wire.ok("GET", "/v1/harnesses")  # The first harness takes room too.
-        before = machine.query(USAGE)
-        machine.start()
-        for action in machine.chance.choices([*weights], [*weights.values()], k=80):
-            print(action.__name__)  # A failure shows the walk that led to it.
-            action()
-            machine.check(machine.turns[-4:])
-        machine.check(machine.turns)
-        for session in list(machine.sessions):
-            machine.delete_session(session)
-        machine.check(machine.turns)
-    assert not list((data_dir / "sessions").iterdir())
-    for table in ("sessions", "responses", "events", "files", "shares"):
-        assert machine.query(f"SELECT * FROM {table}") == []
-    assert machine.query(USAGE) == before
+TestServer = ServerMachine.TestCase
+TestServer.settings = settings(
+    max_examples=10,
+    stateful_step_count=40,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)

@@ -1,3 +1,5 @@
+"""A task's events, live and replayed."""
+
 import asyncio
 import json
 import threading
@@ -8,8 +10,12 @@ import pytest
 import uhpkit
 from tests.support.processes import KEY
 from tests.support.scripted import script
+from tests.support.servers import on_each_deployment, under_each_version
 from tests.support.serving import wait_for
 from tests.support.wire import TERMINAL, refusal, text_of
+
+pytestmark = [on_each_deployment, under_each_version]
+
 
 EVERYTHING = script(
     ["reason", "hm"],

@@ -1,37 +1,19 @@
-import asyncio
+"""One task, from its request to its response."""
+
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from json import loads
 
 import pytest
 
 import uhpkit
-from tests.support.scripted import agent, script
-from tests.support.serving import wait_for
+from tests.support.scripted import Gate, agent, script
+from tests.support.servers import on_each_deployment, under_each_version
+from tests.support.tasks import DESCRIBE, ENDLESS, ended
 from tests.support.wire import refusal, text_of
 
-DESCRIBE = script(["describe"])
-ENDLESS = script(["text", "so far"], ["sleep", 60])
+pytestmark = [on_each_deployment, under_each_version]
+
 TWO_MODELS = uhpkit.Base(agent, name="two", models=["small", "large"])
-
-
-class Gate(threading.Event):
-    """A harness that counts its runs, and finishes them once it is set."""
-
-    runs = 0
-
-    async def agent(self, task):
-        self.runs += 1
-        while not self.is_set():
-            await asyncio.sleep(0.01)
-        yield uhpkit.Text(task.prompt)
-
-
-def ended(wire, response):
-    path = f"/v1/responses/{response['id']}"
-    wait_for(lambda: wire.ok("GET", path)["status"] != "in_progress")
-    return wire.ok("GET", path)
 
 
 def test_input_alone_gives_a_whole_response(wire):  # TASK-1 TASK-6
@@ -191,7 +173,8 @@ def test_a_broken_harness_fails_only_its_own_task(start, fault):  # TASK-9
 
 
 def test_a_background_task_is_answered_before_it_ends(start):  # TASK-11
-    wire = start((gate := Gate()).agent)
+    gate = Gate()
+    wire = start(gate.agent)
     accepted = wire.run("later", background=True)
     assert accepted["status"] == "in_progress"
     gate.set()
@@ -205,25 +188,3 @@ def test_an_unstored_response_cannot_be_read_back(wire):  # TASK-12
     for tail in ("", "/input_items", "?stream=true"):
         answer = wire.get(f"/v1/responses/{response['id']}{tail}")
         assert refusal(answer) == (404, "response_not_found")
-
-
-@pytest.mark.parametrize("store", [True, False])
-def test_repeats_of_a_key_share_one_run(start, store):  # TASK-13
-    wire = start((gate := Gate()).agent)
-    with ThreadPoolExecutor(6) as pool:
-        calls = [pool.submit(wire.run, "a", key="k", store=store) for _ in range(6)]
-        wait_for(lambda: gate.runs)
-        gate.set()
-    later = wire.run("b", key="k")
-    assert [call.result() for call in calls] == [later] * 6
-    assert (text_of(later), gate.runs) == ("a", 1)
-    assert wire.run("a", key="another")["id"] != later["id"]
-
-
-def test_a_repeat_is_answered_at_the_task_limit(start):  # TASK-13
-    wire = start(max_running_tasks=1)
-    first = wire.run(ENDLESS, key="k", background=True)
-    assert refusal(wire.submit("hi", key="other")) == (429, "rate_limited")
-    assert wire.run(ENDLESS, key="k", background=True)["id"] == first["id"]
-    wire.ok("POST", f"/v1/responses/{first['id']}/cancel")
-    assert text_of(wire.run("hi", key="other")) == "hi"

@@ -4,9 +4,9 @@ import httpx2
 
 from tests.support.cluster import Cluster
 from tests.support.generating import uhpkit
+from tests.support.nginx import is_ready, nginx
 from tests.support.postgres import lasting_port
 from tests.support.processes import KEY
-from tests.support.proxying import is_ready, nginx
 from tests.support.serving import wait_for
 from tests.support.wire import Wire
 

@@ -13,9 +13,9 @@ from tests.support.postgres import query
 from tests.support.projects import Project
 from tests.support.scripted import script
 from tests.support.serving import wait_for
+from tests.support.tasks import ENDLESS
 from tests.support.wire import Wire, refusal, text_of
 
-SLOW = script(["text", "started"], ["sleep", 60])
 COUNTING = script(["count", 100, 0.01])
 
 
@@ -58,7 +58,7 @@ def test_a_stream_moves_to_another_replica(wires):
     "request_", ["POST responses/{id}/cancel", "DELETE sessions/{session_id}"]
 )
 def test_a_task_is_stopped_through_another_replica(wires, request_):
-    with wires[0].streamed(SLOW) as events:
+    with wires[0].streamed(ENDLESS) as events:
         response = next(events)["response"]
         until_text(events)
         method, path = request_.format(**response, **response["metadata"]).split()
@@ -66,7 +66,7 @@ def test_a_task_is_stopped_through_another_replica(wires, request_):
         *_, last = events
     assert (last["response"]["status"], text_of(last["response"])) == (
         "cancelled",
-        "started",
+        "so far",
     )
 
 
@@ -75,7 +75,7 @@ def test_racing_requests_are_decided_in_the_database(wires):
         keyed = pool.map(lambda wire: wire.run("once", key="race")["id"], wires * 4)
         (first,) = set(keyed)
         turn = {"previous_response_id": first, "background": True}
-        answers = list(pool.map(lambda wire: wire.submit(SLOW, **turn), wires * 4))
+        answers = list(pool.map(lambda wire: wire.submit(ENDLESS, **turn), wires * 4))
     assert Counter(each.status_code for each in answers) == {200: 1, 409: 7}
 
 
@@ -116,7 +116,7 @@ def test_connections_do_not_grow_with_streams(shared, wires):
     count = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
     with ExitStack() as streams:
         for wire in wires * 30:
-            until_text(streams.enter_context(wire.streamed(SLOW)))
+            until_text(streams.enter_context(wire.streamed(ENDLESS)))
         assert query(shared.database, count)[0][0] <= 2 * 6 + 2 * 9 + 1
 
 
@@ -149,7 +149,7 @@ def test_a_request_can_be_traced_through_the_logs(shared, wires):
 def test_allowances_hold_across_replicas(cluster):
     *replicas, _ = cluster.start(2, 1, max_running_tasks=1, max_requests_per_minute=4)
     one, two = (each.wire for each in replicas)
-    one.run(SLOW, background=True)
+    one.run(ENDLESS, background=True)
     assert two.submit("x").json()["error"]["detail"] == {"max_running_tasks": 1}
     answers = [wire.get("/v1/harnesses") for wire in (one, two, one, two)]
     assert [each.status_code for each in answers] == [200, 200, 429, 429]

@@ -114,3 +114,11 @@ def test_a_copied_folder_is_not_used_for_another_store(data_dir, postgres):
         uhpkit("token", "create", "a", "--data-dir", data_dir),
     ):
         assert result.exit_code == 2 and "PostgreSQL store" in result.stderr
+
+
+def test_a_process_on_another_folder_says_so(cluster):
+    (first,) = cluster.start(workers=1)
+    cluster.store = (*cluster.store[:-1], cluster.folder / "elsewhere")
+    (second,) = cluster.start(workers=1)
+    logs = [each.log.read_text() for each in (first, second)]
+    assert ["not this database's volume" in each for each in logs] == [False, True]

@@ -1,12 +1,8 @@
 import pytest
 
 import uhpkit
-from tests.support.generating import uhpkit as command
 from tests.support.projects import Project
-from tests.support.servers import data_dir, start
 from tests.support.wire import Wire
-
-__all__ = ["data_dir", "start"]
 
 
 @pytest.fixture
@@ -28,7 +24,6 @@ def project(wire):
 
 
 @pytest.fixture
-def guest(wire, data_dir):
-    token = command("token", "create", "guest", "--data-dir", data_dir).stdout.strip()
+def guest(wire, token):
     with Wire(wire.base_url, token) as other:
         yield other

@@ -1,15 +1,14 @@
-"""What a stored response tells of messages, failed tools, notices and usage."""
+"""What a stored response tells of messages, failed tools, notices and failures."""
 
-import logging
 import os
-import traceback
 
 import pytest
 
-from tests.support.generating import uhpkit
-from tests.support.processes import KEY
 from tests.support.scripted import script
+from tests.support.servers import on_each_deployment, under_each_version
 from uhpkit import Notice, TaskFailed, Text, ToolCall, ToolResult
+
+pytestmark = [on_each_deployment, under_each_version]
 
 
 def messages(response):
@@ -73,21 +72,6 @@ def test_stored_notices_are_bounded_and_still_tell_of_skipped_artifacts(start):
     assert last["code"] == "uhpkit_artifacts_skipped"
 
 
-def test_the_run_command_parts_messages_and_marks_a_failed_tool(start, monkeypatch):
-    async def agent(task):
-        yield Text("I will look into it.", message_id="a")
-        yield Text("42", message_id="b")
-        yield ToolCall("check")
-        yield ToolResult("partial", is_error=True)
-
-    monkeypatch.setenv("UHP_BASE_URL", str(start(agent).base_url))
-    monkeypatch.setenv("UHP_API_KEY", KEY)
-    monkeypatch.setenv("no_proxy", "*")
-    result = uhpkit("run", "Hi")
-    assert result.stdout == "I will look into it.\n42\n"
-    assert "< failed: partial" in result.stderr
-
-
 @pytest.mark.parametrize(
     ("code", "reason"), [("rate_limited", None), ("provider_error", "key_refused")]
 )
@@ -99,23 +83,3 @@ def test_a_harness_chooses_its_failures_code(start, code, reason):
     error = start(agent).run("Hi")["error"]
     assert (error["type"], error["code"]) == ("harness_error", code)
     assert error["detail"] == (reason and {"reason": reason})
-
-
-def test_a_hosts_log_handlers_get_no_credentials(start, caplog, monkeypatch):  # AUTH-3
-    async def agent(task):
-        yield Text("So far")
-        cause = OSError(f"refused {task.mcp_servers[0].headers}")
-        raise RuntimeError(f"bad key {os.environ['MODEL_API_KEY']}") from cause
-
-    monkeypatch.setenv("MODEL_API_KEY", "secret-of-the-server")
-    headers = {"authorization": "Bearer secret-of-the-caller"}
-    server = {"name": "pier", "url": "https://a.invalid", "headers": headers}
-    wire = start(agent)
-    harness = wire.ok(
-        "POST", "/v1/harnesses", json={"base": "agent", "mcp_servers": [server]}
-    )
-    wire.run("Hi", metadata={"harness_id": harness["id"]})
-    [record] = [each for each in caplog.records if each.levelno == logging.ERROR]
-    seen = "".join(traceback.format_exception(*record.exc_info)) + repr(vars(record))
-    assert "RuntimeError: bad key <hidden>" in seen and "OSError: refused" in seen
-    assert "secret-of" not in seen

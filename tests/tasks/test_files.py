@@ -1,3 +1,5 @@
+"""Files go into a task's workspace, and come out as artifacts."""
+
 import base64
 import io
 import json
@@ -8,7 +10,11 @@ import pytest
 
 import uhpkit
 from tests.support.scripted import script
+from tests.support.servers import on_each_deployment, under_each_version
 from tests.support.wire import cited, refusal, text_of
+
+pytestmark = [on_each_deployment, under_each_version]
+
 
 BYTES = bytes(range(256))
 ENCODED = base64.b64encode(BYTES).decode()

@@ -1,3 +1,5 @@
+"""Plugins that are installed on a harness, and a harness exported as a plugin."""
+
 import json
 import shutil
 from pathlib import Path

@@ -57,7 +57,7 @@ def test_nothing_is_lost_nothing_runs_twice_and_everything_ends(tmp_path, postgr
     url, tally = postgres.new_database(), tmp_path / "tally"
     chance, stop = random.Random(SEED), threading.Event()
     with (
-        Cluster(tmp_path, url, "tests.support.tallying:agent") as cluster,
+        Cluster(tmp_path, url, "tests.support.start_counter:agent") as cluster,
         ThreadPoolExecutor(CLIENTS) as pool,
     ):
         members = cluster.start(2, 2)

@@ -1,56 +1,32 @@
-"""Real server processes are killed, told to stop, and run out of disk."""
+"""A real server is killed, and loses nothing that a client saw."""
 
 import json
 import random
-import resource
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import httpx2
-import pytest
 
 from tests.support.processes import SCRIPTED, ServerProcess
 from tests.support.scripted import script
 from tests.support.serving import wait_for
-from tests.support.wire import TERMINAL, cited, refusal, text_of
+from tests.support.stores import USAGE, query_sqlite
+from tests.support.tasks import (
+    FOREVER,
+    failure_of,
+    id_after_text,
+    replay,
+    streamed_text,
+)
+from tests.support.wire import TERMINAL, cited, text_of
 
-USAGE = "SELECT bytes, running FROM principals"
-FOREVER = ["sleep", 600]
 WORKLOADS = (
     script(["count", 5000, 0.001], FOREVER),
     script(*[["count", 300, 0], ["sleep", 0.02]] * 3, FOREVER),
     script(["reason", "hm"], ["call", "ls", "c1"], ["count", 99, 0.003], FOREVER),
     script(["write", "a.txt", "a"], ["count", 10, 0.002]),
 )
-
-
-def query(server, statement):
-    with closing(sqlite3.connect(server.data / "store.sqlite3")) as connection:
-        return connection.execute(statement).fetchall()
-
-
-def replay(wire, response_id, after=None):
-    headers = {} if after is None else {"last-event-id": str(after)}
-    path = f"/v1/responses/{response_id}?stream=true"
-    with wire.events("GET", path, headers=headers) as events:
-        return list(events)
-
-
-def streamed_text(events):
-    kind = "response.output_text.delta"
-    return "".join(event["delta"] for event in events if event["type"] == kind)
-
-
-def until_text(events):
-    """The id of a streamed response, once it has said something."""
-    response_id = next(events)["response"]["id"]
-    next(event for event in events if streamed_text([event]))
-    return response_id
-
-
-def ending(response):
-    return response["status"], response["error"]["code"]
 
 
 def watch_until_killed(server, keys, count):
@@ -84,7 +60,7 @@ def check_survived(wire, prompt, key, seen):
     assert final == events[-1]["response"]
     assert text_of(final) == streamed_text(events)  # TASK-9
     if FOREVER in json.loads(prompt) or final["status"] != "completed":
-        assert ending(final) == ("failed", "uhpkit_interrupted")
+        assert failure_of(final) == ("failed", "uhpkit_interrupted")
     assert wire.run(prompt, key=key) == final  # TASK-13
     assert text_of(wire.run("on", previous_response_id=response_id)) == "on"  # SESS-1
 
@@ -101,15 +77,15 @@ def test_all_that_clients_saw_survives_a_kill_at_any_point(tmp_path):
             for prompt, key, events in zip(WORKLOADS, keys, seen, strict=True):
                 if events:
                     check_survived(server.wire, prompt, key, events)
-    assert query(server, "PRAGMA integrity_check") == [("ok",)]
-    assert query(server, "SELECT sum(running) FROM principals") == [(0,)]
+    assert query_sqlite(server.data, "PRAGMA integrity_check") == [("ok",)]
+    assert query_sqlite(server.data, "SELECT sum(running) FROM principals") == [(0,)]
 
 
 def test_an_interrupted_session_keeps_its_state_files_and_history(tmp_path):
     prompt = script(["state", {"n": 1}], ["write", "a", "b"], ["text", "so"], FOREVER)
     with ServerProcess(tmp_path, SCRIPTED) as server:
         with server.wire.streamed(prompt) as events:
-            response_id = until_text(events)
+            response_id = id_after_text(events)
         server.kill()
         wire = server.start().wire
         answer = wire.run(script(["describe"]), previous_response_id=response_id)
@@ -128,7 +104,10 @@ def test_usage_and_notices_that_a_client_saw_survive_a_kill(tmp_path):
         server.kill()
         final = server.start().wire.ok("GET", path)
         events = replay(server.wire, response["id"])
-    assert (ending(final), final["usage"]) == (("failed", "uhpkit_interrupted"), usage)
+    assert (failure_of(final), final["usage"]) == (
+        ("failed", "uhpkit_interrupted"),
+        usage,
+    )
     assert [each["message"] for each in final["metadata"]["uhpkit_notices"]] == [
         "Slow."
     ]
@@ -140,7 +119,7 @@ def test_a_kill_just_before_an_ending_is_stored_loses_no_artifact(tmp_path):
     prompt = script(["write", "a.txt", "a"], ["text", "so"], FOREVER)
     with ServerProcess(tmp_path, SCRIPTED) as server, ThreadPoolExecutor() as pool:
         with server.wire.streamed(prompt) as events:
-            response_id = until_text(events)
+            response_id = id_after_text(events)
         with closing(sqlite3.connect(server.data / "store.sqlite3")) as connection:
             connection.execute("BEGIN IMMEDIATE")
             pool.submit(server.wire.post, f"/v1/responses/{response_id}/cancel")
@@ -156,112 +135,22 @@ def test_a_deletion_killed_half_way_is_finished_at_the_next_start(tmp_path):  # 
     with ServerProcess(tmp_path, SCRIPTED) as server, ThreadPoolExecutor() as pool:
         wire = server.wire
         wire.ok("GET", "/v1/harnesses")  # The first harness takes some room too.
-        before = query(server, USAGE)
+        before = query_sqlite(server.data, USAGE)
         with wire.streamed(prompt) as events:
-            response_id = until_text(events)
+            response_id = id_after_text(events)
         session = "/v1/sessions/" + wire.ok("GET", "/v1/sessions")["sessions"][0]["id"]
         link = wire.ok("POST", f"{session}/share")["url"]
         # The harness ignores cancellation, which holds the deletion open.
         pool.submit(wire.delete, session)
         wait_for(lambda: wire.get(session).status_code == 404)
         server.kill()
-        assert query(server, "SELECT phase FROM sessions") == [("deleting",)]
+        assert query_sqlite(server.data, "SELECT phase FROM sessions") == [
+            ("deleting",)
+        ]
         server.start()
         for path in (session, link, f"/v1/responses/{response_id}"):
             assert server.wire.get(path).status_code == 404
     assert not list((server.data / "sessions").iterdir())
     for file in server.data.glob("store.*"):
         assert b"confidential" not in file.read_bytes()
-    assert query(server, USAGE) == before
-
-
-def test_sigterm_lets_a_running_task_finish_and_refuses_new_ones(tmp_path):
-    prompt = script(["text", "a"], ["sleep", 2], ["text", "b"])
-    with ServerProcess(tmp_path, SCRIPTED) as server:
-        with server.wire.streamed(prompt) as events:
-            response_id = until_text(events)
-            server.process.terminate()
-            wait_for(lambda: server.wire.submit("new").is_error)
-            assert refusal(server.wire.submit("new")) == (503, "harness_unavailable")
-            final = list(events)[-1]["response"]
-        assert (final["status"], text_of(final)) == ("completed", "ab")
-        assert server.process.wait(30) == 0
-        assert server.start().wire.ok("GET", f"/v1/responses/{response_id}") == final
-
-
-@pytest.mark.parametrize("waiting", ["sleep", "resist"])
-def test_a_task_that_outlasts_the_drain_fails_with_its_output(tmp_path, waiting):
-    with ServerProcess(tmp_path, SCRIPTED, drain_seconds=0.1) as server:
-        with server.wire.streamed(script(["text", "a"], [waiting, 600])) as events:
-            response_id = until_text(events)
-            server.process.terminate()
-            final = list(events)[-1]["response"]
-        assert ending(final) == ("failed", "uhpkit_interrupted")
-        assert text_of(final) == "a"
-        assert server.process.wait(30) == 0
-        assert server.start().wire.ok("GET", f"/v1/responses/{response_id}") == final
-
-
-def fill_disk(server):
-    """The events of a task that writes until no file may grow any more."""
-    room = max(file.stat().st_size for file in server.data.glob("store.*")) + 400_000
-    limit_files(server, room)
-    with server.wire.streamed(script(["count", 100_000, 0.001])) as events:
-        seen = list(events)
-    assert ending(seen[-1]["response"]) == ("failed", "uhpkit_storage_failed")
-    assert text_of(seen[-1]["response"]) == streamed_text(seen) != ""
-    return seen
-
-
-def limit_files(server, size):
-    hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size or hard, hard))
-
-
-needs_prlimit = pytest.mark.skipif(
-    not hasattr(resource, "prlimit"), reason="Linux only"
-)
-
-
-@needs_prlimit
-def test_a_full_disk_fails_the_task_and_work_goes_on_once_there_is_room(tmp_path):
-    with ServerProcess(tmp_path, SCRIPTED) as server:
-        wire, seen = server.wire, fill_disk(server)
-        response_id = seen[0]["response"]["id"]
-        assert refusal(wire.submit("x" * 100_000)) == (503, "uhpkit_storage_failed")
-        limit_files(server, None)
-        wait_for(lambda: wire.submit("on", previous_response_id=response_id).is_success)
-        assert replay(wire, response_id) == seen
-    assert query(server, "PRAGMA integrity_check") == [("ok",)]
-
-
-@needs_prlimit
-def test_files_of_an_ending_that_found_no_room_are_cited_by_the_next_task(tmp_path):
-    prompt = script(["write", "a.txt", "a"], ["text", "so"], FOREVER)
-    with ServerProcess(tmp_path, SCRIPTED) as server:
-        wire = server.wire
-        with wire.streamed(prompt) as events:
-            response_id = until_text(events)
-        limit_files(server, 10_000)  # Room for small files, but not for a commit.
-        final = wire.ok("POST", f"/v1/responses/{response_id}/cancel")
-        assert ending(final) == ("failed", "uhpkit_storage_failed")
-        assert not cited(final)
-        limit_files(server, None)
-        wait_for(lambda: query(server, "SELECT running FROM principals") == [(0,)])
-        following = wire.run("on", previous_response_id=response_id)
-    assert list(cited(following)) == ["a.txt"]
-
-
-@needs_prlimit
-def test_a_kill_while_the_disk_is_full_loses_no_output(tmp_path):
-    with ServerProcess(tmp_path, SCRIPTED) as server:
-        seen = fill_disk(server)
-        response_id = seen[0]["response"]["id"]
-        server.kill()
-        wire = server.start().wire
-        events = replay(wire, response_id)
-        # The ending itself could not be stored, so its error code may differ.
-        assert events[:-1] == seen[:-1]
-        assert events[-1]["response"]["status"] == "failed"
-        assert text_of(wire.run("on", previous_response_id=response_id)) == "on"
-    assert query(server, "PRAGMA integrity_check") == [("ok",)]
+    assert query_sqlite(server.data, USAGE) == before

@@ -10,10 +10,11 @@ import uhpkit
 from tests.support import scripted
 from tests.support.processes import KEY
 from tests.support.scripted import script
+from tests.support.servers import on_each_deployment
 from tests.support.serving import wait_for
 from tests.support.wire import text_of
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [on_each_deployment, pytest.mark.filterwarnings("error::UserWarning")]
 
 BUSY = script(
     ["reason", "Hmm."],
