@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import uhpkit
-from uhpkit._agents import bases
+from uhpkit._process.harnesses import load_bases
 from uhpkit._settings import Settings
 from uhpkit_cli import options
 from uhpkit_cli.options import F
@@ -60,6 +60,7 @@ _OPTIONS = (
 
 
 def harness_options(command: F) -> F:
+    """Add the options that `serve` and `worker` share."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -79,9 +80,13 @@ def assemble(
     config: Path | None,
     **flags: Any,
 ) -> tuple[list[uhpkit.Base], Settings]:
+    """Return the bases and the settings that those options ask for."""
     if models and command is None and acp is None:
         raise click.UsageError("--model goes with --command or --acp.")
-    given = {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
+    given: dict[str, Any] = {}
+    for pair in pairs:
+        name, _, value = pair.partition("=")
+        given[name] = value
     flags["sandbox"] = False if no_sandbox else None
     given |= {name: value for name, value in flags.items() if value is not None}
     settings = options.settings(config, **given)
@@ -91,10 +96,5 @@ def assemble(
         "build_env": (*settings.build_env, *build_env),
     }
     settings = settings.model_copy(update=more)
-    offered = [bases.load(name) for name in harnesses]
-    chosen: dict[str, Any] = {"models": models} if models else {}
-    if command is not None:
-        offered.append(uhpkit.command_harness(command, **chosen))
-    if acp is not None:
-        offered.append(uhpkit.acp_harness(acp, **chosen))
-    return bases.gather(offered, settings), settings
+    bases = load_bases(settings, harnesses, command=command, acp=acp, models=models)
+    return bases, settings

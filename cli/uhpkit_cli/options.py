@@ -14,6 +14,7 @@ _DEFAULT_CONFIG = Path("uhpkit.toml")
 
 
 def store_options(command: F) -> F:
+    """Add the options that say where a server's store and settings are."""
     data_dir = click.option(
         "--data-dir",
         type=click.Path(file_okay=False, path_type=Path),
@@ -33,5 +34,6 @@ def store_options(command: F) -> F:
 
 
 def settings(config: Path | None, **given: Any) -> _settings.Settings:
+    """Load the settings, from `config` or else from the current folder's file."""
     default = _DEFAULT_CONFIG if _DEFAULT_CONFIG.exists() else None
     return _settings.load(config or default, given)

@@ -38,6 +38,8 @@ _List = Annotated[tuple[T, ...], BeforeValidator(_split)]
 
 
 class BaseEntry(BaseModel):
+    """A base that the settings file declares, as a table under `bases`."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     python: str | None = None
@@ -58,6 +60,8 @@ class BaseEntry(BaseModel):
 
 
 class Settings(BaseModel):
+    """Every setting of a server or a worker. docs/server.md says what each does."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     host: str = "127.0.0.1"
@@ -117,16 +121,22 @@ class Settings(BaseModel):
         """The file that these were read from, if any."""
         return self._files
 
+    def read_from(self, file: Path) -> Self:
+        """Note the file that these were read from, and return them."""
+        self._files = (file.absolute(),)
+        return self
+
     @property
     def local_url(self) -> str:
-        return (
-            f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
-        )
+        """The server's address on its own machine."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"http://{host}:{self.port}"
 
 
 def load(
     file: Path | None, arguments: Mapping[str, Any], *, use_environment: bool = True
 ) -> Settings:
+    """Return the settings, or raise an `ArgumentError` that names the one at fault."""
     given = {name: value for name, value in arguments.items() if value is not None}
     variables = _environment() if use_environment else {}
     values = {**(_read(file) if file else {}), **variables, **given}
@@ -141,8 +151,7 @@ def load(
         name = ".".join(map(str, fault["loc"][:3]))
         problem = fault["msg"].removeprefix("Value error, ")
         raise ArgumentError(f"setting {name}: {problem}") from None
-    settings._files = (file.absolute(),) if file else ()
-    return settings
+    return settings.read_from(file) if file else settings
 
 
 def _environment() -> dict[str, str]:

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 import httpx2
 
-from uhpkit import _process, _settings
+from uhpkit import _settings
 from uhpkit._agents import bases
 from uhpkit._client.asynchronous import AsyncClient
 from uhpkit._client.blocking import Client
@@ -22,8 +22,10 @@ from uhpkit._client.requests import Prompt, TaskOptions
 from uhpkit._harness_api.base import Base, HarnessFunction
 from uhpkit._http.app import App
 from uhpkit._http.app_settings import AppSettings
-from uhpkit._http.context import Context
+from uhpkit._http.context import AppContext
+from uhpkit._http.listener import HttpServer, listen, new_event_loop
 from uhpkit._settings import Settings
+from uhpkit._tasks.resources import Resources
 from uhpkit_api.errors import ArgumentError
 from uhpkit_api.models import Response
 
@@ -79,7 +81,7 @@ class Server:
         self._given = {k: v for k, v in settings.items() if v is not None}
         self._exceptions: list[BaseException] = []
         self._cleanup = AsyncExitStack()
-        self._running: _Running | None = None
+        self._running: _Clients | None = None
 
     @property
     def url(self) -> str:
@@ -126,7 +128,7 @@ class Server:
         await self._stop()
         self._raise_first_exception(error)
 
-    def _entered(self) -> "_Running":
+    def _entered(self) -> "_Clients":
         if self._running is None:
             raise ArgumentError("the server is not running; use it inside `with`")
         return self._running
@@ -152,19 +154,17 @@ class Server:
             if "data_dir" not in self._given:
                 folder = stack.enter_context(TemporaryDirectory(prefix="uhpkit-"))
                 settings = settings.model_copy(update={"data_dir": Path(folder)})
-            listener = stack.enter_context(
-                _process.listen(settings.host, settings.port)
-            )
+            listener = stack.enter_context(listen(settings.host, settings.port))
             settings = settings.model_copy(update={"port": listener.getsockname()[1]})
 
-            context = Context(served, settings)
-            await stack.enter_async_context(_serving(context, listener))
-            context.running.engine.on_exception = self._exceptions.append
+            context = AppContext(served, settings)
+            resources = await stack.enter_async_context(_serving(context, listener))
+            resources.on_exception = self._exceptions.append
 
             http = stack.enter_context(httpx2.Client(**_HTTP_OPTIONS))
             async_http = httpx2.AsyncClient(**_HTTP_OPTIONS)
             await stack.enter_async_context(async_http)
-            self._running = _Running(settings, http, async_http)
+            self._running = _Clients(settings, http, async_http)
             self._cleanup = stack.pop_all()
 
     async def _stop(self) -> None:
@@ -180,8 +180,8 @@ class Server:
             raise exceptions[0]
 
 
-class _Running:
-    """What exists only between a server's start and its stop."""
+class _Clients:
+    """A running server's address and token, and the clients that use them."""
 
     def __init__(
         self, settings: Settings, http: httpx2.Client, async_http: httpx2.AsyncClient
@@ -194,16 +194,18 @@ class _Running:
 
 
 @asynccontextmanager
-async def _serving(context: Context, listener: socket.socket) -> AsyncIterator[None]:
-    server = _process.HttpServer(App(context))
-    async with context.opened():
+async def _serving(
+    context: AppContext, listener: socket.socket
+) -> AsyncIterator[Resources]:
+    server = HttpServer(App(context))
+    async with context.started() as components:
         # The socket is listening already, so a request need not wait for this to begin.
         answering = asyncio.create_task(server.serve([listener]))
         try:
-            yield
+            yield components.resources
         finally:
             # Tasks end first, which ends the streams that uvicorn would wait for.
-            await context.running.engine.drain(context.settings.drain_seconds)
+            await components.drain(context.settings.drain_seconds)
             server.should_exit = True
             await answering
 
@@ -215,12 +217,12 @@ def _in_background(work: Coroutine[Any, Any, T]) -> T:
 
 @cache
 def _background_loop(process_id: int) -> asyncio.AbstractEventLoop:
-    """The loop of all servers that `with` starts. A forked process gets its own.
+    """Return the loop of all servers that `with` starts. A forked process gets its own.
 
     It outlives them because a harness often keeps a model's client in a global, whose
     pooled connections work only on the loop that opened them.
     """
-    loop = _process.new_event_loop()
+    loop = new_event_loop()
 
     def run_forever() -> None:
         while True:

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.anyio
 
 NOW, DAY = 1_000_000, 24 * 3600
 TERMS = tasks.AdmissionLimits(
-    allowance=10**6, max_running=100, cutoff=0, is_draining=False
+    max_storage_bytes=10**6, max_running_tasks=100, expiry_cutoff=0, is_draining=False
 )
 
 
@@ -40,7 +40,7 @@ async def database(connect):
 def admit(database, name, *, after=None, who="ann", terms=TERMS, **fields):
     """A response called `name`, in a session that is called after its first one."""
     admission = tasks.Admission(
-        owner=tasks.TaskRef(name, after or name, who),
+        ref=tasks.TaskRef(name, after or name, who),
         harness_id="h",
         previous_id=after,
         title=b"t",
@@ -49,7 +49,7 @@ def admit(database, name, *, after=None, who="ann", terms=TERMS, **fields):
         attached_bytes=0,
         **{"key": None, "store": True, "now": NOW} | fields,
     )
-    return database.write(tasks.admit, admission, tasks.EventBatch(0, [b"0"]), terms)
+    return database.write(tasks.admit, admission, [b"0"], terms)
 
 
 def finish(database, name, status="completed"):
@@ -133,7 +133,7 @@ async def test_text_with_a_null_character_names_nothing(database):
 
 
 async def test_racing_admissions_do_not_exceed_the_running_limit(database):
-    terms = TERMS._replace(max_running=2)
+    terms = TERMS._replace(max_running_tasks=2)
     outcomes = await race(admit(database, f"a{n}", terms=terms) for n in range(6))
     assert outcomes == {str: 2, errors.RateLimitedError: 4}
 

@@ -7,10 +7,7 @@ from contextlib import contextmanager
 from tests.support.serving import wait_for
 from uhpkit import _settings
 from uhpkit._agents import bases
-from uhpkit._cluster.worker import Worker
-from uhpkit._store import opening
-from uhpkit._store.folder import DataFolder
-from uhpkit._tasks.execution.launcher import preparer
+from uhpkit._process.worker import open_worker
 
 
 @contextmanager
@@ -19,12 +16,9 @@ def working(harnesses, given):
     settings, started, stop = _settings.load(None, given), [], threading.Event()
 
     async def work():
-        async with opening.postgres(settings.database, is_patient=True) as database:
-            prepare = preparer(bases.gather(harnesses, settings), settings)
-            worker = Worker(database, DataFolder(settings.data_dir), settings, prepare)
+        async with open_worker(bases.gather(harnesses, settings), settings) as worker:
             started.append(await worker.start())
             await asyncio.to_thread(stop.wait)
-            await worker.close()
 
     thread = threading.Thread(
         target=lambda: asyncio.new_event_loop().run_until_complete(work())

@@ -1,15 +1,11 @@
 """`uhpkit serve`"""
 
-from functools import partial
 from typing import Any
 
 import click
 
 from uhpkit import UHPError
-from uhpkit._process import serve
-from uhpkit._sandbox import sandboxes
-from uhpkit._settings import Settings
-from uhpkit._util.requirements import require_posix
+from uhpkit._process.server import serve
 from uhpkit_cli import hosting, terminal
 
 
@@ -24,12 +20,11 @@ def command(**flags: Any) -> None:
     With --database, workers run the tasks, and need the same harnesses.
     """
     with terminal.refusing(UHPError):
-        require_posix()
         bases, settings = hosting.assemble(**flags)
-        serve(bases, settings, partial(_greet, settings))
+        serve(bases, settings, _greet)
 
 
-def _greet(settings: Settings, url: str, token: str | None) -> None:
+def _greet(url: str, token: str | None) -> None:
     terminal.note(f"Serving UHP at {url}")
     if token:
         terminal.note("This first token is shown only now. Try it:")
@@ -38,5 +33,3 @@ def _greet(settings: Settings, url: str, token: str | None) -> None:
             'curl -N "$UHP_BASE_URL/v1/responses" -H "Authorization: Bearer $UHP_API_KEY"'
             """ -d '{"input": "Hello there", "stream": true}'"""
         )
-    # Last, as scripts read the URL from the first line.
-    sandboxes.warn_if_missing(settings)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from uhpkit import UHPError
-from uhpkit._http.moving import copy_store
+from uhpkit._process.store_copy import copy_store
 from uhpkit_cli import options, terminal
 
 

@@ -1,15 +1,11 @@
 """`uhpkit worker`"""
 
-from functools import partial
 from typing import Any
 
 import click
 
 from uhpkit import UHPError
-from uhpkit._process import work
-from uhpkit._sandbox import sandboxes
-from uhpkit._settings import Settings
-from uhpkit._util.requirements import require_posix
+from uhpkit._process.worker import work
 from uhpkit_cli import hosting, terminal
 
 
@@ -24,11 +20,5 @@ def command(**flags: Any) -> None:
     Give it their harnesses, their --database, and the same volume as --data-dir.
     """
     with terminal.refusing(UHPError):
-        require_posix()
         bases, settings = hosting.assemble(**flags)
-        work(bases, settings, partial(_greet, settings))
-
-
-def _greet(settings: Settings) -> None:
-    terminal.note("Waiting for work")
-    sandboxes.warn_if_missing(settings)
+        work(bases, settings, lambda: terminal.note("Waiting for work"))

@@ -1,121 +1,100 @@
-"""The engine of a server that accepts requests, and leaves the work to workers."""
+"""Sends a replica's tasks and builds to the workers, through the database."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
 from functools import partial
 
-from uhpkit._cluster import dispatches, queries
+from uhpkit._cluster import dispatches, payload
+from uhpkit._cluster.feeds import FeedRelay
 from uhpkit._cluster.reaper import Reaper
-from uhpkit._cluster.relay import Relay
-from uhpkit._cluster.volume import is_ours
-from uhpkit._cluster.watches import Watches
-from uhpkit._settings import Settings
-from uhpkit._store import builds, tasks
-from uhpkit._store.database import StorageFailed
-from uhpkit._store.folder import DataFolder
-from uhpkit._store.postgres import Postgres
-from uhpkit._tasks.dispatcher import Dispatcher
+from uhpkit._cluster.relay import EventRelay
+from uhpkit._environments.building import EnvironmentBuilder
+from uhpkit._store.builds import BuildKey
+from uhpkit._store.postgres.database import Postgres
+from uhpkit._tasks.dispatcher import admission_limits
+from uhpkit._tasks.hooks import TaskHooks
+from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._tasks.response.feeds import Feeds
 from uhpkit._tasks.spec import PendingTask
 
-_LINGER_SECONDS = 60
-# Younger files may be another process's work in hand.
-_LITTER_SECONDS = 24 * 3600
 # Time for a balancer to see that this replica is not ready.
 _NOTICE_SECONDS = 2
 
 
-class QueueDispatcher(Dispatcher):
-    _sweep_seconds = 30
+class QueueDispatcher:
+    """The `Dispatcher` of a replica, which accepts tasks and runs none."""
 
     def __init__(
-        self, database: Postgres, folder: DataFolder, settings: Settings
+        self,
+        resources: Resources,
+        database: Postgres,
+        hooks: Sequence[TaskHooks],
+        builder: EnvironmentBuilder,
     ) -> None:
-        finish = partial(dispatches.finish, is_condemned=True)
-        super().__init__(database, folder, settings, finish)
-        self._postgres = database
-        self._relay = Relay(database)
-        self._watches = Watches(database, self._relay, self.feeds)
-        self._reaper = Reaper(self, database)
+        self.feeds = Feeds()
+        self._resources = resources
+        self._database = database
+        self._relay = EventRelay(database)
+        self._feed_relay = FeedRelay(database, self._relay, self.feeds)
+        self._reaper = Reaper(resources, database, hooks, builder)
 
-    async def start(self) -> None:
-        self.spawn(self._tidy(await is_ours(self.folder, self._postgres)))
-        self.keep(self._relay.keep_fetching)
-        self.keep(self._relay.keep_polling)
-        self.keep(partial(self._relay.keep_listening, self._watches.poke))
-        self.keep(self._reaper.keep_watch)
-        self.keep(self._keep_sweeping)
+    def start(self) -> None:
+        """Start the loops that fetch workers' events and end abandoned work."""
+        background = self._resources.background
+        background.supervise(self._relay.keep_fetching)
+        background.supervise(self._relay.keep_polling)
+        background.supervise(partial(self._relay.keep_listening, self._feed_relay.wake))
+        background.supervise(self._reaper.keep_checking)
 
-    async def _tidy(self, owns_folder: bool) -> None:
-        with suppress(StorageFailed, OSError):
-            if owns_folder:
-                await self._clear_litter(time.time() - _LITTER_SECONDS)
-            await self._sweep()
-
-    async def _sweep(self) -> None:
-        before = time.time() - _LINGER_SECONDS
-        await self.database.write(dispatches.purge_lingering, before)
-        await super()._sweep()
-
-    async def submit(self, order: PendingTask) -> EventLog | str:
-        response_id, opening = order.brief.owner.response_id, order.fold.events
-        answering = await self.database.write(
-            dispatches.admit,
-            order.admission,
-            tasks.EventBatch(0, opening),
-            self._terms(is_draining=False),
-            order.brief.encoded(),
-            order.brief.seconds,
-            self._reaper.heard_since,
+    async def submit(self, task: PendingTask) -> EventLog | str:
+        # No task depends on this process, so it refuses none while it still listens.
+        limits = admission_limits(self._resources, is_draining=False)
+        encoded = payload.encode(task.spec)
+        response_id = await self._database.write(
+            dispatches.admit, task, limits, encoded, self._reaper.heard_since
         )
-        if answering != response_id:
-            return answering
-        transcript = self._relay.begin(response_id)
-        if not transcript.published:
-            transcript.publish(opening)
-        self._relay.poke(response_id)  # A quick worker may have notified already.
-        return transcript
+        if response_id != task.spec.ref.response_id:
+            return response_id
+        event_log = self._relay.event_log(response_id)
+        if not event_log.events:
+            event_log.publish(task.builder.events)
+        self._relay.wake(response_id)  # A quick worker may have notified already.
+        return event_log
 
-    async def live(self, response_id: str, status: str) -> EventLog | None:
-        is_running = status == "in_progress"
-        return await self._relay.caught_up(response_id) if is_running else None
+    async def submit_build(self, principal: str, environment_id: str) -> BuildKey:
+        """Record a new build of an environment, and queue it for a worker."""
+        settings, heard_since = self._resources.settings, self._reaper.heard_since
+        return await self._database.write(
+            dispatches.start_build, principal, environment_id, settings, heard_since
+        )
 
-    async def cancel(self, response_id: str, status: str) -> EventLog | None:
-        if transcript := await self.live(response_id, status):
-            is_unattended = await self.database.write(dispatches.cancel, response_id)
-            if is_unattended:
-                self.spawn(self._reaper.reap())
-        return transcript
+    async def follow(self, response_id: str) -> EventLog | None:
+        return await self._relay.catch_up(response_id)
+
+    async def cancel(self, response_id: str) -> EventLog | None:
+        event_log = await self.follow(response_id)
+        if event_log:
+            has_no_worker = await self._database.write(dispatches.cancel, response_id)
+            if has_no_worker:
+                self._resources.background.spawn(self._reaper.reap())
+        return event_log
 
     async def listen(self, harness_id: str) -> AsyncIterator[list[bytes]]:
         batches = self.feeds.listen(harness_id)
-        if await self._watches.open(harness_id):
-            self.spawn(self._watches.keep(harness_id))
+        if await self._feed_relay.open(harness_id):
+            self._resources.background.spawn(self._feed_relay.keep_relaying(harness_id))
         return batches
 
-    async def start_build(self, principal: str, environment_id: str) -> builds.BuildKey:
-        settings = self.settings
-        terms = settings.max_storage_bytes, settings.max_running_builds
-        return await self.database.write(
-            dispatches.start_build,
-            principal,
-            environment_id,
-            terms,
-            settings.max_build_seconds,
-            self._reaper.heard_since,
-        )
+    async def wait_for_harness(self, session_id: str) -> None:
+        """Return at once, as no harness runs here."""
 
-    async def spend_request(self, principal: str, per_minute: int) -> float:
-        is_spent = await self._postgres.alone(
-            queries.spend_request, principal, per_minute
-        )
-        return 0 if is_spent else 60 / per_minute
-
-    async def drain(self, seconds: float) -> float:
-        """No task depends on this process, so it refuses none while it still listens."""
-        self.is_draining = True
-        await asyncio.sleep(notice := min(seconds, _NOTICE_SECONDS))
+    async def drain(self, deadline: float) -> float:
+        seconds = max(deadline - asyncio.get_running_loop().time(), 0)
+        notice = min(seconds, _NOTICE_SECONDS)
+        await asyncio.sleep(notice)
         self.feeds.close()
         return seconds - notice
+
+    async def close(self) -> None:
+        """Return at once, as no harness runs here."""

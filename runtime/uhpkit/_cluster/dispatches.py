@@ -1,20 +1,23 @@
-"""PostgreSQL only: what ties an unfinished task or build to its Procrastinate job.
+"""The rows that tie each unfinished task or build to its Procrastinate job.
 
-A dispatch is made with the work and removed with its ending. A worker may write only while
-the dispatch has no verdict, which a replica passes before it ends the work itself.
+A dispatch is made with the work and removed with its ending. A replica fences a dispatch
+before it ends the work itself, and a worker may write only while there is no fence. The
+column `verdict` holds the reason for the fence, and `brief` the job's payload.
 """
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import procrastinate
 from procrastinate.jobs import Job
 from procrastinate.manager import JobManager
 
+from uhpkit._settings import Settings
 from uhpkit._store import builds, responses, tasks
 from uhpkit._store.database import Sql
-from uhpkit._store.postgres import Postgres, connection_of
+from uhpkit._store.postgres.database import Postgres, connection_of
+from uhpkit._tasks.spec import PendingTask
 from uhpkit._util.json import dumps
 from uhpkit_api import errors
 
@@ -22,46 +25,75 @@ CHANNEL = "uhpkit_events"
 """Each notification has the ids of responses or harnesses, with spaces between."""
 MAX_BATCHES = 200
 """So many ids fit in one."""
-TASK, BUILD = "uhpkit.task", "uhpkit.build"
+TASK = "uhpkit.task"
+BUILD = "uhpkit.build"
 HEARTBEAT_SECONDS = 2
-# With no heartbeat this recent, work is refused. Past the second, a worker is dead.
-ALIVE_SECONDS, _DEAD_SECONDS = 10, 20
-# How long workers get to report after an outage, and to heed a cancellation.
-RECONNECT_SECONDS, _CANCEL_SECONDS = 10, 5
+ALIVE_SECONDS = 10
+"""With no heartbeat this recent, new work is refused."""
+RECONNECT_SECONDS = 10
+"""How long workers get to report after an outage."""
+_DEAD_SECONDS = 20
+_CANCEL_SECONDS = 5
+# How long other replicas' readers get to fetch the events of a response that is not kept.
+_LINGER_SECONDS = 60
+
+FenceReason = Literal["cancelled", "timeout", "interrupted"]
 
 _JOBS = JobManager(procrastinate.SyncPsycopgConnector())
 _ALIVE = (
     "SELECT count(*) FROM procrastinate_workers"
     " WHERE last_heartbeat > now() - make_interval(secs => ?)"
 )
-_OURS = "key = ANY(?) AND verdict IS NULL"
+_UNFENCED = "key = ANY(?) AND verdict IS NULL"
 
 
-class Condemned(NamedTuple):
+class FencedJob(NamedTuple):
+    """Work that a replica must end, because no worker will."""
+
     key: str
-    verdict: str
-    """`cancelled`, `timeout` or `interrupted`."""
-    brief: bytes
+    reason: FenceReason
+    payload: bytes
     """Empty for a build."""
 
 
+class TakenJob(NamedTuple):
+    """A task as its worker finds it."""
+
+    payload: bytes
+    opening_events: list[bytes]
+    seconds_left: float
+
+
+class WorkerStats(NamedTuple):
+    """How many workers are alive, jobs are waiting, and jobs have no one to end them."""
+
+    alive: int
+    waiting: int
+    abandoned: int
+
+
 def key_of(build: builds.BuildKey) -> str:
+    """Return the key of a build's dispatch. That of a task is its response's id."""
     return f"{build.environment_id}/{build.version}"
 
 
 def build_of(key: str) -> builds.BuildKey:
+    """Return the build that a dispatch's key names."""
     environment_id, _, version = key.partition("/")
     return builds.BuildKey(environment_id, int(version))
 
 
 def _dispatch(
-    sql: Sql, kind: str, key: str, brief: bytes, seconds: float, heard_since: float
+    sql: Sql, kind: str, key: str, payload: bytes, seconds: float, heard_since: float
 ) -> None:
-    """`heard_since` is an instant, as this step may itself have waited out an outage."""
+    """Queue a job, if some worker has sent a heartbeat since `heard_since`.
+
+    That is an instant, as this step may itself have waited out an outage.
+    """
     if not sql.execute(_ALIVE, (time.monotonic() - heard_since,)).fetchone()[0]:
         refusal = (
             errors.HarnessUnavailableError
-            if brief
+            if kind == TASK
             else errors.EnvironmentUnavailableError
         )
         raise refusal("No worker is running.", retry_after=HEARTBEAT_SECONDS)
@@ -75,7 +107,7 @@ def _dispatch(
     sql.execute(
         "INSERT INTO dispatches (key, job_id, deadline, brief)"
         " VALUES (?, ?, now() + make_interval(secs => ?), ?)",
-        (key, _JOBS.defer_job(job, connection_of(sql)).id, min(seconds, 1e9), brief),
+        (key, _JOBS.defer_job(job, connection_of(sql)).id, min(seconds, 1e9), payload),
     )
 
 
@@ -85,64 +117,69 @@ def _notify(sql: Sql, subject: str) -> None:
 
 def admit(
     sql: Sql,
-    task: tasks.Admission,
-    opening: tasks.EventBatch,
-    terms: tasks.AdmissionLimits,
-    brief: bytes,
-    seconds: float,
+    task: PendingTask,
+    limits: tasks.AdmissionLimits,
+    payload: bytes,
     heard_since: float,
 ) -> str:
-    if (answering := tasks.admit(sql, task, opening, terms)) == task.owner.response_id:
-        _dispatch(sql, TASK, answering, brief, seconds, heard_since)
-        _notify(sql, task.harness_id)
-    return answering
+    """Admit a task as `tasks.admit` does, and queue its job if it is new."""
+    response_id = tasks.admit(sql, task.admission, task.builder.events, limits)
+    if response_id == task.spec.ref.response_id:
+        _dispatch(sql, TASK, response_id, payload, task.spec.seconds, heard_since)
+        _notify(sql, task.spec.harness_id)
+    return response_id
 
 
 def start_build(
     sql: Sql,
     principal: str,
     environment_id: str,
-    terms: tuple[int, int],
-    seconds: float,
+    settings: Settings,
     heard_since: float,
 ) -> builds.BuildKey:
-    key = builds.start(sql, principal, environment_id, *terms)
-    _dispatch(sql, BUILD, key_of(key), b"", seconds, heard_since)
+    """Record a new build, and queue its job."""
+    limits = settings.max_storage_bytes, settings.max_running_builds
+    key = builds.start(sql, principal, environment_id, *limits)
+    _dispatch(sql, BUILD, key_of(key), b"", settings.max_build_seconds, heard_since)
     return key
 
 
-def take(sql: Sql, key: str) -> tuple[bytes, list[bytes], float] | None:
-    """A task's brief, its opening events, and the seconds that it has left."""
+def take(sql: Sql, key: str) -> TakenJob | None:
+    """Return what a worker needs to run a task, unless it has been ended or fenced."""
     row = sql.execute(
         "SELECT brief, payloads, extract(epoch FROM deadline - now()) FROM dispatches"
-        f" JOIN events ON response_id = key AND first_number = 0 WHERE {_OURS}",
+        f" JOIN events ON response_id = key AND first_number = 0 WHERE {_UNFENCED}",
         ([key],),
     ).fetchone()
-    return (row[0], row[1].split(b"\n"), float(row[2])) if row else None
+    if not row:
+        return None
+    payload, events, seconds_left = row
+    return TakenJob(payload, events.split(b"\n"), float(seconds_left))
 
 
-def still_ours(sql: Sql, keys: Sequence[str]) -> set[str]:
-    rows = sql.execute(f"SELECT key FROM dispatches WHERE {_OURS}", (list(keys),))
+def unfenced(sql: Sql, keys: Sequence[str]) -> set[str]:
+    """Return those of these keys whose work is still a worker's to do."""
+    rows = sql.execute(f"SELECT key FROM dispatches WHERE {_UNFENCED}", (list(keys),))
     return {row[0] for row in rows.fetchall()}
 
 
 async def append(
     database: Postgres, batches: Sequence[tuple[tasks.TaskRef, tasks.EventBatch]]
 ) -> set[str]:
-    """The events of many tasks in one statement. It gives those that were still ours."""
+    """Commit many tasks' events in one statement, and return the ids of the unfenced."""
     # One JSON value, as the driver takes far longer to encode arrays.
     given = [
         {
-            "task": owner.response_id,
-            "session": owner.session_id,
+            "task": ref.response_id,
+            "session": ref.session_id,
             "number": batch.first_number,
-            "payloads": b"\n".join(batch.payloads).hex(),
-            "state": batch.state and batch.state.hex(),
-            "totals": batch.totals and batch.totals.hex(),
+            "payloads": b"\n".join(batch.events).hex(),
+            "state": batch.state.hex() if batch.state else None,
+            "totals": batch.totals.hex() if batch.totals else None,
         }
-        for owner, batch in batches
+        for ref, batch in batches
     ]
-    [(saved, _)] = await database.express(
+    [(saved, _)] = await database.execute_async(
         f"""
         WITH ours AS (
             SELECT given.* FROM json_to_recordset(?::json)
@@ -173,8 +210,8 @@ async def append(
     return set((saved or "").split())
 
 
-def release(sql: Sql, key: str, *, is_condemned: bool) -> bool:
-    """False if the dispatch is gone, or is for the other side to end."""
+def release(sql: Sql, key: str, *, is_fenced: bool) -> bool:
+    """Remove a dispatch. Return False if it is gone, or is for the other side to end."""
     # The job goes too: a worker that died before it could remove it would leave it for ever.
     released = sql.execute(
         """
@@ -187,33 +224,35 @@ def release(sql: Sql, key: str, *, is_condemned: bool) -> bool:
         )
         SELECT job_id FROM released
         """,
-        (key, is_condemned),
+        (key, is_fenced),
     )
     return bool(released.fetchone())
 
 
 def finish(
-    sql: Sql, owner: tasks.TaskRef, ending: tasks.Ending, *, is_condemned: bool
+    sql: Sql, ref: tasks.TaskRef, ending: tasks.Ending, *, is_fenced: bool
 ) -> bool:
-    if not release(sql, owner.response_id, is_condemned=is_condemned):
+    """Store a task's ending: a replica's if `is_fenced`, or else a worker's."""
+    if not release(sql, ref.response_id, is_fenced=is_fenced):
         return False
-    _notify(sql, owner.response_id)
+    _notify(sql, ref.response_id)
     # Readers on other machines need the last events, so `purge_lingering` comes later.
-    return tasks.finish(sql, owner, ending, purges=False)
+    return tasks.finish(sql, ref, ending, purges=False)
 
 
-def purge_lingering(sql: Sql, before: float) -> None:
+def purge_lingering(sql: Sql, now: float) -> None:
+    """Remove the responses that no one may read, some time after their ending."""
     rows = sql.execute(
         "SELECT id FROM responses"
         " WHERE visibility IN ('passing', 'deleted') AND completed_at < ?",
-        (int(before),),
+        (int(now - _LINGER_SECONDS),),
     )
     for (response_id,) in rows.fetchall():
         responses.purge(sql, response_id)
 
 
 def cancel(sql: Sql, key: str) -> bool:
-    """Abort a task's job. True if no worker has it, so that none will end it."""
+    """Abort a task's job. Return True if no worker has it, so that none will end it."""
     row = sql.execute(
         "UPDATE dispatches SET cancelled_at = coalesce(cancelled_at, now())"
         " WHERE key = ? RETURNING job_id",
@@ -251,19 +290,19 @@ _ABANDONED = f"""
 """
 
 
-def census(sql: Sql, trusts_silence: bool) -> tuple[int, int, int]:
-    """Live workers, waiting jobs, and dispatches that no worker will end."""
-    alive, waiting, abandoned = sql.execute(
+def worker_stats(sql: Sql, trusts_silence: bool) -> WorkerStats:
+    """Count workers and jobs. Without `trusts_silence`, an old heartbeat proves nothing."""
+    row = sql.execute(
         f"SELECT ({_ALIVE}),"
         " (SELECT count(*) FROM procrastinate_jobs WHERE status = 'todo'),"
         f" (SELECT count(*) FROM ({_ABANDONED}) AS found)",
         (ALIVE_SECONDS, trusts_silence),
     ).fetchone()
-    return alive, waiting, abandoned
+    return WorkerStats(*row)
 
 
-def condemn(sql: Sql, trusts_silence: bool, most: int) -> list[Condemned]:
-    """Pass verdicts. For some seconds, no other replica will try to carry them out."""
+def fence(sql: Sql, trusts_silence: bool, most: int) -> list[FencedJob]:
+    """Fence abandoned work. For some seconds, no other replica will try to end it."""
     rows = sql.execute(
         "UPDATE dispatches SET verdict = coalesce(dispatches.verdict, found.verdict),"
         f" reaping_until = now() + interval '{_CANCEL_SECONDS} s'"
@@ -271,4 +310,4 @@ def condemn(sql: Sql, trusts_silence: bool, most: int) -> list[Condemned]:
         " RETURNING dispatches.key, dispatches.verdict, brief",
         (trusts_silence, most),
     )
-    return [Condemned(*row) for row in rows.fetchall()]
+    return [FencedJob(*row) for row in rows.fetchall()]

@@ -1,16 +1,26 @@
-"""PostgreSQL only: the steps that a replica needs because tasks run elsewhere."""
+"""The SQL with which a replica learns what workers have done."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from uhpkit._store.database import Sql
-from uhpkit._store.postgres import Postgres
+from uhpkit._store.postgres.database import Postgres
 from uhpkit._util.json import dumps
 
 BATCHES_PER_PAGE = 256
 
 
-class News(NamedTuple):
+class RecentTask(NamedTuple):
+    """A task that a harness's feed may have to follow."""
+
+    response_id: str
+    session_id: str
+    is_running: bool
+
+
+class EventRow(NamedTuple):
+    """One stored batch of a response's events."""
+
     response_id: str
     is_running: bool
     first_number: int | None
@@ -18,9 +28,11 @@ class News(NamedTuple):
     payloads: bytes
 
 
-async def news(database: Postgres, positions: Mapping[str, int]) -> list[News]:
-    """The next events of many responses, each from the end of one of its batches."""
-    rows = await database.express(
+async def next_events(
+    database: Postgres, positions: Mapping[str, int]
+) -> list[EventRow]:
+    """Return the next events of many responses, each from the end of one of its batches."""
+    rows = await database.execute_async(
         """
         SELECT wanted.id, coalesce(status = 'in_progress', false), first_number, payloads
         FROM json_each_text(?::json) AS wanted (id, number)
@@ -35,13 +47,13 @@ async def news(database: Postgres, positions: Mapping[str, int]) -> list[News]:
         dumps(positions).decode(),
         BATCHES_PER_PAGE,
     )
-    return list(map(News._make, rows))
+    return list(map(EventRow._make, rows))
 
 
 def recent_tasks(
     sql: Sql, harness_id: str, since: float, *, with_running: bool
-) -> dict[str, tuple[str, bool]] | None:
-    """A harness's new tasks, each with its session and whether it runs, if it exists."""
+) -> list[RecentTask] | None:
+    """Return a harness's new tasks, oldest first, or None if the harness is gone."""
     if not sql.execute(
         "SELECT 1 FROM harnesses WHERE id = ?", (harness_id,)
     ).fetchone():
@@ -57,23 +69,11 @@ def recent_tasks(
     if with_running:
         running = f"{select} AND responses.id IN (SELECT key FROM dispatches)"
         rows += sql.execute(running, (harness_id,)).fetchall()
-    return {row[0]: row[1:] for row in sorted(rows)}
-
-
-def spend_request(sql: Sql, principal: str, per_minute: int) -> bool:
-    credit = (
-        "least(held.credit + extract(epoch FROM now() - held.spent_at) / 60"
-        " * (excluded.credit + 1), excluded.credit + 1)"
-    )
-    spent = sql.execute(
-        "INSERT INTO request_credit AS held VALUES (?, ?, now()) ON CONFLICT (principal)"
-        f" DO UPDATE SET credit = {credit} - 1, spent_at = now() WHERE {credit} >= 1",
-        (principal, per_minute - 1),
-    )
-    return bool(spent.rowcount)
+    return sorted({RecentTask(*row) for row in rows})
 
 
 def has_been_used(sql: Sql) -> bool:
+    """Say whether any replica has served a request, or any worker has started."""
     found = sql.execute(
         "SELECT EXISTS (SELECT FROM seeded_bases)"
         " OR EXISTS (SELECT FROM procrastinate_workers)"

@@ -1,4 +1,4 @@
-"""Procrastinate's worker stops at the first failed query. Ours must outlast an outage."""
+"""Takes jobs from Procrastinate, in a way that outlasts an outage of the database."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 from psycopg_pool import AsyncConnectionPool
 
-from uhpkit._store.postgres import RETRY_SECONDS, is_outage
+from uhpkit._store.postgres.database import RETRY_SECONDS, is_outage
 
 T = TypeVar("T")
 
@@ -27,7 +27,10 @@ _REMOVE = "DELETE FROM procrastinate_jobs WHERE id = %(id)s"
 
 
 def connector(conninfo: str) -> procrastinate.PsycopgConnector:
-    """Each query is one statement, and is tried again, so it needs one round trip only."""
+    """Return Procrastinate's connections, with no transaction and no check before use.
+
+    Each query is one statement, and is tried again, so it needs one round trip only.
+    """
 
     def pool(**options: Any) -> AsyncConnectionPool[Any]:
         del options["check"]
@@ -44,28 +47,30 @@ def connector(conninfo: str) -> procrastinate.PsycopgConnector:
     )
 
 
-class Jobs(JobManager):
+class JobQueue(JobManager):
+    """Retries its queries, since Procrastinate's worker stops at the first that fails."""
+
     def __init__(self, connector: procrastinate.PsycopgConnector) -> None:
         super().__init__(connector)
         self.is_taking = True
         """Procrastinate's own shutdown stops heartbeats and aborts, so we drain first."""
-        self.is_patient = True
+        self.retry_on_outage = True
         self.is_registered = asyncio.Event()
         self._held: set[int | None] = set()
         self._is_fetching = False
-        self._notices = 0
+        self._notifications = 0
         self._next_audit = 0.0
 
     @property
     def is_busy(self) -> bool:
         return self._is_fetching or bool(self._held)
 
-    async def _patiently(self, query: Callable[[], Awaitable[T]]) -> T:
+    async def _with_retries(self, query: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
                 return await query()
             except ConnectorException as error:
-                if not (self.is_patient and is_outage(error)):
+                if not (self.retry_on_outage and is_outage(error)):
                     raise
             await asyncio.sleep(RETRY_SECONDS)
 
@@ -75,27 +80,30 @@ class Jobs(JobManager):
         return worker_id
 
     async def update_heartbeat(self, worker_id: int) -> None:
-        await self._patiently(partial(super().update_heartbeat, worker_id))
+        await self._with_retries(partial(super().update_heartbeat, worker_id))
 
     async def list_jobs_to_abort_async(self, queue: str | None = None) -> Iterable[int]:
-        return await self._patiently(partial(super().list_jobs_to_abort_async, queue))
+        return await self._with_retries(
+            partial(super().list_jobs_to_abort_async, queue)
+        )
 
     async def listen_for_jobs(
         self, *, on_notification: Any, queues: Iterable[str] | None = None
     ) -> None:
-        async def count(**notice: Any) -> None:
-            self._notices += 1
-            await on_notification(**notice)
+        async def count(**notification: Any) -> None:
+            self._notifications += 1
+            await on_notification(**notification)
 
         listen = super().listen_for_jobs
-        await self._patiently(partial(listen, on_notification=count, queues=queues))
+        await self._with_retries(partial(listen, on_notification=count, queues=queues))
 
     async def fetch_job(
         self, queues: Iterable[str] | None, worker_id: int
     ) -> Job | None:
         self._is_fetching = True
         try:
-            if job := await self._patiently(partial(self._fetch, queues, worker_id)):
+            job = await self._with_retries(partial(self._fetch, queues, worker_id))
+            if job:
                 self._held.add(job.id)
         finally:
             self._is_fetching = False
@@ -110,11 +118,12 @@ class Jobs(JobManager):
                 if job.id not in held:
                     return job
             self._next_audit = time.monotonic() + _AUDIT_SECONDS
-        # The worker forgets a notice that comes during a fetch which finds nothing.
-        notices = None
-        while self.is_taking and notices != self._notices:
-            notices = self._notices
-            if fetched := await super().fetch_job(queues, worker_id):
+        # The worker forgets a notification that comes during a fetch which finds nothing.
+        notifications = None
+        while self.is_taking and notifications != self._notifications:
+            notifications = self._notifications
+            fetched = await super().fetch_job(queues, worker_id)
+            if fetched:
                 return fetched
         return None
 
@@ -122,5 +131,5 @@ class Jobs(JobManager):
         # It has usually gone with its dispatch, which Procrastinate's query takes for an error.
         remove = partial(self.connector.execute_query_async, _REMOVE, id=job.id)
         with suppress(ConnectorException):
-            await self._patiently(remove)
+            await self._with_retries(remove)
         self._held.discard(job.id)

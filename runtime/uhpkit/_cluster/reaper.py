@@ -4,15 +4,19 @@ import asyncio
 import logging
 import time
 from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
-from uhpkit._cluster import dispatches
-from uhpkit._environments import building
+from uhpkit._cluster import dispatches, payload
+from uhpkit._environments.building import INTERRUPTED, EnvironmentBuilder
 from uhpkit._store import builds
 from uhpkit._store.database import StorageFailed
-from uhpkit._store.postgres import Postgres
+from uhpkit._store.postgres.database import Postgres
 from uhpkit._tasks import lifecycle
+from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
-from uhpkit._tasks.spec import TaskSpec
 from uhpkit._telemetry import logs
 from uhpkit._telemetry.metrics import ClusterStats
 
@@ -29,8 +33,21 @@ _NEVER_TAKEN = builds.BuildResult("No worker took the build in time.")
 
 
 class Reaper:
-    def __init__(self, site: Resources, database: Postgres) -> None:
-        self._site, self._database = site, database
+    """A replica's watch over the workers: it counts them, and ends what they abandon."""
+
+    def __init__(
+        self,
+        resources: Resources,
+        database: Postgres,
+        hooks: Sequence[TaskHooks],
+        builder: EnvironmentBuilder,
+    ) -> None:
+        self._metrics = resources.metrics
+        self._database = database
+        self._hooks = hooks
+        self._builder = builder
+        finish = partial(dispatches.finish, is_fenced=True)
+        self._finalizer = Finalizer(resources, finish)
         # This process may be starting because an outage has just ended.
         self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
         ages = range(dispatches.ALIVE_SECONDS, 0, -_PERIOD_SECONDS)
@@ -43,56 +60,54 @@ class Reaper:
 
     @property
     def _trusts_silence(self) -> bool:
-        """After an outage, every heartbeat is old."""
+        """False soon after an outage, when every worker's heartbeat is old."""
         return time.monotonic() > self._doubts_until
 
-    async def keep_watch(self) -> None:
-        self._site.metrics.cluster = ClusterStats(0, 0)
+    async def keep_checking(self) -> None:
+        """Count the workers each second, and reap whenever there is abandoned work."""
+        self._metrics.cluster = ClusterStats(0, 0)
         while True:
-            started = time.monotonic()
-            try:
-                found = await self._database.alone(
-                    dispatches.census, self._trusts_silence
+            started, stats = time.monotonic(), None
+            with suppress(StorageFailed):
+                stats = await self._database.run_unlocked(
+                    dispatches.worker_stats, self._trusts_silence
                 )
-                was_cut_off = time.monotonic() - started > dispatches.RECONNECT_SECONDS
-            except StorageFailed:
-                found, was_cut_off = None, True
-            if was_cut_off:
-                self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
-            elif found:
-                self._answered_at.append(time.monotonic())
-                self._site.metrics.cluster = ClusterStats(found[0], found[1])
-                if found[2]:
+            now = time.monotonic()
+            if not stats or now - started > dispatches.RECONNECT_SECONDS:
+                self._doubts_until = now + dispatches.RECONNECT_SECONDS
+            else:
+                self._answered_at.append(now)
+                self._metrics.cluster = ClusterStats(stats.alive, stats.waiting)
+                if stats.abandoned:
                     await self.reap()
             await asyncio.sleep(_PERIOD_SECONDS)
 
     async def reap(self) -> None:
-        write, condemn = self._database.write, dispatches.condemn
-        try:
-            while found := await write(condemn, self._trusts_silence, _AT_ONCE):
-                await asyncio.gather(*map(self._end, found))
-        except StorageFailed:
-            return  # The next round finds them again.
+        """Fence and end all abandoned work. After an outage, the next round goes on."""
+        write = self._database.write
+        with suppress(StorageFailed):
+            while jobs := await write(dispatches.fence, self._trusts_silence, _AT_ONCE):
+                await asyncio.gather(*map(self._end, jobs))
 
-    async def _end(self, work: dispatches.Condemned) -> None:
-        site = self._site
-        if work.verdict == "interrupted":
-            log.warning("The worker of %s has gone, so it fails", work.key)
+    async def _end(self, job: dispatches.FencedJob) -> None:
+        if job.reason == "interrupted":
+            log.warning("The worker of %s has gone, so it fails", job.key)
         try:
-            if work.brief:
-                brief = TaskSpec.decoded(work.brief)
-                logs.begin(request_id=brief.request_id, **brief.owner._asdict())
-                outcome = _OUTCOMES[work.verdict]
-                await site.endings.interrupt(brief.owner, brief.base_url, outcome)
-                if brief.mount:
-                    await site.continue_deletion(brief.mount.environment_id)
+            if job.payload:
+                await self._end_task(job)
             else:
-                result = (
-                    _NEVER_TAKEN if work.verdict == "timeout" else building.INTERRUPTED
-                )
-                await site.builder.end(dispatches.build_of(work.key), result)
-            await self._database.write(dispatches.release, work.key, is_condemned=True)
+                result = _NEVER_TAKEN if job.reason == "timeout" else INTERRUPTED
+                await self._builder.end(dispatches.build_of(job.key), result)
+            await self._database.write(dispatches.release, job.key, is_fenced=True)
         except StorageFailed:
             raise
         except Exception:
-            log.exception("%s could not be ended yet", work.key)
+            log.exception("%s could not be ended yet", job.key)
+
+    async def _end_task(self, job: dispatches.FencedJob) -> None:
+        header = payload.decode_header(job.payload)
+        logs.begin(request_id=header.request_id, **header.ref._asdict())
+        outcome = _OUTCOMES[job.reason]
+        await self._finalizer.end_abandoned(header.ref, header.base_url, outcome)
+        for hooks in self._hooks:
+            await hooks.finished(header.model_extra or {})

@@ -4,13 +4,16 @@ import logging
 
 from uhpkit._cluster import queries
 from uhpkit._store.folder import DataFolder
-from uhpkit._store.postgres import Postgres
+from uhpkit._store.postgres.database import Postgres
 
 log = logging.getLogger("uhpkit")
 
 
 async def is_ours(folder: DataFolder, database: Postgres) -> bool:
-    """If not, files that the database does not name may be another store's."""
+    """Say whether a folder goes with a database, and mark it so if both are new.
+
+    If it does not, files that the database does not name may be another store's.
+    """
     folder.create()
     # Asked first: whoever has used the store had marked its folder by then.
     has_been_used = await database.read(queries.has_been_used)

@@ -14,13 +14,10 @@ from uhpkit._environments.journal import Journal
 from uhpkit._environments.masking import Mask
 from uhpkit._environments.steps import BuildFailed, Steps
 from uhpkit._environments.workshop import Workshops
-from uhpkit._sandbox.sandboxes import Sandbox
-from uhpkit._settings import Settings
 from uhpkit._store import builds, environments, sources
-from uhpkit._store.database import Database, StorageFailed
-from uhpkit._store.folder import DataFolder
+from uhpkit._store.database import StorageFailed
+from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
-from uhpkit._telemetry.metrics import Metrics
 from uhpkit._util import filesystem, threads
 from uhpkit._util.json import dumps
 from uhpkit_api import models
@@ -32,18 +29,13 @@ _REPORT_SECONDS = 0.25
 
 
 class EnvironmentBuilder:
-    def __init__(
-        self,
-        database: Database,
-        folder: DataFolder,
-        sandbox: Sandbox,
-        settings: Settings,
-        metrics: Metrics,
-    ) -> None:
-        self._metrics = metrics
-        self._database, self._folder = database, folder
-        self._sandbox, self._settings = sandbox, settings
-        self.workshops = Workshops(settings, folder.scratch)
+    def __init__(self, resources: Resources) -> None:
+        self._metrics = resources.metrics
+        self._database = resources.database
+        self._folder = resources.folder
+        self._sandbox = resources.sandbox
+        self._settings = resources.settings
+        self.workshops = Workshops(resources.settings, resources.folder.scratch)
 
     async def run(self, key: builds.BuildKey) -> None:
         """Make a version. Cancelling this fails the build."""

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uhpkit._environments import toolchain
+from uhpkit._sandbox import sandboxes
 from uhpkit._sandbox.spec import SandboxSpec
+from uhpkit._settings import Settings
 
 _ARCHITECTURE = sysconfig.get_config_var("MULTIARCH") or ""
 _LEADING = {
@@ -24,6 +26,11 @@ _LEADING = {
         "apt/usr/lib",
     ),
 }
+
+
+def are_possible(settings: Settings) -> bool:
+    """Say whether a server with these settings can mount environments."""
+    return settings.environments and sandboxes.is_usable(settings)
 
 
 def place(slug: str) -> Path:

@@ -1,30 +1,42 @@
 """Removes the files of environments that no record, and no running task, needs."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 from pathlib import Path
 
 from uhpkit._store import builds, environments, sources
-from uhpkit._store.database import Database
-from uhpkit._store.folder import DataFolder
+from uhpkit._tasks.resources import Resources
 from uhpkit._util import filesystem
 
-
-async def continue_deletion(
-    database: Database, folder: DataFolder, environment_id: str
-) -> None:
-    """If it was deleted, remove all but the versions that running tasks read."""
-    needed = await database.read(environments.still_needed, environment_id)
-    root = folder.environments / environment_id
-    if needed:
-        await asyncio.to_thread(filesystem.prune, root, set(map(str, needed)))
-    elif needed is not None:
-        await asyncio.to_thread(filesystem.remove, root)
-        await database.write(environments.finish_deletion, environment_id)
+log = logging.getLogger("uhpkit")
 
 
-async def clear_litter(database: Database, folder: DataFolder, before: float) -> None:
+async def delete(resources: Resources, principal: str, environment_id: str) -> None:
+    """Delete an environment. Versions that running tasks read go when those end."""
+    database = resources.database
+    await database.write(environments.begin_deletion, principal, environment_id)
+    await continue_deletion(resources, environment_id)
+    await database.checkpoint()
+
+
+async def continue_deletion(resources: Resources, environment_id: str) -> None:
+    """Remove a deleted environment's files, but for the versions that tasks read."""
+    needed = await resources.database.read(environments.still_needed, environment_id)
+    root = resources.folder.environments / environment_id
+    try:
+        if needed:
+            await asyncio.to_thread(filesystem.prune, root, set(map(str, needed)))
+        elif needed is not None:
+            await asyncio.to_thread(filesystem.remove, root)
+            await resources.database.write(environments.finish_deletion, environment_id)
+    except OSError:
+        log.exception("Environment %s could not be removed yet", environment_id)
+
+
+async def remove_orphans(resources: Resources, before: float) -> None:
     """Remove what dead processes left, if it was last changed before that time."""
+    database, folder = resources.database, resources.folder
 
     async def prune(root: Path, kept: Collection[object]) -> None:
         await asyncio.to_thread(filesystem.prune, root, kept, before)

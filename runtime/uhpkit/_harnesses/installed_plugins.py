@@ -17,7 +17,7 @@ MAX_PACKAGE_BYTES = 16 * 1024 * 1024
 _MAX_FILES = 20_000
 
 
-def _invalid(param: str, path: str, reason: str) -> errors.APIError:
+def _plugin_invalid(param: str, path: str, reason: str) -> errors.APIError:
     return errors.PluginInvalidError(
         f"The plugin is not valid: {reason}",
         param=param,
@@ -30,14 +30,16 @@ def _reason(found: Diagnostic) -> str:
 
 
 def derive(param: str, given: models.Plugin) -> models.Plugin:
-    """PLUG-2: only the files, the name and `enabled` are taken from the client."""
+    """Load a plugin from its files. Only those, its name and `enabled` count (PLUG-2)."""
     files = given.files or []
     if given.blob and not files:
-        raise _invalid(param, "blob", "this server issues no blobs; send 'files'.")
+        raise _plugin_invalid(
+            param, "blob", "this server issues no blobs; send 'files'."
+        )
     try:
         contents = bundles.decode(each.model_dump() for each in files[: _MAX_FILES + 1])
     except bundles.BundleError as error:
-        raise _invalid(param, error.path, f"{error}.") from None
+        raise _plugin_invalid(param, error.path, f"{error}.") from None
     if len(files) > _MAX_FILES or sum(map(len, contents.values())) > MAX_PACKAGE_BYTES:
         raise errors.FileTooLargeError(
             f"A plugin may have {MAX_PACKAGE_BYTES} bytes in {_MAX_FILES} files.",
@@ -54,9 +56,11 @@ def derive(param: str, given: models.Plugin) -> models.Plugin:
         )
     if not package.manifest:  # PLUG-3
         fatal = next(each for each in faults if each.skipped == PLUGIN)
-        raise _invalid(param, fatal.file, _reason(fatal))
+        raise _plugin_invalid(param, fatal.file, _reason(fatal))
     if given.name not in (None, package.manifest["name"]):
-        raise _invalid(param, "plugin.json#/name", "'name' is not the manifest's.")
+        raise _plugin_invalid(
+            param, "plugin.json#/name", "'name' is not the manifest's."
+        )
     reasons = {each.skipped or "": _reason(each) for each in reversed(faults)}  # PLUG-5
     return models.Plugin(
         name=package.manifest["name"],
@@ -83,6 +87,7 @@ def _server(name: str, entry: Mapping[str, Any]) -> models.PluginMcpServer:
 
 
 def check_transport(param: str, transport: str, base: Base) -> None:
+    """Refuse an MCP server of a kind that a base cannot use."""
     if transport not in base.transports:  # PLUG-16
         raise errors.UnsupportedTransportError(
             "This base cannot use an MCP server of that kind.",
@@ -92,12 +97,12 @@ def check_transport(param: str, transport: str, base: Base) -> None:
 
 
 def server_name(name: str) -> str:
-    """The name as agents get it: they put it in tool names and on command lines."""
+    """Return an MCP server's name for agents, which put it in tool names and on command lines."""
     return re.sub(r"[^A-Za-z0-9_-]+", "_", name).lstrip("-") or "server"
 
 
 def _components(config: models.HarnessCreate) -> Iterator[tuple[str, str, str]]:
-    """The kind, name and owner of everything that must have a name to itself."""
+    """Yield the kind, name and owner of everything that must have a name to itself."""
     yield from (
         ("mcp_server", s.name, "harness") for s in config.mcp_servers or () if s.enabled
     )
@@ -113,6 +118,7 @@ def _components(config: models.HarnessCreate) -> Iterator[tuple[str, str, str]]:
 
 
 def check_conflicts(config: models.HarnessCreate) -> None:
+    """Refuse two enabled skills, MCP servers or plugins with one name."""
     owners: dict[tuple[str, str], str] = {}
     for kind, name, owner in _components(config):
         key = (kind, server_name(name) if kind == "mcp_server" else name)
@@ -130,7 +136,7 @@ def check_conflicts(config: models.HarnessCreate) -> None:
 
 
 def export(harness_id: str, config: models.HarnessCreate) -> models.Plugin:
-    """PLUG-12: the harness's own enabled servers and skills, without credentials."""
+    """Return a harness's own enabled servers and skills as a plugin (PLUG-12)."""
     name = manifest.slug(config.name or "") or manifest.slug(harness_id)
     contents = {
         "plugin.json": as_json({"$schema": plugins.MANIFEST_SCHEMA, "name": name})

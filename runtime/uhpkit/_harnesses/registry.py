@@ -1,7 +1,7 @@
 """The bases that a server offers, and each principal's harnesses on them."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ _CACHED_NAMES = 10_000
 
 
 class ConfiguredHarness(NamedTuple):
+    """A harness with its configuration and its base."""
+
     row: harnesses.HarnessRow
     config: models.HarnessCreate
     base: Base | None
@@ -23,11 +25,14 @@ class ConfiguredHarness(NamedTuple):
 
 
 class HarnessRegistry:
-    def __init__(self, database: Database, bases: Sequence[Base]) -> None:
-        self.bases = {base.name: base for base in bases}
+    """Finds principals' harnesses, and keeps the recent ones parsed."""
+
+    def __init__(self, database: Database, bases: Mapping[str, Base]) -> None:
+        self.bases = bases
         self._database = database
-        self._plain = {
-            b.name: dumps({"base": b.name, "name": b.label or b.name}) for b in bases
+        self._default_configs = {
+            name: dumps({"base": name, "name": base.label or name})
+            for name, base in bases.items()
         }
         self._seeded: set[str] = set()
         self._cache: OrderedDict[harnesses.HarnessRow, ConfiguredHarness] = (
@@ -35,13 +40,14 @@ class HarnessRegistry:
         )
         self._names: OrderedDict[harnesses.HarnessRow, str] = OrderedDict()
 
-    async def welcome(self, principal: str) -> None:
-        """A principal starts with one harness on each base."""
+    async def ensure_defaults(self, principal: str) -> None:
+        """Give a principal its first harness on each base, once."""
         if principal not in self._seeded:
-            await self._database.write(harnesses.seed, principal, self._plain)
+            await self._database.write(harnesses.seed, principal, self._default_configs)
             self._seeded.add(principal)
 
     def base(self, name: str) -> Base:
+        """Return the base that a request names, or refuse the request."""
         if name not in self.bases:
             raise errors.UnsupportedBaseError(
                 "This server has no such base.",
@@ -57,7 +63,8 @@ class HarnessRegistry:
     async def _load(
         self, principal: str, row: harnesses.HarnessRow
     ) -> ConfiguredHarness:
-        if not (found := self._cache.get(row)):
+        found = self._cache.get(row)
+        if not found:
             stored = await self._database.read(harnesses.with_config, principal, row.id)
             found = self._cache[stored[0]] = self._parsed(*stored)
             if len(self._cache) > _CACHED_CONFIGS:
@@ -67,20 +74,21 @@ class HarnessRegistry:
     async def get(
         self, principal: str, harness_id: str, param: str | None = None
     ) -> ConfiguredHarness:
+        """Return one of a principal's harnesses. `param` is the field that named it."""
         row = await self._database.read(harnesses.get, principal, harness_id, param)
         return await self._load(principal, row)
 
     async def default(self, principal: str) -> ConfiguredHarness:
-        """TASK-3: the oldest harness on the first base, made again if there is none."""
-        base, plain = next(iter(self._plain.items()))
+        """Return the oldest harness on the first base, made again if need be (TASK-3)."""
+        base, config = next(iter(self._default_configs.items()))
         row = await self._database.read(harnesses.oldest, principal, base)
         row = row or await self._database.write(
-            harnesses.ensure, principal, base, plain
+            harnesses.ensure, principal, base, config
         )
         return await self._load(principal, row)
 
     async def names(self, principal: str) -> dict[harnesses.HarnessRow, str]:
-        """The name of each harness, oldest first. Each revision is read only once."""
+        """Return the name of each harness, oldest first. Each revision is read only once."""
         found = {}
         for row in await self._database.read(harnesses.rows, principal):
             with suppress(errors.HarnessNotFoundError):  # It has just been deleted.
@@ -97,7 +105,7 @@ class HarnessRegistry:
         return name
 
     async def every(self, principal: str) -> list[ConfiguredHarness]:
-        """The default comes first, and any whose base is gone come last."""
+        """Return a principal's harnesses: the default first, any with no base last."""
         rank = {name: index for index, name in enumerate(self.bases)}
         stored = await self._database.read(harnesses.every, principal)
         found = [self._parsed(*each) for each in stored]

@@ -1,1 +1,1 @@
-"""The UHP server: services under the generated interfaces."""
+"""The ASGI app: middleware, authentication, and the services behind generated routes."""

@@ -11,9 +11,10 @@ from starlette.types import Receive, Scope, Send
 from uhpkit import _settings
 from uhpkit._agents import bases
 from uhpkit._harness_api.base import Base, HarnessFunction
-from uhpkit._http import openai
+from uhpkit._http import capabilities, openai
 from uhpkit._http.app_settings import AppSettings
-from uhpkit._http.context import Context
+from uhpkit._http.authentication import Authenticator
+from uhpkit._http.context import AppContext
 from uhpkit._http.middleware import RequestMiddleware
 from uhpkit._http.services.discovery import DiscoveryService
 from uhpkit._http.services.environments import EnvironmentsService
@@ -30,8 +31,9 @@ from uhpkit_api._support.serving import ApiRoute
 class App(Starlette):
     """A UHP server. Make one with `create_app`."""
 
-    def __init__(self, context: Context) -> None:
-        settings, harnesses = context.settings, HarnessesService(context)
+    def __init__(self, context: AppContext) -> None:
+        settings = context.settings
+        harnesses = HarnessesService(context)
         environments = EnvironmentsService(context)
         generated = server.create_app(
             server.Services(
@@ -43,13 +45,13 @@ class App(Starlette):
                 plugins=PluginsService(context),
                 environments=(
                     environments
-                    if context.has_environments
-                    else server.UnimplementedEnvironments()  # ENV-1
+                    if capabilities.serves_environments(settings)
+                    else server.UnimplementedEnvironments()
                 ),
             ),
-            authenticate=context.authenticate,
+            authenticate=Authenticator(context).authenticate,
             default_version=settings.default_version,
-            features=("streaming", "sessions", "idempotency"),
+            features=capabilities.FEATURES,
             limits=server.RequestLimits(
                 body_bytes=settings.max_body_bytes,
                 upload_bytes=settings.max_upload_bytes,
@@ -58,7 +60,7 @@ class App(Starlette):
             ),
             keep_alive=settings.keep_alive_seconds,
             before_body={
-                "updateHarness": harnesses.as_expected,
+                "updateHarness": harnesses.check_preconditions,
                 "putEnvironmentFile": environments.owned,
                 "importEnvironment": environments.owned,
             },
@@ -68,16 +70,16 @@ class App(Starlette):
         super().__init__(routes=[self._api], lifespan=self.lifespan)
         self._api.answer_unmatched(self.router)
         self._context = context
-        self._edge = RequestMiddleware(self._route, lambda: context.site, settings)
+        self._middleware = RequestMiddleware(self._route, context.resources, settings)
 
     @asynccontextmanager
     async def lifespan(self, host: object = None) -> AsyncIterator[None]:
-        """Opens the store, and drains tasks at the end. A host app must enter this."""
-        async with self._context.opened():
+        """Open the store, and drain tasks at the end. A host app must enter this."""
+        async with self._context.started():
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._edge if scope["type"] == "http" else super().__call__
+        app = self._middleware if scope["type"] == "http" else super().__call__
         await app(scope, receive, send)
 
     def _route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
@@ -93,12 +95,12 @@ def create_app(
     config: str | Path | None = None,
     **settings: Unpack[AppSettings],
 ) -> App:
-    """An app that serves these harnesses, the first by default, or else the echo one.
+    """Return an app that serves these harnesses, the first by default, or else the echo one.
 
     Keyword arguments are settings. They override the environment, which overrides the
     TOML file `config`.
     """
     loaded = _settings.load(Path(config) if config else None, settings)
-    app = App(Context(bases.gather(harnesses, loaded), loaded))
+    app = App(AppContext(bases.gather(harnesses, loaded), loaded))
     sandboxes.warn_if_missing(loaded)
     return app

@@ -1,27 +1,53 @@
-"""The rules that differ by protocol version. Capabilities differ too: see discovery."""
+"""What this server offers, and the rules that differ between protocol versions.
 
-from enum import Enum, auto
+The generated package derives most capabilities from the services that are implemented.
+This module has the rest, and all else asks it.
+"""
 
+from collections.abc import Mapping
+from importlib.metadata import version
+
+from uhpkit._environments import mounts
+from uhpkit._settings import Settings
+from uhpkit_api import models, plugins
 from uhpkit_api.server import Call
 
+FEATURES = ("streaming", "sessions", "idempotency")
+"""The capabilities that have no operation of their own to be derived from."""
 
-class Rule(Enum):
-    STRICT_HARNESS_WRITES = auto()
-
-
-_SINCE = {
-    Rule.STRICT_HARNESS_WRITES: "2026-10-19",  # NEW-2
-}
+_IMPLEMENTATION = models.Implementation(name="uhpkit", version=version("uhpkit"))
 
 
-def holds(rule: Rule, call: Call) -> bool:
-    return call.version >= _SINCE[rule]
+def serves_environments(settings: Settings) -> bool:
+    """Say whether to serve Environments, which is all or nothing (ENV-1)."""
+    return mounts.are_possible(settings)
+
+
+def of_call(call: Call) -> Mapping[str, bool]:
+    """Return each capability of the call's version, and whether it is offered here."""
+    capabilities: Mapping[str, bool] = call.discovery["capabilities"]
+    return capabilities
 
 
 def offers(capability: str, call: Call) -> bool:
-    return bool(call.discovery["capabilities"].get(capability))
+    """Say whether this server offers a capability under the call's version."""
+    return of_call(call).get(capability, False)
 
 
 def knows(capability: str, call: Call) -> bool:
-    """Whether the call's version has it, offered here or not."""
-    return capability in call.discovery["capabilities"]
+    """Say whether the call's version has a capability, offered here or not."""
+    return capability in of_call(call)
+
+
+def refuses_unknown_harness_fields(call: Call) -> bool:
+    """Say whether the call's version makes writes of a harness strict (NEW-2)."""
+    return call.version >= "2026-10-19"
+
+
+def discovery(call: Call) -> models.Discovery:
+    """Return the discovery document under the call's version."""
+    document = models.Discovery.model_validate(call.discovery)
+    document.implementation = _IMPLEMENTATION
+    if offers("plugins", call):  # PLUG-1
+        document.plugin_schemas = [plugins.MANIFEST_SCHEMA]
+    return document

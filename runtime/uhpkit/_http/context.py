@@ -1,122 +1,74 @@
-"""What services share, which exists only while the app's lifespan is entered."""
+"""What an app's services share. Most of it exists only inside the app's lifespan."""
 
-import hmac
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from functools import lru_cache
+from contextlib import asynccontextmanager
 
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses.registry import HarnessRegistry
-from uhpkit._sandbox import sandboxes
+from uhpkit._http.components import Components, replica, single_server
 from uhpkit._settings import Settings
-from uhpkit._store import opening, principals
 from uhpkit._store.database import Database
-from uhpkit._store.folder import DataFolder
-from uhpkit._tasks.dispatcher import Dispatcher
-from uhpkit._tasks.execution.launcher import preparer
-from uhpkit._tasks.request.resolver import TaskResolver
-from uhpkit._tasks.solo import LocalDispatcher
-from uhpkit._telemetry import logs
+from uhpkit._tasks.resources import Resources
+from uhpkit._util.requirements import require_posix
 from uhpkit_api import errors
 
-DEFAULT_PRINCIPAL = "default"
 
-_digest = lru_cache(maxsize=256)(principals.digest)
+class AppContext:
+    """An app's settings and bases, and its components while it runs."""
 
-
-class Running:
-    def __init__(self, engine: Dispatcher, bases: Sequence[Base], mounts: bool) -> None:
-        self.engine = engine
-        self.catalogue = HarnessRegistry(engine.database, bases)
-        self.orders = TaskResolver(engine, self.catalogue, mounts)
-
-
-class Context:
     def __init__(self, bases: Sequence[Base], settings: Settings) -> None:
+        require_posix()
         self.settings = settings
-        self.folder = DataFolder(settings.data_dir)
-        self.has_environments = settings.environments and sandboxes.is_usable(settings)
-        self._bases = bases
-        self._running: Running | None = None
-        self._own_key = principals.digest(settings.api_key) if settings.api_key else ""
+        self._bases = {base.name: base for base in bases}
+        self._components: Components | None = None
 
     @asynccontextmanager
-    async def opened(self) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            engine = await self._engine(stack)
-            try:
-                await engine.start()
-                self._running = Running(engine, self._bases, self.has_environments)
-                yield
-            finally:
-                await engine.close()
-                self._running = None
+    async def started(self) -> AsyncIterator[Components]:
+        """Run the server's components for the length of a `with` block."""
+        if self.settings.database:
+            running = replica(self._bases, self.settings, self.settings.database)
+        else:
+            running = single_server(self._bases, self.settings)
+        try:
+            async with running as self._components:
+                yield self._components
+        finally:
+            self._components = None
 
-    async def _engine(self, stack: AsyncExitStack) -> Dispatcher:
-        settings, folder = self.settings, self.folder
-        if settings.database:
-            shared = await stack.enter_async_context(
-                opening.postgres(settings.database)
-            )
-            from uhpkit._cluster.dispatcher import (
-                QueueDispatcher,  # It needs the extra.
-            )
+    def resources(self) -> Resources | None:
+        """Return the server's resources, or None outside its lifespan."""
+        return self._components.resources if self._components else None
 
-            return QueueDispatcher(shared, folder, settings)
-        stack.enter_context(folder.locked())
-        database = await stack.enter_async_context(folder.database())
-        return LocalDispatcher(
-            database, folder, settings, preparer(self._bases, settings)
-        )
-
-    @property
-    def site(self) -> Dispatcher | None:
-        return self._running.engine if self._running else None
-
-    @property
-    def running(self) -> Running:
-        if not self._running:
+    def require_started(self) -> Components:
+        """Return the server's components, or refuse a request outside its lifespan."""
+        if not self._components:
             raise errors.ServerError(
                 "The app's lifespan is not running. A mounted app gets none, so its "
                 "host must enter it: pass lifespan=app.lifespan to the host.",
                 code="uhpkit_not_started",
                 status=503,
             )
-        return self._running
-
-    async def authenticate(self, token: str) -> str | None:
-        running, digest = self.running, _digest(token)
-        principal: str | None = DEFAULT_PRINCIPAL
-        if not hmac.compare_digest(digest, self._own_key):
-            # AUTH-3: never cached, so that revoking takes effect at once.
-            principal = await running.engine.database.read(principals.owner, digest)
-        if principal is not None:
-            logs.tag(principal=principal)
-            if per_minute := self.settings.max_requests_per_minute:
-                await self._spend_request(principal, per_minute)
-            await running.catalogue.welcome(principal)
-        return principal
-
-    async def _spend_request(self, principal: str, per_minute: int) -> None:
-        """A token bucket that holds one minute of requests."""
-        if wait := await self.running.engine.spend_request(principal, per_minute):
-            raise errors.RateLimitedError(
-                f"The limit is {per_minute} requests a minute.", retry_after=wait
-            )
+        return self._components
 
 
 class Service:
-    def __init__(self, context: Context) -> None:
+    """The base of the classes that answer requests, with short ways to what they use."""
+
+    def __init__(self, context: AppContext) -> None:
         self._context = context
 
     @property
-    def _engine(self) -> Dispatcher:
-        return self._context.running.engine
+    def _components(self) -> Components:
+        return self._context.require_started()
+
+    @property
+    def _resources(self) -> Resources:
+        return self._components.resources
 
     @property
     def _database(self) -> Database:
-        return self._engine.database
+        return self._resources.database
 
     @property
-    def _catalogue(self) -> HarnessRegistry:
-        return self._context.running.catalogue
+    def _harnesses(self) -> HarnessRegistry:
+        return self._components.harnesses

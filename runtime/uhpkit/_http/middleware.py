@@ -30,26 +30,36 @@ _LOGGED_IDS = ("response_id", "session_id", "harness_id", "environment_id")
 
 
 class RequestMiddleware:
+    """Wraps the app for every HTTP request, and answers the probes itself."""
+
     def __init__(
-        self, app: ASGIApp, site: Callable[[], Resources | None], settings: Settings
+        self,
+        app: ASGIApp,
+        resources: Callable[[], Resources | None],
+        settings: Settings,
     ) -> None:
-        if origins := settings.cors_origins:
+        origins = settings.cors_origins
+        if origins:
             app = CORSMiddleware(
                 app, origins, ["*"], allow_headers=["*"], expose_headers=_EXPOSED
             )
-        self._app, self._site = app, site
-        self._probes = Probes(site, settings.metrics_token, is_public=True)
+        self._app = app
+        self._resources = resources
+        self._probes = Probes(resources, settings.metrics_token, is_public=True)
         self._never_read = Metrics(lambda: 0)  # For requests outside the lifespan.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if own_path(scope) in self._probes.paths:
-            return await self._probes(scope, receive, send)
-        request_id, started, status = _request_id(scope), time.monotonic(), 0
+            await self._probes(scope, receive, send)
+            return
+        request_id = _request_id(scope)
+        started = time.monotonic()
+        status = 0
         logs.begin(request_id=request_id.decode())
-        site = self._site()
-        metrics = site.metrics if site else self._never_read
+        resources = self._resources()
+        metrics = resources.metrics if resources else self._never_read
 
-        def send_noting(message: Message) -> Awaitable[None]:
+        def send_with_headers(message: Message) -> Awaitable[None]:
             nonlocal status
             if not status:
                 status = message["status"]
@@ -66,10 +76,11 @@ class RequestMiddleware:
 
         metrics.open_requests += 1
         try:
-            return await self._app(scope, receive, send_noting)
+            await self._app(scope, receive, send_with_headers)
         finally:
             metrics.open_requests -= 1
-            if named := scope.get("path_params"):
+            named = scope.get("path_params")
+            if named:
                 logs.tag(**{k: named[k][:64] for k in _LOGGED_IDS if k in named})
             logs.note(
                 "request",
@@ -80,7 +91,7 @@ class RequestMiddleware:
 
 
 def _request_id(scope: Scope) -> bytes:
-    """A proxy's, if it sent a plain one."""
+    """Return the id that a proxy sent, if it is a plain one, or else a new id."""
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
             return bytes(value)

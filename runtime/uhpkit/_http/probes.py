@@ -17,17 +17,20 @@ _PING_SECONDS = 2
 
 
 class Probes:
+    """An ASGI app for the probes. On a public port, `/metrics` needs a token to exist."""
+
     def __init__(
         self,
-        site: Callable[[], Resources | None],
+        resources: Callable[[], Resources | None],
         token: str | None,
         *,
         is_public: bool,
     ) -> None:
-        self._site = site
-        self._credential = token and f"Bearer {token}".encode()
-        has_metrics = bool(token) or not is_public
-        self.paths = {"/healthz", "/readyz", *["/metrics"] * has_metrics}
+        self._resources = resources
+        self._credential = f"Bearer {token}".encode() if token else None
+        self.paths = {"/healthz", "/readyz"}
+        if token or not is_public:
+            self.paths.add("/metrics")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         response = await self._answer(own_path(scope), Headers(scope=scope))
@@ -44,22 +47,25 @@ class Probes:
         if self._credential and not hmac.compare_digest(given, self._credential):
             challenge = {"www-authenticate": "Bearer"}
             return JSONResponse({"status": "needs the metrics token"}, 401, challenge)
-        site = self._site()
-        if not site:
+        resources = self._resources()
+        if not resources:
             return JSONResponse({"status": "not started"}, 503)
-        return Response(generate_latest(site.metrics), media_type=CONTENT_TYPE_LATEST)
+        return Response(
+            generate_latest(resources.metrics), media_type=CONTENT_TYPE_LATEST
+        )
 
     async def _readiness(self) -> str:
-        if not (site := self._site()):
+        resources = self._resources()
+        if not resources:
             return "not started"
-        if site.is_draining:
+        if resources.is_draining:
             return "draining"
         with suppress(StorageFailed, TimeoutError):
-            await asyncio.wait_for(site.database.read(ping), _PING_SECONDS)
+            await asyncio.wait_for(resources.database.read(ping), _PING_SECONDS)
             return "ok"
         return "no database"
 
 
 def own_path(scope: Scope) -> str:
-    """The path below where the app is mounted."""
+    """Return the path below where the app is mounted."""
     return str(scope["path"]).removeprefix(scope.get("root_path", "").rstrip("/"))

@@ -1,4 +1,8 @@
-"""The interface between the server and whatever database it runs on."""
+"""The interface between the server and whatever database it runs on.
+
+A step is a plain function whose first argument is an `Sql`. A `Database` runs it in a
+transaction, so the same steps serve SQLite and PostgreSQL.
+"""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
@@ -9,14 +13,18 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-Step = TypeVar("Step", bound=Callable[..., object])
+StepT = TypeVar("StepT", bound=Callable[..., object])
 
-REPEATED: set[Callable[..., object]] = set()
+FREQUENT_READS: set[Callable[..., object]] = set()
 
 
-def repeated(step: Step) -> Step:
-    """Marks a read of one statement that every request makes, so that it is made cheap."""
-    REPEATED.add(step)
+def frequent(step: StepT) -> StepT:
+    """Mark a step as a read of one statement that every request makes.
+
+    SQLite shares its answer between simultaneous requests, and PostgreSQL opens no
+    transaction for it.
+    """
+    FREQUENT_READS.add(step)
     return step
 
 
@@ -38,7 +46,9 @@ class StorageFailed(ServerError):
             self.retry = "never"  # A task sent again with no key could run twice.
 
 
-class Rows(Protocol):
+class Cursor(Protocol):
+    """The result of one statement."""
+
     @property
     def rowcount(self) -> int: ...
     def fetchone(self) -> Any: ...
@@ -48,15 +58,20 @@ class Rows(Protocol):
 class Sql(Protocol):
     """A connection inside a transaction. Parameters are written `?`."""
 
-    def execute(self, statement: str, parameters: Sequence[Any] = ..., /) -> Rows: ...
-    def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> Rows: ...
+    def execute(self, statement: str, parameters: Sequence[Any] = ..., /) -> Cursor: ...
+    def executemany(
+        self, statement: str, rows: Iterable[Sequence[Any]], /
+    ) -> Cursor: ...
 
 
 def ping(sql: Sql) -> None:
+    """Read a row, to show that the database answers."""
     sql.execute("SELECT 1 FROM principals LIMIT 1").fetchall()
 
 
 class Database(Protocol):
+    """Runs steps, each in a transaction of its own as far as its caller can tell."""
+
     failures: int
     """How many steps have failed for a fault of the storage."""
 
@@ -70,7 +85,7 @@ class Database(Protocol):
     ) -> Awaitable[T]:
         """Run a step wholly or not at all. It is committed when this resolves."""
 
-    async def scrub(self) -> None:
+    async def checkpoint(self) -> None:
         """Drop any copies of deleted data that the database still holds."""
 
     async def close(self) -> None: ...

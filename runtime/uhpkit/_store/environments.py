@@ -104,6 +104,22 @@ def configure(
     charge(sql, row, growth)
 
 
+def attach(
+    sql: Sql,
+    principal: str,
+    session_id: str,
+    environment_id: str | None,
+    version: int | None,
+) -> None:
+    """Record the version that a session's newest task mounts, or that it mounts none."""
+    if environment_id:  # It may have been deleted since it was chosen.
+        get(sql, principal, environment_id)
+    sql.execute(
+        "UPDATE sessions SET environment_id = ?, environment_version = ? WHERE id = ?",
+        (environment_id, version, session_id),
+    )
+
+
 def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
     (row := get(sql, principal, environment_id)).check_idle()
     charge(sql, row, -row.bytes)

@@ -13,6 +13,8 @@ _CLUSTER_ID = "cluster-id"
 
 
 class DataFolder:
+    """The paths under a server's `data_dir`. Their names are part of the stored format."""
+
     def __init__(self, root: Path) -> None:
         require_posix()
         self.root = root.expanduser().resolve()
@@ -23,6 +25,7 @@ class DataFolder:
         self.database_file = self.root / "store.sqlite3"
 
     def create(self) -> None:
+        """Make the folder and its parts, if they are not there."""
         try:
             if not self.root.exists():
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,9 +40,14 @@ class DataFolder:
         except OSError as error:
             raise StoreError(f"{error.filename}: {error.strerror}") from None
 
+    def require_store(self) -> None:
+        """Refuse a folder that no server has used, which is likely the wrong one."""
+        if not self.database_file.exists():
+            raise StoreError(f"{self.root} holds no store; name one with --data-dir")
+
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system drops this lock when its process ends, however that happens."""
+        """Keep other servers out. The system drops the lock however the process ends."""
         import fcntl  # Not above, so that this module can be imported on Windows.
 
         self.create()
@@ -54,6 +62,7 @@ class DataFolder:
 
     @asynccontextmanager
     async def database(self) -> AsyncIterator[Database]:
+        """Open the folder's SQLite store."""
         self.create()
         database = Sqlite(self.database_file)
         try:
@@ -62,23 +71,27 @@ class DataFolder:
             await database.close()
 
     def cluster_id(self) -> str | None:
-        """The PostgreSQL store that these files belong to, if they belong to one."""
+        """Return the id of the PostgreSQL store that these files belong to, if any."""
         file = self.root / _CLUSTER_ID
         return file.read_text().strip() if file.exists() else None
 
     def join(self, cluster_id: str) -> None:
+        """Mark these files as belonging to a PostgreSQL store."""
         # Others that start at this moment must not read half of it.
-        (draft := self.scratch / new_id("")).write_text(cluster_id)
+        draft = self.scratch / new_id("")
+        draft.write_text(cluster_id)
         draft.replace(self.root / _CLUSTER_ID)
 
     def file(self, file_id: str, session_id: str | None) -> Path:
-        """Where the bytes of an artifact, or of an upload, are."""
+        """Return where the bytes of an artifact, or of an upload, are."""
         if session_id:
             return self.sessions / session_id / "artifacts" / file_id
         return self.uploads / file_id
 
     def blobs(self, environment_id: str) -> Path:
+        """Return where the bytes of an environment's source files are."""
         return self.environments / environment_id / "blobs"
 
     def version(self, environment_id: str, version: int) -> Path:
+        """Return where a build of an environment is."""
         return self.environments / environment_id / str(version)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from uhpkit._store import principals
-from uhpkit._store.database import Sql, repeated
+from uhpkit._store.database import Sql, frequent
 from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
@@ -13,6 +13,8 @@ _COLUMNS = "id, base, revision, created_at"
 
 
 class HarnessRow(NamedTuple):
+    """A harness without its configuration. `revision` counts the writes to it."""
+
     id: str
     base: str
     revision: int
@@ -22,11 +24,12 @@ class HarnessRow(NamedTuple):
 def create(
     sql: Sql, principal: str, base: str, config: bytes, allowance: int
 ) -> HarnessRow:
+    """Store a new harness, if its principal has room for it."""
     principals.reserve(sql, principal, len(config), allowance)
-    return insert(sql, principal, base, config)
+    return _insert(sql, principal, base, config)
 
 
-def insert(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
+def _insert(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
     row = HarnessRow(new_id("chrn_"), base, 1, time.time_ns() // 1_000_000)
     sql.execute(
         f"INSERT INTO harnesses ({_COLUMNS}, principal, config) VALUES (?, ?, ?, ?, ?, ?)",
@@ -48,14 +51,16 @@ def seed(sql: Sql, principal: str, configs: Mapping[str, bytes]) -> None:
 
 
 def ensure(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
+    """Return a principal's oldest harness on a base, making one if there is none."""
     if row := oldest(sql, principal, base):
         return row
     principals.charge(sql, principal, len(config))
-    return insert(sql, principal, base, config)
+    return _insert(sql, principal, base, config)
 
 
-@repeated
+@frequent
 def oldest(sql: Sql, principal: str, base: str) -> HarnessRow | None:
+    """Return a principal's oldest harness on a base."""
     row = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? AND base = ?"
         " ORDER BY id LIMIT 1",
@@ -64,10 +69,11 @@ def oldest(sql: Sql, principal: str, base: str) -> HarnessRow | None:
     return HarnessRow(*row) if row else None
 
 
-@repeated
+@frequent
 def get(
     sql: Sql, principal: str, harness_id: str, param: str | None = None
 ) -> HarnessRow:
+    """Return one of a principal's harnesses. `param` is the field that named it."""
     row = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE id = ? AND principal = ?",
         (harness_id, principal),
@@ -78,12 +84,14 @@ def get(
 
 
 def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[HarnessRow, bytes]:
+    """Return a harness and the JSON of its configuration."""
     row = get(sql, principal, harness_id)
     found = sql.execute("SELECT config FROM harnesses WHERE id = ?", (harness_id,))
     return row, found.fetchone()[0]
 
 
 def every(sql: Sql, principal: str) -> list[tuple[HarnessRow, bytes]]:
+    """Return a principal's harnesses and their configurations, oldest first."""
     found = sql.execute(
         f"SELECT {_COLUMNS}, config FROM harnesses WHERE principal = ? ORDER BY id",
         (principal,),
@@ -92,7 +100,7 @@ def every(sql: Sql, principal: str) -> list[tuple[HarnessRow, bytes]]:
 
 
 def rows(sql: Sql, principal: str) -> list[HarnessRow]:
-    """A principal's harnesses, oldest first, without their configurations."""
+    """Return a principal's harnesses, oldest first, without their configurations."""
     found = sql.execute(
         f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? ORDER BY id",
         (principal,),
@@ -103,7 +111,7 @@ def rows(sql: Sql, principal: str) -> list[HarnessRow]:
 def replace(
     sql: Sql, principal: str, read: HarnessRow, config: bytes, allowance: int
 ) -> HarnessRow | None:
-    """The new row, or None if the harness has changed since it was read."""
+    """Store a new configuration. Return None if the harness has changed since `read`."""
     row, old = with_config(sql, principal, read.id)
     if row.revision != read.revision:
         return None
@@ -116,6 +124,7 @@ def replace(
 
 
 def delete(sql: Sql, principal: str, harness_id: str) -> None:
+    """Remove a harness, and give its bytes back to its principal."""
     _, config = with_config(sql, principal, harness_id)
     sql.execute("DELETE FROM harnesses WHERE id = ?", (harness_id,))
     principals.charge(sql, principal, -len(config))

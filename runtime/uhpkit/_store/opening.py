@@ -9,18 +9,21 @@ from typing import TYPE_CHECKING
 from uhpkit._store.database import StoreError
 
 if TYPE_CHECKING:
-    from uhpkit._store.postgres import Postgres
+    from uhpkit._store.postgres.database import Postgres
 
 
 @asynccontextmanager
-async def postgres(url: str, *, is_patient: bool = False) -> AsyncIterator["Postgres"]:
+async def postgres(
+    url: str, *, retry_on_outage: bool = False
+) -> AsyncIterator["Postgres"]:
+    """Connect to a database and migrate it, or say that the extra is missing."""
     if not all(map(find_spec, ("psycopg", "procrastinate"))):
         raise StoreError(
             'PostgreSQL needs an extra: in uhpkit, pip install ".[postgres]"'
         )
-    from uhpkit._store.postgres import Postgres
+    from uhpkit._store.postgres.database import Postgres
 
-    database = await asyncio.to_thread(Postgres, url, is_patient=is_patient)
+    database = await asyncio.to_thread(Postgres, url, retry_on_outage=retry_on_outage)
     try:
         yield database
     finally:

@@ -5,29 +5,41 @@ import secrets
 import time
 from typing import NamedTuple
 
-from uhpkit._store.database import Sql, repeated
+from uhpkit._store.database import Sql, frequent
 from uhpkit_api import errors
 
 
 class Token(NamedTuple):
+    """What is kept of a token, apart from its hash."""
+
     id: str
     principal: str
     created_at: int
     revoked_at: int | None
 
 
+class PrincipalUsage(NamedTuple):
+    """What a principal is using now."""
+
+    stored_bytes: int
+    running_tasks: int
+
+
 def digest(token: str) -> str:
+    """Return the hash under which a token is stored."""
     # Tokens are 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def enrol(sql: Sql, principal: str) -> None:
+    """Add a principal, unless it is there already."""
     sql.execute(
         "INSERT INTO principals (name) VALUES (?) ON CONFLICT DO NOTHING", (principal,)
     )
 
 
 def create_token(sql: Sql, principal: str) -> str:
+    """Make a token and return it. Only its hash is kept."""
     enrol(sql, principal)
     token = f"uhp_{secrets.token_urlsafe(32)}"
     sql.execute(
@@ -38,12 +50,14 @@ def create_token(sql: Sql, principal: str) -> str:
 
 
 def create_first_token(sql: Sql, principal: str) -> str | None:
+    """Make a token and return it, if the store has never had one."""
     has_any = sql.execute("SELECT 1 FROM tokens LIMIT 1").fetchone()
     return None if has_any else create_token(sql, principal)
 
 
-@repeated
-def owner(sql: Sql, token_digest: str) -> str | None:
+@frequent
+def of_token(sql: Sql, token_digest: str) -> str | None:
+    """Return the principal of a token that has not been revoked."""
     row = sql.execute(
         "SELECT principal FROM tokens WHERE hash = ? AND revoked_at IS NULL",
         (token_digest,),
@@ -52,6 +66,7 @@ def owner(sql: Sql, token_digest: str) -> str | None:
 
 
 def tokens(sql: Sql) -> list[Token]:
+    """Return every token, oldest first."""
     rows = sql.execute(
         "SELECT id, principal, created_at, revoked_at FROM tokens ORDER BY created_at, id"
     )
@@ -67,15 +82,16 @@ def revoke(sql: Sql, which: str) -> int:
     ).rowcount
 
 
-def usage(sql: Sql, principal: str) -> tuple[int, int]:
-    """Bytes stored, and tasks running."""
-    stored, running = sql.execute(
+def usage(sql: Sql, principal: str) -> PrincipalUsage:
+    """Return what counts against a principal's limits."""
+    row = sql.execute(
         "SELECT bytes, running FROM principals WHERE name = ?", (principal,)
     ).fetchone()
-    return stored, running
+    return PrincipalUsage(*row)
 
 
 def charge(sql: Sql, principal: str, size: int, running: int = 0) -> None:
+    """Add to a principal's stored bytes and running tasks. Either may be negative."""
     sql.execute(
         "UPDATE principals SET bytes = bytes + ?, running = running + ? WHERE name = ?",
         (size, running, principal),
@@ -83,6 +99,7 @@ def charge(sql: Sql, principal: str, size: int, running: int = 0) -> None:
 
 
 def check_room(stored: int, size: int, allowance: int) -> None:
+    """Refuse `size` more bytes if they would pass the allowance."""
     if size > 0 and stored + size > allowance:
         raise errors.QuotaExhaustedError(
             "The storage allowance is used up; delete sessions or environments.",
@@ -91,9 +108,11 @@ def check_room(stored: int, size: int, allowance: int) -> None:
 
 
 def require_room(sql: Sql, principal: str, size: int, allowance: int) -> None:
-    check_room(usage(sql, principal)[0], size, allowance)
+    """Refuse `size` more bytes if a principal has no room for them."""
+    check_room(usage(sql, principal).stored_bytes, size, allowance)
 
 
 def reserve(sql: Sql, principal: str, size: int, allowance: int) -> None:
+    """Charge a principal for `size` more bytes, or refuse them."""
     require_room(sql, principal, size, allowance)
     charge(sql, principal, size)

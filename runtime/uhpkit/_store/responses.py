@@ -1,14 +1,10 @@
-"""Reading and deleting responses.
-
-A response's visibility is `kept`; or `unstored`, when only a repeated idempotency key
-can get it once it has ended; or `passing`, when nothing can; or `deleted`, while its
-task is still running.
-"""
+"""Reading and deleting responses, and the idempotency keys that lead to them."""
 
 from typing import NamedTuple
 
 from uhpkit._store import principals, sessions
 from uhpkit._store.database import Sql
+from uhpkit._store.statuses import Status
 from uhpkit_api import errors
 
 IDEMPOTENCY_SECONDS = 24 * 3600
@@ -16,14 +12,18 @@ _BATCHES_PER_PAGE = 64
 
 
 class ResponseRow(NamedTuple):
+    """A response's status, and its session."""
+
     id: str
-    status: str
+    status: Status
     session: sessions.SessionRow
 
 
 class TurnRow(NamedTuple):
+    """A response as a turn of its session. It has no body while its task runs."""
+
     id: str
-    status: str
+    status: Status
     created_at: int
     completed_at: int | None
     exchanges: bytes
@@ -39,16 +39,23 @@ def get(
     param: str | None = None,
     by_key: bool = False,
 ) -> ResponseRow:
+    """Return a response that a principal may read.
+
+    `by_key` says that a repeated idempotency key led to it, which `store: false` allows.
+    """
     row = sql.execute(
         "SELECT session_id, status, visibility FROM responses WHERE id = ?",
         (response_id,),
     ).fetchone()
-    session_id, status, visibility = row or ("", "", "deleted")
-    is_visible = visibility == "kept" or by_key or status == "in_progress"
-    session = sessions.find(sql, principal, session_id)
-    if not (session and is_visible) or visibility == "deleted":
+    session = None
+    if row:
+        session_id, status, visibility = row
+        is_visible = visibility == "kept" or by_key or status == "in_progress"
+        if is_visible and visibility != "deleted":
+            session = sessions.find(sql, principal, session_id)
+    if not session:
         raise errors.ResponseNotFoundError("There is no such response.", param=param)
-    session.check_fresh(cutoff, param)
+    session.check_not_expired(cutoff, param)
     return ResponseRow(response_id, status, session)
 
 
@@ -63,15 +70,17 @@ def _column(sql: Sql, name: str, response_id: str) -> bytes:
 
 
 def body(sql: Sql, response_id: str) -> bytes:
+    """Return the JSON of a response whose task has ended."""
     return _column(sql, "body", response_id)
 
 
 def request_input(sql: Sql, response_id: str) -> bytes:
+    """Return the JSON of a response's `input`."""
     return _column(sql, "input", response_id)
 
 
 def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
-    """Some of the events that start at a sequence number; none past the end."""
+    """Return a page of events from a sequence number on, which is empty past the end."""
     rows = sql.execute(
         "SELECT first_number, payloads FROM events WHERE response_id = ?"
         " AND first_number >= (SELECT max(first_number) FROM events"
@@ -84,6 +93,7 @@ def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
 
 
 def turns(sql: Sql, session_id: str) -> list[TurnRow]:
+    """Return a session's stored responses, oldest first."""
     rows = sql.execute(
         "SELECT id, status, created_at, completed_at, exchanges, body FROM responses"
         " WHERE session_id = ? AND visibility = 'kept' ORDER BY turn",
@@ -93,6 +103,7 @@ def turns(sql: Sql, session_id: str) -> list[TurnRow]:
 
 
 def delete(sql: Sql, principal: str, response_id: str, cutoff: float) -> None:
+    """Delete a principal's response. Its task, if it is running, goes on."""
     if get(sql, principal, response_id, cutoff).status == "in_progress":
         # TASK-14: the task goes on, and its ending removes the rest.
         sql.execute(
@@ -103,6 +114,7 @@ def delete(sql: Sql, principal: str, response_id: str, cutoff: float) -> None:
 
 
 def purge(sql: Sql, response_id: str) -> None:
+    """Remove a response's rows, and give its bytes back to its principal."""
     key = (response_id,)
     session_id, principal, size = sql.execute(
         "SELECT sessions.id, principal, responses.bytes FROM responses"
@@ -118,6 +130,7 @@ def purge(sql: Sql, response_id: str) -> None:
 
 
 def for_key(sql: Sql, principal: str, key: str, now: float) -> str | None:
+    """Return the id of the response that an idempotency key started, if it did."""
     row = sql.execute(
         "SELECT response_id FROM idempotency_keys"
         " WHERE principal = ? AND key = ? AND created_at >= ?",
@@ -127,6 +140,7 @@ def for_key(sql: Sql, principal: str, key: str, now: float) -> str | None:
 
 
 def expire_keys(sql: Sql, now: float) -> None:
+    """Forget old idempotency keys, and the responses that only they could reach."""
     cutoff = (int(now) - IDEMPOTENCY_SECONDS,)
     unstored = sql.execute(
         "UPDATE responses SET visibility = 'passing' WHERE visibility = 'unstored'"

@@ -1,7 +1,6 @@
 """Sessions and their share links.
 
-A session's phase is `live`; or `deleting` or `expiring` while its data is being
-removed; or `expired`, when only its ids remain to tell callers so.
+A session that has been idle since before the time `cutoff` has expired.
 """
 
 import secrets
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from uhpkit._store import principals
 from uhpkit._store.database import Sql
+from uhpkit._store.statuses import SessionPhase, Status
 from uhpkit_api import errors
 
 _COLUMNS = (
@@ -19,15 +19,17 @@ _TITLE = """(
     SELECT title FROM responses WHERE session_id = sessions.id AND visibility = 'kept'
     ORDER BY turn LIMIT 1
 )"""
-_IS_FRESH = "phase = 'live' AND (updated_at >= ? OR status = 'in_progress')"
+_NOT_EXPIRED = "phase = 'live' AND (updated_at >= ? OR status = 'in_progress')"
 
 
 class SessionRow(NamedTuple):
+    """A session. Its title is that of its first stored turn."""
+
     id: str
     principal: str
     harness_id: str
-    phase: str
-    status: str
+    phase: SessionPhase
+    status: Status
     turns: int
     created_at: int
     updated_at: float
@@ -35,8 +37,8 @@ class SessionRow(NamedTuple):
     environment_version: int | None
     title: bytes | None = None
 
-    def check_fresh(self, cutoff: float, param: str | None = None) -> None:
-        """`cutoff` is the time before which an idle session has expired."""
+    def check_not_expired(self, cutoff: float, param: str | None = None) -> None:
+        """Refuse a session that has expired, whether or not it has been swept yet."""
         is_stale = self.updated_at < cutoff and self.status != "in_progress"
         if is_stale or self.phase != "live":
             raise errors.SessionExpiredError("The session has expired.", param=param)
@@ -47,6 +49,7 @@ def _not_found() -> errors.APIError:
 
 
 def find(sql: Sql, principal: str, session_id: str) -> SessionRow | None:
+    """Return a principal's session, even an expired one, or None."""
     row = sql.execute(
         f"SELECT {_COLUMNS}, {_TITLE} FROM sessions"
         " WHERE id = ? AND principal = ? AND phase != 'deleting'",
@@ -56,25 +59,29 @@ def find(sql: Sql, principal: str, session_id: str) -> SessionRow | None:
 
 
 def get(sql: Sql, principal: str, session_id: str, cutoff: float) -> SessionRow:
-    if not (row := find(sql, principal, session_id)):
+    """Return a principal's session, or raise that it is unknown or has expired."""
+    row = find(sql, principal, session_id)
+    if not row:
         raise _not_found()
-    row.check_fresh(cutoff)
+    row.check_not_expired(cutoff)
     return row
 
 
 def page(
     sql: Sql, principal: str, cutoff: float, before: str, harness_id: str, count: int
 ) -> list[SessionRow]:
-    """Newest first. The order is by id, so that no session moves between pages."""
+    """Return sessions, newest first. The order is by id, so none moves between pages."""
+    before = before or "i"  # It sorts after every session's id.
     rows = sql.execute(
         f"SELECT {_COLUMNS}, {_TITLE} FROM sessions WHERE principal = ? AND id < ?"
-        f" AND {_IS_FRESH} AND ? IN ('', harness_id) ORDER BY id DESC LIMIT ?",
-        (principal, before or "i", cutoff, harness_id, count),
+        f" AND {_NOT_EXPIRED} AND ? IN ('', harness_id) ORDER BY id DESC LIMIT ?",
+        (principal, before, cutoff, harness_id, count),
     )
     return [SessionRow(*row) for row in rows.fetchall()]
 
 
 def state(sql: Sql, session_id: str) -> bytes | None:
+    """Return the JSON of the `State` that a session's harness last yielded."""
     row = sql.execute(
         "SELECT state FROM sessions WHERE id = ?", (session_id,)
     ).fetchone()
@@ -82,11 +89,13 @@ def state(sql: Sql, session_id: str) -> bytes | None:
 
 
 def is_live(sql: Sql, session_id: str) -> bool:
+    """Say whether a session exists, and is not being removed."""
     row = sql.execute("SELECT phase FROM sessions WHERE id = ?", (session_id,))
     return bool(row.fetchone() == ("live",))
 
 
 def running_response(sql: Sql, session_id: str) -> str | None:
+    """Return the id of a session's running task, if it has one."""
     row = sql.execute(
         "SELECT id FROM responses WHERE session_id = ? AND status = 'in_progress'",
         (session_id,),
@@ -95,20 +104,22 @@ def running_response(sql: Sql, session_id: str) -> str | None:
 
 
 def begin_deletion(sql: Sql, principal: str, session_id: str) -> None:
-    """From here on nothing can reach the session, and a restart finishes the job."""
+    """Put a session out of reach. If its removal is cut short, a sweep finishes it."""
     if not find(sql, principal, session_id):
         raise _not_found()
     sql.execute("UPDATE sessions SET phase = 'deleting' WHERE id = ?", (session_id,))
 
 
 def begin_expiry(sql: Sql, cutoff: float) -> None:
+    """Mark the sessions that have expired, for a sweep to remove."""
     sql.execute(
-        f"UPDATE sessions SET phase = 'expiring' WHERE phase = 'live' AND NOT ({_IS_FRESH})",
+        f"UPDATE sessions SET phase = 'expiring' WHERE phase = 'live' AND NOT ({_NOT_EXPIRED})",
         (cutoff,),
     )
 
 
 def being_removed(sql: Sql) -> list[str]:
+    """Return the ids of the sessions that are marked for removal."""
     rows = sql.execute(
         "SELECT id FROM sessions WHERE phase IN ('deleting', 'expiring')"
     )
@@ -116,6 +127,7 @@ def being_removed(sql: Sql) -> list[str]:
 
 
 def finish_removal(sql: Sql, session_id: str) -> None:
+    """Remove a marked session's rows. An expired one keeps its ids, to say so."""
     key = (session_id,)
     row = sql.execute(
         "SELECT principal, phase, status, bytes + workspace_bytes FROM sessions"
@@ -125,7 +137,9 @@ def finish_removal(sql: Sql, session_id: str) -> None:
     if not row:
         return
     principal, phase, status, size = row
-    principals.charge(sql, principal, -size, -(status == "in_progress"))
+    principals.charge(
+        sql, principal, -size, running=-1 if status == "in_progress" else 0
+    )
     sql.execute(
         "DELETE FROM events"
         " WHERE response_id IN (SELECT id FROM responses WHERE session_id = ?)",
@@ -150,6 +164,7 @@ def finish_removal(sql: Sql, session_id: str) -> None:
 
 
 def share_id(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | None:
+    """Return the id of a session's share link, if it has one."""
     get(sql, principal, session_id, cutoff)
     row = sql.execute(
         "SELECT id FROM shares WHERE session_id = ?", (session_id,)
@@ -158,7 +173,9 @@ def share_id(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | 
 
 
 def share(sql: Sql, principal: str, session_id: str, cutoff: float) -> str:
-    if existing := share_id(sql, principal, session_id, cutoff):
+    """Return the id of a session's share link, making one if there is none."""
+    existing = share_id(sql, principal, session_id, cutoff)
+    if existing:
         return existing
     link = f"share_{secrets.token_hex(24)}"
     sql.execute("INSERT INTO shares VALUES (?, ?)", (link, session_id))
@@ -166,14 +183,16 @@ def share(sql: Sql, principal: str, session_id: str, cutoff: float) -> str:
 
 
 def unshare(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | None:
+    """Revoke a session's share link and return its id, if it had one."""
     link = share_id(sql, principal, session_id, cutoff)
     sql.execute("DELETE FROM shares WHERE session_id = ?", (session_id,))
     return link
 
 
 def shared(sql: Sql, link: str, cutoff: float) -> SessionRow:
+    """Return the session that a share link shows."""
     row = sql.execute(
-        f"SELECT {_COLUMNS}, {_TITLE} FROM sessions WHERE {_IS_FRESH}"
+        f"SELECT {_COLUMNS}, {_TITLE} FROM sessions WHERE {_NOT_EXPIRED}"
         " AND id = (SELECT session_id FROM shares WHERE id = ?)",
         (cutoff, link),
     ).fetchone()

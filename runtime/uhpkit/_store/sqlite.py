@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Concatenate, NamedTuple
 
 from uhpkit._store import migrations
-from uhpkit._store.database import REPEATED, P, Sql, StorageFailed, StoreError, T
+from uhpkit._store.database import FREQUENT_READS, P, Sql, StorageFailed, StoreError, T
 from uhpkit._util.requirements import require_sqlite
 
 log = logging.getLogger("uhpkit")
@@ -39,6 +39,8 @@ class _Write(NamedTuple):
 
 
 class Sqlite:
+    """A `Database` in one file, for a server that is one process."""
+
     def __init__(self, file: Path) -> None:
         require_sqlite()
         self.failures = 0
@@ -84,9 +86,10 @@ class Sqlite:
                 self._connection.execute("BEGIN")
                 self._is_reading = True
                 asyncio.get_running_loop().call_soon(self._end_reading)
-            if kwargs or step not in REPEATED:
+            if kwargs or step not in FREQUENT_READS:
                 return step(self._connection, *args, **kwargs)
-            if (key := (step, args)) not in self._answers:
+            key = (step, args)
+            if key not in self._answers:
                 self._answers[key] = step(self._connection, *args, **kwargs)
             answer: T = self._answers[key]
             return answer
@@ -133,6 +136,7 @@ class Sqlite:
                 future.set_result(outcome)
 
     def _attempt(self, write: _Write) -> object:
+        """Run a step within a batch, and return its result or its refusal."""
         changes = self._connection.total_changes
         try:
             return write.run()
@@ -143,7 +147,7 @@ class Sqlite:
                 return error
             raise
 
-    async def scrub(self) -> None:
+    async def checkpoint(self) -> None:
         self._end_reading()
         try:
             self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

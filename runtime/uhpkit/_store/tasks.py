@@ -1,11 +1,15 @@
-"""The three writes of a task: its admission, its progress and its ending."""
+"""The three writes of a task: its admission, its progress and its ending.
 
-from collections.abc import Sequence
+A row of `events` holds a batch of events as JSON Lines.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from uhpkit._store import builds, environments, files, principals, responses
+from uhpkit._store import files, principals, responses
 from uhpkit._store.database import Sql
+from uhpkit._store.statuses import Status, Visibility
 from uhpkit_api import errors
 
 # What a task's rows and index entries take beyond their content.
@@ -18,93 +22,118 @@ No event has them until the last, and a crash must not lose them. Readers start 
 
 
 class TaskRef(NamedTuple):
+    """The ids that name a task."""
+
     response_id: str
     session_id: str
     principal: str
 
 
 class EventBatch(NamedTuple):
+    """What a task commits at once: consecutive events, and any new state or totals."""
+
     first_number: int
-    payloads: Sequence[bytes]
+    events: list[bytes]
     state: bytes | None = None
     totals: bytes | None = None
 
 
 class AdmissionLimits(NamedTuple):
-    allowance: int
-    max_running: int
-    cutoff: float
+    """What can refuse a new task."""
+
+    max_storage_bytes: int
+    max_running_tasks: int
+    expiry_cutoff: float
     is_draining: bool
 
 
 @dataclass(slots=True, kw_only=True)
 class Admission:
-    owner: TaskRef
+    """What is stored of a task when it is admitted."""
+
+    ref: TaskRef
     harness_id: str
     previous_id: str | None
     key: str | None
+    """Its idempotency key."""
     store: bool
     now: float
     title: bytes
     exchanges: bytes
     input: bytes
     attached_bytes: int
-    environment: builds.BuildKey | None = None
+    steps: Sequence[Callable[[Sql], None]] = ()
+    """What sub-protocols store with it."""
+
+    @property
+    def visibility(self) -> Visibility:
+        if self.store:
+            return "kept"
+        return "unstored" if self.key else "passing"
 
 
 class NewArtifacts(NamedTuple):
+    """The files that a task made, and the size of its session's folders afterwards."""
+
     artifacts: Sequence[files.FileRow]
     workspace_bytes: int
 
 
+class Ending(NamedTuple):
+    """What is stored of a task when it ends."""
+
+    batch: EventBatch
+    status: Status
+    body: bytes
+    event_bytes: int
+    new_artifacts: NewArtifacts | None
+    now: float
+
+
 def admit(
-    sql: Sql, task: Admission, opening: EventBatch, terms: AdmissionLimits
+    sql: Sql, task: Admission, opening: list[bytes], limits: AdmissionLimits
 ) -> str:
-    """The id of the response that answers the request: an earlier one for a known key."""
-    response_id, session_id, principal = task.owner
+    """Store a new task with its opening events, or raise the reason why it may not run.
+
+    Return the id of the response that answers the request: an earlier one for a known key.
+    """
+    response_id, session_id, principal = task.ref
     # TASK-13: the key is looked at first, so that no limit can refuse a retry.
     if task.key and (earlier := responses.for_key(sql, principal, task.key, task.now)):
         return earlier
-    turn = _next_turn(sql, task, terms.cutoff)
-    if task.environment:  # It may have been deleted since it was chosen.
-        environments.get(sql, principal, task.environment.environment_id)
-    mounted = task.environment or (None, None)
-    payloads = b"\n".join(opening.payloads)
-    size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(payloads)
-    _claim_capacity(sql, principal, size, size + task.attached_bytes, terms)
+    turn = _next_turn(sql, task, limits.expiry_cutoff)
+    lines = b"\n".join(opening)
+    size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(lines)
+    _claim_capacity(sql, principal, size, size + task.attached_bytes, limits)
+    created_at = int(task.now)
     if turn == 1:
         sql.execute(
             "INSERT INTO sessions (id, principal, harness_id, phase, status, turns,"
-            " created_at, updated_at, bytes, environment_id, environment_version)"
-            " VALUES (?, ?, ?, 'live', 'in_progress', 1, ?, ?, ?, ?, ?)",
-            (
-                *(session_id, principal, task.harness_id),
-                *(int(task.now), task.now, size, *mounted),
-            ),
+            " created_at, updated_at, bytes)"
+            " VALUES (?, ?, ?, 'live', 'in_progress', 1, ?, ?, ?)",
+            (session_id, principal, task.harness_id, created_at, task.now, size),
         )
     else:
         sql.execute(
             "UPDATE sessions SET status = 'in_progress', turns = ?, updated_at = ?,"
-            " bytes = bytes + ?, environment_id = ?, environment_version = ?"
-            " WHERE id = ?",
-            (turn, task.now, size, *mounted, session_id),
+            " bytes = bytes + ? WHERE id = ?",
+            (turn, task.now, size, session_id),
         )
-    visibility = "kept" if task.store else "unstored" if task.key else "passing"
+    content = (task.title, task.exchanges, task.input)
     sql.execute(
         "INSERT INTO responses (id, session_id, turn, status, visibility, created_at,"
         " bytes, title, exchanges, input) VALUES (?, ?, ?, 'in_progress', ?, ?, ?, ?, ?, ?)",
-        (
-            *(response_id, session_id, turn, visibility, int(task.now), size),
-            *(task.title, task.exchanges, task.input),
-        ),
+        (response_id, session_id, turn, task.visibility, created_at, size, *content),
     )
-    sql.execute("INSERT INTO events VALUES (?, 0, ?)", (response_id, payloads))
+    sql.execute("INSERT INTO events VALUES (?, 0, ?)", (response_id, lines))
     if task.key:
         responses.expire_keys(sql, task.now)  # This key may be one of them.
         sql.execute(
             "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?)",
-            (principal, task.key, response_id, int(task.now)),
+            (principal, task.key, response_id, created_at),
         )
+    for step in task.steps:
+        step(sql)
     return response_id
 
 
@@ -113,7 +142,7 @@ def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
         return 1
     session = responses.get(
         sql,
-        task.owner.principal,
+        task.ref.principal,
         task.previous_id,
         cutoff,
         param="previous_response_id",
@@ -124,44 +153,46 @@ def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
 
 
 def _claim_capacity(
-    sql: Sql, principal: str, size: int, needed: int, terms: AdmissionLimits
+    sql: Sql, principal: str, size: int, needed: int, limits: AdmissionLimits
 ) -> None:
-    if terms.is_draining:
+    if limits.is_draining:
         raise errors.HarnessUnavailableError("The server is stopping.", retry_after=5)
     claimed = sql.execute(
         "UPDATE principals SET bytes = bytes + ?, running = running + 1"
         " WHERE name = ? AND bytes <= ? AND running < ?",
-        (size, principal, terms.allowance - needed, terms.max_running),
+        (size, principal, limits.max_storage_bytes - needed, limits.max_running_tasks),
     )
     if claimed.rowcount:
         return
     stored, running = principals.usage(sql, principal)
-    principals.check_room(stored, needed, terms.allowance)
+    principals.check_room(stored, needed, limits.max_storage_bytes)
     raise errors.RateLimitedError(
         f"{running} tasks are running already, which is the limit.",
-        detail={"max_running_tasks": terms.max_running},
+        detail={"max_running_tasks": limits.max_running_tasks},
         retry_after=1,
     )
 
 
-def append(sql: Sql, owner: TaskRef, batch: EventBatch) -> bool:
+def append(sql: Sql, ref: TaskRef, batch: EventBatch) -> bool:
+    """Store a running task's progress. Return False if the task has ended."""
     running = sql.execute(
         "SELECT 1 FROM responses WHERE id = ? AND status = 'in_progress'",
-        (owner.response_id,),
+        (ref.response_id,),
     )
-    if is_running := bool(running.fetchone()):
-        _insert(sql, owner, batch)
-        if batch.totals:
-            sql.execute(
-                "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (response_id, first_number)"
-                " DO UPDATE SET payloads = excluded.payloads",
-                (owner.response_id, TOTALS_ROW, batch.totals),
-            )
-    return is_running
+    if not running.fetchone():
+        return False
+    _insert(sql, ref, batch)
+    if batch.totals:
+        sql.execute(
+            "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (response_id, first_number)"
+            " DO UPDATE SET payloads = excluded.payloads",
+            (ref.response_id, TOTALS_ROW, batch.totals),
+        )
+    return True
 
 
 def totals(sql: Sql, response_id: str) -> bytes | None:
-    """The usage and model that a task last committed, if it did."""
+    """Return the usage and model that a task last committed, if it did."""
     row = sql.execute(
         "SELECT payloads FROM events WHERE response_id = ? AND first_number = ?",
         (response_id, TOTALS_ROW),
@@ -169,32 +200,26 @@ def totals(sql: Sql, response_id: str) -> bytes | None:
     return row[0] if row else None
 
 
-def _insert(sql: Sql, owner: TaskRef, batch: EventBatch) -> None:
-    if batch.payloads:
+def _insert(sql: Sql, ref: TaskRef, batch: EventBatch) -> None:
+    if batch.events:
         sql.execute(
             "INSERT INTO events VALUES (?, ?, ?)",
-            (owner.response_id, batch.first_number, b"\n".join(batch.payloads)),
+            (ref.response_id, batch.first_number, b"\n".join(batch.events)),
         )
     if batch.state is not None:
         sql.execute(
             "UPDATE sessions SET state = ? WHERE id = ?",
-            (batch.state, owner.session_id),
+            (batch.state, ref.session_id),
         )
 
 
-class Ending(NamedTuple):
-    batch: EventBatch
-    status: str
-    body: bytes
-    output_bytes: int
-    harvest: NewArtifacts | None
-    now: float
+def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bool:
+    """Store a task's ending, and return True. A later ending has no effect (TASK-9).
 
-
-def finish(sql: Sql, owner: TaskRef, ending: Ending, *, purges: bool = True) -> bool:
-    """TASK-9: only the first ending of a task has any effect. Is this the first?"""
-    response_id, session_id, principal = owner
-    size = ending.output_bytes + len(ending.body)
+    With `purges`, a response that no one may read afterwards is removed at once.
+    """
+    response_id, session_id, principal = ref
+    size = ending.event_bytes + len(ending.body)
     update = (
         "UPDATE responses SET status = ?, completed_at = ?, body = ?, bytes = bytes + ?"
         " WHERE id = ? AND status = 'in_progress'"
@@ -206,10 +231,10 @@ def finish(sql: Sql, owner: TaskRef, ending: Ending, *, purges: bool = True) -> 
     ).rowcount
     if not (is_kept or sql.execute(update, values).rowcount):
         return False
-    _insert(sql, owner, ending.batch)
+    _insert(sql, ref, ending.batch)
     growth = 0
-    if ending.harvest:
-        artifacts, workspace_bytes = ending.harvest
+    if ending.new_artifacts:
+        artifacts, workspace_bytes = ending.new_artifacts
         files.insert(sql, principal, artifacts)
         size += sum(each.bytes for each in artifacts)
         found = sql.execute(
@@ -228,6 +253,7 @@ def finish(sql: Sql, owner: TaskRef, ending: Ending, *, purges: bool = True) -> 
 
 
 def unfinished(sql: Sql) -> list[TaskRef]:
+    """Return the tasks that have no ending yet."""
     rows = sql.execute(
         "SELECT responses.id, sessions.id, principal FROM sessions"
         " JOIN responses ON session_id = sessions.id AND turn = turns"

@@ -1,130 +1,129 @@
-"""What services ask of the tasks and builds, wherever those run."""
+"""Where a server sends its tasks: to this process, or to a cluster's workers."""
 
 import asyncio
-import logging
-import time
-from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
+from typing import Protocol
 
-from uhpkit._environments import removal
-from uhpkit._store import builds, environments, files, responses, sessions, tasks
-from uhpkit._store.database import StorageFailed
+from uhpkit._harness_api.base import Base
+from uhpkit._store import tasks
+from uhpkit._tasks import lifecycle
+from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.execution.runner import TaskRunner
+from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
 from uhpkit._tasks.response.feeds import Feeds
 from uhpkit._tasks.spec import PendingTask
-from uhpkit._util import filesystem
-
-log = logging.getLogger("uhpkit")
 
 
-class Dispatcher(Resources, ABC):
-    _sweep_seconds: float = 300
+class Dispatcher(Protocol):
+    """Starts, follows and stops tasks, wherever they run."""
 
-    @cached_property
-    def feeds(self) -> Feeds:
-        return Feeds()
+    feeds: Feeds
 
-    @abstractmethod
-    async def start(self) -> None: ...
+    async def submit(self, task: PendingTask) -> EventLog | str:
+        """Admit and start a task, and return its event log.
 
-    @abstractmethod
-    async def submit(self, order: PendingTask) -> EventLog | str:
-        """The new task, or the id of the response that the same key started before."""
+        If its idempotency key has started a task before, return that response's id.
+        """
 
-    @abstractmethod
-    async def live(self, response_id: str, status: str) -> EventLog | None:
-        """A task whose status was just read. None if the store has its ending."""
+    async def follow(self, response_id: str) -> EventLog | None:
+        """Return a running task's event log, or None if the store has its ending."""
 
-    @abstractmethod
-    async def cancel(self, response_id: str, status: str) -> EventLog | None:
-        """As `live`, but stop the task."""
+    async def cancel(self, response_id: str) -> EventLog | None:
+        """Stop a running task and return its event log, or None if it has ended."""
 
-    @abstractmethod
     async def listen(self, harness_id: str) -> AsyncIterator[list[bytes]]:
-        """The events of a harness's tasks from now on."""
+        """Return batches of all the events of a harness's tasks, from now on."""
 
-    @abstractmethod
-    async def start_build(
-        self, principal: str, environment_id: str
-    ) -> builds.BuildKey: ...
+    async def wait_for_harness(self, session_id: str) -> None:
+        """Give a session's harness a moment to stop, if it ignored cancellation here."""
 
-    @abstractmethod
-    async def spend_request(self, principal: str, per_minute: int) -> float:
-        """Zero, or else the seconds until the principal may make a request."""
+    async def drain(self, deadline: float) -> float:
+        """Wind down by the loop's `deadline`, and return the seconds left for requests."""
 
-    async def _await_straggler(self, session_id: str) -> None:
-        """Give a harness that ignores cancellation a moment, if it runs here."""
+    async def close(self) -> None:
+        """Wait a moment for any harness that is still running here."""
 
-    def _terms(self, *, is_draining: bool) -> tasks.AdmissionLimits:
-        most = self.settings.max_storage_bytes, self.settings.max_running_tasks
-        return tasks.AdmissionLimits(*most, self.cutoff, is_draining)
 
-    async def cancel_session(self, session_id: str) -> EventLog | None:
-        running = await self.database.read(sessions.running_response, session_id)
-        return await self.cancel(running, "in_progress") if running else None
+def admission_limits(
+    resources: Resources, *, is_draining: bool
+) -> tasks.AdmissionLimits:
+    """Return the limits that a task must be within to be admitted now."""
+    return tasks.AdmissionLimits(
+        max_storage_bytes=resources.settings.max_storage_bytes,
+        max_running_tasks=resources.settings.max_running_tasks,
+        expiry_cutoff=resources.expiry_cutoff,
+        is_draining=is_draining,
+    )
 
-    async def delete_session(self, principal: str, session_id: str) -> None:
-        async def delete() -> None:
-            await self.database.write(sessions.begin_deletion, principal, session_id)
-            await self._remove(session_id)
-            await self.database.scrub()
 
-        await asyncio.shield(self.spawn(delete()))
+class LocalDispatcher:
+    """The `Dispatcher` of a server that is one process, and runs its own tasks."""
 
-    async def _remove(self, session_id: str) -> None:
-        if task := await self.cancel_session(session_id):
-            await task.result()
-        await self._await_straggler(session_id)
+    def __init__(
+        self,
+        resources: Resources,
+        bases: Mapping[str, Base],
+        hooks: Sequence[TaskHooks],
+    ) -> None:
+        self.feeds = Feeds()
+        self._resources = resources
+        self._runner = TaskRunner(
+            resources, bases, hooks, Finalizer(resources), self._append, self.feeds
+        )
+
+    def _append(self, ref: tasks.TaskRef, batch: tasks.EventBatch) -> Awaitable[bool]:
+        return self._resources.database.write(tasks.append, ref, batch)
+
+    async def submit(self, task: PendingTask) -> EventLog | str:
+        admitted: asyncio.Future[EventLog | str] = asyncio.Future()
+        # STRM-8: the task belongs to the server, whatever becomes of this request.
+        self._resources.background.spawn(self._admit_and_run(task, admitted))
+        return await admitted
+
+    async def _admit_and_run(
+        self, task: PendingTask, admitted: asyncio.Future[EventLog | str]
+    ) -> None:
+        resources, opening = self._resources, list(task.builder.events)
+        limits = admission_limits(resources, is_draining=resources.is_draining)
+        run = self._runner.add(task.spec, task.builder)
         try:
-            await asyncio.to_thread(
-                filesystem.remove, self.folder.sessions / session_id
+            response_id = await resources.database.write(
+                tasks.admit, task.admission, opening, limits
             )
-        except OSError as error:
-            # A harness may still be writing. Each sweep tries again.
-            log.warning("Session %s could not be removed yet: %s", session_id, error)
-        else:
-            await self.database.write(sessions.finish_removal, session_id)
+            is_new = response_id == task.spec.ref.response_id
+            if not admitted.done():
+                admitted.set_result(run if is_new else response_id)
+            if is_new:
+                run.publish(opening)
+                await run.run_to_end()
+        except Exception as error:
+            if admitted.done():
+                raise
+            admitted.set_exception(error)
+        finally:
+            await self._runner.remove(run)
 
-    async def delete_environment(self, principal: str, environment_id: str) -> None:
-        await self.database.write(
-            environments.begin_deletion, principal, environment_id
-        )
-        await self.continue_deletion(environment_id)
-        await self.database.scrub()
+    async def follow(self, response_id: str) -> EventLog | None:
+        return self._runner.runs.get(response_id)
 
-    async def _clear_litter(self, before: float) -> None:
-        """Remove files that dead processes made before that time, and never recorded."""
-        recorded = await self.database.read(files.upload_ids)
-        await asyncio.to_thread(filesystem.prune, self.folder.uploads, recorded, before)
-        await removal.clear_litter(self.database, self.folder, before)
+    async def cancel(self, response_id: str) -> EventLog | None:
+        run = self._runner.runs.get(response_id)
+        if run:
+            run.stop(lifecycle.CANCELLED)
+        return run
 
-    async def _keep_sweeping(self) -> None:
-        settings = self.settings
-        periods = (
-            self._sweep_seconds,
-            settings.session_seconds,
-            settings.upload_seconds,
-        )
-        while True:
-            await asyncio.sleep(max(min(filter(None, periods)), 1))
-            with suppress(StorageFailed):
-                await self._sweep()
+    async def listen(self, harness_id: str) -> AsyncIterator[list[bytes]]:
+        return self.feeds.listen(harness_id)
 
-    async def _sweep(self) -> None:
-        write, now = self.database.write, time.time()
-        await write(responses.expire_keys, now)
-        for file_id in await write(
-            files.expire_uploads, now - self.settings.upload_seconds
-        ):
-            self.folder.file(file_id, None).unlink(missing_ok=True)
-        if self.cutoff:
-            await write(sessions.begin_expiry, self.cutoff)
-        for session_id in await self.database.read(sessions.being_removed):
-            await self._remove(session_id)
-        for key, phase in (await self.database.read(environments.phases)).items():
-            if phase == "deleting":
-                await self.continue_deletion(key)
-        await self.database.scrub()
+    async def wait_for_harness(self, session_id: str) -> None:
+        await self._runner.wait_for_harness(session_id)
+
+    async def drain(self, deadline: float) -> float:
+        await self._runner.drain(deadline)
+        self.feeds.close()
+        return 0
+
+    async def close(self) -> None:
+        await self._runner.close()

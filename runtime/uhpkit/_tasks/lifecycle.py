@@ -1,17 +1,22 @@
-"""The states of a task, and the ways in which one ends."""
+"""The statuses of a task, and the ways in which one ends."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+from uhpkit._store.statuses import Status
 from uhpkit._util.json import encodable
+from uhpkit_api import typed_dicts
 
-# TASK-9: for each state, where it can go and the event that says so.
-# STRM-4: there is no event for cancellation, so the status has to tell.
-TRANSITIONS: Mapping[str, Mapping[str, str]] = {
+TerminalEventType: TypeAlias = Literal[
+    "response.completed", "response.incomplete", "response.failed"
+]
+
+TRANSITIONS: Mapping[Status, Mapping[Status, TerminalEventType]] = {
     "in_progress": {
         "completed": "response.completed",
         "incomplete": "response.incomplete",
         "failed": "response.failed",
+        # STRM-4: there is no event for cancellation, so the status has to tell.
         "cancelled": "response.failed",
     },
     "completed": {},
@@ -19,31 +24,47 @@ TRANSITIONS: Mapping[str, Mapping[str, str]] = {
     "failed": {},
     "cancelled": {},
 }
+"""For each status, the statuses that can follow it and the event that says so (TASK-9)."""
 
 
 class Outcome(NamedTuple):
-    status: str
-    error: Mapping[str, Any] | None = None
-    incomplete_details: Mapping[str, str] | None = None
+    """How a task ends: the fields that this sets in its response."""
+
+    status: Status
+    error: typed_dicts.Error | None = None
+    incomplete_details: typed_dicts.IncompleteDetails | None = None
 
 
 def incomplete(reason: str) -> Outcome:
-    return Outcome("incomplete", incomplete_details={"reason": encodable(reason)})
+    """Return the outcome of a task that ran out of some budget."""
+    details = typed_dicts.IncompleteDetails(reason=encodable(reason))
+    return Outcome("incomplete", incomplete_details=details)
 
 
-def failed(kind: str, code: str, message: str, **detail: str) -> Outcome:
-    error = {"type": kind, "code": code, "message": encodable(message), "param": None}
-    return Outcome("failed", error | {"detail": detail or None})
+def failed(
+    error_type: str, code: str, message: str, detail: Mapping[str, str] = {}
+) -> Outcome:
+    """Return the outcome of a task that failed with an error for its caller."""
+    error = typed_dicts.Error(
+        type=error_type,
+        code=encodable(code),
+        message=encodable(message),
+        param=None,
+        detail={key: encodable(text) for key, text in detail.items()} or None,
+    )
+    return Outcome("failed", error)
 
 
 COMPLETED = Outcome("completed")
 CANCELLED = Outcome("cancelled")  # GAP-5
 TIMED_OUT = incomplete("timeout")  # GAP-4
+TOO_MANY_STEPS = incomplete("max_steps")
+TOO_MUCH_OUTPUT = incomplete("max_output_bytes")
 INTERRUPTED = failed(
     "server_error",
     "uhpkit_interrupted",
     "The server stopped while this task was running; its session can continue.",
-    reason="interrupted",
+    {"reason": "interrupted"},
 )
 STORAGE_FAILED = failed(
     "server_error",

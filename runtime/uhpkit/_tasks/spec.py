@@ -1,63 +1,47 @@
-"""A checked request for a task, as plain data, so that any process can run it."""
+"""A resolved request for a task, as plain data, so that any process can run it."""
 
-import base64
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from uhpkit._environments.mounts import Mount
 from uhpkit._store import tasks
 from uhpkit._tasks.response.builder import ResponseBuilder
+from uhpkit._tasks.turns import Exchange
 from uhpkit._tasks.workspace import Attachment
-from uhpkit._util.json import dumps, loads
 from uhpkit_api import models
 
 
 @dataclass(slots=True, kw_only=True)
 class TaskSpec:
-    owner: tasks.TaskRef
+    """All that a process needs to run a task. `_cluster/payload.py` has its stored form."""
+
+    ref: tasks.TaskRef
     request_id: str
     harness_id: str
     base: str
     config: models.HarnessCreate
-    exchanges: list[list[str]]
+    exchanges: list[Exchange]
     instructions: list[str]
+    """Those in the request's input."""
     attachments: list[Attachment]
-    mount: Mount | None
     is_first: bool
+    """Whether it starts its session."""
     model: str
     max_step: int | None
     seconds: float
+    """How long it may run."""
     options: dict[str, Any]
+    """The optional request fields that its base acts on."""
     metadata: dict[str, Any]
+    """The caller's own keys."""
     base_url: str
-
-    def encoded(self) -> bytes:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        values["attachments"] = [
-            each._replace(content=base64.b64encode(each.content))
-            for each in self.attachments
-        ]
-        return dumps(values)
-
-    @classmethod
-    def decoded(cls, text: bytes) -> Self:
-        values = loads(text)
-        typed: dict[str, Any] = {
-            "owner": tasks.TaskRef(*values["owner"]),
-            "config": models.HarnessCreate.model_validate(values["config"]),
-            "attachments": [
-                Attachment(name, size, base64.b64decode(content), stored)
-                for name, size, content, stored in values["attachments"]
-            ],
-            "mount": values["mount"] and Mount(*values["mount"]),
-        }
-        # A newer replica may have written more.
-        return cls(**{each.name: values[each.name] for each in fields(cls)} | typed)
+    """Where the caller can download its artifacts."""
+    hook_data: dict[str, Any]
 
 
 class PendingTask(NamedTuple):
-    """A task that has yet to be admitted. Its fold holds the opening events."""
+    """A task that has yet to be admitted."""
 
     admission: tasks.Admission
-    fold: ResponseBuilder
-    brief: TaskSpec
+    builder: ResponseBuilder
+    """It holds the opening events."""
+    spec: TaskSpec

@@ -17,7 +17,7 @@ from tests.support.projects import Project
 from tests.support.scripted import script
 from tests.support.stores import read_format_1, read_format_2, restore
 from tests.support.wire import text_of
-from uhpkit._store.postgres import Postgres
+from uhpkit._store.postgres.database import Postgres
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from uhpkit._http.context import Context
+from uhpkit._http.context import AppContext
 from uhpkit._http.openai import operations
 from uhpkit._http.openai.files import OpenAIFiles
 from uhpkit._http.openai.tasks import OpenAITasks
@@ -12,7 +12,7 @@ from uhpkit_api._support.api import Operation
 from uhpkit_api._support.serving import Handler
 
 
-def handlers(context: Context) -> Mapping[Operation[Any], Handler]:
+def handlers(context: AppContext) -> Mapping[Operation[Any], Handler]:
     tasks, files = OpenAITasks(context), OpenAIFiles(context)
     return {
         operations.CREATE_RESPONSE: tasks.create_response,

@@ -1,6 +1,6 @@
 """Uploads and artifacts for OpenAI's clients. A session's artifacts are a container."""
 
-from uhpkit._http.context import Context, Service
+from uhpkit._http.context import AppContext, Service
 from uhpkit._http.services.files import FilesService
 from uhpkit._store import files
 from uhpkit._util.ids import container_of, session_of
@@ -9,7 +9,7 @@ from uhpkit_openai import models
 
 
 class OpenAIFiles(Service):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._files = FilesService(context)
 
@@ -48,7 +48,7 @@ class OpenAIFiles(Service):
         return _container_file(await self._files.artifact(call, container_id, file_id))
 
     async def _row(self, call: Call, file_id: str) -> files.FileRow:
-        cutoff = self._engine.cutoff
+        cutoff = self._resources.expiry_cutoff
         return await self._database.read(files.get, call.principal, file_id, cutoff)
 
 

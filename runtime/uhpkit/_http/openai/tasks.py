@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, TypeVar
 
-from uhpkit._http.context import Context, Service
+from uhpkit._http.context import AppContext, Service
 from uhpkit._http.openai import replies
 from uhpkit._http.openai.events import EventTranslator
 from uhpkit._http.openai.model_names import ModelNames
 from uhpkit._http.services.sessions import SessionsService
-from uhpkit._http.services.tasks import Source, TasksService
+from uhpkit._http.services.tasks import ResponseSource, TasksService
 from uhpkit._tasks.request import references
 from uhpkit._util.json import dumps, loads
 from uhpkit_api import errors
@@ -25,7 +25,7 @@ _MOST_BYTES_ON_THE_LOOP = 64 * 1024
 
 
 class OpenAITasks(Service):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._tasks = TasksService(context)
         self._sessions = SessionsService(context)
@@ -116,15 +116,15 @@ class OpenAITasks(Service):
         )
 
     async def _model_names(self, call: Call) -> ModelNames:
-        names = await self._catalogue.names(call.principal)
-        return ModelNames(names, self._catalogue.bases)
+        names = await self._harnesses.names(call.principal)
+        return ModelNames(names, self._harnesses.bases)
 
-    async def _body(self, source: Source, *, wait: bool) -> bytes:
+    async def _body(self, source: ResponseSource, *, wait: bool) -> bytes:
         stored = await self._tasks.body(source, wait=wait)
         return await _sized(len(stored), _response, stored)
 
     async def _events(
-        self, source: Source, after: int | None
+        self, source: ResponseSource, after: int | None
     ) -> AsyncIterator[RecordedEvents]:
         """The events after a sequence number. Earlier ones are translated to count them."""
         translator = EventTranslator()

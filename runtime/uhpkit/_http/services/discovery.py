@@ -1,17 +1,14 @@
-from importlib.metadata import version
-from typing import Any
+"""The Discovery chapter's one operation."""
 
+from uhpkit._http import capabilities
 from uhpkit._http.context import Service
-from uhpkit_api import models, plugins
+from uhpkit_api import models
 from uhpkit_api.server import Call, DiscoveryApi
-
-_IMPLEMENTATION = {"name": "uhpkit", "version": version("uhpkit")}
 
 
 class DiscoveryService(Service, DiscoveryApi):
+    """Says what this server speaks and can do."""
+
     async def get_discovery(self, call: Call) -> models.Discovery:
-        _ = self._engine  # A server that has not started can do none of this.
-        document: dict[str, Any] = {**call.discovery, "implementation": _IMPLEMENTATION}
-        if document["capabilities"].get("plugins"):  # PLUG-1
-            document["plugin_schemas"] = [plugins.MANIFEST_SCHEMA]
-        return models.Discovery.model_validate(document)
+        self._context.require_started()  # Until then, it can do none of this.
+        return capabilities.discovery(call)

@@ -1,8 +1,8 @@
 import asyncio
 from typing import Any
 
-from uhpkit._environments import lookups, mounts, names, toolchain
-from uhpkit._http.context import Context
+from uhpkit._environments import lookups, mounts, names, removal, toolchain
+from uhpkit._http.context import AppContext
 from uhpkit._http.services.sources import Sources
 from uhpkit._store import builds, environments
 from uhpkit._util.json import dumps, loads
@@ -15,7 +15,7 @@ _LOOKUPS_AT_ONCE = 4
 
 
 class EnvironmentsService(Sources, EnvironmentsApi):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._lookups = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
 
@@ -58,7 +58,7 @@ class EnvironmentsService(Sources, EnvironmentsApi):
     async def delete_environment(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentDeleted:
-        await self._engine.delete_environment(call.principal, environment_id)
+        await removal.delete(self._resources, call.principal, environment_id)
         return models.EnvironmentDeleted(id=environment_id, deleted=True)
 
     async def list_environment_runtimes(self, call: Call) -> models.EnvironmentRuntimes:
@@ -70,9 +70,11 @@ class EnvironmentsService(Sources, EnvironmentsApi):
         tools = await asyncio.to_thread(toolchain.find)
         if manager not in (offered := list(filter(tools.has, names.MANAGERS))):
             raise names.invalid("manager", f"must be one of {offered}", 400)  # GAP-8
-        wanted, engine = names.spec(manager, spec, "spec"), self._engine
+        wanted = names.spec(manager, spec, "spec")
         async with self._lookups:
-            found = await lookups.look_up(engine.builder.workshops, manager, wanted)
+            found = await lookups.look_up(
+                self._components.builds.builder.workshops, manager, wanted
+            )
         asked = {"manager": manager, "name": wanted.name, "spec": wanted.spec}
         return models.EnvironmentPackageCheck.model_validate(
             {"object": "environment.package", **asked, **found}
@@ -81,7 +83,7 @@ class EnvironmentsService(Sources, EnvironmentsApi):
     async def build_environment(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentBuild:
-        key = await self._engine.start_build(call.principal, environment_id)
+        key = await self._components.submit_build(call.principal, environment_id)
         return await self.get_environment_build(call, **key._asdict())
 
     async def get_environment_build(
@@ -123,7 +125,7 @@ class EnvironmentsService(Sources, EnvironmentsApi):
         await self.owned(call, environment_id=environment_id)
         users = [
             models.EnvironmentHarness(id=row.id, name=config.name, base=row.base)
-            for row, config, _ in await self._catalogue.every(call.principal)
+            for row, config, _ in await self._harnesses.every(call.principal)
             if config.environment == environment_id
         ]
         return models.EnvironmentHarnessList(id=environment_id, harnesses=users)

@@ -1,34 +1,35 @@
+"""The Files chapter: uploads, and the artifacts of sessions."""
+
 import asyncio
 import hashlib
-import io
 import shutil
 import time
-import zipfile
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from uhpkit._http import downloads
 from uhpkit._http.context import Service
 from uhpkit._store import files
 from uhpkit._store.database import StorageFailed
-from uhpkit._tasks.request import inputs
+from uhpkit._util import filenames
 from uhpkit._util.ids import container_of, new_id
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, Download, FilesApi, Upload
 
 
 class FilesService(Service, FilesApi):
+    """Stores uploads and sends files. `/openai/v1` uses its other public methods too."""
+
     async def upload_file(
         self, call: Call, *, file: Upload, purpose: str = "user_data"
     ) -> models.File:
         file_id = new_id("file_")
-        target = self._engine.folder.file(file_id, None)
+        target = self._resources.folder.file(file_id, None)
         try:
             size = await asyncio.to_thread(_save, file.file, target)
-            name = inputs.plain_name(file.filename)
+            name = filenames.plain(file.filename)
             row = files.FileRow(file_id, None, name, size, int(time.time()))
-            allowance = self._engine.settings.max_storage_bytes
+            allowance = self._resources.settings.max_storage_bytes
             await self._database.write(files.add_upload, call.principal, row, allowance)
         except Exception as error:
             if not (isinstance(error, StorageFailed) and error.may_be_stored):
@@ -37,7 +38,8 @@ class FilesService(Service, FilesApi):
         return _file(row)
 
     async def latest(self, call: Call, session_id: str) -> list[files.FileRow]:
-        cutoff = self._engine.cutoff
+        """Return the newest artifact of each name in one of the caller's sessions."""
+        cutoff = self._resources.expiry_cutoff
         return await self._database.read(
             files.latest, call.principal, session_id, cutoff
         )
@@ -52,17 +54,22 @@ class FilesService(Service, FilesApi):
         self, call: Call, *, session_id: str
     ) -> Download:
         rows = await self.latest(call, session_id)
-        members = [(row, self._engine.folder.file(row.id, session_id)) for row in rows]
+        members = [
+            (row, self._resources.folder.file(row.id, session_id)) for row in rows
+        ]
         digest = hashlib.sha256(" ".join(row.id for row in rows).encode()).hexdigest()
         # Weak, since another zlib may compress the same files to other bytes.
         etag = f'W/"{digest[:32]}"'
-        return Download(_zipped(members), filename=f"{session_id}.zip", etag=etag)
+        return Download(
+            downloads.zipped(members), filename=f"{session_id}.zip", etag=etag
+        )
 
     async def artifact(
         self, call: Call, container_id: str, file_id: str
     ) -> files.FileRow:
+        """Return one of the caller's artifacts, if it is in this container."""
         row = await self._database.read(
-            files.get, call.principal, file_id, self._engine.cutoff
+            files.get, call.principal, file_id, self._resources.expiry_cutoff
         )
         if not row.session_id or container_of(row.session_id) != container_id:
             raise errors.FileNotFoundError("There is no such file.")
@@ -74,7 +81,8 @@ class FilesService(Service, FilesApi):
         return self.content(await self.artifact(call, container_id, file_id))
 
     def content(self, row: files.FileRow) -> Download:
-        file = self._engine.folder.file(row.id, row.session_id)
+        """Return the bytes of an upload or an artifact."""
+        file = self._resources.folder.file(row.id, row.session_id)
         try:
             return downloads.of_file(file, row.filename, row.bytes, row.created_at)
         except FileNotFoundError:  # Its session is being deleted.
@@ -105,34 +113,3 @@ def _save(source: BinaryIO, target: Path) -> int:
             return copy.tell()
     except OSError as error:
         raise StorageFailed from error
-
-
-class _Pipe(io.RawIOBase):
-    """Takes what zipfile writes. As it cannot seek, the archive is made in one pass."""
-
-    def __init__(self) -> None:
-        self._pending = bytearray()
-
-    def write(self, data: Any) -> int:
-        self._pending += data
-        return len(data)
-
-    def take(self) -> bytes:
-        data, self._pending = bytes(self._pending), bytearray()
-        return data
-
-
-def _zipped(members: Sequence[tuple[files.FileRow, Path]]) -> Iterator[bytes]:
-    pipe = _Pipe()
-    # FILE-8: Windows would read these two as parts of a path.
-    names = [row.filename.replace("\\", "_").replace(":", "_") for row, _ in members]
-    with zipfile.ZipFile(pipe, "w") as archive:
-        for name, (row, file) in zip(inputs.distinct(names), members, strict=True):
-            info = zipfile.ZipInfo(name, time.gmtime(row.created_at)[:6])
-            info.compress_type, info.file_size = zipfile.ZIP_DEFLATED, row.bytes
-            info.external_attr = 0o644 << 16
-            with archive.open(info, "w") as member:
-                for chunk in downloads.chunks(file.open("rb")):
-                    member.write(chunk)
-                    yield pipe.take()
-    yield pipe.take()

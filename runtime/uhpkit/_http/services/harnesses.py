@@ -1,42 +1,48 @@
+"""The Harnesses chapter: each principal's harnesses, and the models that they run."""
+
 import asyncio
 
 from uhpkit._harness_api.base import Base
-from uhpkit._harnesses import configuration
+from uhpkit._harnesses import configuration, presentation, unknown_fields
 from uhpkit._harnesses.registry import ConfiguredHarness
 from uhpkit._http import capabilities
-from uhpkit._http.capabilities import Rule
 from uhpkit._http.context import Service
 from uhpkit._store import environments, harnesses
 from uhpkit._store.database import Sql
+from uhpkit._util.errors import invalid
 from uhpkit._util.json import dumps
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, HarnessesApi
 
 
 class HarnessesService(Service, HarnessesApi):
+    """Reads and writes harnesses, as the call's protocol version has them."""
+
     async def list_harnesses(self, call: Call) -> models.HarnessList:
-        found = await self._catalogue.every(call.principal)
+        found = await self._harnesses.every(call.principal)
         return models.HarnessList(harnesses=[_shown(call, *each) for each in found])
 
     async def get_harness(self, call: Call, *, harness_id: str) -> models.Harness:
-        harness = await self._catalogue.get(call.principal, harness_id)
+        harness = await self._harnesses.get(call.principal, harness_id)
         _send_etag(call, harness.row)
         return _shown(call, *harness)
 
     async def create_harness(
         self, call: Call, *, body: models.HarnessCreate
     ) -> models.Harness:
-        base = self._catalogue.base(body.base)
+        base = self._harnesses.base(body.base)
         config = await self._checked(call, body, base, None)
-        allowance = self._engine.settings.max_storage_bytes
+        allowance = self._resources.settings.max_storage_bytes
         row = await self._database.write(
             harnesses.create, call.principal, base.name, dumps(config), allowance
         )
         return _shown(call, row, config, base)
 
-    async def as_expected(self, call: Call, *, harness_id: str) -> ConfiguredHarness:
-        """The harness, if it is the caller's and as they last read it (NEW-8)."""
-        harness = await self._catalogue.get(call.principal, harness_id)
+    async def check_preconditions(
+        self, call: Call, *, harness_id: str
+    ) -> ConfiguredHarness:
+        """Return the harness, if it is the caller's and as they last read it (NEW-8)."""
+        harness = await self._harnesses.get(call.principal, harness_id)
         call.check_preconditions(_etag(harness.row))
         return harness
 
@@ -48,14 +54,14 @@ class HarnessesService(Service, HarnessesApi):
         body: models.HarnessCreate,
         if_match: str | None = None,
     ) -> models.Harness:
-        allowance = self._engine.settings.max_storage_bytes
+        allowance = self._resources.settings.max_storage_bytes
         # Credentials are carried over from what was read, so a lost race starts again.
         while True:
-            old = await self.as_expected(call, harness_id=harness_id)
-            base = self._catalogue.base(body.base)
+            old = await self.check_preconditions(call, harness_id=harness_id)
+            base = self._harnesses.base(body.base)
             if base.name != old.row.base:
-                raise configuration.invalid(
-                    "base", "cannot change; create another harness"
+                raise invalid(
+                    "base", "cannot change; create another harness", status=422
                 )
             config = await self._checked(call, body, base, old.config)
             row = await self._database.write(
@@ -72,22 +78,21 @@ class HarnessesService(Service, HarnessesApi):
         base: Base,
         old: models.HarnessCreate | None,
     ) -> models.HarnessCreate:
-        if capabilities.holds(Rule.STRICT_HARNESS_WRITES, call):
-            await asyncio.to_thread(
-                configuration.refuse_what_would_be_lost, body, base, old
-            )
+        if capabilities.refuses_unknown_harness_fields(call):
+            await asyncio.to_thread(unknown_fields.refuse, body, base, old)
         # A version without plugins can neither install them nor, unawares, remove them.
         if not capabilities.offers("plugins", call):
-            body = body.model_copy(update={"plugins": (old and old.plugins) or []})
+            body = body.model_copy(update={"plugins": old.plugins if old else None})
+        old_environment = old.environment if old else None
         if not capabilities.knows("environments", call):
-            body = body.model_copy(update={"environment": old and old.environment})
+            body = body.model_copy(update={"environment": old_environment})
         # ENV-12. A harness keeps the id of a deleted one, and must still save (NEW-3).
-        elif body.environment and body.environment != (old and old.environment):
+        elif body.environment and body.environment != old_environment:
             await self._database.read(
                 environments.get, call.principal, body.environment, "environment"
             )
         config = await asyncio.to_thread(configuration.checked, body, base, old)
-        await configuration.check_addresses(config, self._engine.addresses)
+        await configuration.check_addresses(config, self._resources.addresses)
         return config
 
     async def delete_harness(
@@ -99,16 +104,16 @@ class HarnessesService(Service, HarnessesApi):
             harnesses.delete(sql, call.principal, harness_id)
 
         await self._database.write(delete)
-        self._engine.feeds.close(harness_id)
+        self._components.dispatcher.feeds.close(harness_id)
         return models.HarnessDeleted(id=harness_id, deleted=True)
 
     async def get_skill_files(
         self, call: Call, *, harness_id: str, skill_name: str
     ) -> models.FileList:
-        harness = await self._catalogue.get(call.principal, harness_id)
+        harness = await self._harnesses.get(call.principal, harness_id)
         for skill in harness.config.skills or ():
             if skill.name == skill_name:
-                return models.FileList(files=configuration.shown_files(skill.files))
+                return models.FileList(files=presentation.files(skill.files))
         raise errors.FileNotFoundError("The harness has no such skill.")
 
     async def list_models(self, call: Call) -> models.ModelCatalog:
@@ -116,14 +121,14 @@ class HarnessesService(Service, HarnessesApi):
             name: models.Backend(
                 default=base.models[0], models=_models(base, base.models[0])
             )
-            for name, base in self._catalogue.bases.items()
+            for name, base in self._harnesses.bases.items()
         }
         return models.ModelCatalog(backends=backends)
 
     async def list_harness_models(
         self, call: Call, *, harness_id: str
     ) -> models.HarnessModels:
-        row, config, base = await self._catalogue.get(call.principal, harness_id)
+        row, config, base = await self._harnesses.get(call.principal, harness_id)
         default = config.default_model or (base.models[0] if base else None)
         return models.HarnessModels(
             harness_id=row.id,
@@ -139,7 +144,7 @@ def _etag(row: harnesses.HarnessRow) -> str:
 
 
 def _send_etag(call: Call, row: harnesses.HarnessRow) -> None:
-    """Under every version, since most clients name none and any may send If-Match."""
+    """Set the ETag under every version, since most clients name none and any may send If-Match."""
     call.reply_headers["etag"] = _etag(row)
     call.reply_headers["vary"] = "UHP-Version"  # It decides which fields are shown.
 
@@ -150,7 +155,7 @@ def _shown(
     config: models.HarnessCreate,
     base: Base | None,
 ) -> models.Harness:
-    harness = configuration.public(row, config, base)
+    harness = presentation.harness(row, config, base)
     if not capabilities.offers("plugins", call):
         harness.plugins = None
     if not capabilities.knows("environments", call):

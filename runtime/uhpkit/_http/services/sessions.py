@@ -1,25 +1,30 @@
+"""The Sessions chapter: listing, turns, cancelling, deleting and share links."""
+
 import asyncio
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from uhpkit._http.context import Service
 from uhpkit._store import responses, sessions
-from uhpkit._tasks.response.builder import Item, output_text
 from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._tasks.turns import exchanges_of, output_text
+from uhpkit._util.errors import invalid
 from uhpkit._util.json import loads
-from uhpkit_api import errors, models
+from uhpkit_api import errors, models, typed_dicts
 from uhpkit_api.server import Call, SessionsApi
 
 _CURSOR = re.compile(r"(hsess[0-9a-f]{32})?")
 _CANCEL_SECONDS = 0.8
 _MOUNTED = ("environment", "environment_version")
-_CITED = ("container_id", "file_id", "filename")
 
 
 class SessionsService(Service, SessionsApi):
+    """Answers for sessions, and cancels responses, which the protocol puts here."""
+
     async def _get(self, call: Call, session_id: str) -> sessions.SessionRow:
-        cutoff = self._engine.cutoff
+        cutoff = self._resources.expiry_cutoff
         return await self._database.read(
             sessions.get, call.principal, session_id, cutoff
         )
@@ -33,14 +38,12 @@ class SessionsService(Service, SessionsApi):
         harness: str | None = None,
     ) -> models.SessionList:
         if not _CURSOR.fullmatch(cursor or ""):
-            raise errors.InvalidInputError(
-                "'cursor' is not from this server.", param="cursor"
-            )
+            raise invalid("cursor", "is not from this server")
         # SESS-4: one row more than a page tells whether it is the last.
         rows = await self._database.read(
             sessions.page,
             call.principal,
-            self._engine.cutoff,
+            self._resources.expiry_cutoff,
             cursor or "",
             harness or "",
             limit + 1,
@@ -57,17 +60,18 @@ class SessionsService(Service, SessionsApi):
         self, call: Call, *, session_id: str
     ) -> models.TurnList:
         await self._get(call, session_id)
-        turns = await self._turns(session_id)
-        return models.TurnList.model_validate({"turns": turns})
+        return models.TurnList(turns=await self._turns(session_id))
 
-    async def _turns(self, session_id: str) -> list[dict[str, Any]]:
-        turns = []
+    async def _turns(self, session_id: str) -> list[models.TurnItem]:
+        items = []
         for row in await self._database.read(responses.turns, session_id):
-            if row.body:
-                turns.append(_turn(row, loads(row.body)))
-            elif run := await self._engine.live(row.id, row.status):
-                turns.append(_turn(row, loads(await run.current())))
-        return turns
+            body = row.body
+            if row.status == "in_progress":
+                event_log = await self._components.dispatcher.follow(row.id)
+                body = await event_log.current() if event_log else None
+            if body:
+                items.append(_turn_item(row, loads(body)))
+        return items
 
     async def cancel_response(self, call: Call, *, response_id: str) -> models.Response:
         stored = loads(await self.cancel(call, response_id))
@@ -77,26 +81,28 @@ class SessionsService(Service, SessionsApi):
 
     async def cancel(self, call: Call, response_id: str) -> bytes:
         """Stop a task if it is running, and give its response's JSON."""
-        engine = self._engine
-        row = await engine.database.read(
-            responses.get, call.principal, response_id, engine.cutoff
+        row = await self._database.read(
+            responses.get, call.principal, response_id, self._resources.expiry_cutoff
         )
-        if run := await engine.cancel(row.id, row.status):
-            return await _soon(run)
-        return await engine.database.read(responses.body, response_id)  # SESS-8
+        if row.status == "in_progress":
+            event_log = await self._components.dispatcher.cancel(row.id)
+            if event_log:
+                return await _ending_or_progress(event_log)
+        return await self._database.read(responses.body, response_id)  # SESS-8
 
     async def cancel_session(
         self, call: Call, *, session_id: str
     ) -> models.SessionCancelled:
         status = (await self._get(call, session_id)).status
-        if run := await self._engine.cancel_session(session_id):
-            status = loads(await _soon(run))["status"]
+        event_log = await self._components.remover.cancel_task(session_id)
+        if event_log:
+            status = loads(await _ending_or_progress(event_log))["status"]
         return models.SessionCancelled(id=session_id, status=status)
 
     async def delete_session(
         self, call: Call, *, session_id: str
     ) -> models.SessionDeleted:
-        await self._engine.delete_session(call.principal, session_id)
+        await self._components.remover.delete(call.principal, session_id)
         return models.SessionDeleted(id=session_id, deleted=True)
 
     async def delete_trace(
@@ -109,7 +115,7 @@ class SessionsService(Service, SessionsApi):
     ) -> models.SessionShare:
         if body and not body.enabled:
             return await self.revoke_session_share(call, session_id=session_id)
-        cutoff = self._engine.cutoff
+        cutoff = self._resources.expiry_cutoff
         return _share(
             await self._database.write(
                 sessions.share, call.principal, session_id, cutoff
@@ -119,7 +125,7 @@ class SessionsService(Service, SessionsApi):
     async def get_session_share(
         self, call: Call, *, session_id: str
     ) -> models.SessionShare:
-        cutoff = self._engine.cutoff
+        cutoff = self._resources.expiry_cutoff
         link = await self._database.read(
             sessions.share_id, call.principal, session_id, cutoff
         )
@@ -132,7 +138,7 @@ class SessionsService(Service, SessionsApi):
     async def revoke_session_share(
         self, call: Call, *, session_id: str
     ) -> models.SessionShare:
-        cutoff = self._engine.cutoff
+        cutoff = self._resources.expiry_cutoff
         link = await self._database.write(
             sessions.unshare, call.principal, session_id, cutoff
         )
@@ -141,26 +147,28 @@ class SessionsService(Service, SessionsApi):
     async def get_shared_session(
         self, call: Call, *, share_id: str
     ) -> models.SharedSession:
-        row = await self._database.read(sessions.shared, share_id, self._engine.cutoff)
-        # SESS-11: a tool's arguments and results are where secrets would be.
-        turns = [
-            {key: turn[key] for key in turn if key not in _MOUNTED}
-            | {"tools": [{"name": tool["name"]} for tool in turn["tools"]]}
-            | {"files": [{"filename": file["filename"]} for file in turn["files"]]}
-            for turn in await self._turns(row.id)
-        ]
+        row = await self._database.read(
+            sessions.shared, share_id, self._resources.expiry_cutoff
+        )
+        turns = [_shared(turn) for turn in await self._turns(row.id)]
         call.reply_headers["cache-control"] = "no-store"
-        view = _session(row).model_dump(exclude={"harness_id", "environment"})
-        return models.SharedSession.model_validate(
-            view | {"id": share_id, "object": "session.shared", "turns": turns}
+        session = _session(row)
+        return models.SharedSession(
+            id=share_id,
+            object="session.shared",
+            title=session.title,
+            status=session.status,
+            created_at=session.created_at,
+            updated_at=session.updated_at,
+            turns=turns,
         )
 
 
-async def _soon(run: EventLog) -> bytes:
-    """SESS-7: the ending of a stopped task, unless its files take long to copy."""
+async def _ending_or_progress(event_log: EventLog) -> bytes:
+    """Return a stopped task's ending, unless its files take too long to copy (SESS-7)."""
     with suppress(TimeoutError):
-        return await asyncio.wait_for(run.result(), _CANCEL_SECONDS)
-    return run.committed()
+        return await asyncio.wait_for(event_log.result(), _CANCEL_SECONDS)
+    return event_log.committed()
 
 
 def _session(row: sessions.SessionRow) -> models.Session:
@@ -176,34 +184,47 @@ def _session(row: sessions.SessionRow) -> models.Session:
     )
 
 
-def _turn(row: responses.TurnRow, response: Item) -> dict[str, Any]:
-    tools: dict[str, Item] = {}
-    files: list[Item] = []
-    metadata = response["metadata"]
-    # Either of these alone is the caller's own key, from before there were environments.
-    is_mounted = all(key in metadata for key in _MOUNTED)
+def _turn_item(
+    row: responses.TurnRow, response: typed_dicts.Response
+) -> models.TurnItem:
+    tools: dict[str, dict[str, Any]] = {}
+    citations: list[typed_dicts.Annotation] = []
     for item in response["output"]:
         if item["type"] == "function_call":
-            tools[item["call_id"]] = {
-                k: item[k] for k in ("call_id", "name", "arguments")
-            }
+            tools[item["call_id"]] = _pick(item, "call_id", "name", "arguments")
         elif item["type"] == "function_call_output":
             tools[item["call_id"]]["output"] = item["output"]
-        for part in item.get("content", ()):
-            files += [
-                {key: each[key] for key in _CITED} for each in part["annotations"]
-            ]
-    return {
-        "id": row.id,
-        "status": response["status"],
-        "user": loads(row.exchanges)[-1][0],
-        "assistant": output_text(response),
-        "tools": list(tools.values()),
-        "files": files,
-        "created_at": row.created_at,
-        "completed_at": row.completed_at,
-        **{key: metadata[key] for key in _MOUNTED if is_mounted},
-    }
+        elif item["type"] == "message":
+            for part in item["content"]:
+                citations += part["annotations"]
+    turn = models.TurnItem(
+        id=row.id,
+        status=response["status"],
+        user=exchanges_of(row)[-1].prompt,
+        assistant=output_text(response),
+        tools=list(tools.values()),
+        files=[
+            _pick(each, "container_id", "file_id", "filename") for each in citations
+        ],
+        created_at=row.created_at,
+        completed_at=row.completed_at,
+    )
+    # Either of these alone is the caller's own key, from before there were environments.
+    if all(key in response["metadata"] for key in _MOUNTED):
+        return turn.model_copy(update=_pick(response["metadata"], *_MOUNTED))
+    return turn
+
+
+def _shared(turn: models.TurnItem) -> models.TurnItem:
+    """Return a turn without its tools' arguments and results, where secrets would be."""
+    shown = turn.model_dump(exclude=set(_MOUNTED))
+    shown["tools"] = [_pick(tool, "name") for tool in turn.tools or ()]  # SESS-11
+    shown["files"] = [_pick(file, "filename") for file in turn.files or ()]
+    return models.TurnItem.model_validate(shown)
+
+
+def _pick(values: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: values[key] for key in keys}
 
 
 def _share(link: str, *, enabled: bool = True) -> models.SessionShare:

@@ -20,7 +20,7 @@ _READ_ATTEMPTS = 5
 class Sources(Service):
     @property
     def _limits(self) -> sources.Limits:
-        settings = self._engine.settings
+        settings = self._resources.settings
         return sources.Limits(
             settings.max_environment_files,
             settings.max_environment_bytes,
@@ -57,7 +57,7 @@ class Sources(Service):
         self, call: Call, *, environment_id: str, path: str
     ) -> Download:
         await self.owned(call, environment_id=environment_id)
-        folder, path = self._engine.folder.blobs(environment_id), names.path(path)
+        folder, path = self._resources.folder.blobs(environment_id), names.path(path)
         for _ in range(_READ_ATTEMPTS):
             entry = await self._database.read(
                 sources.get, call.principal, environment_id, path
@@ -107,7 +107,7 @@ class Sources(Service):
             return sources.delete(sql, call.principal, environment_id, path)
 
         change = await self._database.write(delete)
-        folder = self._engine.folder.blobs(environment_id)
+        folder = self._resources.folder.blobs(environment_id)
         await asyncio.to_thread(blobs.discard, folder, change.loose_blobs)
         return models.EnvironmentFileDeleted(path=path, deleted=True)
 
@@ -123,15 +123,15 @@ class Sources(Service):
             return await self._import(call, environment_id, body.file, bool(replace))
         if not body.git:
             raise names.invalid("git", "is needed, unless the body is a zip or a tar")
-        engine, ref = self._engine, names.ref(body.git.ref)
+        ref = names.ref(body.git.ref)
         clears = bool(replace) or body.replace
         async with git.fetched(
-            engine.builder.workshops,
-            engine.addresses,
+            self._components.builds.builder.workshops,
+            self._resources.addresses,
             body.git.url,
             ref,
             self._limits,
-            engine.settings.max_build_seconds,
+            self._resources.settings.max_build_seconds,
         ) as tar:
             with tar.open("rb") as archive:
                 return await self._import(call, environment_id, archive, clears)
@@ -160,7 +160,7 @@ class Sources(Service):
         `target` is the path that the caller's preconditions are about.
         """
         row = await self.owned(call, environment_id=environment_id)
-        staging = blobs.Staging(folder := self._engine.folder.blobs(row.id))
+        staging = blobs.Staging(folder := self._resources.folder.blobs(row.id))
         loose, limits = staging.names, self._limits
 
         def write(sql: Sql, entries: Sequence[sources.Entry]) -> sources.Change:

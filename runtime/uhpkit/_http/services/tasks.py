@@ -1,7 +1,10 @@
+"""The Tasks chapter: starting, reading, following and deleting responses."""
+
 import time
 from collections.abc import AsyncIterator
 from typing import TypeAlias
 
+from uhpkit._http import capabilities
 from uhpkit._http.context import Service
 from uhpkit._store import responses
 from uhpkit._tasks.request import inputs
@@ -11,11 +14,13 @@ from uhpkit._util.json import loads
 from uhpkit_api import models
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson, TasksApi
 
-Source: TypeAlias = EventLog | str
-"""Where to read a response: its transcript while its task runs, and otherwise its id."""
+ResponseSource: TypeAlias = EventLog | str
+"""Where to read a response: its event log while its task runs, and otherwise its id."""
 
 
 class TasksService(Service, TasksApi):
+    """Answers for responses. `/openai/v1` uses its other public methods too."""
+
     async def create_response(
         self,
         call: Call,
@@ -24,7 +29,8 @@ class TasksService(Service, TasksApi):
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
     ) -> AsyncIterator[RecordedEvents] | RecordedJson:
-        source, is_repeat = await self.started_with(call, idempotency_key), True
+        source = await self.started_with(call, idempotency_key)
+        is_repeat = True
         if not source:
             source, is_repeat = await self.start(call, body, idempotency_key)
         if not body.stream:
@@ -33,8 +39,8 @@ class TasksService(Service, TasksApi):
             return self.events(source, last_event_id + 1)
         return self.events(source, 0)
 
-    async def started_with(self, call: Call, key: str | None) -> Source | None:
-        """The task that an idempotency key has started, if any.
+    async def started_with(self, call: Call, key: str | None) -> ResponseSource | None:
+        """Return the task that an idempotency key has started, if any.
 
         TASK-13: a repeat gets the first result, even if the request could not run now.
         """
@@ -47,12 +53,15 @@ class TasksService(Service, TasksApi):
 
     async def start(
         self, call: Call, body: models.CreateResponseRequest, key: str | None
-    ) -> tuple[Source, bool]:
+    ) -> tuple[ResponseSource, bool]:
         """Start a task, and say whether a request with the same key got there first."""
-        order = await self._context.running.orders.place(call, body, key or None)
-        owner = order.brief.owner
-        logs.tag(response_id=owner.response_id, session_id=owner.session_id)
-        answer = await self._engine.submit(order)
+        components = self._components
+        task = await components.resolver.resolve(
+            call, body, key or None, capabilities.of_call(call)
+        )
+        ref = task.spec.ref
+        logs.tag(response_id=ref.response_id, session_id=ref.session_id)
+        answer = await components.dispatcher.submit(task)
         if isinstance(answer, str):
             return await self.find(call, answer, by_key=True), True
         return answer, False
@@ -74,24 +83,30 @@ class TasksService(Service, TasksApi):
 
     async def find(
         self, call: Call, response_id: str, *, by_key: bool = False
-    ) -> Source:
-        engine = self._engine
-        row = await engine.database.read(
-            responses.get, call.principal, response_id, engine.cutoff, by_key=by_key
+    ) -> ResponseSource:
+        """Return where to read one of the caller's responses."""
+        row = await self._database.read(
+            responses.get,
+            call.principal,
+            response_id,
+            self._resources.expiry_cutoff,
+            by_key=by_key,
         )
         logs.tag(response_id=row.id, session_id=row.session.id)
-        return await engine.live(row.id, row.status) or row.id
+        if row.status != "in_progress":
+            return row.id
+        return await self._components.dispatcher.follow(row.id) or row.id
 
-    async def body(self, source: Source, *, wait: bool) -> bytes:
-        """A response's JSON as it stands or, with `wait`, once its task has ended."""
+    async def body(self, source: ResponseSource, *, wait: bool) -> bytes:
+        """Return a response's JSON as it stands or, with `wait`, once its task has ended."""
         if isinstance(source, str):
             return await self._database.read(responses.body, source)
         return await (source.result() if wait else source.current())
 
     async def events(
-        self, source: Source, number: int
+        self, source: ResponseSource, number: int
     ) -> AsyncIterator[RecordedEvents]:
-        """A response's events from a sequence number on, until its task ends."""
+        """Yield a response's events from a sequence number on, until its task ends."""
         if isinstance(source, EventLog):
             async for first, payloads in source.follow(number):
                 yield RecordedEvents(payloads, first)
@@ -110,15 +125,15 @@ class TasksService(Service, TasksApi):
         return models.InputItemList(object="list", data=inputs.as_items(given))
 
     async def stored_input(self, call: Call, response_id: str) -> bytes:
-        """The JSON of a response's `input`, as it was sent."""
-        cutoff = self._engine.cutoff
+        """Return the JSON of a response's `input`, as it was sent."""
+        cutoff = self._resources.expiry_cutoff
         await self._database.read(responses.get, call.principal, response_id, cutoff)
         return await self._database.read(responses.request_input, response_id)
 
     async def delete_response(
         self, call: Call, *, response_id: str
     ) -> models.ResponseDeleted:
-        cutoff = self._engine.cutoff
+        cutoff = self._resources.expiry_cutoff
         await self._database.write(
             responses.delete, call.principal, response_id, cutoff
         )
@@ -127,6 +142,6 @@ class TasksService(Service, TasksApi):
     async def follow_harness_events(
         self, call: Call, *, harness_id: str
     ) -> AsyncIterator[RecordedEvents]:
-        await self._catalogue.get(call.principal, harness_id)
-        batches = await self._engine.listen(harness_id)
+        await self._harnesses.get(call.principal, harness_id)
+        batches = await self._components.dispatcher.listen(harness_id)
         return (RecordedEvents(batch) async for batch in batches)

@@ -5,140 +5,136 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from uhpkit._settings import Settings
 from uhpkit._store import files, principals, responses, tasks
-from uhpkit._store.database import Database, Sql
-from uhpkit._store.folder import DataFolder
-from uhpkit._tasks import lifecycle, workspace
+from uhpkit._store.database import Sql
+from uhpkit._tasks import artifacts, lifecycle, workspace
+from uhpkit._tasks.artifacts import WorkspaceScan
 from uhpkit._tasks.lifecycle import Outcome
-from uhpkit._tasks.response.builder import (
-    FinalResponse,
-    Item,
-    ResponseBuilder,
-    final_in,
-)
-from uhpkit._tasks.workspace import Collected
+from uhpkit._tasks.resources import Resources
+from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder, final_in
 from uhpkit._telemetry import logs
-from uhpkit._telemetry.metrics import Metrics
 from uhpkit._util.ids import container_of
-
-Finish = Callable[[Sql, tasks.TaskRef, tasks.Ending], bool]
+from uhpkit_api import typed_dicts
 
 
 class Finalizer:
+    """Stores tasks' endings, by the step `finish`. Only a task's first ending counts."""
+
     def __init__(
         self,
-        database: Database,
-        folder: DataFolder,
-        settings: Settings,
-        finish: Finish,
-        metrics: Metrics,
+        resources: Resources,
+        finish: Callable[[Sql, tasks.TaskRef, tasks.Ending], bool] = tasks.finish,
     ) -> None:
-        self._metrics = metrics
+        self._resources = resources
+        self._database = resources.database
         self._finish = finish
-        self._database = database
-        self._folder = folder
-        self._settings = settings
 
-    async def collect(self, owner: tasks.TaskRef) -> Collected | None:
-        if not (session := self._folder.sessions / owner.session_id).exists():
+    async def collect_artifacts(self, ref: tasks.TaskRef) -> WorkspaceScan | None:
+        """Copy out a task's new files. Return None if its session has no folder."""
+        session = self._resources.folder.sessions / ref.session_id
+        if not session.exists():
             return None
-        stored, _ = await self._database.read(principals.usage, owner.principal)
-        existing = await self._database.read(files.count, owner.session_id)
-        room = workspace.Room(
-            self._settings.max_artifacts - existing,
-            self._settings.max_artifact_bytes,
-            self._settings.max_storage_bytes - stored,
+        used = await self._database.read(principals.usage, ref.principal)
+        existing = await self._database.read(files.count, ref.session_id)
+        settings = self._resources.settings
+        limits = artifacts.ArtifactLimits(
+            files=settings.max_artifacts - existing,
+            bytes_each=settings.max_artifact_bytes,
+            bytes_in_all=settings.max_storage_bytes - used.stored_bytes,
         )
         return await asyncio.to_thread(
-            workspace.collect, session, owner.response_id, room
+            artifacts.collect, session, ref.response_id, limits
         )
 
     def conclude(
         self,
-        fold: ResponseBuilder,
+        builder: ResponseBuilder,
         outcome: Outcome,
-        collected: Collected | None,
+        scan: WorkspaceScan | None,
         base_url: str,
     ) -> FinalResponse:
-        if not collected:
-            return fold.finish(outcome)
-        if collected.skipped:
-            fold.notice(
+        """Build a task's last events, which cite its new artifacts."""
+        if not scan:
+            return builder.finish(outcome)
+        if scan.skipped:
+            builder.add_notice(
                 "uhpkit_artifacts_skipped",
-                f"{collected.skipped} files stay in the workspace but are no artifacts: "
+                f"{scan.skipped} files stay in the workspace but are no artifacts: "
                 "they are over a limit, unreadable or hard links.",
             )
-        return fold.finish(
-            outcome, [_cite(f, base_url) for f in collected.harvest.artifacts]
-        )
+        citations = [_citation(file, base_url) for file in scan.new.artifacts]
+        return builder.finish(outcome, citations)
 
     async def commit(
         self,
-        owner: tasks.TaskRef,
-        fold: ResponseBuilder,
+        ref: tasks.TaskRef,
         batch: tasks.EventBatch,
         final: FinalResponse,
-        collected: Collected | None,
+        scan: WorkspaceScan | None,
     ) -> bool:
-        """False if someone else had ended the task."""
-        harvest = collected.harvest if collected else None
+        """Store a task's ending. Return False if someone else had ended the task."""
+        new = scan.new if scan else None
         ending = tasks.Ending(
-            batch, final.status, final.body, fold.size, harvest, time.time()
+            batch, final.status, final.body, final.event_bytes, new, time.time()
         )
-        if collected:
-            is_first = await self._store_with_files(owner, ending, collected)
+        if scan:
+            is_first = await self._commit_with_index(ref, ending, scan.file_index)
         else:
-            is_first = await self._database.write(self._finish, owner, ending)
-        if not is_first:
-            return False
-        self._metrics.ended_tasks[final.status] += 1
-        logs.note(
-            "task ended",
-            response_id=owner.response_id,
-            session_id=owner.session_id,
-            status=final.status,
-        )
-        return True
+            is_first = await self._database.write(self._finish, ref, ending)
+        if is_first:
+            self._resources.metrics.ended_tasks[final.status] += 1
+            logs.note(
+                "task ended",
+                response_id=ref.response_id,
+                session_id=ref.session_id,
+                status=final.status,
+            )
+        return is_first
 
-    async def _store_with_files(
-        self, owner: tasks.TaskRef, ending: tasks.Ending, collected: Collected
+    async def _commit_with_index(
+        self, ref: tasks.TaskRef, ending: tasks.Ending, index: workspace.FileIndex
     ) -> bool:
-        session, is_first = self._folder.sessions / owner.session_id, False
+        session = self._resources.folder.sessions / ref.session_id
         # Were this lost, the next turn would only cite the same files again.
         with suppress(OSError):
-            workspace.bequeath(session, owner.response_id, collected.known)
+            workspace.stage_index(session, ref.response_id, index)
+        is_first = False
         try:
-            is_first = await self._database.write(self._finish, owner, ending)
+            is_first = await self._database.write(self._finish, ref, ending)
         finally:
             if not is_first:
                 with suppress(OSError):
-                    workspace.revoke(session, owner.response_id)
+                    workspace.discard_staged_index(session, ref.response_id)
         return is_first
 
-    async def interrupt(
-        self,
-        owner: tasks.TaskRef,
-        base_url: str,
-        outcome: Outcome = lifecycle.INTERRUPTED,
+    async def end_abandoned(
+        self, ref: tasks.TaskRef, base_url: str, outcome: Outcome
     ) -> None:
         """End a task that no process runs, with all the output that was committed."""
         events: list[bytes] = []
         read = self._database.read
-        while page := await read(responses.events_from, owner.response_id, len(events)):
+        while page := await read(responses.events_from, ref.response_id, len(events)):
             events += page
         if not events or final_in(events[-1]):
             return
-        fold, collected = ResponseBuilder.resumed(events), None
-        fold.restore_totals(await read(tasks.totals, owner.response_id))
+        totals = await read(tasks.totals, ref.response_id)
+        builder = ResponseBuilder.from_events(events, totals)
+        scan = None
         with suppress(OSError):
-            collected = await self.collect(owner)
-        final = self.conclude(fold, outcome, collected, base_url)
-        batch = tasks.EventBatch(len(events), fold.events[len(events) :])
-        await self.commit(owner, fold, batch, final, collected)
+            scan = await self.collect_artifacts(ref)
+        final = self.conclude(builder, outcome, scan, base_url)
+        batch = tasks.EventBatch(len(events), builder.events[len(events) :])
+        await self.commit(ref, batch, final, scan)
+
+    async def end_unfinished(self) -> None:
+        """End the tasks that the last process left running."""
+        settings = self._resources.settings
+        base_url = (settings.public_url or settings.local_url).rstrip("/")
+        for ref in await self._database.read(tasks.unfinished):
+            await self.end_abandoned(ref, base_url, lifecycle.INTERRUPTED)
 
 
-def _cite(file: files.FileRow, base_url: str) -> Item:
+def _citation(file: files.FileRow, base_url: str) -> typed_dicts.Annotation:
     container = container_of(file.session_id or "")
     return {
         "type": "container_file_citation",

@@ -1,4 +1,4 @@
-"""The skills and MCP servers that a task gets: the harness's own, and its plugins'."""
+"""Writes a harness's skills and plugins into a session, and lists its MCP servers."""
 
 import logging
 import os
@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from uhpkit._harness_api.task import McpServer
 from uhpkit._harnesses.installed_plugins import server_name
@@ -16,10 +17,18 @@ from uhpkit_api import models
 
 log = logging.getLogger("uhpkit")
 
-READ_ONLY = ("skills", "plugins")
+
+class Provisioned(NamedTuple):
+    """What a session's folders offer a task."""
+
+    skills: dict[str, Path]
+    """The harness's own and its plugins', by name."""
+    mcp_servers: list[McpServer]
+    """Those of its plugins."""
 
 
 def own_servers(config: models.HarnessCreate) -> Iterator[McpServer]:
+    """Yield the enabled MCP servers of the harness itself, with their credentials."""
     for server in config.mcp_servers or ():
         if server.enabled:  # HARN-9
             bearer = {"Authorization": f"Bearer {server.auth}"} if server.auth else {}
@@ -38,37 +47,38 @@ def _unpack(folder: Path, files: Sequence[models.SkillFile] | None) -> Path:
     return folder
 
 
-def lay_out(
-    session: Path, config: models.HarnessCreate
-) -> tuple[dict[str, Path], list[McpServer]]:
-    """Write what is enabled afresh (PLUG-10), giving all skills and plugins' servers."""
-    for folder in READ_ONLY:
-        filesystem.remove(session / folder)
+def write(session: Path, config: models.HarnessCreate) -> Provisioned:
+    """Write the enabled skills and plugins afresh (PLUG-10). It blocks."""
+    skills_folder = session / workspace.SKILLS
+    plugins_folder = session / workspace.PLUGINS
+    filesystem.remove(skills_folder)
+    filesystem.remove(plugins_folder)
     skills = {
-        skill.name: _unpack(session / "skills" / skill.name, skill.files)
+        skill.name: _unpack(skills_folder / skill.name, skill.files)
         for skill in config.skills or ()
         if skill.enabled  # HARN-11
     }
     servers: list[McpServer] = []
     for plugin in config.plugins or ():
         if plugin.enabled and plugin.name:
-            root = _unpack(session / "plugins" / plugin.name, plugin.files)
+            root = _unpack(plugins_folder / plugin.name, plugin.files)
             folders = {
                 unicodedata.normalize("NFC", f.name): f for f in root.glob("skills/*")
             }
             skills |= {each.name: folders[each.name] for each in plugin.skills or ()}
             data = _folder(_folder(session / workspace.PLUGIN_DATA) / plugin.name)
-            for each in plugin.mcp_servers or ():
-                server = _plugin_server(each, root, data)
-                if not server.cwd or _make_inside(server.cwd, root, data):
-                    servers.append(server)
-                else:
-                    log.warning(
-                        "Server %r of plugin %r is left out: its cwd leads elsewhere",
-                        each.name,
-                        plugin.name,
-                    )
-    return skills, servers
+            servers += _plugin_servers(plugin, root, data)
+    return Provisioned(skills, servers)
+
+
+def _plugin_servers(plugin: models.Plugin, root: Path, data: Path) -> Iterator[McpServer]:
+    for declared in plugin.mcp_servers or ():
+        server = _plugin_server(declared, root, data)
+        if not server.cwd or _make_inside(server.cwd, root, data):
+            yield server
+        else:
+            message = "Server %r of plugin %r is left out: its cwd leads elsewhere"
+            log.warning(message, declared.name, plugin.name)
 
 
 def _folder(path: Path) -> Path:
@@ -80,7 +90,10 @@ def _folder(path: Path) -> Path:
 
 
 def _make_inside(cwd: Path, *roots: Path) -> bool:
-    """Data starts empty and the wire form has no empty folders, so `cwd` may be absent."""
+    """Make a server's working folder, or return False if it is outside the roots.
+
+    It may be absent, since data starts empty and the wire form has no empty folders.
+    """
     if "\0" in str(cwd):
         return False
     real = Path(os.path.realpath(cwd))
@@ -104,7 +117,8 @@ def _plugin_server(server: models.PluginMcpServer, root: Path, data: Path) -> Mc
         return PLACEHOLDER.sub(lambda found: variables[found[1]], text)
 
     if command.startswith("./"):  # PLUG-14
-        command = str(program := root / command)
+        program = root / command
+        command = str(program)
         if os.path.isfile(program):  # Unlike Path's, it allows any length of name.
             program.chmod(0o755)
     return McpServer(

@@ -1,97 +1,95 @@
-"""The tasks and builds that run in this process."""
+"""The tasks that run in this process."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
-from uhpkit._store import builds, sessions, tasks
+from uhpkit._harness_api.base import Base
+from uhpkit._sandbox import sandboxes
+from uhpkit._store import sessions, tasks
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks import lifecycle
-from uhpkit._tasks.execution.run import Launch, TaskRun
+from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.execution.launcher import HarnessLauncher
+from uhpkit._tasks.execution.run import TaskRun
+from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import GRACE_SECONDS, Resources
 from uhpkit._tasks.response.builder import ResponseBuilder
 from uhpkit._tasks.response.feeds import Feeds
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._util import filesystem
 
-Prepare = Callable[[Resources, TaskSpec], Launch]
-Append = Callable[[tasks.TaskRef, tasks.EventBatch], Awaitable[bool]]
-
 
 class TaskRunner:
+    """Keeps track of running tasks, so that they can be found, stopped and drained."""
+
     def __init__(
         self,
-        site: Resources,
-        prepare: Prepare,
-        append: Append,
-        feeds: Feeds | None = None,
+        resources: Resources,
+        bases: Mapping[str, Base],
+        hooks: Sequence[TaskHooks],
+        finalizer: Finalizer,
+        append: Callable[[tasks.TaskRef, tasks.EventBatch], Awaitable[bool]],
+        feeds: Feeds,
     ) -> None:
-        self.endings = site.endings
+        if any(base.spawns for base in bases.values()):
+            sandboxes.require(resources.settings)
         self.runs: dict[str, TaskRun] = {}
-        self._site, self._prepare, self._feeds = site, prepare, feeds
-        self._append = append
-        self._builds: set[asyncio.Task[None]] = set()
+        self.resources = resources
+        self.finalizer = finalizer
+        self.append = append
+        """Commits events, and returns False if the task is no longer ours to write."""
+        self.feeds = feeds
+        self._bases = bases
+        self._hooks = hooks
+        # By session, the harnesses that are still running though their tasks have ended.
         self._stragglers: dict[str, asyncio.Task[None]] = {}
 
-    def append(self, owner: tasks.TaskRef, batch: tasks.EventBatch) -> Awaitable[bool]:
-        return self._append(owner, batch)
-
-    def announce(self, run: TaskRun, payloads: list[bytes]) -> None:
-        if self._feeds:
-            self._feeds.announce(run.brief.harness_id, run.owner, payloads)
-
-    def report_exception(self, error: BaseException) -> None:
-        if self._site.on_exception:
-            self._site.on_exception(error)
-
-    def enter(self, brief: TaskSpec, fold: ResponseBuilder) -> TaskRun:
-        """A run that can be found and stopped from now on. `leave` must follow."""
-        run = TaskRun(self, brief, fold, self._prepare(self._site, brief))
-        self.runs[brief.owner.response_id] = run
-        self._site.metrics.running_tasks += 1
+    def add(self, spec: TaskSpec, builder: ResponseBuilder) -> TaskRun:
+        """Make a run that can be found and stopped from now on. `remove` must follow."""
+        base = self._bases.get(spec.base)
+        launcher = HarnessLauncher(self.resources, base, self._hooks, spec)
+        run = TaskRun(self, spec, builder, launcher)
+        self.runs[spec.ref.response_id] = run
+        self.resources.metrics.running_tasks += 1
         return run
 
-    async def leave(self, run: TaskRun) -> None:
-        del self.runs[run.owner.response_id]
-        self._site.metrics.running_tasks -= 1
-        if run.agent and run.may_write_late:
-            self._stragglers[run.owner.session_id] = run.agent
-            self._site.spawn(self._outlast(run.owner.session_id, run.agent))
-        if mount := run.brief.mount:
-            with suppress(StorageFailed):
-                await self._site.continue_deletion(mount.environment_id)
+    async def remove(self, run: TaskRun) -> None:
+        """Forget a run that has ended, or was never admitted."""
+        response_id, session_id, _ = run.spec.ref
+        del self.runs[response_id]
+        self.resources.metrics.running_tasks -= 1
+        if run.harness and run.may_write_late:
+            self._stragglers[session_id] = run.harness
+            self.resources.background.spawn(self._clean_up(session_id, run.harness))
+        with suppress(StorageFailed):
+            for hooks in self._hooks:
+                await hooks.finished(run.spec.hook_data)
 
-    async def _outlast(self, session_id: str, agent: asyncio.Task[None]) -> None:
-        """A harness that ignored cancellation may have written to a deleted session."""
-        await asyncio.wait([agent])
-        if self._stragglers.get(session_id) is agent:
+    async def _clean_up(self, session_id: str, harness: asyncio.Task[None]) -> None:
+        """Remove what a harness that ignored cancellation wrote to a deleted session."""
+        await asyncio.wait([harness])
+        if self._stragglers.get(session_id) is harness:
             del self._stragglers[session_id]
         with suppress(StorageFailed, OSError):
-            if not await self._site.database.read(sessions.is_live, session_id):
-                folder = self._site.folder.sessions / session_id
+            if not await self.resources.database.read(sessions.is_live, session_id):
+                folder = self.resources.folder.sessions / session_id
                 await asyncio.to_thread(filesystem.remove, folder)
 
-    async def await_straggler(self, session_id: str) -> None:
-        if agent := self._stragglers.get(session_id):
-            await asyncio.wait([agent], timeout=GRACE_SECONDS)
+    async def wait_for_harness(self, session_id: str) -> None:
+        """Give a session's last harness a moment to stop, if it ignored cancellation."""
+        if session_id in self._stragglers:
+            await asyncio.wait([self._stragglers[session_id]], timeout=GRACE_SECONDS)
 
-    def build(self, key: builds.BuildKey) -> asyncio.Task[None]:
-        self._builds.add(task := self._site.spawn(self._site.builder.run(key)))
-        task.add_done_callback(self._builds.discard)
-        return task
-
-    async def drain(self, seconds: float) -> None:
-        """Wait for what is running, and interrupt what is left after that time."""
-        deadline = time.monotonic() + seconds
-        while self._builds or not all(run.final for run in self.runs.values()):
-            if time.monotonic() >= deadline:
+    async def drain(self, deadline: float) -> None:
+        """Wait for the tasks, and interrupt those that run past the loop's `deadline`."""
+        while not all(run.final for run in self.runs.values()):
+            if asyncio.get_running_loop().time() >= deadline:
                 for run in self.runs.values():
                     run.stop(lifecycle.INTERRUPTED)
-                for build in (each for each in self._builds if not each.cancelling()):
-                    build.cancel()
             await asyncio.sleep(0.02)
 
     async def close(self) -> None:
+        """Give the harnesses that ignored cancellation a last moment."""
         if self._stragglers:
             await asyncio.wait(self._stragglers.values(), timeout=GRACE_SECONDS)

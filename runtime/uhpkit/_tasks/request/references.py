@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from uhpkit._store import responses
 from uhpkit._store.database import Sql
-from uhpkit._tasks.dispatcher import Dispatcher
 from uhpkit._tasks.request import inputs
+from uhpkit._tasks.resources import Resources
+from uhpkit._util.errors import invalid
 from uhpkit._util.json import dumps, loads
 from uhpkit_api import errors, models
 
@@ -18,14 +19,14 @@ _INPUT_KIND = "in"
 _NAMED_IN_A_NOTICE = 5
 
 
-class Resolved(NamedTuple):
+class ResolvedInput(NamedTuple):
     input: str | list[models.InputItem]
     unknown: list[int]
     """The positions of the references that lead to no item of the caller's."""
 
 
 def stored_input(response_id: str, stored: bytes) -> list[dict[str, Any]]:
-    """A response's input items, each under the id that a reference to it takes."""
+    """Return a response's input items, each under the id that a reference to it takes."""
     stem = _INPUT_KIND + response_id.removeprefix("resp")
     items = enumerate(inputs.as_items(loads(stored)))
     return [_as_message(item) | {"id": f"{stem}_{index}"} for index, item in items]
@@ -42,27 +43,29 @@ def _stored_output(response_id: str, stored: bytes) -> list[dict[str, Any]]:
 
 
 async def resolve(
-    engine: Dispatcher, principal: str, given: str | list[models.InputItem]
-) -> Resolved:
-    """The input without references. Every item keeps its position, for messages' sake."""
+    resources: Resources, principal: str, given: str | list[models.InputItem]
+) -> ResolvedInput:
+    """Return the input without references. Every item keeps its position, for messages' sake."""
     if isinstance(given, str):
-        return Resolved(given, [])
+        return ResolvedInput(given, [])
     wanted = {
         index: _named_id(index, item)
         for index, item in enumerate(given)
         if str(item.type) == "item_reference"
     }
-    found = await _find(engine, principal, list(wanted.values()))
+    found = await _find(resources, principal, list(wanted.values()))
     items, used = list(given), set()
     for index, item_id in wanted.items():
         # Clients refer to an item once for each of its parts, and it was said only once.
         items[index] = _as_input(None if item_id in used else found.get(item_id))
         used.add(item_id)
-    return Resolved(items, [i for i, item_id in wanted.items() if item_id not in found])
+    return ResolvedInput(
+        items, [i for i, item_id in wanted.items() if item_id not in found]
+    )
 
 
 def describe(unknown: Sequence[int]) -> str:
-    """The message of the notice that some references were left out."""
+    """Return the message of the notice that some references were left out."""
     places = ", ".join(f"input.{index}" for index in unknown[:_NAMED_IN_A_NOTICE])
     if len(unknown) > _NAMED_IN_A_NOTICE:
         places += f" and {len(unknown) - _NAMED_IN_A_NOTICE} more"
@@ -74,8 +77,7 @@ def describe(unknown: Sequence[int]) -> str:
 def _named_id(index: int, reference: models.InputItem) -> str:
     item_id = getattr(reference, "id", None)
     if not isinstance(item_id, str):
-        param = f"input.{index}.id"
-        raise errors.InvalidInputError(f"'{param}' must be an item's id.", param=param)
+        raise invalid(f"input.{index}.id", "must be an item's id")
     return item_id
 
 
@@ -87,7 +89,7 @@ def _as_input(item: dict[str, Any] | None) -> models.InputItem:
 
 
 async def _find(
-    engine: Dispatcher, principal: str, item_ids: Sequence[str]
+    resources: Resources, principal: str, item_ids: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
     """The items that have these ids. Each stored response is read at most once."""
     by_place: dict[tuple[str, bool], set[str]] = {}
@@ -97,8 +99,8 @@ async def _find(
     found, size = {}, 0
     for (response_id, is_input), wanted in by_place.items():
         column = responses.request_input if is_input else responses.body
-        stored = await engine.database.read(
-            _read, column, principal, response_id, engine.cutoff
+        stored = await resources.database.read(
+            _read, column, principal, response_id, resources.expiry_cutoff
         )
         if stored is None:
             await asyncio.sleep(0)  # SQLite's reads never give way to other callers.
@@ -110,7 +112,7 @@ async def _find(
                 size += len(dumps(item))
             elif item["id"] in wanted:
                 found[item["id"]] = {}
-        _check_size(size, engine.settings.max_body_bytes)
+        _check_size(size, resources.settings.max_body_bytes)
     return found
 
 
@@ -121,7 +123,7 @@ def _read(
     response_id: str,
     cutoff: float,
 ) -> bytes | None:
-    """AUTH-2: another principal's response is as unknown as a deleted one."""
+    """Read one column of a response, or None if the caller has no such response (AUTH-2)."""
     try:
         responses.get(sql, principal, response_id, cutoff)
         return column(sql, response_id)

@@ -1,11 +1,11 @@
-"""Folds a harness's updates into events and a response. No I/O happens here.
+"""Turns a harness's updates into events and a response. No I/O happens here.
 
-Blocking, streamed, background and recovered results all come from this one fold.
-Events are built as plain data, since a model for each would cost more than storing it.
+Blocking, streamed, background and recovered responses all come from this one builder.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 from uhpkit._harness_api.updates import (
     Incomplete,
@@ -20,151 +20,108 @@ from uhpkit._harness_api.updates import (
     Update,
     Usage,
 )
+from uhpkit._store.statuses import Status
 from uhpkit._tasks import lifecycle
 from uhpkit._tasks.lifecycle import Outcome
+from uhpkit._tasks.response.events import EventWriter, TextKind
 from uhpkit._tasks.response.notices import NoticeList
 from uhpkit._util.json import dumps, encodable, loads
-
-Item = dict[str, Any]
-_TOO_MUCH_OUTPUT = lifecycle.incomplete("max_output_bytes")
-
-_TERMINAL_OPENINGS = tuple(
-    b'{"type":"%b"' % each.encode()
-    for each in lifecycle.TRANSITIONS["in_progress"].values()
-)
+from uhpkit_api import typed_dicts
 
 
 class FinalResponse(NamedTuple):
-    status: str
+    """A response whose task has ended."""
+
+    status: Status
     body: bytes
+    event_bytes: int = 0
+    """The size of all its events, where they were written here."""
 
 
-class _Kind(NamedTuple):
-    """How one kind of streamed text is spelled on the wire."""
-
-    id_prefix: str
-    shell: Mapping[str, Any]
-    parts: str
-    where: bytes
-    part: Mapping[str, Any]
-    part_event: bytes
-    delta: bytes
-
-
-_DELTA = b',"sequence_number":%%d,"delta":%%b}'
-_MESSAGE = _Kind(
-    id_prefix="msg",
-    shell={"type": "message", "role": "assistant"},
-    parts="content",
-    where=b'"item_id":"%b","output_index":%d,"content_index":0',
-    part={"type": "output_text", "annotations": []},
-    part_event=b"response.content_part",
-    delta=b'{"type":"response.output_text.delta",%b' + _DELTA,
-)
-_REASONING = _Kind(
-    id_prefix="rs",
-    shell={"type": "reasoning"},
-    parts="summary",
-    where=b'"item_id":"%b","output_index":%d,"summary_index":0',
-    part={"type": "summary_text"},
-    part_event=b"response.reasoning_summary_part",
-    delta=b'{"type":"response.reasoning_summary_text.delta",%b' + _DELTA,
-)
-
-
-class _Passage:
-    """The item whose text is still arriving."""
-
-    def __init__(self, kind: _Kind, shell: Item, index: int) -> None:
-        self.kind = kind
-        self.shell = shell
-        self.pieces: list[str] = []
-        self.message_id: str | None = None
-        # What its events share is encoded once.
-        self.where = kind.where % (shell["id"].encode(), index)
-        self.delta = kind.delta % self.where
-
-    def part(self) -> Item:
-        return {**self.kind.part, "text": "".join(self.pieces)}
+class _OpenCall(NamedTuple):
+    given_id: str | None
+    """The harness's id for it, which may be missing or repeated."""
+    call_id: str
 
 
 class ResponseBuilder:
+    """Decides what each update adds to a response, and when a budget has run out."""
+
     def __init__(
         self,
-        response: Item,
+        response: typed_dicts.Response,
         *,
         max_step: int | None = None,
-        max_bytes: int | None = None,
+        max_bytes: float = math.inf,
     ) -> None:
-        self.events: list[bytes] = []
-        self.size = 0
-        self.state: bytes | None = None
-        self.totals_changes = 0
-        """How often `totals` has changed."""
+        self._writer = EventWriter(response["id"])
+        self.events = self._writer.events
+        self.totals_revision = 0
+        """Counts the changes to `totals`."""
         self._response = response
         self._max_step = max_step
         self._max_bytes = max_bytes
-        self._output: list[Item] = []
-        self._passage: _Passage | None = None
-        self._usage: dict[str, int] = {}
+        self._state: bytes | None = None
         self._notices = NoticeList()
         self._steps = 0
         self._call_ids: set[str] = set()
-        self._open_calls: list[tuple[str | None, str]] = []
-
-    def begin(self) -> None:
-        body = dumps(self._response)
-        self._emit_response("response.created", body)
-        self._emit_response("response.in_progress", body)
+        self._open_calls: list[_OpenCall] = []
 
     @classmethod
-    def resumed(cls, events: Sequence[bytes], **limits: int | None) -> Self:
-        """The fold as it stood after these events, for starting or ending its task."""
-        fold = cls(loads(events[0])["response"], **limits)
-        fold.events = list(events)
-        fold.size = sum(map(len, events))
-        for event in map(loads, events):
-            if event["type"] == "response.output_item.added":
-                kind = {"message": _MESSAGE, "reasoning": _REASONING}.get(
-                    event["item"]["type"]
-                )
-                fold._passage = kind and _Passage(
-                    kind, event["item"], len(fold._output)
-                )
-            elif event["type"] == "response.output_item.done":
-                fold._output.append(event["item"])
-                fold._passage = None
-            elif event["type"] == "error":
-                fold._notices.add(event["code"], event["message"])
-            elif fold._passage and event["type"].endswith(".delta"):
-                fold._passage.pieces.append(event["delta"])
-        return fold
+    def from_events(
+        cls,
+        events: Sequence[bytes],
+        totals: bytes | None = None,
+        *,
+        max_step: int | None = None,
+        max_bytes: float = math.inf,
+    ) -> Self:
+        """Return the builder as it stood after these events, to start or end its task."""
+        response: typed_dicts.Response = loads(events[0])["response"]
+        if totals:
+            stored = loads(totals)
+            response["usage"] = stored["usage"] or None
+            response["model"] = stored["model"]
+        builder = cls(response, max_step=max_step, max_bytes=max_bytes)
+        builder._replay(events)
+        return builder
+
+    def _replay(self, events: Sequence[bytes]) -> None:
+        for encoded in events:
+            event: typed_dicts.StreamEvent = loads(encoded)
+            self._writer.replay(encoded, event)
+            if event["type"] == "error":
+                self._notices.add(event["code"] or "", event["message"])
+
+    def begin(self) -> None:
+        """Write the opening events."""
+        self._writer.begin(self._response)
 
     def apply(self, update: Update) -> Outcome | None:
-        """Take one update, or say why the task must stop instead."""
+        """Take one update, or return the outcome with which the task must stop instead."""
         match update:
             case ModelChosen(name=name):
-                self._response = self._response | {"model": encodable(name)}
-                self.totals_changes += 1
+                self._response["model"] = encodable(name)
+                self.totals_revision += 1
             case Text(str(text)):
-                return self._write(_MESSAGE, text, update.message_id)
+                return self._add_text("message", text, update.message_id)
             case Reasoning(str(text)):
-                return self._write(_REASONING, text)
+                return self._add_text("reasoning", text)
             case ToolCall(str()):
-                return self._call(update)
-            case ToolResult(str(output)):
-                return self._answer(encodable(output), update.call_id, update.is_error)
+                return self._take_step(update)
+            case ToolResult(str()):
+                return self._add_result(update)
             case Usage():
-                self._count(update)
+                self._add_usage(update)
             case State(value):
                 state = dumps(value)
-                if self._max_bytes is not None and len(state) > self._max_bytes:
-                    return _TOO_MUCH_OUTPUT
-                self.state = state
+                if len(state) > self._max_bytes:
+                    return lifecycle.TOO_MUCH_OUTPUT
+                self._state = state
             case Notice(str(message)):
                 if self._is_too_much(message):
-                    return _TOO_MUCH_OUTPUT
-                self.notice(update.code, message)
+                    return lifecycle.TOO_MUCH_OUTPUT
+                self.add_notice(update.code, message)
             case Incomplete(str(reason)):
                 return lifecycle.incomplete(reason)
             case _:
@@ -181,223 +138,139 @@ class ResponseBuilder:
             case ToolResult() if self._open_call(update.call_id):
                 self.apply(update)
 
-    def totals(self) -> bytes:
-        """What the response shows and no event does until the last: usage and model."""
-        return dumps({"usage": self._usage, "model": self._response["model"]})
-
-    def restore_totals(self, totals: bytes | None) -> None:
-        if totals:
-            stored = loads(totals)
-            self._usage = stored["usage"]
-            self._response = self._response | {"model": stored["model"]}
-
-    def notice(self, code: str, message: str) -> None:
+    def add_notice(self, code: str, message: str) -> None:
+        """Report a problem that does not end the task, as an event and in the metadata."""
         code, message = encodable(str(code)), encodable(message)
-        self._emit("error", code=code, message=message, param=None)
+        self._writer.notice(code, message)
         self._notices.add(code, message)
 
-    def snapshot(self) -> Item:
-        output = list(self._output)
-        if passage := self._passage:
-            output.append(passage.shell | {passage.kind.parts: [passage.part()]})
-        changes: Item = {"output": output, "usage": dict(self._usage) or None}
-        if notices := self._notices.as_metadata():
-            changes["metadata"] = self._response["metadata"] | notices
-        return self._response | changes
+    def take_state(self) -> bytes | None:
+        """Return the harness's newest `State`, if it has not been taken before."""
+        state, self._state = self._state, None
+        return state
 
-    def finish(self, outcome: Outcome, citations: Sequence[Item] = ()) -> FinalResponse:
-        terminal = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
+    def totals(self) -> bytes:
+        """Return the usage and the model, which no event shows until the last."""
+        usage = self._response["usage"] or {}
+        return dumps({"usage": usage, "model": self._response["model"]})
+
+    def snapshot(self) -> typed_dicts.Response:
+        """Return the response as it stands. Later updates do not change it."""
+        response = self._response.copy()
+        response["output"] = list(self._writer.items)
+        text = self._writer.open_text
+        if text:
+            response["output"].append(text.item("in_progress", [text.part()]))
+        notices = self._notices.shown()
+        if notices:
+            response["metadata"] = response["metadata"] | {"uhpkit_notices": notices}
+        return response
+
+    def finish(
+        self, outcome: Outcome, citations: Sequence[typed_dicts.Annotation] = ()
+    ) -> FinalResponse:
+        """Write the closing events. The citations go on the last message, or a new one."""
+        event_type = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
         if citations:
-            self._open(_MESSAGE)
-        self._close(
-            "completed" if outcome.status == "completed" else "incomplete", citations
+            self._writer.start_text("message")
+        is_completed = outcome.status == "completed"
+        self._writer.close_text(
+            "completed" if is_completed else "incomplete", citations
         )
-        self._response = self.snapshot() | outcome._asdict()
-        body = dumps(self._response)
-        self._emit_response(terminal, body)
-        return FinalResponse(outcome.status, body)
-
-    def _emit_response(self, event_type: str, body: bytes) -> None:
-        form = b'{"type":"%b","sequence_number":%d,"response":%b}'
-        self._append(form % (event_type.encode(), len(self.events), body))
-
-    def _append(self, event: bytes) -> None:
-        self.events.append(event)
-        self.size += len(event)
-
-    def _emit(self, event_type: str, /, **fields: object) -> None:
-        self._append(
-            dumps({"type": event_type, "sequence_number": len(self.events), **fields})
-        )
-
-    def _emit_in(
-        self, event_type: bytes, where: bytes, key: bytes, value: object
-    ) -> None:
-        """As `_emit`, for the events that every task has, at half the cost."""
-        form = b'{"type":"%b","sequence_number":%d,%b,"%b":%b}'
-        self._append(form % (event_type, len(self.events), where, key, dumps(value)))
-
-    def _emit_item(self, event_type: bytes, item: Item) -> None:
-        self._emit_in(
-            event_type, b'"output_index":%d' % len(self._output), b"item", item
-        )
+        self._response["status"] = outcome.status
+        self._response["error"] = outcome.error
+        self._response["incomplete_details"] = outcome.incomplete_details
+        response = self.snapshot()
+        self._writer.end(event_type, response)
+        return FinalResponse(outcome.status, dumps(response), self._writer.size)
 
     def _is_too_much(self, text: str) -> bool:
         size = len(text) if text.isascii() else len(text.encode(errors="replace"))
-        return self._max_bytes is not None and self.size + size > self._max_bytes
+        return self._writer.size + size > self._max_bytes
 
-    def _shell(self, id_prefix: str) -> Item:
-        suffix = self._response["id"].removeprefix("resp")
-        return {
-            "id": f"{id_prefix}{suffix}_{len(self._output)}",
-            "status": "in_progress",
-        }
-
-    def _write(
-        self, kind: _Kind, text: str, message_id: str | None = None
+    def _add_text(
+        self, kind: TextKind, text: str, message_id: str | None = None
     ) -> Outcome | None:
         if self._is_too_much(text):
-            return _TOO_MUCH_OUTPUT
+            return lifecycle.TOO_MUCH_OUTPUT
         if text:
-            passage = self._open(kind, message_id)
-            passage.pieces.append(text := encodable(text))
-            self._append(passage.delta % (len(self.events), dumps(text)))
+            open_text = self._writer.start_text(kind, message_id)
+            self._writer.add_text(open_text, encodable(text))
         return None
 
-    def _open(self, kind: _Kind, message_id: str | None = None) -> _Passage:
-        passage = self._passage
-        if (
-            passage
-            and passage.kind is kind
-            and message_id in (None, passage.message_id)
-        ):
-            return passage
-        self._close()
-        shell = {**self._shell(kind.id_prefix), **kind.shell, kind.parts: []}
-        self._passage = passage = _Passage(kind, shell, len(self._output))
-        passage.message_id = message_id
-        self._emit_item(b"response.output_item.added", shell)
-        self._emit_in(
-            kind.part_event + b".added", passage.where, b"part", passage.part()
-        )
-        return passage
-
-    def _close(self, status: str = "completed", citations: Iterable[Item] = ()) -> None:
-        if not (passage := self._passage):
-            return
-        self._passage = None
-        kind, where, part = passage.kind, passage.where, passage.part()
-        if kind is _MESSAGE:
-            part["annotations"] = []
-            for index, citation in enumerate(citations):
-                cited = citation | {"start_index": 0, "end_index": len(part["text"])}
-                part["annotations"].append(cited)
-                place = b'%b,"annotation_index":%d' % (where, index)
-                self._emit_in(
-                    b"response.output_text.annotation.added",
-                    place,
-                    b"annotation",
-                    cited,
-                )
-            self._emit_in(b"response.output_text.done", where, b"text", part["text"])
-        self._emit_in(kind.part_event + b".done", where, b"part", part)
-        self._done(passage.shell | {kind.parts: [part]}, status)
-
-    def _done(self, item: Item, status: str = "completed") -> None:
-        item = item | {"status": status}
-        self._emit_item(b"response.output_item.done", item)
-        self._output.append(item)
-
-    def _call(self, call: ToolCall) -> Outcome | None:
-        # TASK-10: calls in a row are one round, and only the round too many is stopped.
-        if (
-            self._passage
-            or not self._output
-            or self._output[-1]["type"] != "function_call"
-            or (isinstance(call, ReportedCall) and call.starts_step)
-        ):
+    def _take_step(self, call: ToolCall) -> Outcome | None:
+        # TASK-10: calls in a row are one step, and only the step too many is stopped.
+        items = self._writer.items
+        follows_a_call = bool(items) and items[-1]["type"] == "function_call"
+        starts_step = isinstance(call, ReportedCall) and call.starts_step
+        if self._writer.open_text or not follows_a_call or starts_step:
             self._steps += 1
         if self._max_step is None or self._steps <= self._max_step:
-            return self._record_call(call)
+            return self._add_call(call)
         if isinstance(call, ReportedCall) and call.may_have_run:
-            self._record_call(call)
-        return lifecycle.incomplete("max_steps")
+            self._add_call(call)
+        return lifecycle.TOO_MANY_STEPS
 
-    def _record_call(self, call: ToolCall) -> Outcome | None:
-        name, arguments, given_id = encodable(call.name), call.arguments, call.call_id
+    def _add_call(self, call: ToolCall) -> Outcome | None:
+        arguments = call.arguments
         if not isinstance(arguments, str):
             arguments = dumps(dict(arguments)).decode()
-        arguments = encodable(arguments)
+        name, arguments = encodable(call.name), encodable(arguments)
         if self._is_too_much(name + arguments):
-            return _TOO_MUCH_OUTPUT
-        self._close()
-        index = len(self._output)
-        shell = self._shell("fc")
-        call_id = encodable(str(given_id or ""))
+            return lifecycle.TOO_MUCH_OUTPUT
+        self._writer.close_text()
+        call_id = encodable(str(call.call_id or ""))
         if not call_id or call_id in self._call_ids:
-            call_id = f"call{shell['id'].removeprefix('fc')}"
+            call_id = self._writer.next_id("call")
         self._call_ids.add(call_id)
-        self._open_calls.append((given_id, call_id))
-        shell |= {
-            "type": "function_call",
-            "call_id": call_id,
-            "name": name,
-            "arguments": "",
-        }
-        where = {"item_id": shell["id"], "output_index": index}
-        self._emit_item(b"response.output_item.added", shell)
-        self._emit("response.function_call_arguments.delta", **where, delta=arguments)
-        self._emit(
-            "response.function_call_arguments.done", **where, arguments=arguments
-        )
-        self._done(shell | {"arguments": arguments})
+        self._open_calls.append(_OpenCall(call.call_id, call_id))
+        self._writer.tool_call(call_id, name, arguments)
         return None
 
-    def _open_call(self, given_id: str | None) -> tuple[str | None, str] | None:
-        calls = (call for call in self._open_calls if given_id in (None, call[0]))
+    def _open_call(self, given_id: str | None) -> _OpenCall | None:
+        """Return the oldest unanswered call with this id, or with any id for None."""
+        calls = (each for each in self._open_calls if given_id in (None, each.given_id))
         return next(calls, None)
 
-    def _answer(
-        self, output: str, given_id: str | None, is_error: bool
-    ) -> Outcome | None:
-        if not (call := self._open_call(given_id)):
-            raise ValueError(f"the result for {given_id!r} answers no open ToolCall")
+    def _add_result(self, result: ToolResult) -> Outcome | None:
+        call, output = self._open_call(result.call_id), encodable(result.output)
+        if not call:
+            raise ValueError(
+                f"the result for {result.call_id!r} answers no open ToolCall"
+            )
         if self._is_too_much(output):
-            return _TOO_MUCH_OUTPUT
+            return lifecycle.TOO_MUCH_OUTPUT
         self._open_calls.remove(call)
-        self._close()
-        shell = self._shell("fco")
-        shell |= {"type": "function_call_output", "call_id": call[1], "output": ""}
-        self._emit_item(b"response.output_item.added", shell)
-        self._done(shell | {"output": output}, "failed" if is_error else "completed")
+        self._writer.close_text()
+        self._writer.tool_result(
+            call.call_id, output, "failed" if result.is_error else "completed"
+        )
         return None
 
-    def _count(self, usage: Usage) -> None:
-        counts = {
-            "input_tokens": usage.input_tokens,
-            "output_tokens": usage.output_tokens,
-            "total_tokens": usage.input_tokens + usage.output_tokens,
-            "cache_read_tokens": usage.cache_read_tokens,
-            "cache_write_tokens": usage.cache_write_tokens,
-        }
-        known = {name: count for name, count in counts.items() if count is not None}
-        if not all(type(count) is int and count >= 0 for count in known.values()):
+    def _add_usage(self, usage: Usage) -> None:
+        read, written = usage.cache_read_tokens, usage.cache_write_tokens
+        cached = [count for count in (read, written) if count is not None]
+        counts = [usage.input_tokens, usage.output_tokens, *cached]
+        if not all(type(count) is int and count >= 0 for count in counts):
             raise ValueError(f"token counts must be whole and not negative: {usage}")
-        for name, count in known.items():
-            self._usage[name] = self._usage.get(name, 0) + count
-        self.totals_changes += 1
+        before = self._response["usage"] or typed_dicts.Usage(
+            input_tokens=0, output_tokens=0, total_tokens=0
+        )
+        total = before.copy()
+        total["input_tokens"] += usage.input_tokens
+        total["output_tokens"] += usage.output_tokens
+        total["total_tokens"] += usage.input_tokens + usage.output_tokens
+        if read is not None:
+            total["cache_read_tokens"] = total.get("cache_read_tokens", 0) + read
+        if written is not None:
+            total["cache_write_tokens"] = total.get("cache_write_tokens", 0) + written
+        self._response["usage"] = total
+        self.totals_revision += 1
 
 
-def final_in(event: bytes) -> FinalResponse | None:
-    """The ending that an event announces, if it does."""
-    if not event.startswith(_TERMINAL_OPENINGS):
+def final_in(encoded: bytes) -> FinalResponse | None:
+    """Return the final response in an event, if the event is one that ends a stream."""
+    event: typed_dicts.Event = loads(encoded)
+    if event["type"] not in lifecycle.TRANSITIONS["in_progress"].values():
         return None
-    body = event.partition(b',"response":')[2][:-1]
-    return FinalResponse(loads(body)["status"], body)
-
-
-def output_text(response: Mapping[str, Any]) -> str:
-    """What the agent said, with an empty line between its messages."""
-    messages = (item for item in response["output"] if item["type"] == "message")
-    texts = ("".join(part["text"] for part in item["content"]) for item in messages)
-    return "\n\n".join(filter(None, texts))
+    return FinalResponse(event["response"]["status"], dumps(event["response"]))

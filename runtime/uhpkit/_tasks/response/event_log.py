@@ -1,4 +1,4 @@
-"""The committed events of a task that is running, and those who wait for more."""
+"""The committed events of a running task, and the readers who wait for more."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -10,50 +10,58 @@ _EVENTS_PER_BATCH = 256
 
 
 class EventLog:
+    """A task's events so far. Readers keep their own places, so none slows the task."""
+
     def __init__(self) -> None:
-        self.published: list[bytes] = []
+        self.events: list[bytes] = []
+        self.totals: bytes | None = None
+        """The usage and model that were last committed, where this process knows them."""
         self.final: FinalResponse | None = None
         self._readers: list[asyncio.Future[None]] = []
-        self._ended = asyncio.Event()
+        self._has_ended = asyncio.Event()
+
+    def publish(self, events: list[bytes], final: FinalResponse | None = None) -> None:
+        """Show readers events that are committed and, with `final`, end the log."""
+        self.events += events
+        if final:
+            self.final = final
+            self._has_ended.set()
+        readers, self._readers = self._readers, []
+        for reader in readers:
+            if not reader.done():
+                reader.set_result(None)
 
     async def result(self) -> bytes:
-        await self._ended.wait()
+        """Wait for the task to end, and return its final response."""
+        await self._has_ended.wait()
         assert self.final is not None
         return self.final.body
 
     async def current(self) -> bytes:
-        """The response as it stands, once all that it shows is committed."""
+        """Return the response as it stands, once all that it shows is committed."""
         return self.committed()
 
     def committed(self) -> bytes:
-        """The response as the store has it, without waiting for anything."""
-        if self.final:
-            return self.final.body
-        return dumps(ResponseBuilder.resumed(self.published).snapshot())
+        """Return the response as the store has it, without waiting for anything."""
+        return self.final.body if self.final else dumps(self.rebuild().snapshot())
+
+    def rebuild(self) -> ResponseBuilder:
+        """Return a builder that has exactly what is committed."""
+        return ResponseBuilder.from_events(self.events, self.totals)
 
     async def follow(self, number: int) -> AsyncIterator[tuple[int, list[bytes]]]:
-        """Batches of events from a sequence number on, each with its first number."""
+        """Yield batches of events from a sequence number on, each with its first number."""
         while True:
-            if batch := self.published[number : number + _EVENTS_PER_BATCH]:
+            batch = self.events[number : number + _EVENTS_PER_BATCH]
+            if batch:
                 yield number, batch
                 number += len(batch)
             elif self.final:
                 return
             else:
-                await self._published_more()
+                await self._wait_for_more()
 
-    def _published_more(self) -> asyncio.Future[None]:
-        self._readers.append(asyncio.get_running_loop().create_future())
-        return self._readers[-1]
-
-    def publish(
-        self, payloads: list[bytes], final: FinalResponse | None = None
-    ) -> None:
-        self.published += payloads
-        if final:
-            self.final = final
-            self._ended.set()
-        readers, self._readers = self._readers, []
-        for reader in readers:
-            if not reader.done():
-                reader.set_result(None)
+    def _wait_for_more(self) -> asyncio.Future[None]:
+        reader = asyncio.get_running_loop().create_future()
+        self._readers.append(reader)
+        return reader

@@ -1,6 +1,6 @@
 """The notices that a response keeps, for callers who read no stream."""
 
-from uhpkit_api import models
+from uhpkit_api.typed_dicts import ResponseNotice
 
 _MAX_NOTICES = 32
 _MAX_CODE_LENGTH = 100
@@ -14,7 +14,7 @@ class NoticeList:
     """
 
     def __init__(self) -> None:
-        self._kept: list[models.ResponseNotice] = []
+        self._kept: list[ResponseNotice] = []
         self._left_out = 0
 
     def add(self, code: str, message: str) -> None:
@@ -24,17 +24,13 @@ class NoticeList:
         if len(message) > _MAX_MESSAGE_LENGTH:
             message = message[: _MAX_MESSAGE_LENGTH - 1] + "…"
         code = code[:_MAX_CODE_LENGTH]
-        self._kept.append(models.ResponseNotice(code=code, message=message))
+        self._kept.append(ResponseNotice(code=code, message=message))
 
-    def as_metadata(self) -> dict[str, object]:
-        """The keys to add to the response's metadata: none if there was no notice."""
-        if not self._kept:
-            return {}
+    def shown(self) -> list[ResponseNotice]:
+        """Return the notices for the response's metadata, with a count of any left out."""
         notices = list(self._kept)
         if self._left_out:
-            gap = models.ResponseNotice(
-                code="uhpkit_notices_left_out",
-                message=f"Notices that only the stream has: {self._left_out}.",
-            )
+            message = f"Notices that only the stream has: {self._left_out}."
+            gap = ResponseNotice(code="uhpkit_notices_left_out", message=message)
             notices.insert(-1, gap)
-        return {"uhpkit_notices": [each.model_dump() for each in notices]}
+        return notices

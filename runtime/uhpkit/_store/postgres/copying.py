@@ -7,11 +7,11 @@ from pathlib import Path
 from psycopg.sql import SQL, Identifier
 
 from uhpkit._store.database import Sql, StoreError
-from uhpkit._store.postgres import connection_of
+from uhpkit._store.postgres.database import connection_of
 
 
 def copy_tables(sql: Sql, file: Path) -> dict[str, int]:
-    """Gives each table's number of rows."""
+    """Copy every table of a SQLite file, and return each one's number of rows."""
     if sql.execute("SELECT 1 FROM principals LIMIT 1").fetchone():
         raise StoreError("the database holds a store already; name an empty one")
     sql.execute("SET LOCAL idle_in_transaction_session_timeout = 0")

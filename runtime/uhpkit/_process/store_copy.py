@@ -1,20 +1,23 @@
 """Moves a server from SQLite to PostgreSQL. Its files stay where they are."""
 
+from uhpkit._environments.runner import BuildRunner
 from uhpkit._settings import Settings
 from uhpkit._store import opening
 from uhpkit._store.database import StoreError
 from uhpkit._store.folder import DataFolder
-from uhpkit._tasks import solo
+from uhpkit._tasks.execution.finalizer import Finalizer
 from uhpkit._tasks.resources import Resources
 
 
 async def copy_store(settings: Settings, url: str) -> dict[str, int]:
+    """Copy the data folder's store to an empty database, and count each table's rows."""
     folder = DataFolder(settings.data_dir)
-    if not folder.database_file.exists():
-        raise StoreError(f"{folder.root} holds no store; name one with --data-dir")
+    folder.require_store()
     with folder.locked():
         async with opening.postgres(url) as target, folder.database() as source:
-            from uhpkit._cluster.store_copy import copy_tables  # It needs the extra.
+            from uhpkit._store.postgres.copying import (
+                copy_tables,  # It needs the extra.
+            )
 
             if folder.cluster_id() not in (None, target.id):
                 raise StoreError(
@@ -22,7 +25,9 @@ async def copy_store(settings: Settings, url: str) -> dict[str, int]:
                     "longer used, delete the file cluster-id there"
                 )
             # No worker would ever own what a killed server left running.
-            await solo.end_unfinished(Resources(source, folder, settings))
+            resources = Resources(source, settings)
+            await Finalizer(resources).end_unfinished()
+            await BuildRunner(resources).end_unfinished()
             target.wait_seconds = None
             counts = await target.write(copy_tables, folder.database_file)
             folder.join(target.id)

@@ -19,8 +19,16 @@ import psycopg
 from procrastinate.exceptions import ConnectorException
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from uhpkit._store import postgres_schema
-from uhpkit._store.database import REPEATED, P, Rows, Sql, StorageFailed, StoreError, T
+from uhpkit._store.database import (
+    FREQUENT_READS,
+    Cursor,
+    P,
+    Sql,
+    StorageFailed,
+    StoreError,
+    T,
+)
+from uhpkit._store.postgres import schema
 
 log = logging.getLogger("uhpkit")
 
@@ -28,7 +36,7 @@ RETRY_SECONDS = 0.25
 _READERS = 3
 _WRITING = f"BEGIN; SELECT pg_advisory_xact_lock({int.from_bytes(b'uhpkit')})"
 _READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-_SESSION = (
+_CONNECTION_SETTINGS = (
     # A process that freezes while it holds the lock must not stop the others.
     "SET idle_in_transaction_session_timeout = '5s';"
     # Our statements go by keys, and a plan that was made for an empty table is kept.
@@ -45,6 +53,7 @@ _DEFAULTS = {
 
 
 def is_outage(error: BaseException) -> bool:
+    """Say whether an error means that the database cannot be reached for now."""
     cause = error.__cause__ if isinstance(error, ConnectorException) else error
     # The last two come from a standby after a failover, and from the timeout above.
     return isinstance(
@@ -61,20 +70,20 @@ def _translated(statement: str) -> str:
 
 
 def _storable(values: Sequence[Any]) -> list[Any]:
-    """Text cannot hold NUL here. An id with one must still be merely unknown."""
+    """Replace NUL, which text cannot hold here, so that an id with one is just unknown."""
     return [v.replace("\0", "\ufffd") if type(v) is str else v for v in values]
 
 
-class Session:
+class _PostgresSql:
     """The `Sql` that steps get."""
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self.connection = connection
 
-    def execute(self, statement: str, parameters: Sequence[Any] = (), /) -> Rows:
+    def execute(self, statement: str, parameters: Sequence[Any] = (), /) -> Cursor:
         return self.connection.execute(_translated(statement), _storable(parameters))
 
-    def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> Rows:
+    def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> Cursor:
         cursor = self.connection.cursor()
         if values := list(map(_storable, rows)):
             cursor.executemany(_translated(statement), values)
@@ -82,15 +91,20 @@ class Session:
 
 
 def connection_of(sql: Sql) -> psycopg.Connection[Any]:
-    assert isinstance(sql, Session)
+    """Return the driver's connection, for a step that runs only on PostgreSQL."""
+    assert isinstance(sql, _PostgresSql)
     return sql.connection
 
 
 class Postgres:
-    def __init__(self, url: str, *, is_patient: bool = False) -> None:
-        """A patient one waits out an outage, so its steps must be safe to repeat."""
-        self.is_patient = is_patient
-        self.wait_seconds: float | None = None if is_patient else 30
+    """A `Database` that many processes share.
+
+    With `retry_on_outage` it waits an outage out, so its steps must be safe to repeat.
+    """
+
+    def __init__(self, url: str, *, retry_on_outage: bool = False) -> None:
+        self.retry_on_outage = retry_on_outage
+        self.wait_seconds: float | None = None if retry_on_outage else 30
         self.failures = 0
         self._is_down = self._is_closing = False
         try:
@@ -101,26 +115,26 @@ class Postgres:
         try:
             with self._connect() as connection:
                 connection.execute(_WRITING)
-                self.id = postgres_schema.migrate(connection)
+                self.id = schema.migrate(connection)
         except psycopg.Error as error:
             raise StoreError(f"PostgreSQL: {_summary(error)}") from None
         self._connections: dict[int, psycopg.Connection[Any]] = {}
-        self._express: psycopg.AsyncConnection[Any] | None = None
+        self._async_connection: psycopg.AsyncConnection[Any] | None = None
         self._connecting = asyncio.Lock()
         self._readers = ThreadPoolExecutor(_READERS, "read")
         self._writer = ThreadPoolExecutor(1, "write")
 
     def _connect(self) -> psycopg.Connection[Any]:
         connection = psycopg.connect(self.conninfo, autocommit=True)
-        connection.execute(_SESSION)
+        connection.execute(_CONNECTION_SETTINGS)
         return connection
 
     async def read(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        opening = None if step in REPEATED else _READING
+        begin = None if step in FREQUENT_READS else _READING
         return await self._run(
-            self._readers, opening, lambda sql: step(sql, *args, **kwargs)
+            self._readers, begin, lambda sql: step(sql, *args, **kwargs)
         )
 
     async def write(
@@ -130,7 +144,7 @@ class Postgres:
             self._writer, _WRITING, lambda sql: step(sql, *args, **kwargs)
         )
 
-    async def alone(
+    async def run_unlocked(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run a step of one statement that needs no lock, and is safe to repeat."""
@@ -138,35 +152,42 @@ class Postgres:
             self._readers, None, lambda sql: step(sql, *args, **kwargs)
         )
 
-    async def express(self, statement: str, *values: object) -> list[Any]:
-        """As `alone`, for the statements that carry events: a thread would delay them."""
-        return await self._persist(partial(self._send, _translated(statement), values))
+    async def execute_async(self, statement: str, *values: object) -> list[Any]:
+        """Run one statement without the lock or a thread, either of which would delay events."""
+        return await self._with_retries(
+            partial(self._send, _translated(statement), values)
+        )
 
     async def _send(self, statement: str, values: Sequence[object]) -> list[Any]:
-        is_reused = self._express is not None
+        is_reused = self._async_connection is not None
         try:
             async with self._connecting:
-                if not self._express or self._express.closed:
-                    is_reused, connect = False, psycopg.AsyncConnection.connect
-                    self._express = await connect(self.conninfo, autocommit=True)
-                    await self._express.execute(_SESSION)
-            return await (await self._express.execute(statement, values)).fetchall()
+                if not self._async_connection or self._async_connection.closed:
+                    is_reused = False
+                    connect = psycopg.AsyncConnection.connect
+                    self._async_connection = await connect(
+                        self.conninfo, autocommit=True
+                    )
+                    await self._async_connection.execute(_CONNECTION_SETTINGS)
+            return await (
+                await self._async_connection.execute(statement, values)
+            ).fetchall()
         except psycopg.Error as error:
             if not is_outage(error):
                 raise
-            if self._express:
-                await self._express.close()
+            if self._async_connection:
+                await self._async_connection.close()
             if is_reused:
                 return await self._send(statement, values)
             raise self._failure(_summary(error), may_be_stored=True) from None
 
     def _run(
-        self, threads: ThreadPoolExecutor, opening: str | None, step: Callable[[Sql], T]
+        self, threads: ThreadPoolExecutor, begin: str | None, step: Callable[[Sql], T]
     ) -> Awaitable[T]:
         start = asyncio.get_running_loop().run_in_executor
-        return self._persist(lambda: start(threads, self._attempt, opening, step))
+        return self._with_retries(lambda: start(threads, self._attempt, begin, step))
 
-    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def _with_retries(self, attempt: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
                 async with asyncio.timeout(self.wait_seconds):
@@ -174,7 +195,7 @@ class Postgres:
             except TimeoutError:
                 raise self._failure("it does not answer", may_be_stored=True) from None
             except StorageFailed:
-                if not self.is_patient:
+                if not self.retry_on_outage:
                     raise
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
@@ -183,31 +204,34 @@ class Postgres:
                 log.warning("The database is back")
             return result
 
-    def _attempt(self, opening: str | None, step: Callable[[Sql], T]) -> T:
+    def _attempt(self, begin: str | None, step: Callable[[Sql], T]) -> T:
+        """Run a step on this thread's connection, in a transaction if `begin` opens one."""
         if self._is_closing:
             raise StorageFailed
-        connection = self._connections.pop(thread := threading.get_ident(), None)
-        is_reused, is_committing = connection is not None, False
+        thread = threading.get_ident()
+        connection = self._connections.pop(thread, None)
+        is_reused = connection is not None
+        is_committing = False
         try:
             connection = self._connections[thread] = connection or self._connect()
-            if opening:
-                connection.execute(opening, prepare=False)
+            if begin:
+                connection.execute(begin, prepare=False)
             try:
-                result = step(Session(connection))
+                result = step(_PostgresSql(connection))
             except Exception as error:
-                if opening and not is_outage(error):
+                if begin and not is_outage(error):
                     connection.rollback()
                 raise
-            is_committing = opening is _WRITING
+            is_committing = begin is _WRITING
             connection.commit()
         except Exception as error:
             if not is_outage(error):
                 raise
-            if broken := self._connections.pop(thread, None):
-                broken.close()
+            if thread in self._connections:
+                self._connections.pop(thread).close()
             # It may have died in an earlier outage.
             if is_reused and not is_committing:
-                return self._attempt(opening, step)
+                return self._attempt(begin, step)
             cause = _summary(error.__cause__ or error)
             raise self._failure(cause, may_be_stored=is_committing) from None
         return result
@@ -219,23 +243,26 @@ class Postgres:
             log.error("The database failed: %s", cause)
         return StorageFailed(may_be_stored=may_be_stored)
 
-    async def scrub(self) -> None:
-        """Autovacuum does this."""
+    async def checkpoint(self) -> None:
+        """Leave it to autovacuum."""
 
     async def close(self) -> None:
-        self.is_patient, self._is_closing = False, True
+        self.retry_on_outage = False
+        self._is_closing = True
         pools = (self._readers, self._writer)
         closing = asyncio.gather(*(asyncio.to_thread(each.shutdown) for each in pools))
-        while (await asyncio.wait([closing], timeout=1))[1]:
+        await asyncio.wait([closing], timeout=1)
+        while not closing.done():
             # A database that has frozen would hold the threads for ever.
             for connection in list(self._connections.values()):
                 with (
                     suppress(OSError, psycopg.Error),
-                    socket.socket(fileno=os.dup(connection.fileno())) as wire,
+                    socket.socket(fileno=os.dup(connection.fileno())) as duplicate,
                 ):
-                    wire.shutdown(socket.SHUT_RDWR)
-        if self._express:
-            await self._express.close()
+                    duplicate.shutdown(socket.SHUT_RDWR)
+            await asyncio.wait([closing], timeout=1)
+        if self._async_connection:
+            await self._async_connection.close()
         for connection in self._connections.values():
             connection.close()
 

@@ -1,0 +1,54 @@
+"""Serves an ASGI app on a socket, with uvicorn."""
+
+import asyncio
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from uhpkit_api.errors import ArgumentError
+
+CLOSING_SECONDS = 3
+
+
+class HttpServer(uvicorn.Server):
+    """Answers HTTP, and leaves the app's lifespan, logs and signals to its caller."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=CLOSING_SECONDS,
+        )
+        super().__init__(config)
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        # uvicorn would stop listening at once, but clients need us while tasks drain.
+        yield
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket, so that a port in use is known before anything starts."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise ArgumentError(
+            f"cannot listen on {host}:{port}: {error.strerror}"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def new_event_loop() -> asyncio.AbstractEventLoop:
+    """Return the loop that uvicorn would choose: uvloop's, where that is installed."""
+    make_loop = uvicorn.Config("", log_config=None).get_loop_factory()
+    return (make_loop or asyncio.new_event_loop)()

@@ -1,0 +1,47 @@
+"""What a server's process and a worker's share: logs, signals and the metrics port."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from uhpkit._http.listener import HttpServer, listen, new_event_loop
+from uhpkit._http.probes import Probes
+from uhpkit._settings import Settings
+from uhpkit._tasks.resources import Resources
+from uhpkit._telemetry import logs
+
+
+def run(main: Coroutine[Any, Any, None], settings: Settings) -> None:
+    """Set up logging, and run a process's main coroutine."""
+    logs.to_standard_error(settings.log_format, settings.log_level)
+    if settings.database:
+        # Its threads wait for the interpreter lock after each statement.
+        sys.setswitchinterval(0.0005)
+    # Not asyncio.run: that would wait for ever for a harness that ignores cancellation.
+    new_event_loop().run_until_complete(main)
+
+
+def operate(resources: Resources, stop: Callable[[float], Awaitable[None]]) -> None:
+    """Serve the metrics port, and on a signal call `stop` with the seconds that it has."""
+    settings = resources.settings
+
+    async def drain(seconds: float) -> None:
+        logs.note("draining", seconds=seconds)
+        await stop(seconds)
+
+    def on_signal() -> None:
+        # A second signal stops the waiting.
+        seconds = 0 if resources.is_draining else settings.drain_seconds
+        resources.background.spawn(drain(seconds))
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, on_signal)
+    if settings.metrics_port is not None:
+        listener = listen(settings.metrics_host, settings.metrics_port)
+        probes = Probes(lambda: resources, settings.metrics_token, is_public=False)
+        resources.background.spawn(HttpServer(probes).serve([listener]))
+        logs.note("serving metrics", port=listener.getsockname()[1])
+    gc.freeze()  # What has been loaded by now lives until the end.

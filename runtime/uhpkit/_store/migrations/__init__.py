@@ -1,0 +1,45 @@
+"""The store's format, as numbered `.sql` files. A released file never changes: add the next.
+
+Those here are in SQLite's dialect and run on both databases. Those in `cluster` run on
+PostgreSQL alone; Procrastinate's own go there too, when its pinned version moves.
+"""
+
+import sqlite3
+from pathlib import Path
+
+from uhpkit._store.database import StoreError
+
+
+def _scripts(folder: Path) -> list[str]:
+    return [file.read_text(encoding="utf-8") for file in sorted(folder.glob("*.sql"))]
+
+
+SHARED = _scripts(Path(__file__).parent)
+CLUSTER = _scripts(Path(__file__).parent / "cluster")
+FORMAT = len(SHARED)
+
+
+def check_known(found: int, newest: int) -> None:
+    """Refuse a store that a newer release has written."""
+    if found > newest:
+        raise StoreError(
+            f"the store has format {found}, newer than this release's {newest}; "
+            "upgrade uhpkit"
+        )
+
+
+def refuse_newer(connection: sqlite3.Connection) -> int:
+    """Return a SQLite store's format, if this release knows it."""
+    found: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    check_known(found, FORMAT)
+    return found
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Bring a SQLite store to the newest format."""
+    found = refuse_newer(connection)
+    for number, script in enumerate(SHARED[found:], found + 1):
+        # Not executescript, which would commit the caller's transaction.
+        for statement in script.split(";"):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {number}")

@@ -1,0 +1,51 @@
+"""Stops and removes sessions that were deleted or have expired."""
+
+import asyncio
+import logging
+
+from uhpkit._store import sessions
+from uhpkit._tasks.dispatcher import Dispatcher
+from uhpkit._tasks.resources import Resources
+from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._util import filesystem
+
+log = logging.getLogger("uhpkit")
+
+
+class SessionRemover:
+    """Removes a session: first its running task, then its files, then its rows."""
+
+    def __init__(self, resources: Resources, dispatcher: Dispatcher) -> None:
+        self._resources = resources
+        self._database = resources.database
+        self._dispatcher = dispatcher
+
+    async def cancel_task(self, session_id: str) -> EventLog | None:
+        """Stop a session's running task and return its event log, if it has one."""
+        running = await self._database.read(sessions.running_response, session_id)
+        return await self._dispatcher.cancel(running) if running else None
+
+    async def delete(self, principal: str, session_id: str) -> None:
+        """Delete a caller's session. It goes on even if the caller hangs up."""
+        deleting = self._resources.background.spawn(self._delete(principal, session_id))
+        await asyncio.shield(deleting)
+
+    async def _delete(self, principal: str, session_id: str) -> None:
+        await self._database.write(sessions.begin_deletion, principal, session_id)
+        await self.remove(session_id)
+        await self._database.checkpoint()
+
+    async def remove(self, session_id: str) -> None:
+        """Remove a session that the store has marked as deleting or expiring."""
+        event_log = await self.cancel_task(session_id)
+        if event_log:
+            await event_log.result()
+        await self._dispatcher.wait_for_harness(session_id)
+        folder = self._resources.folder.sessions / session_id
+        try:
+            await asyncio.to_thread(filesystem.remove, folder)
+        except OSError as error:
+            # A harness may still be writing. Each sweep tries again.
+            log.warning("Session %s could not be removed yet: %s", session_id, error)
+        else:
+            await self._database.write(sessions.finish_removal, session_id)
