@@ -134,13 +134,24 @@ class ClientCore(Generic[Http]):
         self._owns_http = http_client is None
         self._timeout = httpx2.Timeout(timeout, connect=timeout or 10)
         self._http: Http | None = http_client
+        self._is_closed = False
         self._opening = threading.Lock()
 
     def _open(self) -> Http:
         """The HTTP client. Making it blocks, as that reads the trusted certificates."""
         with self._opening:
+            if self._is_closed:
+                raise RuntimeError("Cannot send a request, as the client has been closed.")
             if self._http is None:
                 self._http = self._http_class(timeout=self._timeout, limits=_LIMITS)
+            return self._http
+
+    def _release(self) -> Http | None:
+        """Refuse further requests, and give the HTTP client if there is one to close."""
+        if not self._owns_http:
+            return None
+        with self._opening:
+            self._is_closed = True
             return self._http
 
     def _build(
@@ -186,8 +197,9 @@ class BaseClient(ClientCore[httpx2.Client]):
 
     def close(self) -> None:
         """Close the connections, unless the HTTP client is the caller's."""
-        if self._owns_http:
-            self._open().close()
+        http = self._release()
+        if http:
+            http.close()
 
     def __enter__(self) -> Self:
         return self
@@ -237,8 +249,9 @@ class AsyncBaseClient(ClientCore[httpx2.AsyncClient]):
 
     async def aclose(self) -> None:
         """Close the connections, unless the HTTP client is the caller's."""
-        if self._owns_http:
-            http = await self._opened()
+        # Another thread may hold the lock, while it makes the HTTP client.
+        http = self._release() if self._http else await asyncio.to_thread(self._release)
+        if http:
             await http.aclose()
 
     async def __aenter__(self) -> Self:
