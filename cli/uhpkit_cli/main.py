@@ -2,41 +2,40 @@
 
 import gc
 import io
+import pkgutil
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from uhpkit_cli import terminal
+from uhpkit_cli import commands, terminal
 
-_COMMANDS = (
-    *("check", "discovery", "env", "generate", "harnesses", "new", "plugin", "run"),
-    *("serve", "sessions", "spec", "store", "token", "worker"),
-)
 # Parts of the standard library that a Python built from source may lack.
 _OPTIONAL_MODULES = ("_bz2", "_lzma", "_sqlite3", "_ssl", "zlib")
 
 
 class _LazyGroup(click.Group):
+    """A group whose commands are the modules of `uhpkit_cli.commands`."""
+
     def main(self, *arguments: Any, **options: Any) -> Any:
-        _write_any_text()
+        _use_utf8_output()
         # On Windows, click would expand `*` and `%NAME%` even inside a quoted prompt.
         options.setdefault("windows_expand_args", sys.argv[1:2] == ["plugin"])
         return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [each.name for each in pkgutil.iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        # What is imported lives until exit, so searching it for garbage is waste.
+        # What is imported lives until exit, and searching it for garbage would take
+        # up to a fifth of a short command's CPU.
         gc.disable()
         try:
-            command: click.Command = import_module(
-                f"uhpkit_cli.commands.{cmd_name}"
-            ).command
+            module = import_module(f"uhpkit_cli.commands.{cmd_name}")
+            command: click.Command = module.command
         except ImportError as error:
             if error.name not in _OPTIONAL_MODULES:
                 raise
@@ -47,8 +46,8 @@ class _LazyGroup(click.Group):
         return command
 
 
-def _write_any_text() -> None:
-    """Files and pipes get UTF-8, where Windows would give them a small code page."""
+def _use_utf8_output() -> None:
+    """Give files and pipes UTF-8, where Windows would give them a small code page."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = None if stream.isatty() else "utf-8"
@@ -56,7 +55,7 @@ def _write_any_text() -> None:
 
 
 def _unavailable(name: str, module: str, cause: ImportError) -> click.Command:
-    """Stands for a command that needs an optional part of the standard library."""
+    """A command that only says which part of the standard library is missing."""
 
     @click.command(
         name,

@@ -1,4 +1,4 @@
-"""How commands name a server and reach it."""
+"""The options and the client of commands that call a server."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +17,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def server_options(command: F) -> F:
+    """Give a command --base-url and --api-key."""
     base_url = click.option(
         "--base-url", envvar="UHP_BASE_URL", show_envvar=True, required=True
     )
@@ -26,15 +27,16 @@ def server_options(command: F) -> F:
 
 @contextmanager
 def connected(base_url: str, api_key: str | None) -> Iterator[Client]:
-    """A client whose errors end the command with one line and status 2."""
+    """Open a client whose errors end the command with one line and status 2."""
     with terminal.refusing(UHPError), Client(base_url, api_key) as client:
         try:
             yield client
         except UHPError as error:
-            raise UHPError(_explained(error, base_url)) from error
+            raise UHPError(_explain(error, base_url)) from error
 
 
-def _explained(error: UHPError, base_url: str) -> str:
+def _explain(error: UHPError, base_url: str) -> str:
+    """An error's message, with advice where the cause is a common slip."""
     url = urlsplit(base_url)
     if never_connected(error):
         host = url.netloc.rpartition("@")[2]  # Without any password.

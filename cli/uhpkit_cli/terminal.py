@@ -1,4 +1,4 @@
-"""How commands talk: results to standard output, all else to standard error."""
+"""Prints for commands: results to standard output, all else to standard error."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,19 +8,22 @@ import click
 
 
 def printable(text: object) -> str:
-    """One line in which nothing can act as a terminal escape."""
+    """Escape text, so that it is one line and cannot control a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
 def say(text: object) -> None:
+    """Print one line of a result."""
     click.echo(printable(text))
 
 
 def say_json(value: object) -> None:
+    """Print a result as JSON."""
     click.echo(json.dumps(value, indent=2))
 
 
 def table(rows: Sequence[Sequence[object]]) -> None:
+    """Print rows in aligned columns, with a dash for an empty cell."""
     cells = [[printable(each or "-") for each in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
@@ -28,10 +31,12 @@ def table(rows: Sequence[Sequence[object]]) -> None:
 
 
 def note(text: object) -> None:
+    """Print one line of progress or complaint, to standard error."""
     click.echo(printable(text), err=True)
 
 
 def warn(problems: Iterable[object]) -> None:
+    """Print each distinct problem as a warning."""
     for problem in dict.fromkeys(problems):
         note(f"warning: {problem}")
 

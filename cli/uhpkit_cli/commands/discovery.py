@@ -1,4 +1,4 @@
-"""`uhpkit discovery`"""
+"""`uhpkit discovery` shows what a server offers."""
 
 import click
 
@@ -15,8 +15,9 @@ def command(base_url: str, api_key: str | None, as_json: bool) -> None:
     if as_json:
         terminal.say_json(found.model_dump())
         return
-    capabilities, made_by = found.capabilities.model_dump(), found.implementation
-    names = (made_by.name, made_by.version) if made_by else ()
+    capabilities = found.capabilities.model_dump()
+    server = found.implementation
+    names = (server.name, server.version) if server else ()
     terminal.table(
         [
             ("server", " ".join(filter(None, names))),

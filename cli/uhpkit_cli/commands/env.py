@@ -1,4 +1,4 @@
-"""`uhpkit env`"""
+"""`uhpkit env` sends a project to a server's environment."""
 
 from pathlib import Path
 
@@ -35,7 +35,7 @@ def push(
     packages = {manager: list(given) for manager, given in specs.items() if given}
     with remote.connected(base_url, api_key) as client:
         build = client.push_environment(
-            folder, name=name, entry=entry, packages=packages or None, on_log=_show
+            folder, name=name, entry=entry, packages=packages or None, on_log=_print_log
         )
     if build.status != "ready":
         terminal.note(f"Version {build.version} failed. {build.error or ''}")
@@ -44,6 +44,6 @@ def push(
     terminal.say(build.id)
 
 
-def _show(log: str) -> None:
+def _print_log(log: str) -> None:
     for line in log.splitlines():
         terminal.note(line.expandtabs())

@@ -1,4 +1,4 @@
-"""`uhpkit harnesses`"""
+"""`uhpkit harnesses` lists a server's harnesses."""
 
 import click
 

@@ -1,14 +1,12 @@
-"""`uhpkit plugin`"""
+"""`uhpkit plugin` validates, starts and packs plugin packages."""
 
 from pathlib import Path
 
 import click
 
-from uhpkit import UHPError
-from uhpkit._plugins import loader, rules, search, trees
-from uhpkit._util import bundles
+from uhpkit import UHPError, _plugins
 from uhpkit_cli import terminal
-from uhpkit_cli.reports import plugins
+from uhpkit_cli.reports import plugins as reports
 
 
 @click.group("plugin")
@@ -19,7 +17,7 @@ def command() -> None:
 @command.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
-    "--format", "form", type=click.Choice(list(plugins.FORMATS)), default="text"
+    "--format", "form", type=click.Choice(list(reports.FORMATS)), default="text"
 )
 @click.option("--strict", is_flag=True, help="Make warnings errors.")
 @click.option("--fix", is_flag=True, help="Make the safe repairs first.")
@@ -31,28 +29,24 @@ def validate(
 
     A PATH is a folder, a zip or tar archive, or a UHP files document (.json).
     """
-    packages = []
+    results = []
     with terminal.refusing(UHPError):
         for path in dict.fromkeys(paths):
-            for tree, label in (
-                [search.root(path)] if no_recursive else search.roots(path)
-            ):
+            roots = (
+                [_plugins.open_root(path)]
+                if no_recursive
+                else _plugins.find_roots(path)
+            )
+            for root in roots:
                 if fix:
-                    _fix(tree, label)
-                packages.append(loader.load(tree, label, strict=strict))
-    if lines := list(plugins.FORMATS[form](packages)):
+                    for repair in _plugins.fix(root):
+                        terminal.note(f"fixed {repair}")
+                results.append(root.validate(strict=strict))
+    lines = list(reports.FORMATS[form](results))
+    if lines:
         click.echo("\n".join(lines))
-    if not all(each.conforms for each in packages):
+    if not all(each.package.conforms for each in results):
         raise SystemExit(1)
-
-
-def _fix(tree: trees.Tree, label: str) -> None:
-    from uhpkit._plugins import authoring  # Plain validation starts faster without it.
-
-    if not isinstance(tree, trees.Folder):
-        raise UHPError(f"--fix changes only folders; unpack {label} first")
-    for repair in authoring.fix(tree):
-        terminal.note(f"fixed {label}/{repair}")
 
 
 @command.command()
@@ -60,10 +54,8 @@ def _fix(tree: trees.Tree, label: str) -> None:
 @click.option("--name", help="[default: from the folder's name]")
 def init(folder: Path, name: str | None) -> None:
     """Start a valid package with one skill. Nothing is overwritten."""
-    from uhpkit._plugins import authoring
-
     with terminal.refusing(UHPError):
-        terminal.note(f"Started the plugin {authoring.init(folder, name)} in {folder}")
+        terminal.note(f"Started the plugin {_plugins.init(folder, name)} in {folder}")
 
 
 @command.command()
@@ -76,30 +68,23 @@ def init(folder: Path, name: str | None) -> None:
 )
 def pack(path: str, out: Path | None) -> None:
     """Write a conforming package as one reproducible file."""
-    from uhpkit._plugins import authoring
-
     if out and out.suffix not in (".zip", ".json"):
         raise click.UsageError("--out must end in .zip or .json.")
     with terminal.refusing(UHPError):
-        tree, label = search.root(path)
-        package = loader.load(tree, label)
-        if not (package.manifest and package.conforms):
-            click.echo("\n".join(plugins.text([package])), err=True)
+        root = _plugins.open_root(path)
+        result = root.validate()
+        if not (result.package.manifest and result.package.conforms):
+            click.echo("\n".join(reports.as_text([result])), err=True)
             raise SystemExit(1)
-        out = out or Path(f"{package.manifest['name']}.zip")
-        own = tree.path_of(str(out)) if isinstance(tree, trees.Folder) else None
+        out = out or Path(f"{result.package.manifest['name']}.zip")
+        own = root.path_of(out)
         if own in ("plugin.json", "mcp.json"):
             raise click.UsageError(f"--out would overwrite the package's {own}.")
-        files = authoring.contents(tree, leave_out=own)
-        terminal.warn(authoring.line_end_problems(files))
-        if out.suffix == ".zip":
-            out.write_bytes(authoring.as_zip(files))
-        else:
-            out.write_bytes(authoring.as_json({"files": bundles.encode(files)}))
+        _plugins.pack(root, out, terminal.warn)
     terminal.say(out)
 
 
 @command.command("rules")
 def list_rules() -> None:
     """List every rule, as a Markdown table."""
-    click.echo(rules.as_markdown())
+    click.echo("\n".join(reports.rules_table()))

@@ -1,4 +1,4 @@
-"""`uhpkit run`"""
+"""`uhpkit run` runs one task, and shows it as it goes."""
 
 import os
 import signal
@@ -51,8 +51,9 @@ def command(
     Ctrl-C cancels the task. Exit status is 1 unless the task completes.
     """
     with remote.connected(base_url, api_key) as client:
-        stream = client.stream(_text(prompt), **options)
-        client.supports("streaming")  # Until here, Ctrl-C has nothing to cancel.
+        stream = client.stream(_read_prompt(prompt), **options)
+        # This connects, while Ctrl-C still ends the command with no task to cancel.
+        client.supports("streaming")
         if save:  # A folder that cannot be made should cost no task.
             save.mkdir(parents=True, exist_ok=True)
             if not client.supports("files_output"):
@@ -64,14 +65,15 @@ def command(
             terminal.say_json(response.model_dump())
         terminal.warn(transcript.warnings(response))
         terminal.note(transcript.status_line(response))
-        for path in client.download_artifacts(response, save) if save else ():
-            terminal.note(f"saved {path}")
+        if save:
+            for path in client.download_artifacts(response, save):
+                terminal.note(f"saved {path}")
     if response.status != "completed":
         raise SystemExit(1)
 
 
-def _text(argument: str) -> str:
-    given = _standard_input() if argument == "-" else os.fsencode(argument)
+def _read_prompt(argument: str) -> str:
+    given = _read_standard_input() if argument == "-" else os.fsencode(argument)
     try:
         prompt = given.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -83,7 +85,7 @@ def _text(argument: str) -> str:
     return prompt
 
 
-def _standard_input() -> bytes:
+def _read_standard_input() -> bytes:
     if sys.stdin and sys.stdin.isatty():
         keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
         terminal.note(f"Type the prompt, and end it with {keys}.")
@@ -93,7 +95,8 @@ def _standard_input() -> bytes:
 @contextmanager
 def _cancelling_on_interrupt(stream: Stream) -> Iterator[None]:
     """Enter the stream. One Ctrl-C cancels its task, and a second stops waiting."""
-    interrupted, entered = threading.Event(), threading.Event()
+    interrupted = threading.Event()
+    entered = threading.Event()
 
     def cancel() -> None:
         interrupted.wait()
@@ -105,15 +108,15 @@ def _cancelling_on_interrupt(stream: Stream) -> Iterator[None]:
             terminal.note(f"error: {stream.response_id} was not cancelled: {error}")
 
     def on_interrupt(*_: object) -> None:
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, previous_handler)
         interrupted.set()
 
     # A thread sends the request, as a handler could interrupt the client in a lock.
     threading.Thread(target=cancel, daemon=True).start()
-    usual = signal.signal(signal.SIGINT, on_interrupt)
+    previous_handler = signal.signal(signal.SIGINT, on_interrupt)
     try:
         with stream:
             entered.set()
             yield
     finally:
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, previous_handler)

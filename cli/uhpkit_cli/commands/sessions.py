@@ -1,4 +1,4 @@
-"""`uhpkit sessions`"""
+"""`uhpkit sessions` lists, shows, cancels and deletes sessions."""
 
 from itertools import islice
 

@@ -4,24 +4,13 @@ import json
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from urllib.parse import quote
 
-from uhpkit._plugins.rules import RULES
+from uhpkit._plugins import RULES, Validation
 from uhpkit.plugins import Diagnostic, Package
 from uhpkit_cli.terminal import printable
-
-_FIELDS = (
-    "rule",
-    "severity",
-    "file",
-    "line",
-    "column",
-    "message",
-    "hint",
-    "section",
-    "skipped",
-)
 
 
 def _file(package: Package, found: Diagnostic) -> str:
@@ -29,10 +18,11 @@ def _file(package: Package, found: Diagnostic) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+    """The columns that text takes in a terminal."""
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)
 
 
-def _verdict(package: Package) -> str:
+def _summary(package: Package) -> str:
     if not package.loads:
         return "does not load"
     skills = ", ".join(each.name for each in package.skills) or "none"
@@ -41,24 +31,27 @@ def _verdict(package: Package) -> str:
     return f"{state} (skills: {skills}; MCP servers: {servers})"
 
 
-def text(packages: Sequence[Package]) -> Iterator[str]:
-    for package in packages:
+def as_text(results: Sequence[Validation]) -> Iterator[str]:
+    """Lines for a person: each diagnostic with its excerpt, then a summary."""
+    for package, excerpts, _ in results:
         for found in package.diagnostics:
             place = f"{_file(package, found)}:{found.line}:{found.column}"
             yield printable(
                 f"{place}: {found.severity}: {found.message} [{found.rule}]"
             )
-            if found._excerpt:
-                line, index = found._excerpt
+            line, offset = excerpts[found]
+            if line:
                 yield f"  | {printable(line)}"
-                yield f"  | {' ' * _width(printable(line[:index]))}^"
+                yield f"  | {' ' * _width(printable(line[:offset]))}^"
             yield printable(f"  {found.hint} ({found.section})")
-        yield printable(f"{package.path}: {_verdict(package)}")
-    if len(packages) > 1:
-        yield f"{sum(each.conforms for each in packages)} of {len(packages)} packages conform"
+        yield printable(f"{package.path}: {_summary(package)}")
+    if len(results) > 1:
+        conforming = [each for each in results if each.package.conforms]
+        yield f"{len(conforming)} of {len(results)} packages conform"
 
 
-def as_json(packages: Sequence[Package]) -> Iterator[str]:
+def as_json(results: Sequence[Validation]) -> Iterator[str]:
+    """One JSON document, with an object for each package."""
     described = [
         {
             "path": package.path,
@@ -66,20 +59,25 @@ def as_json(packages: Sequence[Package]) -> Iterator[str]:
             "conforms": package.conforms,
             "skills": sorted(each.name for each in package.skills),
             "mcp_servers": sorted(package.mcp_servers),
-            "diagnostics": [
-                {key: getattr(d, key) for key in _FIELDS} for d in package.diagnostics
-            ],
+            "diagnostics": [asdict(each) for each in package.diagnostics],
         }
-        for package in packages
+        for package in (each.package for each in results)
     ]
     yield json.dumps({"packages": described}, indent=2)
 
 
-def _sarif_result(package: Package, found: Diagnostic) -> dict[str, object]:
-    path = _file(package, found)
+def _diagnostics(results: Sequence[Validation]) -> Iterator[tuple[str, Diagnostic]]:
+    """Every diagnostic, with the path of its file."""
+    for package, _, _ in results:
+        for found in package.diagnostics:
+            yield _file(package, found), found
+
+
+def _sarif_result(path: str, found: Diagnostic) -> dict[str, object]:
     uri = Path(path).as_uri() if Path(path).is_absolute() else quote(os.fsencode(path))
     # Brackets would make a link, and braces a placeholder.
     marks = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+    text = printable(f"{found.message}. {found.hint}").translate(marks)
     location = {
         "artifactLocation": {"uri": uri},
         "region": {"startLine": found.line, "startColumn": found.column},
@@ -87,14 +85,13 @@ def _sarif_result(package: Package, found: Diagnostic) -> dict[str, object]:
     return {
         "ruleId": found.rule,
         "level": found.severity,
-        "message": {
-            "text": printable(f"{found.message}. {found.hint}").translate(marks)
-        },
+        "message": {"text": text},
         "locations": [{"physicalLocation": location}],
     }
 
 
-def sarif(packages: Sequence[Package]) -> Iterator[str]:
+def as_sarif(results: Sequence[Validation]) -> Iterator[str]:
+    """One SARIF 2.1.0 log, for code scanning tools."""
     rules = [
         {
             "id": name,
@@ -107,26 +104,29 @@ def sarif(packages: Sequence[Package]) -> Iterator[str]:
     run = {
         "tool": {"driver": {"name": "uhpkit", "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [
-            _sarif_result(p, found) for p in packages for found in p.diagnostics
-        ],
+        "results": [_sarif_result(*each) for each in _diagnostics(results)],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def github(packages: Sequence[Package]) -> Iterator[str]:
-    for package in packages:
-        for found in package.diagnostics:
-            level = "notice" if found.severity == "note" else found.severity
-            file = printable(_file(package, found)).translate(
-                {37: "%25", 58: "%3A", 44: "%2C"}
-            )
-            message = printable(f"{found.message}. {found.hint} ({found.section})")
-            place = (
-                f"file={file},line={found.line},col={found.column},title={found.rule}"
-            )
-            yield f"::{level} {place}::{message.replace('%', '%25')}"
+def as_github(results: Sequence[Validation]) -> Iterator[str]:
+    """Workflow commands, which GitHub Actions shows as annotations."""
+    escapes = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+    for path, found in _diagnostics(results):
+        level = "notice" if found.severity == "note" else found.severity
+        file = printable(path).translate(escapes)
+        place = f"file={file},line={found.line},col={found.column},title={found.rule}"
+        message = printable(f"{found.message}. {found.hint} ({found.section})")
+        yield f"::{level} {place}::{message.replace('%', '%25')}"
 
 
-FORMATS = {"text": text, "json": as_json, "sarif": sarif, "github": github}
+def rules_table() -> Iterator[str]:
+    """Every rule, as the lines of a Markdown table."""
+    yield "| Rule | Severity | Section | Asks that |"
+    yield "|---|---|---|---|"
+    for name, rule in RULES.items():
+        yield f"| `{name}` | {rule.severity} | {rule.section} | {rule.requirement} |"
+
+
+FORMATS = {"text": as_text, "json": as_json, "sarif": as_sarif, "github": as_github}

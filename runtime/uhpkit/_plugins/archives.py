@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from uhpkit._plugins.model import PluginError
-from uhpkit._plugins.trees import Link, Memory, Node, Program
+from uhpkit._plugins.trees import ExecutableContent, LinkTarget, Memory, TreeNode
 from uhpkit._util import archives, bundles
 
 MAX_MEMBERS = 20_000
@@ -19,23 +19,18 @@ _MAX_NESTING = 64
 _DAMAGE = (*archives.DAMAGE, OSError, ValueError, RuntimeError, bundles.BundleError)
 
 
-class _Budget:
-    def __init__(self) -> None:
-        self._members = self._bytes = 0
-
-    def spend(self, size: int) -> None:
-        self._members += 1
-        self._bytes += max(size, 0)
-        if self._members > MAX_MEMBERS:
-            raise ValueError(f"it has more than the limit of {MAX_MEMBERS} members")
-        if self._bytes > MAX_UNPACKED_BYTES:
-            raise ValueError(
-                f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes"
-            )
+def _check_limits(members: int, size: int) -> None:
+    if members > MAX_MEMBERS:
+        raise ValueError(f"it has more than the limit of {MAX_MEMBERS} members")
+    if size > MAX_UNPACKED_BYTES:
+        raise ValueError(
+            f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes"
+        )
 
 
 def read(file: Path) -> Memory:
-    members: dict[str, Node] = {}
+    """Read a file into a tree, or raise `PluginError` if it is damaged or too large."""
+    members: dict[str, TreeNode] = {}
     try:
         for name, member in _members(file):
             path = posixpath.normpath(name.replace("\\", "/"))
@@ -52,15 +47,16 @@ def read(file: Path) -> Memory:
         raise PluginError(f"{file} cannot be read: {error}") from None
 
 
-def _members(file: Path) -> Iterator[tuple[str, Node]]:
+def _members(file: Path) -> Iterator[tuple[str, TreeNode]]:
     if file.suffix.lower() == ".json":
-        yield from _wire(file)
+        yield from _wire_members(file)
         return
     with file.open("rb") as opened:
-        if archive := archives.open_tar(opened):
-            yield from _tar(archive)
+        archive = archives.open_tar(opened)
+        if archive:
+            yield from _tar_members(archive)
         elif zipfile.is_zipfile(opened):
-            yield from _zip(opened)
+            yield from _zip_members(opened)
         else:
             raise ValueError(
                 "it is no folder, whole zip or tar archive, or .json list of files"
@@ -68,14 +64,15 @@ def _members(file: Path) -> Iterator[tuple[str, Node]]:
 
 
 def _content(data: bytes, mode: int) -> bytes:
-    return Program(data) if mode & stat.S_IXUSR else data
+    return ExecutableContent(data) if mode & stat.S_IXUSR else data
 
 
-def _zip(file: BinaryIO) -> Iterator[tuple[str, Node]]:
+def _zip_members(file: BinaryIO) -> Iterator[tuple[str, TreeNode]]:
     with archives.open_zip(file) as archive:
-        budget = _Budget()
-        for info in archive.infolist():
-            budget.spend(info.file_size)
+        size = 0
+        for count, info in enumerate(archive.infolist(), 1):
+            size += info.file_size
+            _check_limits(count, size)
             archives.check_method(info)
         for info in archive.infolist():
             mode = info.external_attr >> 16
@@ -84,46 +81,45 @@ def _zip(file: BinaryIO) -> Iterator[tuple[str, Node]]:
                 continue
             with archive.open(info) as member:
                 data = member.read(info.file_size + 1)
-            yield info.filename, (
-                Link(data.decode()) if stat.S_ISLNK(mode) else _content(data, mode)
-            )
+            if stat.S_ISLNK(mode):
+                yield info.filename, LinkTarget(data.decode())
+            else:
+                yield info.filename, _content(data, mode)
 
 
-def _tar(archive: tarfile.TarFile) -> Iterator[tuple[str, Node]]:
-    budget = _Budget()
-    seen: dict[str, Node] = {}
+def _tar_members(archive: tarfile.TarFile) -> Iterator[tuple[str, TreeNode]]:
+    size = 0
+    seen: dict[str, TreeNode] = {}
     with archive:
-        for info in archive:
-            budget.spend(info.size)
-            member: Node = {} if info.isdir() else None
+        for count, info in enumerate(archive, 1):
+            size += max(info.size, 0)
+            _check_limits(count, size)
+            member: TreeNode = {} if info.isdir() else None
             if info.issym():
-                member = Link(info.linkname)
+                member = LinkTarget(info.linkname)
             elif info.islnk():
-                member = seen.get(info.linkname, Link("/"))
-            elif info.isfile() and (source := archive.extractfile(info)):
+                member = seen.get(info.linkname, LinkTarget("/"))
+            elif info.isfile():
+                source = archive.extractfile(info)
+                assert source
                 member = seen[info.name] = _content(source.read(), info.mode)
             yield info.name, member
 
 
-def _wire(file: Path) -> Iterator[tuple[str, Node]]:
-    budget = _Budget()
-    budget.spend(file.stat().st_size)
+def _wire_members(file: Path) -> Iterator[tuple[str, TreeNode]]:
+    _check_limits(1, file.stat().st_size)
     document = json.loads(file.read_bytes())
     entries = document.get("files") if isinstance(document, dict) else document
     if not isinstance(entries, list) or not all(map(_is_entry, entries)):
         raise ValueError(
             'it is not of the form {"files": [{"path": ..., "content": ...}]}'
         )
-    for _ in entries[1:]:
-        budget.spend(0)
+    _check_limits(len(entries), 0)
     yield from bundles.decode(entries).items()
 
 
 def _is_entry(entry: object) -> bool:
-    return (
-        isinstance(entry, dict)
-        and isinstance(entry.get("path"), str)
-        and all(
-            isinstance(entry.get(key, ""), str) for key in ("content", "content_b64")
-        )
-    )
+    if not isinstance(entry, dict):
+        return False
+    texts = (entry.get("path"), entry.get("content", ""), entry.get("content_b64", ""))
+    return all(isinstance(each, str) for each in texts)

@@ -10,7 +10,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from uhpkit._plugins import flat_yaml
 from uhpkit._plugins.model import Repair
-from uhpkit._plugins.reading import BOM, Source
+from uhpkit._plugins.reading import BOM, PackageFile
 
 MAX_CHARACTERS = 64 * 1024
 MAX_DEPTH = 16
@@ -23,52 +23,56 @@ _COLON_LINE = re.compile(
     r"""[ ]*[\w-]+:[ ]+(?![\s"'\[{|>&*!#%@`])(?=[^\r\n]*:\s)(?![^\r\n]*[ \t]\#)"""
     r"([^\r\n]*[^\s])[ \t]*[\r\n]"
 )
-_ODD_SPACE = re.compile(r"^ *([\w-]+:)?\xa0", re.MULTILINE)
+_NO_BREAK_SPACE = re.compile(r"^ *([\w-]+:)?\xa0", re.MULTILINE)
 _STANDARD_TAG = re.compile(
     r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|timestamp|merge|value)"
 )
 
 
 class Frontmatter(NamedTuple):
+    """A SKILL.md, split into its fields and its body."""
+
     fields: list[tuple[Any, Any]]
     offset: int
     """Where the YAML starts in the file."""
     body: str
 
 
-def quoted(text: str) -> str:
+def quote(text: str) -> str:
+    """Write text as a double-quoted YAML scalar."""
     return json.dumps(text, ensure_ascii=False)
 
 
-def parse(source: Source) -> Frontmatter | None:
-    text = source.text
+def parse(file: PackageFile) -> Frontmatter | None:
+    """Parse a SKILL.md, or report why its frontmatter cannot be read."""
+    text = file.text
     if text.startswith(BOM):
-        source.report(
+        file.report(
             "skill-bom", "starts with a byte order mark", repair=Repair(0, 1, "")
         )
-    if not (opening := _OPENING.match(text)):
-        source.report("skill-frontmatter", "does not start with a '---' line")
+    opening = _OPENING.match(text)
+    if not opening:
+        file.report("skill-frontmatter", "does not start with a '---' line")
         return None
     start = opening.end()
-    if not (closing := _CLOSING.search(text, start)):
-        source.report("skill-frontmatter", "has no '---' line to close its frontmatter")
+    closing = _CLOSING.search(text, start)
+    if not closing:
+        file.report("skill-frontmatter", "has no '---' line to close its frontmatter")
         return None
     block = text[start : closing.start()]
     if len(block) > MAX_CHARACTERS:
-        source.report(
-            "skill-yaml",
-            f"has frontmatter over the limit of {MAX_CHARACTERS} characters",
-        )
+        problem = f"has frontmatter over the limit of {MAX_CHARACTERS} characters"
+        file.report("skill-yaml", problem)
         return None
     try:
         root = flat_yaml.compose(block) or _compose(block)
     except (YAMLError, ValueError, LookupError, AssertionError, OverflowError) as error:
-        _report_syntax(source, error, block, start)
+        _report_syntax(file, error, block, start)
         return None
     if not isinstance(root, MappingNode):
-        source.report("skill-frontmatter", "has frontmatter that is no mapping", start)
+        file.report("skill-frontmatter", "has frontmatter that is no mapping", start)
         return None
-    _check_nodes(source, root, start)
+    _check_nodes(file, root, start)
     return Frontmatter(root.value, start, text[closing.end() :])
 
 
@@ -84,26 +88,27 @@ def _compose(block: str) -> Any:
     return yaml.compose(block)
 
 
-def _report_syntax(source: Source, error: Exception, block: str, start: int) -> None:
+def _report_syntax(file: PackageFile, error: Exception, block: str, start: int) -> None:
     mark = getattr(error, "problem_mark", None)
     index = mark.index if mark else getattr(error, "position", 0)
     problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
     if "depth" in problem:
         problem = f"it nests deeper than the limit of {MAX_DEPTH}"
     line = max(block.rfind("\n", 0, index), block.rfind("\r", 0, index)) + 1
+    odd_space = _NO_BREAK_SPACE.search(block)
     hint = repair = None
     if "mapping values are not allowed" in problem:
         hint = "Quote the value, as it has a colon in it."
         found = _COLON_LINE.match(block, line)
         if found and _is_safe_to_quote(block, found):
             hint = "Quote the value, as it has a colon in it, or use --fix."
-            repair = Repair(
-                start + found.start(1), start + found.end(1), quoted(found[1])
-            )
-    elif odd := _ODD_SPACE.search(block):
-        index, hint = odd.end() - 1, "Replace this no-break space with a plain one."
+            first, last = found.span(1)
+            repair = Repair(start + first, start + last, quote(found[1]))
+    elif odd_space:
+        index = odd_space.end() - 1
+        hint = "Replace this no-break space with a plain one."
     message = f"has frontmatter that is not valid YAML: {problem}"
-    source.report("skill-yaml", message, start + index, hint=hint, repair=repair)
+    file.report("skill-yaml", message, start + index, hint, repair=repair)
 
 
 def _is_safe_to_quote(block: str, found: re.Match[str]) -> bool:
@@ -121,39 +126,33 @@ def _is_safe_to_quote(block: str, found: re.Match[str]) -> bool:
     return is_entry and not (after and indent(after[0]) > own)
 
 
-def _check_nodes(source: Source, root: Any, start: int) -> None:
-    """Aliases are counted and never expanded."""
-    pending, seen, aliases = [root], set(), 0
-    for node in pending:
-        offset = start + node.start_mark.index
+def _check_nodes(file: PackageFile, root: Any, start: int) -> None:
+    """Report YAML that parses but is unsafe or ambiguous. No alias is expanded."""
+
+    def report(problem: str, node: Any, hint: str | None = None) -> None:
+        file.report("skill-yaml", problem, start + node.start_mark.index, hint)
+
+    nodes = [root]
+    seen = set()
+    for node in nodes:  # The list grows as children are found.
         if id(node) in seen:
-            aliases += 1
             continue
         seen.add(id(node))
         if not _STANDARD_TAG.fullmatch(node.tag):
-            source.report("skill-yaml", f"uses the tag {node.tag!r}", offset)
+            report(f"uses the tag {node.tag!r}", node)
         if isinstance(node, MappingNode):
             keys = set()
             for key, value in node.value:
                 if isinstance(key, ScalarNode):
                     if key.value in keys:
-                        place = start + key.start_mark.index
-                        source.report(
-                            "skill-yaml",
-                            f"repeats the key {key.value!r}",
-                            place,
-                            hint="Remove one.",
-                        )
+                        report(f"repeats the key {key.value!r}", key, "Remove one.")
                     keys.add(key.value)
-                pending += [key, value]
-        elif isinstance(node, ScalarNode):
-            if re.search(r"[\ud800-\udfff]", node.value):
-                source.report(
-                    "skill-yaml", "has an escape that is half of a character", offset
-                )
-        else:
-            pending += node.value
+                nodes += [key, value]
+        elif not isinstance(node, ScalarNode):
+            nodes += node.value
+        elif re.search(r"[\ud800-\udfff]", node.value):
+            report("has an escape that is half of a character", node)
+    aliases = len(nodes) - len(seen)
     if aliases > MAX_ALIASES:
-        source.report(
-            "skill-yaml", f"has more than the limit of {MAX_ALIASES} aliases", start
-        )
+        problem = f"has more than the limit of {MAX_ALIASES} aliases"
+        file.report("skill-yaml", problem, start)

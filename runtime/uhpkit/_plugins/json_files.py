@@ -3,145 +3,161 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from uhpkit._plugins.model import Repair
-from uhpkit._plugins.reading import BOM, Source, near
+from uhpkit._plugins.reading import BOM, PackageFile, did_you_mean
 from uhpkit_api.plugins import Fault
 
-Steps: TypeAlias = tuple[str | int, ...]
+JsonPath: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead to a value."""
 
 MAX_DEPTH = 64
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}:,]|[^\s"\[\]{}:,]+', re.DOTALL)
-_HALF_PAIR = re.compile(r"[\ud800-\udfff]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def pointer(file: str, *steps: str | int) -> str:
-    return f"{file}#{Fault(steps, '', '').pointer}"
+def pointer(file: str, *path: str | int) -> str:
+    """Name a value in a file, as in `mcp.json#/mcpServers/a`."""
+    return f"{file}#{Fault(path, '', '').pointer}"
 
 
+def usual_hint(fault: Fault) -> str | None:
+    """The hint for an unknown or a missing field."""
+    if fault.keyword == "additionalProperties":
+        return did_you_mean(fault.path[-1], fault.expected)
+    return f"Add {fault.expected[0]!r}." if fault.keyword == "required" else None
+
+
+@dataclass
 class JsonFile:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.data: Any = None
-        # A space in the mark's place keeps every offset true.
-        self._text = source.text.replace(BOM, " ", source.text.startswith(BOM))
-        self.is_valid = self._parse()
+    """A file of valid JSON, which reports at the place of a value."""
 
-    def _parse(self) -> bool:
-        source, text, repeats = self.source, self._text, []
-
-        def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-            repeats.append(len(result := dict(pairs)) < len(pairs))
-            return result
-
-        if source.text.startswith(BOM):
-            source.report(
-                "json-bom",
-                "starts with a byte order mark",
-                skipped=None,
-                repair=Repair(0, 1, ""),
-            )
-        try:
-            if text.count("[") + text.count("{") > MAX_DEPTH or re.search(
-                r"NaN|Infinity|\\u[dD]", text
-            ):
-                self._refuse_what_python_allows()
-            self.data = json.loads(text, object_pairs_hook=mapping)
-        except ValueError as error:
-            offset = getattr(error, "pos", 0)
-            hint = None
-            if text[offset : offset + 1] in "]}" and text[:offset].rstrip().endswith(
-                ","
-            ):
-                hint = "Remove the trailing comma."
-            elif text.startswith("/", offset):
-                hint = "JSON has no comments; remove this one."
-            problem = getattr(error, "msg", "a number is too long")
-            source.report(
-                "json-syntax", f"is not valid JSON: {problem}", offset, hint=hint
-            )
-            return False
-        seen: dict[Steps, set[str | int]] = {}
-        for path, offset in self._places() if any(repeats) else ():
-            siblings = seen.setdefault(path[:-1], set())
-            if path[-1] in siblings:
-                source.report(
-                    "json-repeated-key", f"repeats the key {path[-1]!r}", offset
-                )
-            siblings.add(path[-1])
-            seen.pop(path, None)  # A repeat's own members start afresh.
-        return True
-
-    def _refuse_what_python_allows(self) -> None:
-        depth = 0
-        for found in _TOKEN.finditer(self._text):
-            token = found[0]
-            depth += (token in ("[", "{")) - (token in ("]", "}"))
-            problem = None
-            if depth > MAX_DEPTH:
-                problem = f"it nests deeper than the limit of {MAX_DEPTH}"
-            elif token in ("NaN", "Infinity", "-Infinity"):
-                problem = f"{token} is no JSON number"
-            elif token.startswith('"') and "\\u" in token and _has_half_pair(token):
-                problem = "an escape is half of a character"
-            if problem:
-                raise json.JSONDecodeError(problem, self._text, found.start())
-
-    def _places(self) -> Iterator[tuple[Steps, int]]:
-        """The offset of each member's key, and of each item."""
-        path: list[str | int] = []
-        in_array: list[bool] = []
-        previous = ""
-        for found in _TOKEN.finditer(self._text):
-            token = found[0]
-            if token in ("]", "}"):
-                del path[-1], in_array[-1]
-            elif previous in ("[", "{", ","):
-                path[-1] = int(path[-1]) + 1 if in_array[-1] else json.loads(token)
-                yield tuple(path), found.start()
-            if token in ("[", "{"):
-                path.append(-1)
-                in_array.append(token == "[")
-            previous = token
-
-    @cached_property
-    def _offsets(self) -> dict[Steps, int]:
-        return dict(self._places())
+    file: PackageFile
+    text: str
+    data: Any
 
     def report(
         self,
         rule: str,
-        path: Steps,
+        path: JsonPath,
         problem: str,
-        *,
         hint: str | None = None,
-        skipped: str | None = "",
+        skipped: str | None = None,
     ) -> None:
+        """Add a diagnostic about one value."""
         subject = repr(".".join(map(str, path))) if path else "the document"
         offset = self._offsets.get(path, 0)
-        self.source.report(
-            rule, f"{subject} {problem}", offset, hint=hint, skipped=skipped
-        )
+        self.file.report(rule, f"{subject} {problem}", offset, hint, skipped=skipped)
 
     def report_fault(
         self,
         rule: str,
         fault: Fault,
-        *,
         hint: str | None = None,
-        skipped: str | None = "",
+        skipped: str | None = None,
     ) -> None:
-        if fault.keyword == "additionalProperties":
-            hint = hint or near(fault.path[-1], fault.expected)
-        elif fault.keyword == "required":
-            hint = hint or f"Add {fault.expected[0]!r}."
-        self.report(rule, fault.path, fault.message, hint=hint, skipped=skipped)
+        """Add a diagnostic for a fault against a schema."""
+        self.report(rule, fault.path, fault.message, hint or usual_hint(fault), skipped)
+
+    @cached_property
+    def _offsets(self) -> dict[JsonPath, int]:
+        return dict(_member_offsets(self.text))
 
 
-def _has_half_pair(token: str) -> bool:
+def parse(file: PackageFile) -> JsonFile | None:
+    """Parse a file as strict JSON, or report why it is not."""
+    text = file.text
+    if text.startswith(BOM):
+        file.report(
+            "json-bom", "starts with a byte order mark", repair=Repair(0, 1, "")
+        )
+        text = " " + text[1:]  # A space in the mark's place keeps every offset true.
+    has_repeats = False
+
+    def make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal has_repeats
+        members = dict(pairs)
+        has_repeats = has_repeats or len(members) < len(pairs)
+        return members
+
     try:
-        return bool(_HALF_PAIR.search(json.loads(token)))
+        _refuse_what_python_allows(text)
+        data = json.loads(text, object_pairs_hook=make_object)
+    except ValueError as error:
+        _report_syntax(file, text, error)
+        return None
+    if has_repeats:
+        _report_repeats(file, text)
+    return JsonFile(file, text, data)
+
+
+def _refuse_what_python_allows(text: str) -> None:
+    # Reading token by token is slow, and most files have nothing to refuse.
+    may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
+    if not may_be_deep and not re.search(r"NaN|Infinity|\\u[dD]", text):
+        return
+    depth = 0
+    for found in _TOKEN.finditer(text):
+        token = found[0]
+        problem = None
+        if token in ("[", "{"):
+            depth += 1
+            if depth > MAX_DEPTH:
+                problem = f"it nests deeper than the limit of {MAX_DEPTH}"
+        elif token in ("]", "}"):
+            depth -= 1
+        elif token in ("NaN", "Infinity", "-Infinity"):
+            problem = f"{token} is no JSON number"
+        elif token.startswith('"') and "\\u" in token and _has_lone_surrogate(token):
+            problem = "an escape is half of a character"
+        if problem:
+            raise json.JSONDecodeError(problem, text, found.start())
+
+
+def _has_lone_surrogate(token: str) -> bool:
+    try:
+        return bool(_SURROGATE.search(json.loads(token)))
     except ValueError:
         return False  # The parser reports this, at its true place.
+
+
+def _report_syntax(file: PackageFile, text: str, error: ValueError) -> None:
+    offset = getattr(error, "pos", 0)
+    hint = None
+    if text[offset : offset + 1] in "]}" and text[:offset].rstrip().endswith(","):
+        hint = "Remove the trailing comma."
+    elif text.startswith("/", offset):
+        hint = "JSON has no comments; remove this one."
+    problem = getattr(error, "msg", "a number is too long")
+    file.report("json-syntax", f"is not valid JSON: {problem}", offset, hint)
+
+
+def _report_repeats(file: PackageFile, text: str) -> None:
+    seen: dict[JsonPath, set[str | int]] = {}
+    for path, offset in _member_offsets(text):
+        siblings = seen.setdefault(path[:-1], set())
+        if path[-1] in siblings:
+            file.report("json-repeated-key", f"repeats the key {path[-1]!r}", offset)
+        siblings.add(path[-1])
+        seen.pop(path, None)  # A repeat's own members start afresh.
+
+
+def _member_offsets(text: str) -> Iterator[tuple[JsonPath, int]]:
+    """Yield the path and offset of each key and each array item in valid JSON."""
+    path: list[str | int] = []
+    in_array: list[bool] = []
+    previous = ""
+    for found in _TOKEN.finditer(text):
+        token = found[0]
+        if token in ("]", "}"):
+            del path[-1], in_array[-1]
+        elif previous in ("[", "{", ","):
+            path[-1] = int(path[-1]) + 1 if in_array[-1] else json.loads(token)
+            yield tuple(path), found.start()
+        if token in ("[", "{"):
+            path.append(-1)
+            in_array.append(token == "[")
+        previous = token

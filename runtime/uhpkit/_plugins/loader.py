@@ -2,52 +2,58 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from uhpkit._plugins import manifest, servers, skills, trees
-from uhpkit._plugins.model import Package, Skill
-from uhpkit._plugins.reading import PLUGIN, Reader, Source
-from uhpkit._plugins.trees import Kind, Tree
+from uhpkit._plugins.model import Package, Skill, Validation
+from uhpkit._plugins.reading import PLUGIN, PackageReader
+from uhpkit._plugins.trees import EntryKind, PackageTree
 
 VENDOR_FOLDER = re.compile(r"\.(\w+-)?plugin")
-_MISNAMED = {"skills": "skills", "skill": "skills", "mcp.json": "mcp.json"}
+_INTENDED_NAMES = {"skills": "skills", "skill": "skills", "mcp.json": "mcp.json"}
 
 
-def load(tree: Tree, path: str, *, strict: bool = False) -> Package:
-    reader, top = Reader(tree), tree.entries("")
+def load(tree: PackageTree, path: str) -> Package:
+    """Load the package that is this tree. `path` is what reports call it."""
+    return validate(tree, path).package
+
+
+def validate(tree: PackageTree, path: str, *, strict: bool = False) -> Validation:
+    """Load a package, keeping the excerpts and repairs that go with its diagnostics."""
+    reader = PackageReader(tree, strict=strict)
+    top = tree.entries("")
     loaded = None
-    if "plugin.json" not in top:
-        hint = _where_is_the_manifest(tree, top)
-        Source(reader, "plugin.json", PLUGIN).report(
-            "manifest-missing", "is missing", hint=hint
+    if "plugin.json" in top:
+        file = reader.open("plugin.json", PLUGIN, "manifest-missing")
+        loaded = manifest.load(file) if file else None
+    else:
+        hint = _missing_manifest_hint(tree, top)
+        reader.at("plugin.json", PLUGIN).report(
+            "manifest-missing", "is missing", 0, hint
         )
-    elif source := _open(reader, "plugin.json", PLUGIN, "manifest-missing"):
-        loaded = manifest.load(source)
     # Components are checked even for a rejected plugin, so that one run shows every fault.
-    found_skills = list(_skills(reader)) if "skills" in top else []
-    source = (
-        _open(reader, "mcp.json", "mcp.json", "location-kind")
+    found_skills = list(_load_skills(reader)) if "skills" in top else []
+    file = (
+        reader.open("mcp.json", "mcp.json", "location-kind")
         if "mcp.json" in top
         else None
     )
-    found_servers = servers.load(source) if source else {}
+    found_servers = servers.load(file) if file else {}
     _check_layout(reader, top)
-    diagnostics = sorted(reader.diagnostics, key=lambda d: (d.file, d.line, d.column))
-    if strict:
-        diagnostics = [
-            replace(d, severity="error") if d.severity == "warning" else d
-            for d in diagnostics
-        ]
-    return Package(
+    package = Package(
         path=path,
         manifest=loaded,
         skills=found_skills if loaded else [],
         mcp_servers=found_servers if loaded else {},
-        diagnostics=diagnostics,
+        diagnostics=sorted(
+            reader.diagnostics, key=lambda d: (d.file, d.line, d.column)
+        ),
     )
+    return Validation(package, reader.excerpts, reader.repairs)
 
 
-def _where_is_the_manifest(tree: Tree, top: Mapping[str, Kind]) -> str | None:
+def _missing_manifest_hint(
+    tree: PackageTree, top: Mapping[str, EntryKind]
+) -> str | None:
     for name, kind in sorted(top.items()):
         if name.lower() == "plugin.json":
             return f"Rename {name!r} to plugin.json."
@@ -58,60 +64,46 @@ def _where_is_the_manifest(tree: Tree, top: Mapping[str, Kind]) -> str | None:
     return None
 
 
-def _find(
-    reader: Reader, path: str, wanted: Kind, skipped: str, rule: str
-) -> str | None:
-    if not (found := reader.locate(path, skipped)):
-        return None
-    if found[1] != wanted:
-        problem = f"is not a {wanted}" if found[1] else "is a link that leads nowhere"
-        Source(reader, path, skipped).report(rule, problem)
-        return None
-    return found[0]
-
-
-def _open(reader: Reader, path: str, skipped: str, rule: str) -> Source | None:
-    real = _find(reader, path, "file", skipped, rule)
-    return None if real is None else reader.open(path, real, skipped)
-
-
-def _skills(reader: Reader) -> Iterator[Skill]:
-    if (root := _find(reader, "skills", "folder", "skills", "location-kind")) is None:
+def _load_skills(reader: PackageReader) -> Iterator[Skill]:
+    root = reader.find("skills", "folder", "skills", "location-kind")
+    if root is None:
         return
     for name in sorted(reader.tree.entries(root)):
         folder = f"skills/{name}"
         if name == "SKILL.md":
             hint = "Move it to skills/NAME/SKILL.md."
-            Source(reader, folder, None).report(
-                "near-miss", "is in no folder of its own", hint=hint
-            )
-        found = reader.locate(folder, folder)
-        for entry in (
-            reader.tree.entries(found[0]) if found and found[1] == "folder" else ()
-        ):
+            reader.at(folder).report("near-miss", "is in no folder of its own", 0, hint)
+        found = reader.resolve(folder, folder)
+        if not found or found.kind != "folder":
+            continue
+        for entry in reader.tree.entries(found.path):
             path = f"{folder}/{entry}"
             if entry == "SKILL.md":
-                source = _open(reader, path, folder, "near-miss")
-                if source and (skill := skills.load(source, name)):
+                file = reader.open(path, folder, "near-miss")
+                skill = skills.load(file, name) if file else None
+                if skill:
                     yield skill
             elif entry.lower() == "skill.md":
-                Source(reader, path, None).report(
-                    "near-miss", "is not read", hint="Did you mean 'SKILL.md'?"
-                )
+                _report_misnamed(reader, path, "SKILL.md")
 
 
-def _check_layout(reader: Reader, top: Mapping[str, Kind]) -> None:
+def _report_misnamed(reader: PackageReader, path: str, meant: str) -> None:
+    reader.at(path).report("near-miss", "is not read", hint=f"Did you mean {meant!r}?")
+
+
+def _check_layout(reader: PackageReader, top: Mapping[str, EntryKind]) -> None:
+    """Report what no client reads, and every link that leads out of the package."""
     for name in top:
-        source, meant = Source(reader, name, None), _MISNAMED.get(name.lower())
+        meant = _INTENDED_NAMES.get(name.lower())
         if meant and meant not in top:
-            source.report("near-miss", "is not read", hint=f"Did you mean {meant!r}?")
-        elif name == ".mcp.json" and "mcp.json" not in top:
-            hint = "Portable clients read mcp.json, with a $schema and a type for each server."
-            source.report(
-                "vendor-layout", "is one vendor's, and is not read", hint=hint
-            )
+            _report_misnamed(reader, name, meant)
         elif name == ".mcp.json" or VENDOR_FOLDER.fullmatch(name):
-            source.report("vendor-layout", "is one vendor's, and is not read")
+            hint = None
+            if name == ".mcp.json" and "mcp.json" not in top:
+                hint = "Portable clients read mcp.json, with a $schema and a type for each server."
+            problem = "is one vendor's, and is not read"
+            reader.at(name).report("vendor-layout", problem, hint=hint)
     for folder, entries in trees.walk(reader.tree):
-        for name in [name for name, kind in entries.items() if kind == "link"]:
-            reader.locate(trees.join(folder, name), None)
+        for name, kind in entries.items():
+            if kind == "link":
+                reader.resolve(trees.join(folder, name), None)

@@ -3,15 +3,16 @@
 import re
 from typing import Any
 
-from uhpkit._plugins.json_files import JsonFile, pointer
-from uhpkit._plugins.reading import PLUGIN, Source
+from uhpkit._plugins import json_files
+from uhpkit._plugins.json_files import JsonFile
+from uhpkit._plugins.reading import PackageFile
 from uhpkit_api import plugins
 
 NAMESPACE = re.compile(r"[A-Za-z][\w-]*(\.[\w-]+)+", re.ASCII)
 _SEMVER = re.compile(
     r"(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)([-+][\w.+-]+)?", re.ASCII
 )
-_ELSEWHERE = {
+_MISPLACED_FIELD_HINTS = {
     "mcpServers": "Declare servers in mcp.json; the manifest cannot hold them.",
     "skills": "Remove it; skills are found in skills/ alone.",
 }
@@ -23,66 +24,66 @@ def slug(text: str) -> str:
     return name.strip("-.")[:64].rstrip("-.")
 
 
-def load(source: Source) -> dict[str, Any] | None:
-    file = JsonFile(source)
-    if not file.is_valid:
+def load(file: PackageFile) -> dict[str, Any] | None:
+    """Check plugin.json, and return it without the fields that a client ignores."""
+    document = json_files.parse(file)
+    if not document:
         return None
+    manifest = document.data
     ignored = []
-    for fault in plugins.validate_manifest(file.data):
-        path = fault.path
-        if path[:1] == ("extensions",):
-            file.report_fault(
-                "extensions-type", fault, skipped=pointer(source.path, *path)
-            )
-            ignored.append(path)
-        elif fault.keyword == "additionalProperties" and len(path) == 1:
-            hint, skipped = _ELSEWHERE.get(str(path[0])), pointer(source.path, *path)
-            file.report_fault(
-                "manifest-unknown-field", fault, hint=hint, skipped=skipped
-            )
-            ignored.append(path)
-        elif path == ("$schema",) and isinstance(file.data["$schema"], str):
-            hint = f"Set it to {plugins.MANIFEST_SCHEMA}."
-            file.report(
-                "manifest-version", path, "names an unsupported version", hint=hint
-            )
-        elif path == ("name",) and fault.keyword != "type":
-            _report_name(file, fault)
-        elif fault.expected == ("$schema",):
-            file.report_fault(
-                "manifest-field",
-                fault,
-                hint=f'Add "$schema": "{plugins.MANIFEST_SCHEMA}".',
-            )
+    for fault in plugins.validate_manifest(manifest):
+        skipped = json_files.pointer(file.path, *fault.path)
+        if fault.path[:1] == ("extensions",):
+            document.report_fault("extensions-type", fault, skipped=skipped)
+            ignored.append(fault.path)
+        elif fault.keyword == "additionalProperties" and len(fault.path) == 1:
+            hint = _MISPLACED_FIELD_HINTS.get(str(fault.path[0]))
+            document.report_fault("manifest-unknown-field", fault, hint, skipped)
+            ignored.append(fault.path)
         else:
-            file.report_fault("manifest-field", fault)
-    if not isinstance(manifest := file.data, dict):
+            _report_fatal(document, fault)
+    if not isinstance(manifest, dict):
         return None
-    _advise(file)
+    _check_conventions(document)
     for *parent, key in ignored:
-        del (manifest["extensions"] if parent else manifest)[key]
-    return None if PLUGIN in source.failed else manifest
+        holder = manifest["extensions"] if parent else manifest
+        del holder[key]
+    return None if file.is_rejected else manifest
 
 
-def _report_name(file: JsonFile, fault: plugins.Fault) -> None:
-    name = file.data["name"]
+def _report_fatal(document: JsonFile, fault: plugins.Fault) -> None:
+    if fault.path == ("$schema",) and isinstance(document.data["$schema"], str):
+        problem = "names an unsupported version"
+        hint = f"Set it to {plugins.MANIFEST_SCHEMA}."
+        document.report("manifest-version", fault.path, problem, hint)
+    elif fault.path == ("name",) and fault.keyword != "type":
+        _report_name(document, fault)
+    elif fault.expected == ("$schema",):
+        hint = f'Add "$schema": "{plugins.MANIFEST_SCHEMA}".'
+        document.report_fault("manifest-field", fault, hint)
+    else:
+        document.report_fault("manifest-field", fault)
+
+
+def _report_name(document: JsonFile, fault: plugins.Fault) -> None:
+    name = document.data["name"]
+    problem = fault.message
     if fault.keyword == "pattern":
         if not name:
             return  # Its length has been reported.
-        rules = (
+        problem = (
             "must be a-z, 0-9, '-' and '.', with no '--' or '..' and neither at an end"
         )
-        fault = fault._replace(message=rules)
     hint = f"Did you mean {slug(name)!r}?" if slug(name) else None
-    file.report_fault("manifest-name", fault, hint=hint)
+    document.report("manifest-name", fault.path, problem, hint)
 
 
-def _advise(file: JsonFile) -> None:
-    version, extensions = file.data.get("version"), file.data.get("extensions")
+def _check_conventions(document: JsonFile) -> None:
+    version = document.data.get("version")
     if isinstance(version, str) and not _SEMVER.fullmatch(version):
-        file.report("manifest-semver", ("version",), "is not a semantic version")
+        document.report("manifest-semver", ("version",), "is not a semantic version")
+    extensions = document.data.get("extensions")
     for key in extensions if isinstance(extensions, dict) else ():
         if not NAMESPACE.fullmatch(key):
-            file.report(
-                "extensions-namespace", ("extensions", key), "is no reversed domain"
-            )
+            path = ("extensions", key)
+            document.report("extensions-namespace", path, "is no reversed domain")

@@ -1,7 +1,7 @@
 """What loading a package gives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from uhpkit_api.errors import UHPError
@@ -12,15 +12,25 @@ class PluginError(UHPError):
 
 
 class Repair(NamedTuple):
-    """Replaces a span of a file's text."""
+    """A change that mends a fault: new text for a span of a file."""
 
     start: int
     end: int
     text: str
 
 
+class Excerpt(NamedTuple):
+    """The part of a line around a diagnostic, with any secrets masked."""
+
+    text: str
+    offset: int
+    """Where in the text the diagnostic points."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Diagnostic:
+    """One place where a package breaks a rule."""
+
     rule: str
     severity: str
     """`error`, `warning` or `note`."""
@@ -33,12 +43,12 @@ class Diagnostic:
     section: str
     skipped: str | None = None
     """What a client leaves out for it, such as `skills/x`; `.` is the whole plugin."""
-    _excerpt: tuple[str, int] | None = field(default=None, repr=False)
-    _repair: Repair | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
 class Skill:
+    """A skill that a client would load."""
+
     name: str
     description: str
     path: str
@@ -46,6 +56,8 @@ class Skill:
 
 @dataclass(frozen=True, kw_only=True)
 class Package:
+    """What a client would load of a package, and all that is wrong with it."""
+
     path: str
     manifest: Mapping[str, Any] | None
     """Without the fields that a client ignores; None if the plugin is rejected."""
@@ -55,8 +67,18 @@ class Package:
 
     @property
     def loads(self) -> bool:
+        """Whether a client would accept the plugin, if only in part."""
         return self.manifest is not None
 
     @property
     def conforms(self) -> bool:
+        """Whether the package has no error."""
         return all(each.severity != "error" for each in self.diagnostics)
+
+
+class Validation(NamedTuple):
+    """A package, with what the command line needs to show and mend its diagnostics."""
+
+    package: Package
+    excerpts: Mapping[Diagnostic, Excerpt]
+    repairs: Mapping[Diagnostic, Repair]

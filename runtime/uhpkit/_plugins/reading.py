@@ -1,126 +1,165 @@
-"""Reads one package's files, and collects what is found at places in them."""
+"""Reads one package's files, and collects diagnostics at places in them."""
 
 import bisect
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from uhpkit._plugins import secrets
-from uhpkit._plugins.model import Diagnostic, Repair
+from uhpkit._plugins.model import Diagnostic, Excerpt, Repair
 from uhpkit._plugins.rules import RULES
-from uhpkit._plugins.trees import Kind, Tree
+from uhpkit._plugins.trees import EntryKind, PackageTree
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 BOM = "\ufeff"
 PLUGIN = "."
+"""The `skipped` of an error for which a client rejects the whole plugin."""
 _EXCERPT_MARGIN = 80
 
 
-def near(word: object, choices: Iterable[object]) -> str | None:
+def did_you_mean(word: object, choices: Iterable[object]) -> str | None:
     """A hint that names the choice which a word was probably meant to be."""
-    from difflib import get_close_matches
+    from difflib import get_close_matches  # A valid package never needs it.
 
     known = {str(each).lower(): each for each in choices}
-    found = get_close_matches(str(word).lower()[:100], known, 1, 0.75)
+    found = get_close_matches(str(word).lower()[:100], known, n=1, cutoff=0.75)
     return f"Did you mean {known[found[0]]!r}?" if found else None
 
 
-class Reader:
-    def __init__(self, tree: Tree) -> None:
+class ResolvedPath(NamedTuple):
+    """Where a path leads once its links are followed, and what is there."""
+
+    path: str
+    kind: EntryKind | None
+
+
+class PackageReader:
+    """Opens a package's files, and keeps all that is reported about them.
+
+    A `skipped` is the part that a client leaves out if the path has an error.
+    """
+
+    def __init__(self, tree: PackageTree, *, strict: bool) -> None:
         self.tree = tree
+        self.strict = strict
         self.diagnostics: list[Diagnostic] = []
-        self.reported_links: set[str] = set()
+        self.excerpts: dict[Diagnostic, Excerpt] = {}
+        self.repairs: dict[Diagnostic, Repair] = {}
+        self._escaping: set[str] = set()
 
-    def locate(self, path: str, skipped: str | None) -> tuple[str, Kind | None] | None:
-        """Where a path really is and what is there, unless it escapes."""
+    def at(self, path: str, skipped: str | None = None) -> "PackageFile":
+        """A path to report on, without reading it."""
+        return PackageFile(self, path, skipped)
+
+    def resolve(self, path: str, skipped: str | None) -> ResolvedPath | None:
+        """Follow a path's links, or report once that it leads out of the package."""
         real = self.tree.resolve(path)
-        if real is None:
-            if path not in self.reported_links:
-                self.reported_links.add(path)
-                Source(self, path, skipped).report(
-                    "path-escapes", "leads out of the package"
-                )
-            return None
-        return real, self.tree.kind(real)
+        if real is not None:
+            return ResolvedPath(real, self.tree.kind(real))
+        if path not in self._escaping:
+            self._escaping.add(path)
+            self.at(path, skipped).report("path-escapes", "leads out of the package")
+        return None
 
-    def open(self, path: str, real: str, skipped: str) -> "Source | None":
-        source = Source(self, path, skipped)
+    def find(self, path: str, kind: EntryKind, skipped: str, rule: str) -> str | None:
+        """Resolve a path, or report under `rule` that it is not of this kind."""
+        found = self.resolve(path, skipped)
+        if not found:
+            return None
+        if found.kind != kind:
+            problem = (
+                f"is not a {kind}" if found.kind else "is a link that leads nowhere"
+            )
+            self.at(path, skipped).report(rule, problem)
+            return None
+        return found.path
+
+    def open(self, path: str, skipped: str, rule: str) -> "PackageFile | None":
+        """Read a text file, or report why not: under `rule`, if it is no file."""
+        real = self.find(path, "file", skipped, rule)
+        if real is None:
+            return None
+        file = self.at(path, skipped)
         try:
             content = self.tree.read(real, MAX_FILE_BYTES + 1)
-        except OSError as error:
-            source.report("file-unreadable", f"cannot be read: {error.strerror}")
-            return None
-        if len(content) > MAX_FILE_BYTES:
-            source.report(
+            if len(content) <= MAX_FILE_BYTES:
+                file.text = content.decode()
+                return file
+            file.report(
                 "file-unreadable", f"is over the limit of {MAX_FILE_BYTES} bytes"
             )
-            return None
-        try:
-            source.text = content.decode()
+        except OSError as error:
+            file.report("file-unreadable", f"cannot be read: {error.strerror}")
         except UnicodeDecodeError as error:
-            source.text = content[: error.start].decode()
-            source.report("file-encoding", "is not UTF-8", len(source.text))
-            return None
-        return source
+            file.text = content[: error.start].decode()
+            file.report("file-encoding", "is not UTF-8", len(file.text))
+        return None
 
 
-class Source:
-    """One file. An error in it costs `skipped`, unless the report says otherwise."""
+class PackageFile:
+    """One file of a package, which turns offsets in its text into diagnostics."""
 
-    def __init__(self, reader: Reader, path: str, skipped: str | None) -> None:
+    def __init__(self, reader: PackageReader, path: str, skipped: str | None) -> None:
         self.reader = reader
         self.path = path
-        self.skipped = skipped
         self.text = ""
-        self.failed: set[str | None] = set()
+        self.skipped_parts: set[str | None] = set()
+        """What a client leaves out for the errors that have been reported here."""
+        self._skipped = skipped
 
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        first = int(self.text.startswith(BOM))
-        return [first, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
-
-    @cached_property
-    def _masked(self) -> str:
-        return secrets.masked(self.text)
+    @property
+    def is_rejected(self) -> bool:
+        """Whether an error has cost the whole file."""
+        return self._skipped in self.skipped_parts
 
     def report(
         self,
-        rule: str,
+        rule_id: str,
         message: str,
         offset: int = 0,
-        *,
         hint: str | None = None,
-        skipped: str | None = "",
+        *,
+        skipped: str | None = None,
         repair: Repair | None = None,
     ) -> None:
-        known = RULES[rule]
-        cost = (
-            (self.skipped if skipped == "" else skipped)
-            if known.severity == "error"
-            else None
-        )
-        self.failed.add(cost)
+        """Add a diagnostic. An error costs the whole file, or only `skipped` if given."""
+        rule = RULES[rule_id]
+        is_fatal = rule.severity == "error" and not rule.is_tolerated
+        skipped = (skipped or self._skipped) if is_fatal else None
+        self.skipped_parts.add(skipped)
+        if len(message) > 300:
+            message = f"{message[:150]}...{message[-150:]}"
         offset = max(offset, self._line_starts[0])
         line = bisect.bisect_right(self._line_starts, offset)
-        start = self._line_starts[line - 1]
-        shown = max(start, offset - _EXCERPT_MARGIN)
-        excerpt = re.split(r"[\r\n]", self._masked[shown : offset + _EXCERPT_MARGIN])[0]
-        self.reader.diagnostics.append(
-            Diagnostic(
-                rule=rule,
-                severity=known.severity,
-                file=self.path,
-                line=line,
-                column=offset - start + 1,
-                message=(
-                    message
-                    if len(message) <= 300
-                    else f"{message[:150]}...{message[-150:]}"
-                ),
-                hint=hint or known.hint,
-                section=known.section,
-                skipped=cost,
-                _excerpt=(excerpt, offset - shown) if excerpt else None,
-                _repair=repair,
-            )
+        line_start = self._line_starts[line - 1]
+        is_promoted = self.reader.strict and rule.severity == "warning"
+        diagnostic = Diagnostic(
+            rule=rule_id,
+            severity="error" if is_promoted else rule.severity,
+            file=self.path,
+            line=line,
+            column=offset - line_start + 1,
+            message=message,
+            hint=hint or rule.hint,
+            section=rule.section,
+            skipped=skipped,
         )
+        self.reader.diagnostics.append(diagnostic)
+        self.reader.excerpts[diagnostic] = self._excerpt(line_start, offset)
+        if repair:
+            self.reader.repairs[diagnostic] = repair
+
+    def _excerpt(self, line_start: int, offset: int) -> Excerpt:
+        start = max(line_start, offset - _EXCERPT_MARGIN)
+        nearby = self._masked_text[start : offset + _EXCERPT_MARGIN]
+        return Excerpt(re.split(r"[\r\n]", nearby)[0], offset - start)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        first = len(BOM) if self.text.startswith(BOM) else 0
+        return [first, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
+
+    @cached_property
+    def _masked_text(self) -> str:
+        return secrets.mask(self.text)

@@ -14,7 +14,7 @@ _SECRET_VALUE = re.compile(
     r"\b(?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|eyJ)[\w.-]{12,}"
     r"|\b(?:Bearer|Basic) [\w.+/=~-]{6,}|PRIVATE KEY-----|://[^/@\s:]+:[^/@\s]+@"
 )
-_STAND_IN = re.compile(
+_NOT_A_SECRET = re.compile(
     r"\$\{|\{\{|<[^<>]*>|^(true|false|none|null|\d{0,4})$", re.IGNORECASE
 )
 _MEMBER = re.compile(r'"([^"\\]{1,200})"\s*:\s*"((?:[^"\\\n]|\\.)*)')
@@ -29,14 +29,15 @@ _URL_USER = re.compile(r'(?<=://)[^/@\s"]++(?=@)')
 
 
 def is_likely(name: str, value: str) -> bool:
+    """Whether a header or a variable probably holds a secret."""
     if _SECRET_VALUE.search(value):
         return True
     is_named = _SECRET_NAME.search(name) and not _HARMLESS_NAME.search(name)
-    return bool(is_named) and not _STAND_IN.search(value)
+    return bool(is_named) and not _NOT_A_SECRET.search(value)
 
 
-def masked(text: str) -> str:
-    """Text of the same length with its secrets starred. It need not be valid JSON."""
+def mask(text: str) -> str:
+    """Replace the secrets in a file's text with as many stars. It need not be valid JSON."""
 
     def star(found: re.Match[str]) -> str:
         name, value = found[1], found[found.lastindex or 0]

@@ -2,158 +2,133 @@
 
 import re
 import unicodedata
-from typing import Any
+from itertools import chain
+from typing import Any, Literal
 
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from uhpkit._plugins import frontmatter
 from uhpkit._plugins.model import Repair, Skill
-from uhpkit._plugins.reading import Source, near
+from uhpkit._plugins.reading import PackageFile, did_you_mean
 
-_FIELDS = (
-    "name",
-    "description",
-    "license",
-    "compatibility",
-    "metadata",
-    "allowed-tools",
-)
+_REQUIRED_FIELDS = ("name", "description")
+_FIELDS = (*_REQUIRED_FIELDS, "license", "compatibility", "metadata", "allowed-tools")
+_MAX_LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
 _NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
 _ADVISED_LINES = 500
 
 
-def load(source: Source, folder: str) -> Skill | None:
-    if not (parsed := frontmatter.parse(source)):
+def load(file: PackageFile, folder: str) -> Skill | None:
+    """Check the SKILL.md of `skills/FOLDER`, and return its skill if it has no error."""
+    parsed = frontmatter.parse(file)
+    if not parsed:
         return None
-    fields = _Fields(source, parsed)
-    name = fields.text("name", "skill-name", 64)
-    description = fields.text("description", "skill-description", 1024)
+    fields = _SkillFields(file, parsed)
+    name = fields.read_text("name", "skill-name")
+    description = fields.read_text("description", "skill-description")
     if name:
         fields.check_name(name, folder)
     fields.check_optional()
     if not parsed.body.strip():
-        source.report("skill-empty", "has no instructions", len(source.text))
-    elif source.text.count("\n") > _ADVISED_LINES:
-        source.report("skill-long", f"has more than {_ADVISED_LINES} lines")
-    if source.skipped in source.failed or not (name and description):
+        file.report("skill-empty", "has no instructions", len(file.text))
+    elif file.text.count("\n") > _ADVISED_LINES:
+        file.report("skill-long", f"has more than {_ADVISED_LINES} lines")
+    if file.is_rejected or not (name and description):
         return None
     return Skill(unicodedata.normalize("NFC", name), description, f"skills/{folder}")
 
 
-def _type(node: Any) -> str:
-    kind: str = node.tag.rpartition(":")[2]
-    is_text = isinstance(node, ScalarNode) and kind not in (
-        "int",
-        "float",
-        "bool",
-        "null",
-    )
-    return "str" if is_text else kind if isinstance(node, ScalarNode) else "collection"
+def _kind_of(node: Any) -> Literal["text", "number_or_bool", "null", "collection"]:
+    if not isinstance(node, ScalarNode):
+        return "collection"
+    tag = str(node.tag).rpartition(":")[2]
+    if tag in ("int", "float", "bool"):
+        return "number_or_bool"
+    return "null" if tag == "null" else "text"
 
 
-class _Fields:
-    def __init__(self, source: Source, parsed: frontmatter.Frontmatter) -> None:
-        self._source = source
+class _SkillFields:
+    """The fields of a skill's frontmatter, as YAML nodes that keep their places."""
+
+    def __init__(self, file: PackageFile, parsed: frontmatter.Frontmatter) -> None:
+        self._file = file
         self._start = parsed.offset
         self._nodes: dict[str, Any] = {}
         for key, value in parsed.fields:
             name = key.value if isinstance(key, ScalarNode) else "?"
             self._nodes[name] = value
             if name not in _FIELDS:
-                self._report(
-                    "skill-unknown-field",
-                    f"{name!r} is no defined field",
-                    key,
-                    near(name, _FIELDS),
-                )
+                problem = f"{name!r} is no defined field"
+                hint = did_you_mean(name, _FIELDS)
+                self._report("skill-unknown-field", problem, key, hint)
 
-    def _report(
-        self, rule: str, message: str, node: Any, hint: str | None = None
-    ) -> None:
-        self._source.report(
-            rule, message, self._start + node.start_mark.index, hint=hint
-        )
-
-    def _loose_text(self, node: Any, subject: str) -> bool:
-        """Whether a node is text, or a scalar that was surely meant as text."""
-        if _type(node) not in ("int", "float", "bool"):
-            return _type(node) == "str"
-        start, end = (
-            self._start + mark.index for mark in (node.start_mark, node.end_mark)
-        )
-        is_plain = self._source.text[start:end] == node.value
-        repair = (
-            Repair(start, end, frontmatter.quoted(node.value)) if is_plain else None
-        )
-        self._source.report(
-            "skill-unquoted", f"{subject} is not read as text", start, repair=repair
-        )
-        return True
-
-    def text(self, field: str, rule: str, most: int | None = None) -> str | None:
-        if (node := self._nodes.get(field)) is None:
-            self._source.report(
-                rule, f"{field!r} is missing", hint=f"Add a line '{field}: ...'."
-            )
+    def read_text(self, field: str, rule: str) -> str | None:
+        """The text of a field. Whatever is wrong with it is reported under `rule`."""
+        node = self._nodes.get(field)
+        if node is None:
+            hint = f"Add a line '{field}: ...'."
+            self._file.report(rule, f"{field!r} is missing", hint=hint)
             return None
-        is_text = (
-            self._loose_text(node, "'name'")
-            if field == "name"
-            else _type(node) == "str"
-        )
-        if _type(node) == "null" or (is_text and most and not node.value.strip()):
+        is_text = _kind_of(node) == "text"
+        if field == "name":
+            is_text = self._accept_as_text(node, "'name'")
+        limit = _MAX_LENGTHS.get(field)
+        if _kind_of(node) == "null" or (is_text and limit and not node.value.strip()):
             self._report(rule, f"{field!r} is empty", node)
-        elif not is_text:
-            hint = (
-                "Write one line, with spaces between the tools."
-                if field == "allowed-tools"
-                else None
-            )
+            return None
+        if not is_text:
+            is_tools = field == "allowed-tools"
+            hint = "Write one line, with spaces between the tools." if is_tools else ""
             self._report(rule, f"{field!r} must be text", node, hint)
-        else:
-            if most and len(node.value) > most:
-                self._report(
-                    rule,
-                    f"{field!r} has {len(node.value)} characters; the most is {most}",
-                    node,
-                )
-            return str(node.value)
-        return None
+            return None
+        if limit and len(node.value) > limit:
+            problem = f"{field!r} has {len(node.value)} characters; the most is {limit}"
+            self._report(rule, problem, node)
+        return str(node.value)
 
     def check_name(self, name: str, folder: str) -> None:
+        """Check a name's spelling, and that it is its folder's."""
         node = self._nodes["name"]
         # macOS stores the accents of a folder's name apart from their letters.
-        name, folder = (unicodedata.normalize("NFC", each) for each in (name, folder))
+        name = unicodedata.normalize("NFC", name)
+        folder = unicodedata.normalize("NFC", folder)
         if not _NAME.fullmatch(name) or name != name.lower():
             nearest = "-".join(re.findall(r"[^\W_]+", name.lower()))[:64].rstrip("-")
             problem = "'name' must be lower-case letters and digits, with single hyphens between"
-            self._report(
-                "skill-name",
-                problem,
-                node,
-                f"Did you mean {nearest!r}?" if nearest else None,
-            )
+            hint = f"Did you mean {nearest!r}?" if nearest else None
+            self._report("skill-name", problem, node, hint)
         elif not name.isascii():
             self._report("skill-name-ascii", "'name' has letters beyond ASCII", node)
         if name != folder:
-            self._report(
-                "skill-name-folder",
-                f"the name {name!r} is not the folder's, {folder!r}",
-                node,
-            )
+            problem = f"the name {name!r} is not the folder's, {folder!r}"
+            self._report("skill-name-folder", problem, node)
 
     def check_optional(self) -> None:
-        for field, most in (
-            ("license", None),
-            ("allowed-tools", None),
-            ("compatibility", 500),
-        ):
+        """Check those of the optional fields that are there."""
+        for field in ("license", "allowed-tools", "compatibility"):
             if field in self._nodes:
-                self.text(field, "skill-field", most)
+                self.read_text(field, "skill-field")
         metadata = self._nodes.get("metadata")
         if isinstance(metadata, MappingNode):
-            for node in [node for pair in metadata.value for node in pair]:
-                if not self._loose_text(node, "this metadata entry"):
+            for node in chain.from_iterable(metadata.value):
+                if not self._accept_as_text(node, "this metadata entry"):
                     self._report("skill-field", "'metadata' may hold only text", node)
         elif metadata is not None:
             self._report("skill-field", "'metadata' must be a mapping", metadata)
+
+    def _accept_as_text(self, node: Any, subject: str) -> bool:
+        """Whether a node will do as text. A number or a boolean does, with a warning."""
+        if _kind_of(node) != "number_or_bool":
+            return _kind_of(node) == "text"
+        start = self._start + node.start_mark.index
+        end = self._start + node.end_mark.index
+        is_plain = self._file.text[start:end] == node.value
+        repair = Repair(start, end, frontmatter.quote(node.value)) if is_plain else None
+        problem = f"{subject} is not read as text"
+        self._file.report("skill-unquoted", problem, start, repair=repair)
+        return True
+
+    def _report(
+        self, rule: str, problem: str, node: Any, hint: str | None = None
+    ) -> None:
+        self._file.report(rule, problem, self._start + node.start_mark.index, hint)

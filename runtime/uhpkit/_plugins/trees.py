@@ -9,7 +9,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from uhpkit._util import bundles
 
-Kind: TypeAlias = Literal["file", "folder", "link", "other"]
+EntryKind: TypeAlias = Literal["file", "folder", "link", "other"]
 
 NOT_SEARCHED = frozenset(
     (".git", ".hg", ".svn", ".venv", "venv", ".tox", "node_modules", "site-packages")
@@ -19,38 +19,48 @@ _MAX_LINKS = 40
 _SIGNATURE_BYTES = 4
 
 
-class Tree(Protocol):
+class PackageTree(Protocol):
+    """Read access to a folder of files. All but `resolve` take a resolved path."""
+
     def resolve(self, path: str) -> str | None:
         """The path with its links followed, or None if it ends up outside."""
 
-    def kind(self, path: str) -> Kind | None:
-        """What is at a resolved path."""
+    def kind(self, path: str) -> EntryKind | None:
+        """What is at a path, or None if nothing is."""
 
-    def entries(self, path: str) -> Mapping[str, Kind]: ...
-    def read(self, path: str, most: int) -> bytes: ...
-    def is_executable(self, path: str) -> bool: ...
-    def below(self, path: str) -> "Tree": ...
+    def entries(self, path: str) -> Mapping[str, EntryKind]:
+        """What is in a folder, by name."""
+
+    def read(self, path: str, limit: int) -> bytes:
+        """The content of a file, cut at `limit` bytes."""
+
+    def is_executable(self, path: str) -> bool:
+        """Whether a file can be run as a program."""
+
+    def below(self, path: str) -> "PackageTree":
+        """The tree whose root is this folder."""
 
 
 def join(folder: str, name: str) -> str:
+    """The path of a name in a folder."""
     return f"{folder}/{name}" if folder else name
 
 
-def walk(tree: Tree) -> Iterator[tuple[str, dict[str, Kind]]]:
-    """Each folder with its entries; remove an entry to skip it. Links are not followed."""
+def walk(tree: PackageTree) -> Iterator[tuple[str, dict[str, EntryKind]]]:
+    """Yield each folder with its entries, following no link. Remove one to skip it."""
     pending = [""]
     while pending:
         folder = pending.pop()
         listed = sorted(tree.entries(folder).items())
         entries = {name: kind for name, kind in listed if name not in NOT_SEARCHED}
         yield folder, entries
-        pending += [
-            join(folder, n) for n in reversed(entries) if entries[n] == "folder"
-        ]
+        for name in reversed(entries):
+            if entries[name] == "folder":
+                pending.append(join(folder, name))
 
 
-def _kind(mode: int) -> Kind:
-    kinds: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder"}
+def _kind_of_mode(mode: int) -> EntryKind:
+    kinds: dict[int, EntryKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder"}
     return kinds.get(stat.S_IFMT(mode), "other")
 
 
@@ -58,7 +68,9 @@ def _is_windows() -> bool:
     return os.sep == "\\"
 
 
-class Folder:
+class FolderTree:
+    """A `PackageTree` on disk."""
+
     def __init__(self, root: str) -> None:
         self.root = os.path.join(os.path.realpath(root), "")
 
@@ -77,11 +89,13 @@ class Folder:
             return None
         try:
             # Most paths have no link, and realpath would walk the root again.
-            return path if self._is_direct(path) else self.path_of(self._on_disk(path))
+            return (
+                path if self._has_no_link(path) else self.path_of(self._on_disk(path))
+            )
         except (ValueError, RecursionError):
             return None
 
-    def _is_direct(self, path: str) -> bool:
+    def _has_no_link(self, path: str) -> bool:
         if _is_windows():  # Junctions and backslashes can lead out too.
             return False
         names = path.split("/")
@@ -89,14 +103,14 @@ class Folder:
             os.path.islink(self._on_disk(each)) for each in accumulate(names, join)
         )
 
-    def kind(self, path: str) -> Kind | None:
+    def kind(self, path: str) -> EntryKind | None:
         try:
-            return _kind(os.lstat(self._on_disk(path)).st_mode)
+            return _kind_of_mode(os.lstat(self._on_disk(path)).st_mode)
         except (OSError, ValueError):
             return None
 
-    def entries(self, path: str) -> Mapping[str, Kind]:
-        found: dict[str, Kind] = {}
+    def entries(self, path: str) -> Mapping[str, EntryKind]:
+        found: dict[str, EntryKind] = {}
         with os.scandir(self._on_disk(path)) as listing:
             for each in listing:
                 if each.is_symlink():
@@ -107,56 +121,56 @@ class Folder:
                     found[each.name] = "file" if each.is_file() else "other"
         return found
 
-    def read(self, path: str, most: int) -> bytes:
+    def read(self, path: str, limit: int) -> bytes:
         with open(self._on_disk(path), "rb") as file:
-            return file.read(min(most, os.fstat(file.fileno()).st_size))
+            return file.read(min(limit, os.fstat(file.fileno()).st_size))
 
     def is_executable(self, path: str) -> bool:
         if _is_windows():  # It has no such bit, so judge as a server judges `files`.
             return bundles.looks_runnable(self.read(path, _SIGNATURE_BYTES))
         return bool(os.stat(self._on_disk(path)).st_mode & stat.S_IXUSR)
 
-    def below(self, path: str) -> "Folder":
-        return Folder(self._on_disk(path))
+    def below(self, path: str) -> "FolderTree":
+        return FolderTree(self._on_disk(path))
 
 
-class Link(str):
+class LinkTarget(str):
     """The target of a symbolic link."""
 
     __slots__ = ()
 
 
-class Program(bytes):
+class ExecutableContent(bytes):
     """The content of an executable file."""
 
 
-Node: TypeAlias = "dict[str, Node] | bytes | Link | None"
+TreeNode: TypeAlias = "dict[str, TreeNode] | bytes | LinkTarget | None"
 """A folder, a file, a link, or something else such as a device."""
 
 
 class Memory:
-    def __init__(self, root: dict[str, Node]) -> None:
+    """A `PackageTree` in memory, from an archive or a request."""
+
+    def __init__(self, root: dict[str, TreeNode]) -> None:
         self._root = root
 
     @classmethod
-    def of(cls, members: Mapping[str, Node]) -> "Memory":
-        """Raises ValueError if one path is both a folder and something else."""
-        root: dict[str, Node] = {}
+    def of(cls, members: Mapping[str, TreeNode]) -> "Memory":
+        """Build a tree from paths. One that is both file and folder is a ValueError."""
+        root: dict[str, TreeNode] = {}
         for path, member in members.items():
             *parents, name = path.split("/")
-            folder: Node = root
+            folder: TreeNode = root
             for parent in parents:
-                folder = (
-                    folder.setdefault(parent, {}) if isinstance(folder, dict) else None
-                )
-            is_clash = isinstance(folder, dict) and name in folder and member != {}
-            if is_clash or not isinstance(folder, dict):
+                if isinstance(folder, dict):
+                    folder = folder.setdefault(parent, {})
+            if not isinstance(folder, dict) or (name in folder and member != {}):
                 raise ValueError(f"{path!r} makes one path both a file and a folder")
             folder.setdefault(name, member)
         return cls(root)
 
-    def _at(self, path: str) -> Node:
-        node: Node = self._root
+    def _at(self, path: str) -> TreeNode:
+        node: TreeNode = self._root
         for name in filter(None, path.split("/")):
             if not isinstance(node, dict):
                 raise KeyError(path)
@@ -164,17 +178,18 @@ class Memory:
         return node
 
     def resolve(self, path: str) -> str | None:
-        pending, links = path.split("/")[::-1], 0
+        pending = path.split("/")[::-1]
+        links = 0
         names: list[str] = []
-        nodes: list[Node] = [self._root]
+        nodes: list[TreeNode] = [self._root]
         while pending:
-            name, here = pending.pop(), nodes[-1]
-            node = here.get(name) if isinstance(here, dict) else None
+            name = pending.pop()
+            node = nodes[-1].get(name) if isinstance(nodes[-1], dict) else None
             if name == "..":
                 if not names:
                     return None
                 del names[-1], nodes[-1]
-            elif isinstance(node, Link) and links < _MAX_LINKS:
+            elif isinstance(node, LinkTarget) and links < _MAX_LINKS:
                 if posixpath.isabs(node):
                     return None
                 links += 1
@@ -184,34 +199,35 @@ class Memory:
                 nodes.append(node)
         return "/".join(names)
 
-    def kind(self, path: str) -> Kind | None:
+    def kind(self, path: str) -> EntryKind | None:
         try:
-            node = self._at(path)
+            return _kind_of(self._at(path))
         except KeyError:
             return None
-        return _kind_of(node)
 
-    def entries(self, path: str) -> Mapping[str, Kind]:
+    def entries(self, path: str) -> Mapping[str, EntryKind]:
         return {name: _kind_of(node) for name, node in self._folder(path).items()}
 
-    def _folder(self, path: str) -> dict[str, Node]:
+    def _folder(self, path: str) -> dict[str, TreeNode]:
         folder = self._at(path)
         assert isinstance(folder, dict)
         return folder
 
-    def read(self, path: str, most: int) -> bytes:
+    def read(self, path: str, limit: int) -> bytes:
         content = self._at(path)
         assert isinstance(content, bytes)
-        return content[:most]
+        return content[:limit]
 
     def is_executable(self, path: str) -> bool:
-        return isinstance(self._at(path), Program)
+        return isinstance(self._at(path), ExecutableContent)
 
     def below(self, path: str) -> "Memory":
         return Memory(self._folder(path))
 
 
-def _kind_of(node: Node) -> Kind:
+def _kind_of(node: TreeNode) -> EntryKind:
     if isinstance(node, dict):
         return "folder"
-    return "link" if isinstance(node, Link) else "other" if node is None else "file"
+    if isinstance(node, LinkTarget):
+        return "link"
+    return "other" if node is None else "file"

@@ -1,0 +1,75 @@
+"""Gathers a package's files, to be zipped or sent to a server."""
+
+import io
+import re
+import stat
+import zipfile
+from collections.abc import Iterator
+
+from uhpkit._plugins import trees
+from uhpkit._plugins.archives import MAX_MEMBERS, MAX_UNPACKED_BYTES
+from uhpkit._plugins.model import PluginError
+from uhpkit._util import bundles
+
+_NOT_PACKED = frozenset((".git", ".hg", ".svn", "__pycache__", "__MACOSX", ".DS_Store"))
+
+
+def collect_files(
+    tree: trees.PackageTree, leave_out: str | None = None
+) -> dict[str, bytes]:
+    """Read every file, sorted by path. Links become copies, as the wire form has none."""
+    files: dict[str, bytes] = {}
+    bytes_left = MAX_UNPACKED_BYTES
+    for count, (path, real) in enumerate(_walk_through_links(tree), 1):
+        if real != leave_out and tree.kind(real) == "file":
+            data = tree.read(real, bytes_left + 1)
+            bytes_left -= len(data)
+            if tree.is_executable(real):
+                data = trees.ExecutableContent(data)
+            files[bundles.check_path(path)] = data
+        if bytes_left < 0 or count > MAX_MEMBERS:
+            raise PluginError(
+                f"the package is over the limit of {MAX_MEMBERS} members "
+                f"or {MAX_UNPACKED_BYTES} bytes"
+            )
+    return dict(sorted(files.items()))
+
+
+def _walk_through_links(tree: trees.PackageTree) -> Iterator[tuple[str, str]]:
+    """Yield the path of each file and folder, with the path that it resolves to."""
+    # Each folder has the resolved paths that led to it, which show a loop of links.
+    folders = [("", [""])]
+    for folder, ancestors in folders:
+        for name in tree.entries(ancestors[-1]).keys() - _NOT_PACKED:
+            path = trees.join(folder, name)
+            real = tree.resolve(trees.join(ancestors[-1], name))
+            kind = None if real is None or real in ancestors else tree.kind(real)
+            if real is None or kind not in ("file", "folder"):
+                raise PluginError(
+                    f"{path!r} is no file or folder of the package; remove it"
+                )
+            if name.encode(errors="replace").decode() != name:
+                raise PluginError(f"the name of {path!r} is not UTF-8; rename it")
+            if kind == "folder":
+                folders.append((path, [*ancestors, real]))
+            yield path, real
+
+
+def line_end_problems(files: dict[str, bytes]) -> Iterator[str]:
+    """Describe the scripts that a Windows checkout has left unable to start."""
+    for path, content in files.items():
+        if re.match(rb"#![^\n]*\r\n", content):
+            yield f"{path} has CRLF line ends, so Linux cannot start it; save it with LF"
+
+
+def as_zip(files: dict[str, bytes]) -> bytes:
+    """Zip files reproducibly: with no times, owners or compressor's choices."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, content in files.items():
+            info = zipfile.ZipInfo(path)
+            mode = 0o755 if isinstance(content, trees.ExecutableContent) else 0o644
+            info.create_system = 3  # Unix, so that the mode counts.
+            info.external_attr = (stat.S_IFREG | mode) << 16
+            archive.writestr(info, content)
+    return buffer.getvalue()
