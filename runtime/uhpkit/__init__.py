@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from uhpkit._client.blocking import Client, Conversation, Stream
     from uhpkit._client.failures import RecoveryError
     from uhpkit._client.flows.environments import PushOptions
-    from uhpkit._client.requests import Prompt, TaskOptions
+    from uhpkit._client.flows.requests import Prompt, TaskOptions
     from uhpkit._harness_api.base import Base, HarnessFunction
     from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn
     from uhpkit._harness_api.updates import (
@@ -96,7 +96,7 @@ _HOMES = {
     "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
     "uhpkit._client.flows.environments": ("PushOptions",),
     "uhpkit._client.failures": ("RecoveryError",),
-    "uhpkit._client.requests": ("Prompt", "TaskOptions"),
+    "uhpkit._client.flows.requests": ("Prompt", "TaskOptions"),
     "uhpkit._harness_api.base": ("Base", "HarnessFunction"),
     "uhpkit._harness_api.task": ("McpServer", "Task", "TaskFailed", "Turn"),
     "uhpkit._sandbox.sandboxes": ("NoSandbox",),

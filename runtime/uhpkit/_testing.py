@@ -18,7 +18,7 @@ from uhpkit import _settings
 from uhpkit._agents import bases
 from uhpkit._client.asynchronous import AsyncClient
 from uhpkit._client.blocking import Client
-from uhpkit._client.requests import Prompt, TaskOptions
+from uhpkit._client.flows.requests import Prompt, TaskOptions
 from uhpkit._harness_api.base import Base, HarnessFunction
 from uhpkit._http.app import App
 from uhpkit._http.app_settings import AppSettings

@@ -2,7 +2,7 @@ import random
 
 from ruamel.yaml import YAML
 
-from uhpkit._plugins import flat_yaml
+from uhpkit._plugins.parsing import flat_yaml
 
 KEYS = ["name", "description", "allowed-tools", "null", "true", "y", "Name", "a b"]
 PIECES = [

@@ -12,8 +12,8 @@ from uhpkit._client import base
 from uhpkit._client.drivers import AsyncDriver
 from uhpkit._client.flows import artifacts, environments, following, plugins, sessions
 from uhpkit._client.flows.environments import PushOptions
+from uhpkit._client.flows.requests import Prompt, TaskOptions
 from uhpkit._client.flows.submission import TaskSubmission
-from uhpkit._client.requests import Prompt, TaskOptions
 from uhpkit_api import _operations, client, models
 from uhpkit_api._support.api import Operation
 

@@ -5,13 +5,13 @@ from typing import Any, Generic, TypeVar
 
 import httpx2
 
-from uhpkit._client import requests
 from uhpkit._client.drivers import AsyncDriver, BlockingDriver
 from uhpkit._client.failures import RecoveryError, WrongVersion
+from uhpkit._client.flows import requests
 from uhpkit._client.flows.following import TaskFollower
+from uhpkit._client.flows.requests import Prompt, TaskOptions
 from uhpkit._client.flows.submission import TaskSubmission
 from uhpkit._client.remote_server import VERSION, RemoteServer
-from uhpkit._client.requests import Prompt, TaskOptions
 from uhpkit._client.retries import RetryPolicy
 from uhpkit._client.steps import Flow
 from uhpkit_api import _operations, errors, models

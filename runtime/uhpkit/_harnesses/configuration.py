@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses import installed_plugins
 from uhpkit._harnesses.presentation import HIDDEN
-from uhpkit._plugins.servers import HEADER_NAME
+from uhpkit._plugins.components.servers import HEADER_NAME
 from uhpkit._util import bundles
 from uhpkit._util.addresses import AddressPolicy
 from uhpkit._util.errors import invalid

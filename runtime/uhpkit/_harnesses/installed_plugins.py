@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from uhpkit._harness_api.base import Base
-from uhpkit._plugins import loader, manifest, trees
+from uhpkit._plugins import loader, trees
 from uhpkit._plugins.authoring import as_json
-from uhpkit._plugins.json_files import pointer
+from uhpkit._plugins.components import manifest
 from uhpkit._plugins.model import Diagnostic
-from uhpkit._plugins.reading import PLUGIN
+from uhpkit._plugins.parsing.json_files import pointer
+from uhpkit._plugins.reading import WHOLE_PLUGIN
 from uhpkit._util import bundles
 from uhpkit_api import errors, models, plugins
 
@@ -46,7 +47,7 @@ def derive(param: str, given: models.Plugin) -> models.Plugin:
             param=param,
             detail={"max_bytes": MAX_PACKAGE_BYTES},
         )
-    package = loader.load(trees.Memory.of(contents), param)
+    package = loader.load(trees.MemoryTree.of(contents), param)
     faults = [each for each in package.diagnostics if each.skipped]
     if any(each.rule == "manifest-version" for each in faults):  # PLUG-4
         raise errors.UnsupportedPluginSchemaError(
@@ -55,7 +56,7 @@ def derive(param: str, given: models.Plugin) -> models.Plugin:
             detail={"supported": [plugins.MANIFEST_SCHEMA]},
         )
     if not package.manifest:  # PLUG-3
-        fatal = next(each for each in faults if each.skipped == PLUGIN)
+        fatal = next(each for each in faults if each.skipped == WHOLE_PLUGIN)
         raise _plugin_invalid(param, fatal.file, _reason(fatal))
     if given.name not in (None, package.manifest["name"]):
         raise _plugin_invalid(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from uhpkit._plugins.model import PluginError
-from uhpkit._plugins.trees import ExecutableContent, LinkTarget, Memory, TreeNode
+from uhpkit._plugins.trees import ExecutableContent, LinkTarget, MemoryTree, TreeNode
 from uhpkit._util import archives, bundles
 
 MAX_MEMBERS = 20_000
@@ -28,7 +28,7 @@ def _check_limits(members: int, size: int) -> None:
         )
 
 
-def read(file: Path) -> Memory:
+def read(file: Path) -> MemoryTree:
     """Read a file into a tree, or raise `PluginError` if it is damaged or too large."""
     members: dict[str, TreeNode] = {}
     try:
@@ -42,7 +42,7 @@ def read(file: Path) -> Memory:
                 if bundles.check_path(path) in members and member != {}:
                     raise ValueError(f"{path!r} is in it twice")
                 members[path] = member
-        return Memory.of(members)
+        return MemoryTree.of(members)
     except _DAMAGE as error:
         raise PluginError(f"{file} cannot be read: {error}") from None
 

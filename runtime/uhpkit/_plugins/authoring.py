@@ -8,7 +8,8 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from uhpkit._plugins import manifest, trees
+from uhpkit._plugins import trees
+from uhpkit._plugins.components import manifest
 from uhpkit._plugins.model import PluginError, Repair
 from uhpkit._plugins.search import PackageRoot
 from uhpkit._util import bundles

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from uhpkit._plugins import manifest, servers, skills, trees
+from uhpkit._plugins import trees
+from uhpkit._plugins.components import manifest, servers, skills
 from uhpkit._plugins.model import Package, Skill, Validation
-from uhpkit._plugins.reading import PLUGIN, PackageReader
+from uhpkit._plugins.reading import WHOLE_PLUGIN, PackageReader
 from uhpkit._plugins.trees import EntryKind, PackageTree
 
 VENDOR_FOLDER = re.compile(r"\.(\w+-)?plugin")
@@ -23,11 +24,11 @@ def validate(tree: PackageTree, path: str, *, strict: bool = False) -> Validatio
     top = tree.entries("")
     loaded = None
     if "plugin.json" in top:
-        file = reader.open("plugin.json", PLUGIN, "manifest-missing")
+        file = reader.open("plugin.json", WHOLE_PLUGIN, "manifest-missing")
         loaded = manifest.load(file) if file else None
     else:
         hint = _missing_manifest_hint(tree, top)
-        reader.at("plugin.json", PLUGIN).report(
+        reader.at("plugin.json", WHOLE_PLUGIN).report(
             "manifest-missing", "is missing", 0, hint
         )
     # Components are checked even for a rejected plugin, so that one run shows every fault.

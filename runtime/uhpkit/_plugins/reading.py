@@ -13,7 +13,7 @@ from uhpkit._plugins.trees import EntryKind, PackageTree
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 BOM = "\ufeff"
-PLUGIN = "."
+WHOLE_PLUGIN = "."
 """The `skipped` of an error for which a client rejects the whole plugin."""
 _EXCERPT_MARGIN = 80
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from uhpkit._plugins import loader, manifest, trees
+from uhpkit._plugins import loader, trees
+from uhpkit._plugins.components import manifest
 from uhpkit._plugins.model import Package, PluginError, Validation
 from uhpkit._plugins.trees import PackageTree
 from uhpkit._util import bundles
@@ -59,7 +60,7 @@ def _open(given: str | os.PathLike[str]) -> tuple[PackageTree, str]:
 def open_root(path: str | os.PathLike[str]) -> PackageRoot:
     """Take a path as one package, stepping into an archive's wrapping folders."""
     tree, label = _open(path)
-    while isinstance(tree, trees.Memory):
+    while isinstance(tree, trees.MemoryTree):
         top = tree.entries("")
         names = [name for name in top if not _MACOS_METADATA.fullmatch(name)]
         if len(names) != 1 or top[names[0]] != "folder":

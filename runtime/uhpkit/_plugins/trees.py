@@ -148,14 +148,14 @@ TreeNode: TypeAlias = "dict[str, TreeNode] | bytes | LinkTarget | None"
 """A folder, a file, a link, or something else such as a device."""
 
 
-class Memory:
+class MemoryTree:
     """A `PackageTree` in memory, from an archive or a request."""
 
     def __init__(self, root: dict[str, TreeNode]) -> None:
         self._root = root
 
     @classmethod
-    def of(cls, members: Mapping[str, TreeNode]) -> "Memory":
+    def of(cls, members: Mapping[str, TreeNode]) -> "MemoryTree":
         """Build a tree from paths. One that is both file and folder is a ValueError."""
         root: dict[str, TreeNode] = {}
         for path, member in members.items():
@@ -221,8 +221,8 @@ class Memory:
     def is_executable(self, path: str) -> bool:
         return isinstance(self._at(path), ExecutableContent)
 
-    def below(self, path: str) -> "Memory":
-        return Memory(self._folder(path))
+    def below(self, path: str) -> "MemoryTree":
+        return MemoryTree(self._folder(path))
 
 
 def _kind_of(node: TreeNode) -> EntryKind:

@@ -60,7 +60,9 @@ def _pack(path: str | os.PathLike[str]) -> tuple[str, models.Plugin]:
         root = search.open_root(path)
         package = root.validate().package
         if not package.manifest:
-            fatal = next(d for d in package.diagnostics if d.skipped == reading.PLUGIN)
+            fatal = next(
+                d for d in package.diagnostics if d.skipped == reading.WHOLE_PLUGIN
+            )
             raise PluginError(
                 f"{root.label}/{fatal.file}:{fatal.line}: {fatal.message}"
             )

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeAlias
 
-from uhpkit._client import failures, requests, steps
+from uhpkit._client import failures, steps
 from uhpkit._client.failures import BrokenStream
+from uhpkit._client.flows import requests
 from uhpkit._client.flows.following import KeyedRequest, TaskFollower, wait
 from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.retries import MAX_RETRY_AFTER_SECONDS

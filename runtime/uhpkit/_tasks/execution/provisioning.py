@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from uhpkit._harness_api.task import McpServer
 from uhpkit._harnesses.installed_plugins import server_name
-from uhpkit._plugins.servers import PLACEHOLDER
+from uhpkit._plugins.components.servers import PLACEHOLDER
 from uhpkit._tasks import workspace
 from uhpkit._util import bundles, filesystem
 from uhpkit_api import models
@@ -71,7 +71,9 @@ def write(session: Path, config: models.HarnessCreate) -> Provisioned:
     return Provisioned(skills, servers)
 
 
-def _plugin_servers(plugin: models.Plugin, root: Path, data: Path) -> Iterator[McpServer]:
+def _plugin_servers(
+    plugin: models.Plugin, root: Path, data: Path
+) -> Iterator[McpServer]:
     for declared in plugin.mcp_servers or ():
         server = _plugin_server(declared, root, data)
         if not server.cwd or _make_inside(server.cwd, root, data):

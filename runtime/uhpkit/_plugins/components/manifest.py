@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from uhpkit._plugins import json_files
-from uhpkit._plugins.json_files import JsonFile
+from uhpkit._plugins.parsing import json_files
+from uhpkit._plugins.parsing.json_files import JsonFile
 from uhpkit._plugins.reading import PackageFile
 from uhpkit_api import plugins
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from uhpkit._plugins import frontmatter
 from uhpkit._plugins.model import Repair, Skill
+from uhpkit._plugins.parsing import frontmatter
 from uhpkit._plugins.reading import PackageFile, did_you_mean
 
 _REQUIRED_FIELDS = ("name", "description")

@@ -9,8 +9,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from uhpkit._plugins import json_files, secrets
-from uhpkit._plugins.json_files import JsonFile, JsonPath
+from uhpkit._plugins import secrets
+from uhpkit._plugins.parsing import json_files
+from uhpkit._plugins.parsing.json_files import JsonFile, JsonPath
 from uhpkit._plugins.reading import PackageFile, did_you_mean
 from uhpkit._plugins.trees import PackageTree
 from uhpkit_api import plugins

@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from uhpkit._plugins import flat_yaml
 from uhpkit._plugins.model import Repair
+from uhpkit._plugins.parsing import flat_yaml
 from uhpkit._plugins.reading import BOM, PackageFile
 
 MAX_CHARACTERS = 64 * 1024
