@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from packaging.specifiers import SpecifierSet
 
 from uhpkit._environments import apt, registries, toolchain
-from uhpkit._environments.names import Spec
+from uhpkit._environments.names import Manager, Spec
 from uhpkit._environments.workshop import Workshop, Workshops
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._util.json import loads
+from uhpkit_api import models
 
 _SECONDS = 45
 
@@ -84,7 +85,9 @@ _CLIENTS: dict[str, Callable[[Workshop, SandboxSpec, Spec], Awaitable[Listing]]]
 }
 
 
-async def look_up(workshops: Workshops, manager: str, spec: Spec) -> dict[str, Any]:
+async def look_up(
+    workshops: Workshops, manager: Manager, spec: Spec
+) -> models.EnvironmentPackageCheck:
     listing, error = _UNREACHABLE, ""
     find_access = registries.for_apt if manager == "apt" else registries.for_pip_and_npm
     access = find_access(workshops.variables)
@@ -98,9 +101,13 @@ async def look_up(workshops: Workshops, manager: str, spec: Spec) -> dict[str, A
         error = "The registry has no package of that name."
     elif spec.version and not listing.pinned:
         error = "The registry does not have that version."
-    return {
-        "exists": listing.exists,
-        "latest": listing.latest,
-        "version": listing.pinned,
-        "error": error,
-    }
+    return models.EnvironmentPackageCheck(
+        object="environment.package",
+        manager=manager,
+        name=spec.name,
+        spec=spec.spec,
+        exists=listing.exists,
+        latest=listing.latest,
+        version=listing.pinned,
+        error=error,
+    )

@@ -6,14 +6,15 @@ None of them can start with a dash, so none can become a program's option.
 import hashlib
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 
 from uhpkit._util import bundles
 from uhpkit_api import errors
 
-MANAGERS = ("pip", "npm", "apt")
+Manager = Literal["pip", "npm", "apt"]
+
 MAX_DEPTH = 64
 
 _MAX_SLUG_LENGTH = 63

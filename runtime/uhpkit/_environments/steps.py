@@ -50,7 +50,7 @@ class Steps:
 
     def begin(self, stage: str, manager: str) -> None:
         self.journal.begin(stage)
-        if not self.tools.has(manager):
+        if manager not in self.tools.managers:
             raise BuildFailed(f"The project needs {manager}, which this server lacks.")
 
     def announce(self, *words: str) -> None:

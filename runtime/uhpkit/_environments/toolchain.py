@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from uhpkit._environments.names import Manager
 from uhpkit._sandbox import installs
 from uhpkit_api import models
 
@@ -33,10 +34,12 @@ class Toolchain(NamedTuple):
     npm_major: int
     has_apt: bool
 
-    def has(self, manager: str) -> bool:
-        return bool(
-            {"pip": self.pythons, "npm": self.node, "apt": self.has_apt}[manager]
-        )
+    @property
+    def managers(self) -> list[Manager]:
+        """The package managers that can be used."""
+        found: dict[Manager, object]
+        found = {"pip": self.pythons, "npm": self.node, "apt": self.has_apt}
+        return [manager for manager in found if found[manager]]
 
     def described(self) -> models.EnvironmentRuntimes:
         release: dict[str, str] = {}

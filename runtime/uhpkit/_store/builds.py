@@ -1,11 +1,13 @@
 """Builds. One that is `ready` is a version, and an environment points at its active one."""
 
 import time
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from uhpkit._store import environments, principals, sources
 from uhpkit._store.database import Sql
 from uhpkit_api import errors
+
+BuildStatus = Literal["building", "ready", "failed"]
 
 
 class BuildKey(NamedTuple):
@@ -15,7 +17,7 @@ class BuildKey(NamedTuple):
 
 class BuildRow(NamedTuple):
     version: int
-    status: str
+    status: BuildStatus
     stage: str
     started_at: int
     finished_at: int | None

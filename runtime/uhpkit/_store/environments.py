@@ -1,7 +1,7 @@
 """Environments. One's phase is `live`, or `deleting` until its files are gone."""
 
 import time
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from uhpkit._store import principals
 from uhpkit._store.database import Sql
@@ -27,6 +27,14 @@ class EnvironmentRow(NamedTuple):
     """All that it counts for in its principal's allowance."""
     created_at: int
     updated_at: int
+
+    @property
+    def status(self) -> Literal["empty", "building", "ready", "failed"]:
+        if self.is_building:
+            return "building"
+        if self.active:  # ENV-9: a later build that failed does not change this.
+            return "ready"
+        return "failed" if self.latest else "empty"
 
     def check_idle(self) -> None:
         if self.is_building:
