@@ -1,18 +1,20 @@
-"""The contract of the Database interface. PostgreSQL's tests run it too."""
+"""The contract of the Database interface, on SQLite and on PostgreSQL."""
 
 import asyncio
 from collections import Counter
 
 import pytest
 
+from tests.support.servers import on_each_deployment
 from uhpkit._store import principals, responses, sessions, tasks
+from uhpkit._store.postgres.database import Postgres
 from uhpkit._store.sqlite import Sqlite
 from uhpkit_api import errors
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, on_each_deployment]
 
 NOW, DAY = 1_000_000, 24 * 3600
-TERMS = tasks.AdmissionLimits(
+LIMITS = tasks.AdmissionLimits(
     max_storage_bytes=10**6, max_running_tasks=100, expiry_cutoff=0, is_draining=False
 )
 
@@ -23,8 +25,10 @@ def anyio_backend():
 
 
 @pytest.fixture
-def connect(tmp_path):
+def connect(tmp_path, database_url):
     """Opens the same database each time."""
+    if database_url:
+        return lambda: Postgres(database_url)
     return lambda: Sqlite(tmp_path / "store.sqlite3")
 
 
@@ -37,7 +41,7 @@ async def database(connect):
     await database.close()
 
 
-def admit(database, name, *, after=None, who="ann", terms=TERMS, **fields):
+def admit(database, name, *, after=None, who="ann", limits=LIMITS, **fields):
     """A response called `name`, in a session that is called after its first one."""
     admission = tasks.Admission(
         ref=tasks.TaskRef(name, after or name, who),
@@ -49,7 +53,7 @@ def admit(database, name, *, after=None, who="ann", terms=TERMS, **fields):
         attached_bytes=0,
         **{"key": None, "store": True, "now": NOW} | fields,
     )
-    return database.write(tasks.admit, admission, [b"0"], terms)
+    return database.write(tasks.admit, admission, [b"0"], limits)
 
 
 def finish(database, name, status="completed"):
@@ -133,8 +137,8 @@ async def test_text_with_a_null_character_names_nothing(database):
 
 
 async def test_racing_admissions_do_not_exceed_the_running_limit(database):
-    terms = TERMS._replace(max_running_tasks=2)
-    outcomes = await race(admit(database, f"a{n}", terms=terms) for n in range(6))
+    limits = LIMITS._replace(max_running_tasks=2)
+    outcomes = await race(admit(database, f"a{n}", limits=limits) for n in range(6))
     assert outcomes == {str: 2, errors.RateLimitedError: 4}
 
 

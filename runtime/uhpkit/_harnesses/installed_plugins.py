@@ -82,9 +82,17 @@ def derive(param: str, given: models.Plugin) -> models.Plugin:
 
 
 def _server(name: str, entry: Mapping[str, Any]) -> models.PluginMcpServer:
-    fields = {**entry, "name": name, "enabled": True}  # PLUG-6
-    fields["transport"] = fields.pop("type").removeprefix("streamable-")
-    return models.PluginMcpServer.model_validate(fields)
+    return models.PluginMcpServer(  # PLUG-6
+        name=name,
+        enabled=True,
+        transport=entry["type"].removeprefix("streamable-"),
+        url=entry.get("url"),
+        headers=entry.get("headers"),
+        command=entry.get("command"),
+        args=entry.get("args"),
+        env=entry.get("env"),
+        cwd=entry.get("cwd"),
+    )
 
 
 def check_transport(param: str, transport: str, base: Base) -> None:

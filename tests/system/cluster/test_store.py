@@ -8,7 +8,6 @@ from contextlib import closing
 import pytest
 from procrastinate.schema import SchemaManager
 
-from tests.store.test_store_contract import *
 from tests.support import FIXTURES
 from tests.support.generating import uhpkit
 from tests.support.postgres import lasting_port, query
@@ -18,11 +17,6 @@ from tests.support.scripted import script
 from tests.support.stores import read_format_1, read_format_2, restore
 from tests.support.wire import text_of
 from uhpkit._store.postgres.database import Postgres
-
-
-@pytest.fixture
-def connect(database_url):
-    return lambda: Postgres(database_url)
 
 
 def test_processes_that_start_together_make_one_store(database_url):
