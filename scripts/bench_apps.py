@@ -1,4 +1,7 @@
-"""What the benchmarks serve. A prompt is a count of deltas, or "hold"."""
+"""The harnesses that the benchmarks serve, and a bare Starlette app to compare with.
+
+A prompt is the number of text deltas to send, or "hold" to send one and then wait.
+"""
 
 import asyncio
 import json
@@ -23,12 +26,13 @@ async def _words(prompt: str) -> AsyncIterator[str]:
 
 
 async def agent(task: Task) -> AsyncIterator[Update]:
+    """A harness that sends its deltas as fast as it can."""
     async for word in _words(task.prompt):
         yield Text(word)
 
 
 async def clock(task: Task) -> AsyncIterator[Update]:
-    """Each delta is the time at which it was made, 50 times a second."""
+    """A harness that sends the current time as a delta, 50 times a second."""
     start = time.monotonic()
     for number in range(1, 2 if task.prompt == "hold" else int(task.prompt) + 1):
         yield Text(f"@{time.time_ns()} ")
@@ -38,7 +42,7 @@ async def clock(task: Task) -> AsyncIterator[Update]:
 
 
 def _response(text: str) -> dict[str, Any]:
-    """The same JSON that uhpkit sends."""
+    """Build the same response object that uhpkit sends."""
     key = uuid.uuid4().hex
     part = {"type": "output_text", "annotations": [], "text": text}
     item = {"id": f"msg_{key}_0", "status": "completed", "type": "message"}

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import PROGRAMS, cost_of, report, typical
+from measure import BIN_DIR, measure_command, report_target, summarize_costs
 
 from uhpkit_api.plugins import MANIFEST_SCHEMA, MCP_SCHEMA
 
@@ -17,6 +17,7 @@ ROUNDS = 3
 
 
 def write_package(root: Path) -> None:
+    """Write a valid plugin with two MCP servers and two skills."""
     servers = {
         "remote": {"type": "streamable-http", "url": "https://example.com/mcp"},
         "local": {"type": "stdio", "command": "node", "args": ["${PLUGIN_ROOT}/a.js"]},
@@ -39,26 +40,34 @@ def write_package(root: Path) -> None:
 
 
 def main(skillsaw: Path, scratch: Path) -> bool:
+    """Run the benchmark, and return whether it met every target."""
     # An installed copy has its bytecode, as the peer does; a checkout may not yet.
     for folder in ("cli", "generated", "generator", "runtime"):
         compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=1)
     write_package(scratch / "one")
     for number in range(500):
         write_package(scratch / "many" / "plugins" / f"p{number}")
-    verdicts = []
+    targets_met = []
     for name in ("one", "many"):
-        ours = [PROGRAMS / "uhpkit", "plugin", "validate", name]
+        ours = [BIN_DIR / "uhpkit", "plugin", "validate", name]
         rounds = [
-            (cost_of(ours, scratch), cost_of([skillsaw, "lint", name], scratch, (0, 1)))
+            (
+                measure_command(ours, scratch),
+                measure_command([skillsaw, "lint", name], scratch, (0, 1)),
+            )
             for _ in range(ROUNDS)
         ]
-        mine, theirs = map(typical, zip(*rounds, strict=True))
+        our_cost, peer_cost = map(summarize_costs, zip(*rounds, strict=True))
         print(
-            f"{name}: uhpkit {mine.cpu_seconds:.2f}, skillsaw {theirs.cpu_seconds:.2f} CPU s"
+            f"{name}: uhpkit {our_cost.cpu_seconds:.2f}, skillsaw {peer_cost.cpu_seconds:.2f} CPU s"
         )
-        verdicts.append(report("CPU ratio", mine.cpu_seconds / theirs.cpu_seconds, 0.2))
-        verdicts.append(report("peak MB", mine.peak_megabytes, 100))
-    return all(verdicts)
+        targets_met.append(
+            report_target(
+                "CPU ratio", our_cost.cpu_seconds / peer_cost.cpu_seconds, 0.2
+            )
+        )
+        targets_met.append(report_target("peak MB", our_cost.peak_megabytes, 100))
+    return all(targets_met)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Times the way from a request to the start of its program. Needs bubblewrap.
+"""Measures the time from a request to the start of its program. Needs bubblewrap.
 
 Usage: .venv/bin/python scripts/bench_sandbox.py
 """
@@ -15,19 +15,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from measure import PROGRAMS, report
+from measure import BIN_DIR, report_target
 
 import uhpkit
 
 ROUNDS, KEY = 50, "bench"
-STAMP = "date +%s%N >started"
+RECORD_TIME = "date +%s%N >started"
 
 
 @contextmanager
-def serving(data: Path, *arguments: str) -> Iterator[tuple[uhpkit.Client, int]]:
-    """A client of a new server, and that server's process id."""
+def serve(data: Path, *arguments: str) -> Iterator[tuple[uhpkit.Client, int]]:
+    """Start a server, and yield a client of it and its process id."""
     with subprocess.Popen(
-        [PROGRAMS / "uhpkit", "serve", "--port=0", f"--data-dir={data}", *arguments],
+        [BIN_DIR / "uhpkit", "serve", "--port=0", f"--data-dir={data}", *arguments],
         env=os.environ | {"UHP_API_KEY": KEY},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -42,34 +42,42 @@ def serving(data: Path, *arguments: str) -> Iterator[tuple[uhpkit.Client, int]]:
             server.kill()
 
 
-def _since(start: int, folder: Path) -> float:
+def _milliseconds_since(start: int, folder: Path) -> float:
     return (int((folder / "started").read_text()) - start) / 1e6
 
 
-def start_milliseconds(client: uhpkit.Client, data: Path, **fields: Any) -> float:
+def time_task_start(client: uhpkit.Client, data: Path, **fields: Any) -> float:
+    """Run a task, and return the milliseconds until its program started."""
     start = time.time_ns()
     metadata = client.run("-", **fields).metadata
     assert metadata and metadata.session_id
-    return _since(start, data / "sessions" / metadata.session_id / "workspace")
+    return _milliseconds_since(
+        start, data / "sessions" / metadata.session_id / "workspace"
+    )
 
 
-def direct_milliseconds(folder: Path) -> float:
+def time_direct_start(folder: Path) -> float:
+    """Return the milliseconds until the same program starts with no server."""
     start = time.time_ns()
-    subprocess.run(["sh", "-c", STAMP], cwd=folder, check=True)
-    return _since(start, folder)
+    subprocess.run(["sh", "-c", RECORD_TIME], cwd=folder, check=True)
+    return _milliseconds_since(start, folder)
 
 
 def main(root: Path) -> bool:
-    direct = statistics.median(direct_milliseconds(root) for _ in range(ROUNDS))
+    """Run the benchmark, and return whether it met every target."""
+    direct = statistics.median(time_direct_start(root) for _ in range(ROUNDS))
     print(f"started directly: {direct:.1f} ms")
-    verdicts = []
+    targets_met = []
     for kind in ("command", "acp"):
-        with serving(data := root / kind, f"--{kind}=sh -c '{STAMP}'") as (client, _):
-            times = [start_milliseconds(client, data) for _ in range(ROUNDS)]
+        with serve(data := root / kind, f"--{kind}=sh -c '{RECORD_TIME}'") as (
+            client,
+            _,
+        ):
+            times = [time_task_start(client, data) for _ in range(ROUNDS)]
         print(f"{kind}: median {statistics.median(times):.1f}, worst {max(times):.1f}")
         overhead = statistics.median(times) - direct
-        verdicts.append(report(f"{kind} overhead, ms", overhead, 100))
-    return all(verdicts)
+        targets_met.append(report_target(f"{kind} overhead, ms", overhead, 100))
+    return all(targets_met)
 
 
 if __name__ == "__main__":

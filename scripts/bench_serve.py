@@ -18,22 +18,27 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from measure import PROGRAMS, report
+from measure import BIN_DIR, report_target
 
 CLIENTS, TASKS, EVENTS, STREAMS, STORED = 32, 6400, 50_000, 1000, 100_000
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
-class Server:
+class ServerProcess:
+    """A running server, with a minimal HTTP client and its figures from /proc."""
+
     def __init__(self, port: int, pid: int) -> None:
         self.port, self._proc = port, Path(f"/proc/{pid}")
         self.token = b"none"
 
-    def megabytes(self) -> float:
+    def resident_megabytes(self) -> float:
+        """Return the memory that the server holds now."""
         pages = int((self._proc / "statm").read_text().split()[1])
         return pages * resource.getpagesize() / 1024**2
 
-    async def cpu_of(self, work: Awaitable[object]) -> float:
+    async def measure_cpu(self, work: Awaitable[object]) -> float:
+        """Return the CPU seconds that the server uses while `work` runs."""
+
         def used() -> float:
             fields = (self._proc / "stat").read_text().rpartition(")")[2].split()
             return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -43,10 +48,14 @@ class Server:
         return used() - before
 
     async def connect(self) -> Connection:
+        """Open a connection to the server."""
         return await asyncio.open_connection("127.0.0.1", self.port, limit=2**26)
 
     async def post(self, connection: Connection, body: object, path: str = "") -> bytes:
-        """The answer's body, or nothing if that is a stream. A library would be slower."""
+        """Post under /v1/responses, and return the reply's body unless it is a stream.
+
+        The request is written by hand, as an HTTP library would be slower.
+        """
         reader, writer = connection
         content = json.dumps(body).encode()
         writer.write(
@@ -61,7 +70,8 @@ class Server:
 
 
 @asynccontextmanager
-async def running(name: str) -> AsyncIterator[Server]:
+async def start_server(name: str) -> AsyncIterator[ServerProcess]:
+    """Start and warm up "uhpkit", or the bare app under "uvicorn"."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as data:
@@ -75,7 +85,7 @@ async def running(name: str) -> AsyncIterator[Server]:
             ],
         }[name]
         process = await asyncio.create_subprocess_exec(
-            PROGRAMS / name,
+            BIN_DIR / name,
             *(*arguments, "--port", str(port)),
             cwd=Path(__file__).parent,
             env=os.environ | {"UHP_API_KEY": ""},
@@ -83,7 +93,7 @@ async def running(name: str) -> AsyncIterator[Server]:
             stderr=subprocess.DEVNULL,
         )
         try:
-            server = Server(port, process.pid)
+            server = ServerProcess(port, process.pid)
             if name == "uhpkit" and process.stdout:
                 server.token = (await process.stdout.readline()).split(b"=")[-1].strip()
             for _ in range(200):
@@ -91,14 +101,16 @@ async def running(name: str) -> AsyncIterator[Server]:
                     (await server.connect())[1].close()
                     break
                 await asyncio.sleep(0.05)
-            await tasks(server, 10 * CLIENTS)
+            await run_tasks(server, 10 * CLIENTS)
             yield server
         finally:
             process.kill()
             await process.wait()
 
 
-async def tasks(server: Server, count: int) -> None:
+async def run_tasks(server: ServerProcess, count: int) -> None:
+    """Run `count` tasks of one delta each, from several clients at once."""
+
     async def client() -> None:
         connection = await server.connect()
         for _ in range(count // CLIENTS):
@@ -109,11 +121,14 @@ async def tasks(server: Server, count: int) -> None:
     await asyncio.gather(*(client() for _ in range(CLIENTS)))
 
 
-async def per_task(server: Server) -> float:
-    return await server.cpu_of(tasks(server, TASKS)) / TASKS * 1e6
+async def cpu_per_task(server: ServerProcess) -> float:
+    """Return the server's CPU microseconds for one short task."""
+    return await server.measure_cpu(run_tasks(server, TASKS)) / TASKS * 1e6
 
 
-async def per_event(server: Server) -> float:
+async def cpu_per_event(server: ServerProcess) -> float:
+    """Return the server's CPU microseconds for one event of a long stream."""
+
     async def burst() -> None:
         connection = await server.connect()
         await server.post(connection, {"input": str(EVENTS), "stream": True})
@@ -121,25 +136,28 @@ async def per_event(server: Server) -> float:
         assert stream.count(b"output_text.delta") == EVENTS
         connection[1].close()
 
-    return await server.cpu_of(burst()) / EVENTS * 1e6
+    return await server.measure_cpu(burst()) / EVENTS * 1e6
 
 
-async def hold(server: Server) -> tuple[Connection, bytes]:
+async def open_idle_stream(server: ServerProcess) -> tuple[Connection, bytes]:
+    """Start a task that never ends, and return its connection and first events."""
     connection = await server.connect()
     await server.post(connection, {"input": "hold", "stream": True})
     return connection, await connection[0].readuntil(b"output_text.delta")
 
 
-async def per_stream(server: Server) -> float:
-    before = server.megabytes()
-    streams = [await hold(server) for _ in range(STREAMS)]
-    return (server.megabytes() - before) / len(streams) * 1024
+async def memory_per_stream(server: ServerProcess) -> float:
+    """Return the server's kilobytes for one open stream."""
+    before = server.resident_megabytes()
+    streams = [await open_idle_stream(server) for _ in range(STREAMS)]
+    return (server.resident_megabytes() - before) / len(streams) * 1024
 
 
-async def cancel_milliseconds(server: Server) -> float:
+async def time_slowest_cancel(server: ServerProcess) -> float:
+    """Cancel 50 running tasks, and return the milliseconds of the slowest."""
     connection, times = await server.connect(), []
     for _ in range(50):
-        _stream, seen = await hold(server)
+        _stream, seen = await open_idle_stream(server)
         response_id = re.findall(r"resp_\w+", seen.decode())[0]
         start = time.perf_counter()
         answer = await server.post(connection, {}, f"/{response_id}/cancel")
@@ -150,37 +168,47 @@ async def cancel_milliseconds(server: Server) -> float:
 
 
 async def compare(
-    label: str, measure: Callable[[Server], Awaitable[float]], rounds: int
+    label: str, measure: Callable[[ServerProcess], Awaitable[float]], rounds: int
 ) -> float:
-    async with running("uhpkit") as ours, running("uvicorn") as bare:
+    """Measure uhpkit and the bare app in turn, and return the ratio of the medians."""
+    async with start_server("uhpkit") as ours, start_server("uvicorn") as bare:
         pairs = [(await measure(ours), await measure(bare)) for _ in range(rounds)]
-    mine, theirs = map(statistics.median, zip(*pairs, strict=True))
-    print(f"{label}: uhpkit {mine:.1f}, bare {theirs:.1f}")
-    return float(mine / theirs)
+    our_cost, peer_cost = map(statistics.median, zip(*pairs, strict=True))
+    print(f"{label}: uhpkit {our_cost:.1f}, bare {peer_cost:.1f}")
+    return float(our_cost / peer_cost)
 
 
 async def main() -> bool:
-    verdicts = [
-        report("task ratio", await compare("CPU µs a task", per_task, 9), 4),
-        report("event ratio", await compare("CPU µs an event", per_event, 5), 1),
-        report("stream ratio", await compare("kB a stream", per_stream, 1), 2),
+    """Run the benchmark, and return whether it met every target."""
+    targets_met = [
+        report_target("task ratio", await compare("CPU µs a task", cpu_per_task, 9), 4),
+        report_target(
+            "event ratio", await compare("CPU µs an event", cpu_per_event, 5), 1
+        ),
+        report_target(
+            "stream ratio", await compare("kB a stream", memory_per_stream, 1), 2
+        ),
     ]
-    async with running("uhpkit") as full, running("uhpkit") as empty:
-        verdicts.append(
-            report("slowest cancel, ms", await cancel_milliseconds(empty), 50)
+    async with start_server("uhpkit") as full, start_server("uhpkit") as empty:
+        targets_met.append(
+            report_target("slowest cancel, ms", await time_slowest_cancel(empty), 50)
         )
-        await tasks(full, STORED // 5)
-        early = full.megabytes()
-        await tasks(full, STORED - STORED // 5)
+        await run_tasks(full, STORED // 5)
+        early = full.resident_megabytes()
+        await run_tasks(full, STORED - STORED // 5)
         print(
-            f"MB after {STORED // 5} and {STORED} tasks: {early:.0f}, {full.megabytes():.0f}"
+            f"MB after {STORED // 5} and {STORED} tasks: {early:.0f}, {full.resident_megabytes():.0f}"
         )
-        verdicts.append(report("memory growth", full.megabytes() / early, 1.1))
-        ratios = [await per_task(full) / await per_task(empty) for _ in range(3)]
-        verdicts.append(
-            report("full store against new", statistics.median(ratios), 1.2)
+        targets_met.append(
+            report_target("memory growth", full.resident_megabytes() / early, 1.1)
         )
-    return all(verdicts)
+        ratios = [
+            await cpu_per_task(full) / await cpu_per_task(empty) for _ in range(3)
+        ]
+        targets_met.append(
+            report_target("full store against new", statistics.median(ratios), 1.2)
+        )
+    return all(targets_met)
 
 
 if __name__ == "__main__":
