@@ -4,11 +4,11 @@ import pytest
 
 import uhpkit
 from tests.check.targets import served
-from uhpkit._check.scenarios import LONG, MEDIUM
+from uhpkit._check.fixtures.prompts import LONG, MEDIUM
 
 
 async def paced(task):
-    """Takes just as long as each check needs, which keeps the tests quick."""
+    """An agent that takes just as long as each check needs, which keeps tests quick."""
     yield uhpkit.Text("one ")
     await asyncio.sleep({LONG: 2.2, MEDIUM: 0.7}.get(task.prompt, 0))
     yield uhpkit.Text("two")

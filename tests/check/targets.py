@@ -1,10 +1,10 @@
-"""Our own server, as something to check and to tamper with."""
+"""Our own server, as a target for the checks and for injected faults."""
 
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import uhpkit
-from tests.check.tampering import Tampered
+from tests.check.faults.injection import FaultInjector
 from tests.support import generating
 from tests.support.processes import KEY
 from tests.support.serving import serving
@@ -14,7 +14,7 @@ from uhpkit import check
 @dataclass
 class Target:
     url: str
-    app: Tampered
+    app: FaultInjector
     second_key: str
 
     def check(self, *only, fault=None, **options):
@@ -31,7 +31,7 @@ class Target:
 
 @contextmanager
 def served(folder, *harnesses, environments=False, **settings):
-    """Environments need the sandbox, so only the second tier of tests has them."""
+    """Serve our app. Environments need the sandbox, so only system tests enable them."""
     token = generating.uhpkit("token", "create", "guest", "--data-dir", folder).stdout
     app = uhpkit.create_app(
         *harnesses,
@@ -41,5 +41,5 @@ def served(folder, *harnesses, environments=False, **settings):
         environments=environments,
         **settings,
     )
-    with serving(tampered := Tampered(app)) as url:
-        yield Target(url, tampered, token.strip())
+    with serving(injector := FaultInjector(app)) as url:
+        yield Target(url, injector, token.strip())

@@ -7,15 +7,15 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.check.faults import TASK
-from tests.check.tampering import answering, on
+from tests.check.faults.core import TASK
+from tests.check.faults.injection import answering, on
 from tests.support.generating import uhpkit
 from tests.support.processes import KEY, UHPKIT
 from tests.support.serving import wait_for
 from tests.support.wire import Wire
 from uhpkit._check.chapters import CHECKS
 
-ONE_OF_EACH = ("--only=E-01", "--only=H-03", "--only=isolation.sessions")
+PASS_FAIL_AND_SKIP = ("--only=E-01", "--only=H-03", "--only=isolation.sessions")
 
 
 def check(target, *options):
@@ -23,7 +23,7 @@ def check(target, *options):
 
 
 @pytest.fixture
-def rude(target):
+def garbled_target(target):
     """Fails H-03 with a body that no terminal or XML file should get as it is."""
     body = f"\x1b[2J\x00\n]]></failure>\ufffe é {KEY} {'x' * 5000}".encode()
     target.app.set_fault(answering("GET /models", 500, body))
@@ -38,15 +38,17 @@ def test_results_and_progress_are_kept_apart(target):
 
 
 @pytest.mark.parametrize("form", ["text", "json", "junit"])
-def test_server_text_stays_text_and_holds_no_key(rude, form):
-    result = check(rude, *ONE_OF_EACH, "--format", form)
+def test_server_text_stays_text_and_holds_no_key(garbled_target, form):
+    result = check(garbled_target, *PASS_FAIL_AND_SKIP, "--format", form)
     assert result.exit_code == 1
     assert "x1b[2J" in result.stdout and KEY not in result.output
     assert result.output.replace("\n", "").isprintable() and len(result.output) < 2000
 
 
-def test_json_has_every_result(rude):
-    results = json.loads(check(rude, *ONE_OF_EACH, "--format=json").stdout)["results"]
+def test_json_has_every_result(garbled_target):
+    results = json.loads(
+        check(garbled_target, *PASS_FAIL_AND_SKIP, "--format=json").stdout
+    )["results"]
     assert [each["outcome"] for each in results] == ["pass", "fail", "skip"]
     assert results[0] == {
         "name": "errors.envelope",
@@ -56,9 +58,15 @@ def test_json_has_every_result(rude):
     }
 
 
-def test_junit_marks_failures_and_skips(rude):
-    [suite] = ElementTree.fromstring(check(rude, *ONE_OF_EACH, "--format=junit").stdout)
-    assert [suite.get(name) for name in ("tests", "failures", "skipped")] == [*"311"]
+def test_junit_marks_failures_and_skips(garbled_target):
+    [suite] = ElementTree.fromstring(
+        check(garbled_target, *PASS_FAIL_AND_SKIP, "--format=junit").stdout
+    )
+    assert [suite.get(name) for name in ("tests", "failures", "skipped")] == [
+        "3",
+        "1",
+        "1",
+    ]
     assert [case[0].tag for case in suite] == ["system-out", "failure", "skipped"]
     assert "]]></failure>" in suite[1][0].get("message")
 
@@ -109,10 +117,10 @@ def interruptible():
 def test_ctrl_c_removes_a_task_whose_id_has_yet_to_arrive(target, interruptible):
     @on(TASK)
     async def slow_to_answer(request, app):
-        answer = await app.forward(request)
-        app.memory["started"] = True
+        reply = await app.forward(request)
+        app.state["started"] = True
         await asyncio.sleep(0.5)
-        return answer
+        return reply
 
     target.app.set_fault(slow_to_answer)
     options = ["--base-url", target.url, "--api-key", KEY, "--only=STRM-8"]
@@ -121,7 +129,7 @@ def test_ctrl_c_removes_a_task_whose_id_has_yet_to_arrive(target, interruptible)
         stderr=subprocess.PIPE,
         text=True,
     ) as process:
-        wait_for(lambda: target.app.memory)
+        wait_for(lambda: target.app.state)
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().endswith("Cleaning up.\nInterrupted.\n")
     assert process.returncode == 130

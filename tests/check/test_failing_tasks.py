@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 import uhpkit
-from tests.check.faults import TASK
-from tests.check.tampering import on, setting
+from tests.check.faults.core import TASK
+from tests.check.faults.injection import on, setting
 from tests.check.targets import served
 from uhpkit._check.chapters import CHECKS
-from uhpkit._check.registry import count_tasks
+from uhpkit._check.declarations import count_tasks
 
 WITH_TASKS = [each.name for each in CHECKS if count_tasks([each])]
 # A response that failed has a form too.

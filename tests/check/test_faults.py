@@ -1,17 +1,17 @@
 import pytest
 
-from tests.check import environment_faults, faults, tool_faults, version_faults
+from tests.check.faults import core, environments, tool_calls, versions
 from uhpkit._check.chapters import CHECKS
 
-FAULTS = faults.FAULTS | version_faults.FAULTS
+FAULTS = core.FAULTS | versions.FAULTS
 OFFICIAL = {"D": 5, "V": 3, "A": 2, "E": 4, "H": 4, "T": 12}
 OFFICIAL |= {"S": 9, "C": 3, "X": 9, "F": 9, "R": 8, "P": 11, "EN": 9}
 
 
 def test_every_check_has_a_fault():
-    """Those that need environments are tried in the second tier."""
+    """Those that need environments are tried in tests/system."""
     names = sorted(check.name for check in CHECKS)
-    assert names == sorted([*FAULTS, *tool_faults.FAULTS, *environment_faults.FAULTS])
+    assert names == sorted([*FAULTS, *tool_calls.FAULTS, *environments.FAULTS])
 
 
 def test_all_88_official_checks_are_mapped():

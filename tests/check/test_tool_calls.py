@@ -3,15 +3,23 @@
 import pytest
 
 import uhpkit
-from tests.check.faults import TASK, in_metadata
-from tests.check.tampering import changing_json, changing_request, ignoring, on, setting
+from tests.check.faults.core import TASK, in_metadata
+from tests.check.faults.injection import (
+    changing_json,
+    changing_request,
+    ignoring,
+    on,
+    setting,
+)
+from tests.check.faults.tool_calls import FAULTS, tool_calling_agent
 from tests.check.targets import served
-from tests.check.tool_faults import FAULTS, obedient
 
 
 @pytest.fixture(scope="module")
 def target(tmp_path_factory):
-    with served(tmp_path_factory.mktemp("data"), obedient, sandbox=False) as target:
+    with served(
+        tmp_path_factory.mktemp("data"), tool_calling_agent, sandbox=False
+    ) as target:
         yield target
 
 
@@ -27,9 +35,9 @@ def test_a_check_fails_on_its_fault(target, name):
 
 @on(TASK)
 async def stopping_late(request, app):
-    answer = await ignoring(TASK, "max_step")(request, app)
-    answer.body["status"] = "incomplete"
-    return answer
+    reply = await ignoring(TASK, "max_step")(request, app)
+    reply.body["status"] = "incomplete"
+    return reply
 
 
 def without_results(response):
@@ -60,7 +68,7 @@ def test_a_server_may_say_that_it_ignores_the_budget(target):
 
 
 def test_a_base_may_lack_stdio(tmp_path):
-    base = uhpkit.Base(obedient, name="remote", transports=["http"])
+    base = uhpkit.Base(tool_calling_agent, name="remote", transports=["http"])
     with served(tmp_path, base) as target:
         reasons = [each.evidence for each in target.check("P-11", "T-12").skips]
     assert reasons == ["the base remote runs no stdio servers"] * 2

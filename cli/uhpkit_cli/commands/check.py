@@ -1,4 +1,4 @@
-"""`uhpkit check`"""
+"""`uhpkit check`, which tests the behaviour of a UHP server from outside."""
 
 import logging
 from collections.abc import Iterator
@@ -8,22 +8,18 @@ from typing import Any
 import click
 
 from uhpkit import UHPError, check
-from uhpkit._check import chapters
-from uhpkit._check.formats import FORMATS
-from uhpkit._check.runner import DEFAULT_TIMEOUT, log
+from uhpkit._check.cli import DEFAULT_TIMEOUT, FORMATS, list_checks
 from uhpkit_cli import remote, terminal
 
-_INTERRUPTED = 130
-
-
-class _Progress(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        terminal.note(record.getMessage())
+_EXIT_INTERRUPTED = 130
 
 
 @contextmanager
-def _showing_progress() -> Iterator[None]:
-    handler, level = _Progress(), log.level
+def _show_progress() -> Iterator[None]:
+    """Print the checks' log messages to standard error, within the block."""
+    log = logging.getLogger("uhpkit.check")
+    level = log.level
+    handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -33,15 +29,9 @@ def _showing_progress() -> Iterator[None]:
         log.setLevel(level)
 
 
-def _list_checks(context: click.Context, _: Any, is_wanted: bool) -> None:
+def _print_list(context: click.Context, _: Any, is_wanted: bool) -> None:
     if is_wanted:
-        terminal.table(
-            [("check", "rule", "official", "needs", "expects")]
-            + [
-                (c.name, c.rule, " ".join(c.official), " ".join(c.all_needs), c.summary)
-                for c in chapters.CHECKS
-            ]
-        )
+        terminal.table(list_checks())
         context.exit()
 
 
@@ -67,13 +57,15 @@ def _list_checks(context: click.Context, _: Any, is_wanted: bool) -> None:
     show_default=True,
     help="Seconds for each check.",
 )
-@click.option("--format", "form", type=click.Choice(list(FORMATS)), default="text")
+@click.option(
+    "--format", "format_name", type=click.Choice(list(FORMATS)), default="text"
+)
 @click.option(
     "--list",
     is_flag=True,
     is_eager=True,
     expose_value=False,
-    callback=_list_checks,
+    callback=_print_list,
     help="List all checks, and run none.",
 )
 def command(
@@ -83,11 +75,11 @@ def command(
     harness: str | None,
     only: tuple[str, ...],
     timeout: float,
-    form: str,
+    format_name: str,
 ) -> None:
     """Test a server's behaviour. This runs real tasks on it."""
     try:
-        with terminal.refusing(UHPError), _showing_progress():
+        with terminal.refusing(UHPError), _show_progress():
             report = check.run(
                 base_url,
                 api_key,
@@ -98,6 +90,6 @@ def command(
             )
     except KeyboardInterrupt:
         terminal.note("Interrupted.")
-        raise SystemExit(_INTERRUPTED) from None
-    click.echo(FORMATS[form](report))
+        raise SystemExit(_EXIT_INTERRUPTED) from None
+    click.echo(FORMATS[format_name](report))
     raise SystemExit(1 if report.failures else 0)

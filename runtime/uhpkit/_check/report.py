@@ -19,26 +19,32 @@ class Result:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """As text, it lists the failures and the skips, and then the totals."""
+    """The results of all checks that ran.
+
+    As text, it lists the failures and the skips, and then the totals.
+    """
 
     results: tuple[Result, ...]
 
     @property
     def failures(self) -> tuple[Result, ...]:
+        """The results of the checks that failed."""
         return tuple(each for each in self.results if each.outcome == "fail")
 
     @property
     def skips(self) -> tuple[Result, ...]:
+        """The results of the checks that verified nothing."""
         return tuple(each for each in self.results if each.outcome == "skip")
 
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.failures + self.skips), totals(self)])
+        return "\n".join([*map(str, self.failures + self.skips), format_totals(self)])
 
     # pytest shows the repr of an assertion's message.
     __repr__ = __str__
 
 
-def totals(report: Report) -> str:
+def format_totals(report: Report) -> str:
+    """The last line of a text report, which counts the outcomes."""
     failed, skipped = len(report.failures), len(report.skips)
     passed = len(report.results) - failed - skipped
     return (

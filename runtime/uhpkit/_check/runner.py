@@ -1,4 +1,4 @@
-"""Runs checks one after another, and keeps each one's trouble to itself."""
+"""Runs checks one after another, so that an error in one does not stop the others."""
 
 import asyncio
 import json
@@ -6,21 +6,21 @@ import logging
 import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal
+from typing import Literal
 
 import httpx2
 
-from uhpkit._check import chapters, contact
-from uhpkit._check.ledger import Ledger
-from uhpkit._check.registry import SECOND_KEY, Check, Step, count_tasks
+from uhpkit._check import chapters, preflight
+from uhpkit._check.assertions import Failed, Skipped
+from uhpkit._check.client import ServerUnderTest
+from uhpkit._check.client.created_resources import CreatedResources
+from uhpkit._check.declarations import SECOND_KEY, Check, Scenario, count_tasks
 from uhpkit._check.report import Report, Result
-from uhpkit._check.server import Server
-from uhpkit._check.verdicts import Failed, Skipped
 from uhpkit_api.errors import TransportError
 
 DEFAULT_TIMEOUT = 120.0
-_SHORT_KEY = 8
-_EVIDENCE_LENGTH = 400
+_SHORT_KEY_LENGTH = 8
+_MAX_EVIDENCE_LENGTH = 400
 
 log = logging.getLogger("uhpkit.check")
 
@@ -34,13 +34,13 @@ def run(
     only: Iterable[str] = (),
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Report:
-    """Checks a server, which runs real tasks for it, and removes what they made.
+    """Check a server by running real tasks on it, and remove what they created.
 
     `only` takes names of checks or chapters, rule ids and official check ids. `timeout`
     is in seconds for each check. Progress goes to the logger `uhpkit.check`. Raises
     `UHPError` if an argument is unusable or the server is out of reach.
     """
-    contact.validate(base_url, api_key, second_api_key, timeout)
+    preflight.validate_arguments(base_url, api_key, second_api_key, timeout)
     checks = chapters.select([only] if isinstance(only, str) else list(only))
 
     async def connect_and_check() -> Report:
@@ -51,12 +51,16 @@ def run(
         async with httpx2.AsyncClient(
             timeout=None, verify=is_secure, limits=limits
         ) as http:
-            url, ledger = base_url.rstrip("/"), Ledger(timeout)
-            server = Server(http, ledger, url, api_key, second_api_key, harness_id)
-            return await _Run(server, timeout).report(checks)
+            url = base_url.rstrip("/")
+            created = CreatedResources(timeout)
+            server = ServerUnderTest(
+                http, created, url, api_key, second_api_key, harness_id
+            )
+            return await CheckRunner(server, timeout).run(checks)
 
     if not _is_in_event_loop():
         return asyncio.run(connect_and_check())
+    # One thread cannot run two event loops.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, connect_and_check()).result()
 
@@ -69,87 +73,88 @@ def _is_in_event_loop() -> bool:
     return True
 
 
-class _Run:
-    def __init__(self, server: Server, timeout: float) -> None:
+class CheckRunner:
+    """One run of checks against a server, with the scenarios' results so far."""
+
+    def __init__(self, server: ServerUnderTest, timeout: float) -> None:
         self._server = server
         self._timeout = timeout
-        self._outcomes: dict[Step, Any] = {}
+        self._scenario_results: dict[Scenario, object] = {}
 
-    async def report(self, checks: Sequence[Check]) -> Report:
-        await self._greet()
-        ledger = self._server.ledger
+    async def run(self, checks: Sequence[Check]) -> Report:
+        """Run the checks in order, and clean up even if the run is interrupted."""
+        await self._connect()
         log.info(
             "Running %d checks under %s. They start up to %d tasks.",
             len(checks),
             self._server.version or "the server's default version",
-            count_tasks([check for check in checks if not self._obstacle(check)]),
+            count_tasks([check for check in checks if not self._unmet_need(check)]),
         )
         results = []
         try:
             for number, check in enumerate(checks, 1):
                 log.info("[%d/%d] %s", number, len(checks), check.name)
-                results.append(await self._result(check))
-                await ledger.stop_tasks()
+                results.append(await self._run_check(check))
+                await self._server.created_resources.cancel_tasks()
         finally:
             await self._clean_up()
         return Report(tuple(results))
 
-    async def _greet(self) -> None:
+    async def _connect(self) -> None:
         try:
             async with asyncio.timeout(self._timeout):
-                self._server = await contact.greet(self._server)
+                self._server = await preflight.discover(self._server)
+                await preflight.verify_access(self._server)
         except (TimeoutError, httpx2.HTTPError, Failed) as error:
             cause = f"cannot reach {self._server.base_url}: {self._explain(error)}"
-            raise TransportError(self._presentable(cause)) from None
+            raise TransportError(self._sanitize(cause)) from None
 
     async def _clean_up(self) -> None:
         log.info("Cleaning up.")
-        cleaning = asyncio.create_task(self._server.ledger.clean_up())
+        cleaning = asyncio.create_task(self._server.created_resources.clean_up())
         try:
             await asyncio.shield(cleaning)
         finally:
             # A first Ctrl-C may come now, and only a second one should stop this.
             for left in await cleaning:
-                log.warning("Left on the server: %s", self._presentable(left))
+                log.warning("Left on the server: %s", self._sanitize(left))
 
-    def _obstacle(self, check: Check) -> str | None:
+    def _unmet_need(self, check: Check) -> str | None:
+        """Say why a check cannot run on this server, or return None if it can."""
         for need in check.all_needs:
             if need == SECOND_KEY:
                 if not self._server.second_key:
                     return "it needs a second principal's API key"
-            elif need[0].isdigit():
+            elif need[0].isdigit():  # A version, which is a date.
                 if (self._server.version or "") < need:
                     return f"the rule is from {need}, which the server does not reach"
             elif not self._server.has(need):
                 return f"the server does not report the capability {need}"
         return None
 
-    async def _result(self, check: Check) -> Result:
-        obstacle = self._obstacle(check)
-        ending = Skipped(obstacle) if obstacle else await self._outcome(check)
+    async def _run_check(self, check: Check) -> Result:
+        unmet_need = self._unmet_need(check)
+        result = Skipped(unmet_need) if unmet_need else await self._call(check)
         outcome: Literal["pass", "fail", "skip"] = "pass"
-        if isinstance(ending, Exception):
-            outcome = "skip" if isinstance(ending, Skipped) else "fail"
-        return Result(check.name, check.rule, outcome, self._presentable(str(ending)))
+        if isinstance(result, Exception):
+            outcome = "skip" if isinstance(result, Skipped) else "fail"
+        return Result(check.name, check.rule, outcome, self._sanitize(str(result)))
 
-    async def _outcome(self, step: Step) -> Any:
-        """What the step returned, or else a `Failed` or a `Skipped`."""
-        if step not in self._outcomes:
-            self._outcomes[step] = await self._perform(step)
-        return self._outcomes[step]
-
-    async def _perform(self, step: Step) -> Any:
+    async def _call(self, scenario: Scenario) -> object:
+        """Call a scenario's function, and return its result, a `Failed` or a `Skipped`."""
         arguments = []
-        for given in step.given:
-            found = await self._outcome(given)
-            if isinstance(found, Failed):
-                return Failed(f"in {given.action.__name__}: {found}")
-            if isinstance(found, Skipped):
-                return found
-            arguments.append(found)
+        for given in scenario.given:
+            if given not in self._scenario_results:
+                self._scenario_results[given] = await self._call(given)
+            result = self._scenario_results[given]
+            if isinstance(result, Failed):
+                return Failed(f"in {given.function.__name__}: {result}")
+            if isinstance(result, Skipped):
+                return result
+            arguments.append(result)
         try:
             async with asyncio.timeout(self._timeout):
-                return await step.action(self._server, *arguments)
+                return await scenario.function(self._server, *arguments)
         except Skipped as skipped:
             return skipped
         except Exception as error:  # noqa: BLE001 - it must not end the run
@@ -164,14 +169,17 @@ class _Run:
             return f"the connection failed ({type(error).__name__}: {error})"
         return f"an answer had an unexpected form ({type(error).__name__}: {error})"
 
-    def _presentable(self, text: str) -> str:
+    def _sanitize(self, text: str) -> str:
+        """Turn any text into one short, printable line that holds no key."""
         # Keys go first, since cutting the text could leave half of one.
         keys = filter(None, (self._server.key, self._server.second_key))
         for key in sorted(keys, key=len, reverse=True):
             for spelling in (json.dumps(key)[1:-1], repr(key)[1:-1], key):
-                # A trial key such as "k" is also a part of ordinary words.
-                form = r"(?<![\w<]){}(?!\w)" if len(key) < _SHORT_KEY else "{}"
-                text = re.sub(form.format(re.escape(spelling)), "<key>", text)
-        if len(text) > _EVIDENCE_LENGTH:
-            text = f"{text[:_EVIDENCE_LENGTH]}..."
+                pattern = re.escape(spelling)
+                if len(key) < _SHORT_KEY_LENGTH:
+                    # A trial key such as "k" is also a part of ordinary words.
+                    pattern = rf"(?<![\w<]){pattern}(?!\w)"
+                text = re.sub(pattern, "<key>", text)
+        if len(text) > _MAX_EVIDENCE_LENGTH:
+            text = f"{text[:_MAX_EVIDENCE_LENGTH]}..."
         return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

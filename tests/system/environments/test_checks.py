@@ -6,9 +6,14 @@ import re
 import pytest
 
 import uhpkit
-from tests.check.environment_faults import FAULTS, LOOKUP, NEW, prompting
-from tests.check.faults import TASK
-from tests.check.tampering import Answer, answering, ignoring, on, setting
+from tests.check.faults.core import TASK
+from tests.check.faults.environments import (
+    CREATE_ENVIRONMENT,
+    FAULTS,
+    LOOKUP,
+    prompting,
+)
+from tests.check.faults.injection import InjectedReply, answering, ignoring, on, setting
 from tests.check.targets import served
 from tests.support.processes import KEY
 from tests.support.projects import ROOT, Project
@@ -64,8 +69,8 @@ def test_a_missing_part_is_a_failure(target, name, evidence, fault):
 
 
 def test_an_agent_that_only_repeats_things_proves_nothing(target):
-    parrot = prompting(lambda prompt: f"cat /env/*/*.sh - <<'END'\n{prompt}\nEND")
-    report = target.check("environments.read-only", "ENV-15", fault=parrot)
+    echoing = prompting(lambda prompt: f"cat /env/*/*.sh - <<'END'\n{prompt}\nEND")
+    report = target.check("environments.read-only", "ENV-15", fault=echoing)
     assert [each.evidence for each in report.skips] == [
         "the agent ran no shell command"
     ] * 3
@@ -85,9 +90,9 @@ def test_an_environment_that_we_did_not_make_is_never_changed(target):
     with Wire(target.url, KEY) as wire:
         theirs = Project(wire).read()
 
-    @on(NEW)
+    @on(CREATE_ENVIRONMENT)
     async def gives_theirs(request, app):
-        return Answer(200, theirs)
+        return InjectedReply(200, theirs)
 
     assert target.check("environments.delete", fault=gives_theirs).failures
     assert {each.method for each in target.app.requests} == {"GET", "POST"}

@@ -3,6 +3,7 @@
 import uhpkit
 from tests.check.targets import served
 from uhpkit._check.chapters import select
+from uhpkit._check.declarations import count_tasks
 
 
 def test_no_check_takes_a_failed_task_for_evidence(tmp_path):
@@ -10,11 +11,7 @@ def test_no_check_takes_a_failed_task_for_evidence(tmp_path):
         yield uhpkit.Text("Let me see.")
         raise uhpkit.TaskFailed("The provider refused the key.")
 
-    names = [
-        check.name
-        for check in select(["environments"])
-        if any(step.tasks for step in check.with_given())
-    ]
+    names = [check.name for check in select(["environments"]) if count_tasks([check])]
     with served(tmp_path, failing, environments=True) as target:
         report = target.check(*names)
     assert len(report.failures) == len(names) > 0, report

@@ -1,4 +1,8 @@
-"""All checks. A new chapter is a module with a `chapter`, listed here."""
+"""All checks, in the order in which they run.
+
+A chapter is the module or package of its name, here or in `execution`. A new one is a
+module with a `chapter`, which must be listed below.
+"""
 
 import difflib
 from collections.abc import Sequence
@@ -6,24 +10,18 @@ from collections.abc import Sequence
 from uhpkit._check.chapters import (
     access,
     discovery,
-    environment_builds,
-    environment_tasks,
-    environments,
     errors,
     files,
-    harness_writes,
     harnesses,
-    idempotency,
-    interruptions,
     isolation,
     plugins,
     sessions,
     sharing,
-    streams,
-    tasks,
-    tool_calls,
 )
-from uhpkit._check.registry import Check
+from uhpkit._check.chapters.environments import builds, sources
+from uhpkit._check.chapters.environments import tasks as environment_tasks
+from uhpkit._check.chapters.execution import idempotency, interruptions, streams, tasks
+from uhpkit._check.declarations import Check
 from uhpkit_api.errors import ArgumentError
 
 _CHAPTERS = (
@@ -31,9 +29,7 @@ _CHAPTERS = (
     access.chapter,
     errors.chapter,
     harnesses.chapter,
-    harness_writes.chapter,
     tasks.chapter,
-    tool_calls.tasks_chapter,
     streams.chapter,
     sessions.chapter,
     interruptions.chapter,
@@ -41,17 +37,20 @@ _CHAPTERS = (
     files.chapter,
     sharing.chapter,
     plugins.chapter,
-    tool_calls.plugins_chapter,
-    environments.chapter,
-    environment_builds.chapter,
+    sources.chapter,
+    builds.chapter,
     environment_tasks.chapter,
-    # Last: where it finds a fault, the stranger destroys what the others share.
+    # It is last, as on a faulty server the second key deletes what other checks share.
     isolation.chapter,
 )
 CHECKS = tuple(check for chapter in _CHAPTERS for check in chapter.checks)
 
 
 def select(only: Sequence[str]) -> list[Check]:
+    """Pick the checks that match any name, chapter, rule or official id in `only`.
+
+    If `only` is empty, all are picked.
+    """
     labels = {c: {c.name, c.chapter, c.rule, *c.official} for c in CHECKS}
     known = set().union(*labels.values())
     for label in only:

@@ -1,47 +1,35 @@
-"""Files that go into a task, and artifacts that come out."""
+"""Checks of the files that go into a task, and the artifacts that come out."""
 
 import io
 import zipfile
 
-from uhpkit._check import paths
-from uhpkit._check.registry import Chapter
-from uhpkit._check.replies import Json, Reply
-from uhpkit._check.scenarios import (
-    ABSENT,
-    artifact,
-    uploaded_file,
-    with_file,
-    writing_task,
-)
-from uhpkit._check.server import Server
-from uhpkit._check.verdicts import (
-    assume,
-    expect,
-    expect_equal,
-    expect_keys,
-    expect_not_stopped,
-    expect_shape,
-)
+from uhpkit._check.assertions import assume, expect, expect_equal
+from uhpkit._check.client import Json, ServerUnderTest, paths
+from uhpkit._check.declarations import Chapter
+from uhpkit._check.fixtures import prompts, unknown
+from uhpkit._check.fixtures.files import artifact, uploaded_file, writing_task
+from uhpkit._check.responses import expect_not_stopped
+from uhpkit._check.shapes import expect_keys, expect_shape
 from uhpkit_api import models
 
 chapter = Chapter("files")
 
 
-def _expect_accepted(reply: Reply) -> str:
-    response = reply.ok(models.Response)
+async def _expect_accepted(server: ServerUnderTest, part: Json) -> str:
+    response = (await server.submit(prompts.with_file(part))).expect_ok(models.Response)
     expect_not_stopped(response)
     return f"accepted, and the task is {response['status']}"
 
 
 @chapter.check("FILE-1", official="X-05", needs="files_input", tasks=1)
-async def inline_input(server: Server) -> str:
+async def inline_input(server: ServerUnderTest) -> str:
     """A task takes a file as a data URL."""
     part = {"filename": "note.txt", "file_data": "data:text/plain;base64,b2sK"}
-    return _expect_accepted(await server.submit(with_file(part)))
+    return await _expect_accepted(server, part)
 
 
 @chapter.check("FILE-2", uploaded_file, official="X-09")
-async def upload(server: Server, file: Json) -> str:
+async def upload(server: ServerUnderTest, file: Json) -> str:
     """An upload is described with its name and size."""
     expect_shape(file, models.File, "the upload")
     expect_keys(file, "object bytes created_at", "the upload")
@@ -51,35 +39,35 @@ async def upload(server: Server, file: Json) -> str:
 
 
 @chapter.check("FILE-1", uploaded_file, official="X-09", tasks=1)
-async def uploaded_input(server: Server, file: Json) -> str:
+async def uploaded_input(server: ServerUnderTest, file: Json) -> str:
     """A task takes an upload by its id."""
-    return _expect_accepted(await server.submit(with_file({"file_id": file["id"]})))
+    return await _expect_accepted(server, {"file_id": file["id"]})
 
 
 @chapter.check("FILE-4", writing_task, official="X-06")
-async def listing(server: Server, response: Json) -> str:
+async def listing(server: ServerUnderTest, response: Json) -> str:
     """A session lists its artifacts."""
     reply = await server.get(f"{paths.of_session(response)}/files")
-    files = reply.ok(models.SessionFileList)["files"]
+    files = reply.expect_ok(models.SessionFileList)["files"]
     for file in files:
         expect_keys(file, "container_id bytes created_at", file["filename"])
     return f"{[file['filename'] for file in files]}"
 
 
 @chapter.check("FILE-3", writing_task, artifact)
-async def citation(server: Server, response: Json, file: Json) -> str:
+async def citation(server: ServerUnderTest, response: Json, file: Json) -> str:
     """A file that the agent wrote is cited on its message."""
     parts = [part for item in response["output"] for part in item.get("content", ())]
-    notes = [note for part in parts for note in part.get("annotations", ())]
-    cited = [note for note in notes if note.get("type") == "container_file_citation"]
+    annotations = [each for part in parts for each in part.get("annotations", ())]
+    cited = [a for a in annotations if a.get("type") == "container_file_citation"]
     expect(cited, f"{file['filename']} is listed, but no file is cited")
-    for note in cited:
-        expect_keys(note, "container_id file_id filename download_url", "a citation")
-    return f"{[note['filename'] for note in cited]}"
+    for each in cited:
+        expect_keys(each, "container_id file_id filename download_url", "a citation")
+    return f"{[each['filename'] for each in cited]}"
 
 
 @chapter.check("FILE-5", artifact, official="X-07")
-async def download(server: Server, file: Json) -> str:
+async def download(server: ServerUnderTest, file: Json) -> str:
     """An artifact downloads as its own bytes, with nosniff."""
     reply = await server.get(paths.of_content(file))
     reply.expect_status(200)
@@ -90,7 +78,7 @@ async def download(server: Server, file: Json) -> str:
 
 
 @chapter.check("FILE-7", writing_task, artifact)
-async def archive(server: Server, response: Json, file: Json) -> str:
+async def archive(server: ServerUnderTest, response: Json, file: Json) -> str:
     """If a session's artifacts download as an archive, it is a zip that holds them."""
     reply = await server.get(f"{paths.of_session(response)}/files/archive")
     assume(reply.status not in (404, 405, 501), "there is no archive, which is allowed")
@@ -105,10 +93,10 @@ async def archive(server: Server, response: Json, file: Json) -> str:
 
 
 @chapter.check("FILE-8", writing_task, official="X-08")
-async def no_traversal(server: Server, response: Json) -> str:
+async def no_traversal(server: ServerUnderTest, response: Json) -> str:
     """A file id cannot lead out of its container."""
     files = (await server.get(f"{paths.of_session(response)}/files")).json.get("files")
-    own = files[0] if files else {"container_id": f"cntr_{ABSENT}"}
+    own = files[0] if files else {"container_id": unknown.CONTAINER}
     # A file that most systems have, and that holds nothing private.
     for slash in ("/", "%2f"):
         file_id = slash.join(["%2E%2E"] * 12 + ["etc", "os-release"])

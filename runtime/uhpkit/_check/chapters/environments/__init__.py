@@ -1,0 +1,1 @@
+"""The chapter `environments`, in three parts: source files, builds and tasks."""
