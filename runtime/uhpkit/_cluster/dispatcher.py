@@ -8,8 +8,8 @@ from uhpkit._cluster import dispatches, payload
 from uhpkit._cluster.feeds import FeedRelay
 from uhpkit._cluster.reaper import Reaper
 from uhpkit._cluster.relay import EventRelay
-from uhpkit._environments.building import EnvironmentBuilder
-from uhpkit._store.builds import BuildKey
+from uhpkit._environments.building.builder import EnvironmentBuilder
+from uhpkit._environments.store.builds import BuildKey
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._tasks.dispatcher import admission_limits
 from uhpkit._tasks.hooks import TaskHooks

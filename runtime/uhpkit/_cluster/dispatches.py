@@ -13,8 +13,9 @@ import procrastinate
 from procrastinate.jobs import Job
 from procrastinate.manager import JobManager
 
+from uhpkit._environments.store import builds
 from uhpkit._settings import Settings
-from uhpkit._store import builds, responses, tasks
+from uhpkit._store import responses, tasks
 from uhpkit._store.database import Sql
 from uhpkit._store.postgres.database import Postgres, connection_of
 from uhpkit._tasks.spec import PendingTask

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 
 from uhpkit._cluster import dispatches, payload
-from uhpkit._environments.building import INTERRUPTED, EnvironmentBuilder
-from uhpkit._store import builds
+from uhpkit._environments.building.builder import INTERRUPTED, EnvironmentBuilder
+from uhpkit._environments.store import builds
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._tasks import lifecycle

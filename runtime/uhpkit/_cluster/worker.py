@@ -11,7 +11,7 @@ from procrastinate.exceptions import ConnectorException
 
 from uhpkit._cluster import dispatches, payload, queue, volume
 from uhpkit._cluster.appender import EventAppender
-from uhpkit._environments.runner import BuildRunner
+from uhpkit._environments.building.runner import BuildRunner
 from uhpkit._harness_api.base import Base
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._tasks import lifecycle

@@ -6,8 +6,8 @@ from typing import Any
 
 from uhpkit._environments import mounts, removal
 from uhpkit._environments.mounts import Mount
+from uhpkit._environments.store import environments
 from uhpkit._harness_api.task import TaskFailed
-from uhpkit._store import environments
 from uhpkit._tasks.hooks import LaunchAdditions, RequestAdditions, TaskRequest
 from uhpkit._tasks.resources import Resources
 from uhpkit._util.json import loads
@@ -73,7 +73,7 @@ class EnvironmentHooks:
         source = self._resources.folder.version(mount.environment_id, mount.version)
         additions.sandbox_changes.append(partial(mount.added_to, source=source))
         additions.instructions.append(mount.instructions())
-        additions.task_arguments["environment"] = mounts.place(mount.slug)
+        additions.task_arguments["environment"] = mounts.mount_point(mount.slug)
 
     async def finished(self, hook_data: Mapping[str, Any]) -> None:
         """Remove the task's version, if its environment was deleted meanwhile."""

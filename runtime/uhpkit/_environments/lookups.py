@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
-from uhpkit._environments import apt, registries, toolchain
-from uhpkit._environments.names import Manager, Spec
-from uhpkit._environments.workshop import Workshop, Workshops
+from uhpkit._environments.building.managers import apt
+from uhpkit._environments.sandbox import registries, toolchain
+from uhpkit._environments.sandbox.build_sandbox import BuildSandbox, BuildSandboxFactory
+from uhpkit._environments.validation import Manager, PackageSpec
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._util.json import loads
 from uhpkit_api import models
@@ -27,7 +28,7 @@ class Listing(NamedTuple):
 _UNKNOWN, _UNREACHABLE = Listing(False), Listing(None)
 
 
-async def _pip(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
+async def _pip(shop: BuildSandbox, view: SandboxSpec, spec: PackageSpec) -> Listing:
     python = next(iter(toolchain.find().pythons.values()))
     program = python.program
     if not python.has_pip:
@@ -50,7 +51,7 @@ async def _pip(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
     return _UNKNOWN if is_unknown else _UNREACHABLE
 
 
-async def _npm(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
+async def _npm(shop: BuildSandbox, view: SandboxSpec, spec: PackageSpec) -> Listing:
     options = ("--json", "--fetch-retries=0", "--fetch-timeout=15000")
     command = ["npm", "view", *options, "--", spec.name, "name", "versions", "version"]
     said = await shop.capture(command, view)
@@ -65,7 +66,7 @@ async def _npm(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
     return _UNREACHABLE
 
 
-async def _apt(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
+async def _apt(shop: BuildSandbox, view: SandboxSpec, spec: PackageSpec) -> Listing:
     strictly = "--option=APT::Update::Error-Mode=any"
     update = await shop.capture(
         apt.command("apt-get", shop.home, strictly, "update"), view
@@ -78,7 +79,9 @@ async def _apt(shop: Workshop, view: SandboxSpec, spec: Spec) -> Listing:
     return _UNREACHABLE if update.status else _UNKNOWN
 
 
-_CLIENTS: dict[str, Callable[[Workshop, SandboxSpec, Spec], Awaitable[Listing]]] = {
+_CLIENTS: dict[
+    str, Callable[[BuildSandbox, SandboxSpec, PackageSpec], Awaitable[Listing]]
+] = {
     "pip": _pip,
     "npm": _npm,
     "apt": _apt,
@@ -86,7 +89,7 @@ _CLIENTS: dict[str, Callable[[Workshop, SandboxSpec, Spec], Awaitable[Listing]]]
 
 
 async def look_up(
-    workshops: Workshops, manager: Manager, spec: Spec
+    workshops: BuildSandboxFactory, manager: Manager, spec: PackageSpec
 ) -> models.EnvironmentPackageCheck:
     listing, error = _UNREACHABLE, ""
     find_access = registries.for_apt if manager == "apt" else registries.for_pip_and_npm

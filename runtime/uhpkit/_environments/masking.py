@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from uhpkit._environments.registries import Access
+from uhpkit._environments.sandbox.registries import RegistryAccess
 from uhpkit._plugins import secrets
 
 # Shorter text is no secret, and would be found everywhere.
@@ -18,7 +18,7 @@ class Mask:
         self.longest = max(map(len, kept), default=0)
 
     @classmethod
-    def of(cls, access: Access) -> "Mask":
+    def of(cls, access: RegistryAccess) -> "Mask":
         variables = [
             value
             for name, value in access.env.items()

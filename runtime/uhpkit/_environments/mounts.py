@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from uhpkit._environments import toolchain
+from uhpkit._environments.sandbox import toolchain
 from uhpkit._sandbox import sandboxes
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
@@ -33,12 +33,12 @@ def are_possible(settings: Settings) -> bool:
     return settings.environments and sandboxes.is_usable(settings)
 
 
-def place(slug: str) -> Path:
+def mount_point(slug: str) -> Path:
     """A sandbox holds one environment, so principals' slugs cannot collide."""
     return Path("/env", slug)
 
 
-def led_by(view: SandboxSpec, mount: Path) -> SandboxSpec:
+def with_search_paths(view: SandboxSpec, mount: Path) -> SandboxSpec:
     leading = {
         name: [str(mount / each) for each in folders]
         for name, folders in _LEADING.items()
@@ -54,12 +54,14 @@ class Mount(NamedTuple):
     entry: str
 
     def added_to(self, view: SandboxSpec, source: Path) -> SandboxSpec:
-        readable = {**view.readable, place(self.slug): source}
-        return led_by(replace(view, readable=readable), place(self.slug))
+        readable = {**view.readable, mount_point(self.slug): source}
+        return with_search_paths(
+            replace(view, readable=readable), mount_point(self.slug)
+        )
 
     def instructions(self) -> str:
         text = (
-            f"A project is mounted at {place(self.slug)}. It is shared and read-only, and"
+            f"A project is mounted at {mount_point(self.slug)}. It is shared and read-only, and"
             " its dependencies are installed and on your paths. Write everything in"
             " your working directory."
         )

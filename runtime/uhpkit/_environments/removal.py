@@ -5,7 +5,7 @@ import logging
 from collections.abc import Collection
 from pathlib import Path
 
-from uhpkit._store import builds, environments, sources
+from uhpkit._environments.store import builds, environments, sources
 from uhpkit._tasks.resources import Resources
 from uhpkit._util import filesystem
 

@@ -1,14 +1,14 @@
 """Turns the stored rows of environments and builds into the protocol's objects."""
 
-from uhpkit._environments import mounts, names
+from uhpkit._environments import mounts, validation
 from uhpkit._environments.config import EnvironmentConfig
-from uhpkit._environments.names import Manager
-from uhpkit._store import builds
+from uhpkit._environments.store import builds
+from uhpkit._environments.validation import Manager
 from uhpkit._util.json import loads
 from uhpkit_api import models
 
 
-def environment(overview: builds.Overview) -> models.Environment:
+def environment(overview: builds.EnvironmentOverview) -> models.Environment:
     """Describe an environment, with all of its builds."""
     row = overview.environment
     config = EnvironmentConfig.model_validate_json(row.config)
@@ -21,7 +21,7 @@ def environment(overview: builds.Overview) -> models.Environment:
         description=config.description,
         entry=config.entry,
         status=row.status,
-        mount=str(mounts.place(row.slug)),
+        mount=str(mounts.mount_point(row.slug)),
         version=row.active,
         latest_version=row.latest or None,
         files=models.EnvironmentSize(count=row.files, bytes=row.file_bytes),
@@ -39,7 +39,7 @@ def environment(overview: builds.Overview) -> models.Environment:
     )
 
 
-def build(environment_id: str, details: builds.Record) -> models.EnvironmentBuild:
+def build(environment_id: str, details: builds.BuildDetails) -> models.EnvironmentBuild:
     """Describe one build, with its log and its packages."""
     row = details.row
     return models.EnvironmentBuild(
@@ -86,7 +86,7 @@ def _declared(
     config: EnvironmentConfig, manager: Manager
 ) -> list[models.DeclaredPackage]:
     texts = config.packages.get(manager, [])
-    specs = [names.spec(manager, text, manager) for text in texts]
+    specs = [validation.parse_spec(manager, text, manager) for text in texts]
     return [
         models.DeclaredPackage(spec=each.spec, name=each.name, version=each.version)
         for each in specs

@@ -8,13 +8,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
-from uhpkit._environments.runner import BuildRunner
+from uhpkit._environments.building.runner import BuildRunner
+from uhpkit._environments.store.builds import BuildKey
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses.registry import HarnessRegistry
 from uhpkit._http.rate_limits import LocalRateLimiter, RateLimiter
 from uhpkit._settings import Settings
 from uhpkit._store import opening
-from uhpkit._store.builds import BuildKey
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.folder import DataFolder
 from uhpkit._subprotocols import task_hooks

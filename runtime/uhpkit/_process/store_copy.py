@@ -1,6 +1,6 @@
 """Moves a server from SQLite to PostgreSQL. Its files stay where they are."""
 
-from uhpkit._environments.runner import BuildRunner
+from uhpkit._environments.building.runner import BuildRunner
 from uhpkit._settings import Settings
 from uhpkit._store import opening
 from uhpkit._store.database import StoreError

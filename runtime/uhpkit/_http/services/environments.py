@@ -1,10 +1,11 @@
 import asyncio
 
-from uhpkit._environments import lookups, names, removal, replies, toolchain
+from uhpkit._environments import lookups, removal, replies, validation
 from uhpkit._environments.config import EnvironmentConfig
+from uhpkit._environments.sandbox import toolchain
+from uhpkit._environments.store import builds, environments
 from uhpkit._http.context import AppContext
 from uhpkit._http.services.sources import Sources
-from uhpkit._store import builds, environments
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, EnvironmentsApi
 
@@ -33,7 +34,7 @@ class EnvironmentsService(Sources, EnvironmentsApi):
     async def create_environment(
         self, call: Call, *, body: models.EnvironmentCreate
     ) -> models.Environment:
-        slug = names.slug(body.name)
+        slug = validation.slug_for(body.name)
         config = EnvironmentConfig(name=body.name)
         config.update(body, await asyncio.to_thread(toolchain.find))
         created = await self._database.write(
@@ -49,7 +50,7 @@ class EnvironmentsService(Sources, EnvironmentsApi):
         self, call: Call, *, environment_id: str, body: models.EnvironmentCreate
     ) -> models.Environment:
         row = await self.owned(call, environment_id=environment_id)
-        names.slug(body.name)
+        validation.slug_for(body.name)
         config = EnvironmentConfig.model_validate_json(row.config)
         config.update(body, await asyncio.to_thread(toolchain.find))
         await self._database.write(
@@ -75,8 +76,10 @@ class EnvironmentsService(Sources, EnvironmentsApi):
     ) -> models.EnvironmentPackageCheck:
         tools = await asyncio.to_thread(toolchain.find)
         if manager not in tools.managers:  # GAP-8
-            raise names.invalid("manager", f"must be one of {tools.managers}", 400)
-        wanted = names.spec(manager, spec, "spec")
+            raise validation.invalid_field(
+                "manager", f"must be one of {tools.managers}", 400
+            )
+        wanted = validation.parse_spec(manager, spec, "spec")
         async with self._lookups:
             return await lookups.look_up(
                 self._components.builds.builder.workshops, manager, wanted

@@ -2,12 +2,13 @@
 
 import asyncio
 
+from uhpkit._environments.store import environments
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses import configuration, presentation, unknown_fields
 from uhpkit._harnesses.registry import ConfiguredHarness
 from uhpkit._http import capabilities
 from uhpkit._http.context import Service
-from uhpkit._store import environments, harnesses
+from uhpkit._store import harnesses
 from uhpkit._store.database import Sql
 from uhpkit._util.errors import invalid
 from uhpkit._util.json import dumps

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
-from uhpkit._environments import blobs, git, names, unpacking
-from uhpkit._environments.unpacking import Unpacked
+from uhpkit._environments import validation
+from uhpkit._environments.source import blobs, git, unpacking
+from uhpkit._environments.source.unpacking import StagedEntries
+from uhpkit._environments.store import environments, sources
 from uhpkit._http import downloads
 from uhpkit._http.context import Service
-from uhpkit._store import environments, sources
 from uhpkit._store.database import Sql, StorageFailed
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, Download, Upload
@@ -19,9 +20,9 @@ _READ_ATTEMPTS = 5
 
 class Sources(Service):
     @property
-    def _limits(self) -> sources.Limits:
+    def _limits(self) -> sources.SourceLimits:
         settings = self._resources.settings
-        return sources.Limits(
+        return sources.SourceLimits(
             settings.max_environment_files,
             settings.max_environment_bytes,
             settings.max_storage_bytes,
@@ -57,13 +58,15 @@ class Sources(Service):
         self, call: Call, *, environment_id: str, path: str
     ) -> Download:
         await self.owned(call, environment_id=environment_id)
-        folder, path = self._resources.folder.blobs(environment_id), names.path(path)
+        folder, path = self._resources.folder.blobs(
+            environment_id
+        ), validation.check_path(path)
         for _ in range(_READ_ATTEMPTS):
             entry = await self._database.read(
                 sources.get, call.principal, environment_id, path
             )
             if not entry.blob:
-                raise names.invalid("path", "is a folder")
+                raise validation.invalid_field("path", "is a folder")
             with suppress(FileNotFoundError):  # It was replaced just now.
                 return downloads.of_file(folder / entry.blob, path, entry.bytes)
         raise StorageFailed
@@ -71,13 +74,13 @@ class Sources(Service):
     async def put_environment_file(
         self, call: Call, *, environment_id: str, path: str, body: Upload
     ) -> models.EnvironmentFileWritten:
-        path = names.path(path)
+        path = validation.check_path(path)
 
-        def stage(into: blobs.Staging) -> Unpacked:
+        def stage(into: blobs.StagedBlobs) -> StagedEntries:
             entry = into.add(path, body.file)
             assert entry.blob
             call.reply_headers["etag"] = downloads.etag(entry.blob)
-            return Unpacked([entry], 0)
+            return StagedEntries([entry], 0)
 
         await self._write(call, environment_id, stage, target=path)
         return models.EnvironmentFileWritten(
@@ -91,17 +94,17 @@ class Sources(Service):
         environment_id: str,
         body: models.EnvironmentDirectoryCreate,
     ) -> models.EnvironmentDirectory:
-        folder = sources.Entry(names.path(body.path))
-        await self._write(call, environment_id, lambda _: Unpacked([folder], 0))
+        folder = sources.SourceEntry(validation.check_path(body.path))
+        await self._write(call, environment_id, lambda _: StagedEntries([folder], 0))
         return models.EnvironmentDirectory(path=folder.path, dir=True)
 
     async def delete_environment_file(
         self, call: Call, *, environment_id: str, path: str
     ) -> models.EnvironmentFileDeleted:
         await self.owned(call, environment_id=environment_id)
-        path = names.path(path)
+        path = validation.check_path(path)
 
-        def delete(sql: Sql) -> sources.Change:
+        def delete(sql: Sql) -> sources.SourceChange:
             entry = sources.get(sql, call.principal, environment_id, path)
             call.check_preconditions(_etag(entry))
             return sources.delete(sql, call.principal, environment_id, path)
@@ -122,8 +125,10 @@ class Sources(Service):
         if isinstance(body, Upload):
             return await self._import(call, environment_id, body.file, bool(replace))
         if not body.git:
-            raise names.invalid("git", "is needed, unless the body is a zip or a tar")
-        ref = names.ref(body.git.ref)
+            raise validation.invalid_field(
+                "git", "is needed, unless the body is a zip or a tar"
+            )
+        ref = validation.check_ref(body.git.ref)
         clears = bool(replace) or body.replace
         async with git.fetched(
             self._components.builds.builder.workshops,
@@ -151,7 +156,7 @@ class Sources(Service):
         self,
         call: Call,
         environment_id: str,
-        stage: Callable[[blobs.Staging], Unpacked],
+        stage: Callable[[blobs.StagedBlobs], StagedEntries],
         replace: bool = False,
         target: str | None = None,
     ) -> models.EnvironmentImportResult:
@@ -160,10 +165,12 @@ class Sources(Service):
         `target` is the path that the caller's preconditions are about.
         """
         row = await self.owned(call, environment_id=environment_id)
-        staging = blobs.Staging(folder := self._resources.folder.blobs(row.id))
+        staging = blobs.StagedBlobs(folder := self._resources.folder.blobs(row.id))
         loose, limits = staging.names, self._limits
 
-        def write(sql: Sql, entries: Sequence[sources.Entry]) -> sources.Change:
+        def write(
+            sql: Sql, entries: Sequence[sources.SourceEntry]
+        ) -> sources.SourceChange:
             if target:
                 call.check_preconditions(_etag_at(sql, call, row.id, target))
             return sources.write(
@@ -188,7 +195,7 @@ class Sources(Service):
         )
 
 
-def _etag(entry: sources.Entry) -> str:
+def _etag(entry: sources.SourceEntry) -> str:
     """A folder has no tag that a caller could know, so only `*` matches it."""
     return downloads.etag(entry.blob) if entry.blob else 'W/"folder"'
 

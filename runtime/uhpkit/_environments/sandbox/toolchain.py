@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from uhpkit._environments.names import Manager
+from uhpkit._environments.validation import Manager
 from uhpkit._sandbox import installs
 from uhpkit_api import models
 
@@ -21,14 +21,14 @@ _PYTHON_PROBE = (
 _PROGRAMS = {"npm": ("node", "npm"), "apt": ("apt-get", "apt-cache", "dpkg-deb", "tar")}
 
 
-class Python(NamedTuple):
+class PythonInterpreter(NamedTuple):
     program: str
     version: str
     has_pip: bool
 
 
 class Toolchain(NamedTuple):
-    pythons: dict[str, Python]
+    pythons: dict[str, PythonInterpreter]
     """By minor version. The first is the default."""
     node: str | None
     npm_major: int
@@ -66,7 +66,7 @@ def _output(*command: str) -> str:
 @cache
 def find() -> Toolchain:
     """It runs programs, so call it in a thread."""
-    pythons: dict[str, Python] = {}
+    pythons: dict[str, PythonInterpreter] = {}
     # A task sees only these interpreters, so only they can be behind a `.venv`.
     system = sorted(Path("/usr").glob("bin/python3.*")) + sorted(
         Path("/usr").glob("local/bin/python3.*")
@@ -75,7 +75,9 @@ def find() -> Toolchain:
     for program in (sys.executable, *others):
         if said := _output(program, "-I", "-c", _PYTHON_PROBE).split():
             minor = said[0].rpartition(".")[0]
-            pythons.setdefault(minor, Python(program, said[0], said[1] == "True"))
+            pythons.setdefault(
+                minor, PythonInterpreter(program, said[0], said[1] == "True")
+            )
     has = {name: all(map(shutil.which, each)) for name, each in _PROGRAMS.items()}
     node = re.match(r"v(\d+)", _output("node", "--version")) if has["npm"] else None
     npm = re.match(r"\d+", _output("npm", "--version")) if node else None

@@ -8,10 +8,15 @@ from typing import Literal, NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from uhpkit._environments import manifests, pins
-from uhpkit._environments.manifests import Index, Poetry, Project, Pyproject
-from uhpkit._environments.pins import Pin
-from uhpkit._environments.steps import BuildFailed, read_manifest
+from uhpkit._environments.building.context import BuildFailed, read_manifest
+from uhpkit._environments.building.managers import manifests, pins
+from uhpkit._environments.building.managers.manifests import (
+    PackageIndex,
+    Poetry,
+    ProjectTable,
+    Pyproject,
+)
+from uhpkit._environments.building.managers.pins import Pin
 
 _POETRY_BACKEND = """
 [build-system]
@@ -41,7 +46,7 @@ class Dependency(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class PythonProject:
     declared_by: Literal["backend", "pyproject", "poetry"]
     """Who knows the dependencies. If it is the backend, `dependencies` may lack some."""
     install: Literal["always", "if possible", "never"]
@@ -50,10 +55,10 @@ class Layout:
     dependencies: list[Dependency]
     pins: list[Pin]
     constraints: list[str]
-    indexes: list[Index]
+    indexes: list[PackageIndex]
 
 
-def prepare(folder: Path, mount: Path) -> Layout | None:
+def prepare(folder: Path, mount: Path) -> PythonProject | None:
     """Read the layout, and add to the version's copy what pip would miss.
 
     There is none if the files only configure tools.
@@ -75,7 +80,7 @@ def prepare(folder: Path, mount: Path) -> Layout | None:
     elif not (folder / "setup.py").is_file():
         file.touch()  # pip does not take a setup.cfg alone.
 
-    project = pyproject.project or Project()
+    project = pyproject.project or ProjectTable()
     install = _install(pyproject, folder, has_setup) if is_project else "never"
     is_left_to_backend = install == "always" or "dependencies" in project.dynamic
     declared_by: Literal["backend", "pyproject", "poetry"]
@@ -84,7 +89,7 @@ def prepare(folder: Path, mount: Path) -> Layout | None:
     else:
         declared_by = "backend" if is_left_to_backend else "pyproject"
         pinned = pins.of_uv(tool.uv, folder, mount)
-    return Layout(
+    return PythonProject(
         declared_by=declared_by,
         install=install,
         requires_python=project.requires_python,
@@ -115,7 +120,7 @@ def _uses_poetry(pyproject: Pyproject, has_setup: bool) -> bool:
 def _install(
     pyproject: Pyproject, folder: Path, has_setup: bool
 ) -> Literal["always", "if possible", "never"]:
-    tool, project = pyproject.tool, pyproject.project or Project()
+    tool, project = pyproject.tool, pyproject.project or ProjectTable()
     poetry = tool.poetry or Poetry()
     if tool.uv.package is False or not poetry.package_mode:
         return "never"
@@ -134,7 +139,7 @@ def _install(
 def _dependencies(pyproject: Pyproject) -> list[Dependency]:
     """Those of `[project]`, and again each one that uv ties to an index."""
     listed = [
-        Dependency(each) for each in (pyproject.project or Project()).dependencies
+        Dependency(each) for each in (pyproject.project or ProjectTable()).dependencies
     ]
     by_name: dict[str, list[Requirement]] = {}
     for parsed in filter(None, (each.parsed for each in listed)):

@@ -32,23 +32,23 @@ _EXAMPLES = {"pip": "moviepy==2.1.1", "npm": "sharp@0.33.5", "apt": "ffmpeg"}
 _REF = re.compile(r"[\w#][\w./+@#=,%!'()-]{0,254}")
 
 
-class Spec(NamedTuple):
+class PackageSpec(NamedTuple):
     spec: str
     name: str
     version: str
     """The exact version that is asked for, if any."""
 
 
-def invalid(param: str, problem: str, status: int = 422) -> errors.APIError:
+def invalid_field(param: str, problem: str, status: int = 422) -> errors.APIError:
     return errors.EnvironmentInvalidError(
         f"'{param}' {problem}.", param=param, status=status
     )
 
 
-def slug(name: str) -> str:
+def slug_for(name: str) -> str:
     if not (name[:1].isalnum() and name.isprintable() and len(name) <= 200):
         problem = "must start with a letter or a digit, and be one line of 200 at most"
-        raise invalid("name", problem)
+        raise invalid_field("name", problem)
     letters = unicodedata.normalize("NFKD", name).casefold()
     plain = "".join(each for each in letters if not unicodedata.combining(each))
     words = re.findall("[a-z0-9]+", plain)
@@ -58,46 +58,46 @@ def slug(name: str) -> str:
     return "-".join(words)[:_MAX_SLUG_LENGTH].rstrip("-")
 
 
-def path(given: str) -> str:
+def check_path(given: str) -> str:
     try:
         checked = bundles.check_path(given.removesuffix("/"))
     except bundles.BundleError as error:
-        raise invalid("path", error.reason) from None
+        raise invalid_field("path", error.reason) from None
     if checked.count("/") >= MAX_DEPTH:
-        raise invalid("path", f"is deeper than the limit of {MAX_DEPTH} folders")
+        raise invalid_field("path", f"is deeper than the limit of {MAX_DEPTH} folders")
     return checked
 
 
-def spec(manager: str, given: str, param: str) -> Spec:
+def parse_spec(manager: str, given: str, param: str) -> PackageSpec:
     text = given.strip()
     found = None
     if text.isprintable() and len(text) <= _MAX_SPEC_LENGTH:
         found = _pip(text) if manager == "pip" else _matched(manager, text)
     if not found:
         problem = f"must name a package in {manager}'s registry"
-        raise invalid(param, f"{problem}, such as {_EXAMPLES[manager]}")
+        raise invalid_field(param, f"{problem}, such as {_EXAMPLES[manager]}")
     return found
 
 
-def _pip(text: str) -> Spec | None:
+def _pip(text: str) -> PackageSpec | None:
     try:
         wanted = Requirement(text)
     except InvalidRequirement:
         return None
     pins = [s.version for s in wanted.specifier if s.operator in ("==", "===")]
     pin = pins[0] if pins and "*" not in pins[0] else ""
-    return None if wanted.url else Spec(text, wanted.name, pin)
+    return None if wanted.url else PackageSpec(text, wanted.name, pin)
 
 
-def _matched(manager: str, text: str) -> Spec | None:
+def _matched(manager: str, text: str) -> PackageSpec | None:
     if not (found := _SPECS[manager].fullmatch(text)):
         return None
     version = found[2] or ""
     is_exact = manager == "apt" or re.fullmatch(r"\d+\.\d+\.\d+([-+]\S+)?", version)
-    return Spec(text, found[1], version if is_exact else "")
+    return PackageSpec(text, found[1], version if is_exact else "")
 
 
-def ref(given: str | None) -> str:
+def check_ref(given: str | None) -> str:
     if given and not _REF.fullmatch(given):
-        raise invalid("git.ref", "must be a branch, a tag or a commit")
+        raise invalid_field("git.ref", "must be a branch, a tag or a commit")
     return given or "HEAD"

@@ -8,13 +8,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from uhpkit._environments import blobs, mounts, registries, toolchain
-from uhpkit._environments.installing import Installer
-from uhpkit._environments.journal import Journal
+from uhpkit._environments import mounts
+from uhpkit._environments.building.context import BuildContext, BuildFailed
+from uhpkit._environments.building.installer import Installer
+from uhpkit._environments.building.log import BuildLog
 from uhpkit._environments.masking import Mask
-from uhpkit._environments.steps import BuildFailed, Steps
-from uhpkit._environments.workshop import Workshops
-from uhpkit._store import builds, environments, sources
+from uhpkit._environments.sandbox import registries, toolchain
+from uhpkit._environments.sandbox.build_sandbox import BuildSandboxFactory
+from uhpkit._environments.source import blobs
+from uhpkit._environments.store import builds, environments, sources
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
@@ -35,11 +37,13 @@ class EnvironmentBuilder:
         self._folder = resources.folder
         self._sandbox = resources.sandbox
         self._settings = resources.settings
-        self.workshops = Workshops(resources.settings, resources.folder.scratch)
+        self.workshops = BuildSandboxFactory(
+            resources.settings, resources.folder.scratch
+        )
 
     async def run(self, key: builds.BuildKey) -> None:
         """Make a version. Cancelling this fails the build."""
-        journal = Journal(self._settings.max_build_log_bytes)
+        journal = BuildLog(self._settings.max_build_log_bytes)
         making = asyncio.create_task(self._attempt(key, journal))
         reporting = asyncio.create_task(self._report(key, journal))
         try:
@@ -76,7 +80,7 @@ class EnvironmentBuilder:
         if ended.status == "failed":
             await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
 
-    async def _report(self, key: builds.BuildKey, journal: Journal) -> None:
+    async def _report(self, key: builds.BuildKey, journal: BuildLog) -> None:
         """ENV-8. It returns if someone else has ended the build."""
         write = self._database.write
         while await journal.has_news.wait():
@@ -87,7 +91,7 @@ class EnvironmentBuilder:
             await asyncio.sleep(_REPORT_SECONDS)
 
     async def _attempt(
-        self, key: builds.BuildKey, journal: Journal
+        self, key: builds.BuildKey, journal: BuildLog
     ) -> builds.BuildResult:
         seconds = self._settings.max_build_seconds
         try:
@@ -107,7 +111,7 @@ class EnvironmentBuilder:
             )
 
     async def _make(
-        self, key: builds.BuildKey, row: environments.EnvironmentRow, journal: Journal
+        self, key: builds.BuildKey, row: environments.EnvironmentRow, journal: BuildLog
     ) -> builds.BuildResult:
         if not self._sandbox.is_usable:
             raise BuildFailed("The worker has no sandbox to build in.")
@@ -124,7 +128,9 @@ class EnvironmentBuilder:
         journal.mask = Mask.of(access)
         config = models.EnvironmentCreate.model_validate_json(row.config)
         async with self.workshops.open(access) as shop:
-            steps = Steps(shop, access, tools, journal, target, mounts.place(row.slug))
+            steps = BuildContext(
+                shop, access, tools, journal, target, mounts.mount_point(row.slug)
+            )
             packages = await Installer(steps, registries.for_apt(listed)).install(
                 config
             )

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from uhpkit._environments import toolchain
-from uhpkit._environments.registries import Access
+from uhpkit._environments.sandbox import toolchain
+from uhpkit._environments.sandbox.registries import RegistryAccess
 from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox, listed_variables
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
@@ -26,18 +26,18 @@ _QUIET = {
 }
 
 
-class Captured(NamedTuple):
+class CommandOutput(NamedTuple):
     status: int
     output: str
     complaints: str
 
 
 @dataclass(frozen=True)
-class Workshop:
+class BuildSandbox:
     sandbox: Sandbox
     home: Path
 
-    def view(self, access: Access) -> SandboxSpec:
+    def view(self, access: RegistryAccess) -> SandboxSpec:
         # The sandbox's own /tmp is in memory, and installers need much room.
         env = {**_QUIET, "TMPDIR": str(self.home), **access.env}
         # The operator's files are out of sight, so these name our copies.
@@ -66,16 +66,16 @@ class Workshop:
             )
             return await process.wait()
 
-    async def capture(self, command: Sequence[str], view: SandboxSpec) -> Captured:
+    async def capture(self, command: Sequence[str], view: SandboxSpec) -> CommandOutput:
         def keep(kept: bytearray, chunk: bytes) -> None:
             kept += chunk[: _MAX_CAPTURED_BYTES - len(kept)]
 
         said = bytearray(), bytearray()
         status = await self.run(command, view, *(partial(keep, each) for each in said))
-        return Captured(status, *(each.decode(errors="replace") for each in said))
+        return CommandOutput(status, *(each.decode(errors="replace") for each in said))
 
 
-class Workshops:
+class BuildSandboxFactory:
     """Opens workshops, in a sandbox that has none of the agents' variables."""
 
     def __init__(self, settings: Settings, scratch: Path) -> None:
@@ -84,11 +84,11 @@ class Workshops:
         self._scratch = scratch
 
     @asynccontextmanager
-    async def open(self, access: Access) -> AsyncIterator[Workshop]:
+    async def open(self, access: RegistryAccess) -> AsyncIterator[BuildSandbox]:
         (home := self._scratch / new_id("")).mkdir()
         try:
             (home / ".npmrc").write_text(access.npmrc, encoding="utf-8")
             (home / ".netrc").write_text(access.netrc(), encoding="utf-8")
-            yield Workshop(self._sandbox, home)
+            yield BuildSandbox(self._sandbox, home)
         finally:
             await threads.run_to_completion(partial(filesystem.remove, home))

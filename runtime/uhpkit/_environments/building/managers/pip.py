@@ -5,9 +5,12 @@ from contextlib import suppress
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from uhpkit._environments.python_layout import Dependency, Layout
-from uhpkit._environments.steps import BuildFailed, Steps
-from uhpkit._environments.toolchain import Python
+from uhpkit._environments.building.context import BuildContext, BuildFailed
+from uhpkit._environments.building.managers.python_project import (
+    Dependency,
+    PythonProject,
+)
+from uhpkit._environments.sandbox.toolchain import PythonInterpreter
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._util.json import loads
 
@@ -45,7 +48,7 @@ for installed in importlib.metadata.distributions():
 """
 
 
-def prepare(steps: Steps, layout: Layout) -> None:
+def prepare(steps: BuildContext, layout: PythonProject) -> None:
     """Write the constraints that hold pip to the project's pins."""
     pins = layout.pins
     if layout.declared_by == "backend":
@@ -56,7 +59,9 @@ def prepare(steps: Steps, layout: Layout) -> None:
     (steps.shop.home / _CONSTRAINTS).write_text("\n".join(lines), encoding="utf-8")
 
 
-def choose_python(steps: Steps, version: str | None, layout: Layout | None) -> Python:
+def choose_python(
+    steps: BuildContext, version: str | None, layout: PythonProject | None
+) -> PythonInterpreter:
     """The one that is asked for, or else the first that the project accepts."""
     pythons = steps.tools.pythons
     if version and version not in pythons:
@@ -76,7 +81,7 @@ def choose_python(steps: Steps, version: str | None, layout: Layout | None) -> P
 
 
 class Pip:
-    def __init__(self, steps: Steps, view: SandboxSpec) -> None:
+    def __init__(self, steps: BuildContext, view: SandboxSpec) -> None:
         self._steps, self._view = steps, view
         self._python = [str(steps.mount / ".venv/bin/python"), "-I"]
 
@@ -85,7 +90,7 @@ class Pip:
         command = [*self._python, "-m", "pip", "install", *words]
         await self._steps.run("pip install", command, view or self._view)
 
-    async def install_project(self, layout: Layout) -> None:
+    async def install_project(self, layout: PythonProject) -> None:
         dependencies = layout.dependencies
         if layout.declared_by == "poetry":
             dependencies = await self._poetry_dependencies()
@@ -107,7 +112,7 @@ class Pip:
         command = [*self._python, "-c", _LINK_BUILT_FILES]
         await self._steps.run("linking", command, self._view)
 
-    async def _install_itself(self, layout: Layout) -> None:
+    async def _install_itself(self, layout: PythonProject) -> None:
         if layout.install == "never":
             return
         try:
@@ -121,7 +126,10 @@ class Pip:
             )
 
     async def _install_from_own_indexes(
-        self, layout: Layout, dependencies: Sequence[Dependency], options: Sequence[str]
+        self,
+        layout: PythonProject,
+        dependencies: Sequence[Dependency],
+        options: Sequence[str],
     ) -> None:
         """These go first and alone, or pip might take a namesake from another index."""
         alone = self._view.showing(

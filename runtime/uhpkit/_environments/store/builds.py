@@ -3,7 +3,8 @@
 import time
 from typing import Literal, NamedTuple
 
-from uhpkit._store import environments, principals, sources
+from uhpkit._environments.store import environments, sources
+from uhpkit._store import principals
 from uhpkit._store.database import Sql
 from uhpkit_api import errors
 
@@ -27,13 +28,13 @@ class BuildRow(NamedTuple):
     package_count: int
 
 
-class Record(NamedTuple):
+class BuildDetails(NamedTuple):
     row: BuildRow
     packages: bytes | None
     log: bytes | None
 
 
-class Overview(NamedTuple):
+class EnvironmentOverview(NamedTuple):
     environment: environments.EnvironmentRow
     builds: list[BuildRow]
     active_packages: bytes | None
@@ -49,7 +50,7 @@ class BuildResult(NamedTuple):
     packages: bytes | None = None
 
 
-class Ended(NamedTuple):
+class FinishedBuild(NamedTuple):
     status: str | None
     """None if its environment has been deleted."""
     is_first: bool
@@ -112,11 +113,11 @@ def report(sql: Sql, key: BuildKey, stage: str, log: bytes) -> bool:
 
 def finish(
     sql: Sql, key: BuildKey, result: BuildResult, log: bytes | None, allowance: int
-) -> Ended:
+) -> FinishedBuild:
     """ENV-9: only the first ending counts, and only a success moves the pointer."""
     found = sql.execute(f"SELECT status, log FROM builds {_WHICH}", key).fetchone()
     if not found or found[0] != "building":
-        return Ended(found and found[0], False, [])
+        return FinishedBuild(found and found[0], False, [])
     row, log = environments.by_id(sql, key.environment_id), log or found[1] or b""
     loose_blobs = sources.drop_retired(sql, row)
     if (
@@ -135,7 +136,7 @@ def finish(
         (row.active if result.error else key.version, row.id),
     )
     environments.charge(sql, row, result.size + len(log) + len(result.packages or b""))
-    return Ended(status, True, loose_blobs)
+    return FinishedBuild(status, True, loose_blobs)
 
 
 def unfinished(sql: Sql) -> list[BuildKey]:
@@ -151,13 +152,13 @@ def every(sql: Sql, environment_id: str) -> list[BuildRow]:
     return [BuildRow(*row) for row in rows.fetchall()]
 
 
-def record(sql: Sql, principal: str, key: BuildKey) -> Record | None:
+def record(sql: Sql, principal: str, key: BuildKey) -> BuildDetails | None:
     if not 0 < key.version <= environments.get(sql, principal, key[0]).latest:
         return None
     *row, packages, log = sql.execute(
         f"SELECT {_COLUMNS}, packages, log FROM builds {_WHICH}", key
     ).fetchone()
-    return Record(BuildRow(*row), packages, log)
+    return BuildDetails(BuildRow(*row), packages, log)
 
 
 def activate(sql: Sql, principal: str, key: BuildKey) -> None:
@@ -173,15 +174,15 @@ def activate(sql: Sql, principal: str, key: BuildKey) -> None:
     environments.charge(sql, environments.by_id(sql, key.environment_id), 0)
 
 
-def _overview(sql: Sql, row: environments.EnvironmentRow) -> Overview:
+def _overview(sql: Sql, row: environments.EnvironmentRow) -> EnvironmentOverview:
     active = sql.execute(f"SELECT packages FROM builds {_WHICH}", (row.id, row.active))
     packages = (active.fetchone() or [None])[0]
-    return Overview(row, every(sql, row.id), packages)
+    return EnvironmentOverview(row, every(sql, row.id), packages)
 
 
-def overview(sql: Sql, principal: str, environment_id: str) -> Overview:
+def overview(sql: Sql, principal: str, environment_id: str) -> EnvironmentOverview:
     return _overview(sql, environments.get(sql, principal, environment_id))
 
 
-def overviews(sql: Sql, principal: str) -> list[Overview]:
+def overviews(sql: Sql, principal: str) -> list[EnvironmentOverview]:
     return [_overview(sql, row) for row in environments.every(sql, principal)]

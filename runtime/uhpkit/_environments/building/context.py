@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from uhpkit._environments import mounts
-from uhpkit._environments.journal import Journal
-from uhpkit._environments.registries import Access
-from uhpkit._environments.toolchain import Toolchain
-from uhpkit._environments.workshop import Workshop
+from uhpkit._environments.building.log import BuildLog
+from uhpkit._environments.sandbox.build_sandbox import BuildSandbox
+from uhpkit._environments.sandbox.registries import RegistryAccess
+from uhpkit._environments.sandbox.toolchain import Toolchain
 from uhpkit._sandbox.spec import SandboxSpec
 
 MAX_MANIFEST_BYTES = 8 * 1024 * 1024
@@ -29,13 +29,13 @@ class BuildFailed(Exception):
     """Its message is for the environment's owner."""
 
 
-class Steps:
+class BuildContext:
     def __init__(
         self,
-        shop: Workshop,
-        access: Access,
+        shop: BuildSandbox,
+        access: RegistryAccess,
         tools: Toolchain,
-        journal: Journal,
+        journal: BuildLog,
         folder: Path,
         mount: Path,
     ) -> None:
@@ -46,7 +46,7 @@ class Steps:
         there or in the workshop's home may be a link, so none is opened from here."""
         self.writable = {shop.home: shop.home, mount: folder}
         inside = replace(shop.view(access), cwd=mount, writable=self.writable)
-        self.view = mounts.led_by(inside, mount)
+        self.view = mounts.with_search_paths(inside, mount)
 
     def begin(self, stage: str, manager: str) -> None:
         self.journal.begin(stage)

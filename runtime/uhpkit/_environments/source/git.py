@@ -8,10 +8,15 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from uhpkit._environments import names, registries
+from uhpkit._environments import validation
 from uhpkit._environments.masking import Mask
-from uhpkit._environments.workshop import Captured, Workshop, Workshops
-from uhpkit._store.sources import Limits
+from uhpkit._environments.sandbox import registries
+from uhpkit._environments.sandbox.build_sandbox import (
+    BuildSandbox,
+    BuildSandboxFactory,
+    CommandOutput,
+)
+from uhpkit._environments.store.sources import SourceLimits
 from uhpkit._util.addresses import AddressPolicy
 from uhpkit_api import errors
 
@@ -40,16 +45,18 @@ _LOCATION = re.compile(r"(?im)Recv header: location: *(\S+)")
 
 @asynccontextmanager
 async def fetched(
-    workshops: Workshops,
+    workshops: BuildSandboxFactory,
     policy: AddressPolicy,
     url: str,
     ref: str,
-    limits: Limits,
+    limits: SourceLimits,
     seconds: float,
 ) -> AsyncIterator[Path]:
     """A tar of the repository's files at `ref`, which lasts as long as the block."""
     if not shutil.which("git"):
-        raise names.invalid("git", "cannot be used, as this server has no git")
+        raise validation.invalid_field(
+            "git", "cannot be used, as this server has no git"
+        )
     access = registries.network(workshops.variables)
     async with workshops.open(access) as shop:
         repository = _Repository(shop, access, limits)
@@ -60,7 +67,7 @@ async def fetched(
                 tar = await repository.archive()
         except TimeoutError:
             problem = f"took more than {seconds:g} s to fetch"
-            raise names.invalid("git", problem) from None
+            raise validation.invalid_field("git", problem) from None
         yield tar
 
 
@@ -72,7 +79,7 @@ async def _follow(
     for _ in range(_MAX_REDIRECTS + 1):
         verdict = await policy.judge(url)
         if verdict.refusal:
-            raise names.invalid("git.url", route + verdict.refusal)
+            raise validation.invalid_field("git.url", route + verdict.refusal)
         location = await repository.fetch(url, verdict.addresses, ref)
         if location is None:
             return
@@ -83,18 +90,23 @@ async def _follow(
         route = f"redirects to {target.removesuffix(_REFS)[:300]!r}, which "
         if not target.endswith(_REFS):
             problem = "is no repository; a private one cannot be imported"
-            raise names.invalid("git.url", route + problem)
+            raise validation.invalid_field("git.url", route + problem)
         if urlsplit(url).scheme == "https" and target.lower().startswith("http:"):
-            raise names.invalid("git.url", route + "is not encrypted")
+            raise validation.invalid_field("git.url", route + "is not encrypted")
         url = target.removesuffix(_REFS)
-    raise names.invalid("git.url", f"redirects more than {_MAX_REDIRECTS} times")
+    raise validation.invalid_field(
+        "git.url", f"redirects more than {_MAX_REDIRECTS} times"
+    )
 
 
 class _Repository:
     """A bare repository in a workshop's home."""
 
     def __init__(
-        self, shop: Workshop, access: registries.Access, limits: Limits
+        self,
+        shop: BuildSandbox,
+        access: registries.RegistryAccess,
+        limits: SourceLimits,
     ) -> None:
         self._shop, self._limits = shop, limits
         self._view = shop.view(access).showing([], {"GIT_TERMINAL_PROMPT": "0"})
@@ -128,14 +140,14 @@ class _Repository:
 
     async def _git(
         self, *words: str, settings: Sequence[str] = (), trace: bool = False
-    ) -> Captured:
+    ) -> CommandOutput:
         options = [word for each in (*_SETTINGS, *settings) for word in ("-c", each)]
         limited = ["sh", "-c", _LIMITED, str(self._max_file_bytes // 512 + 64)]
         command = [*limited, "git", *options, "--git-dir=git", *words]
         view = self._view.showing([], _TRACE) if trace else self._view
         return await self._shop.capture(command, view)
 
-    def _check(self, said: Captured) -> None:
+    def _check(self, said: CommandOutput) -> None:
         if not said.status:
             return
         largest = max(each.stat().st_size for each in self._shop.home.rglob("*"))

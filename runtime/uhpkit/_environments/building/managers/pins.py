@@ -14,8 +14,8 @@ from urllib.parse import parse_qsl
 
 from packaging.utils import canonicalize_name
 
-from uhpkit._environments import manifests
-from uhpkit._environments.manifests import PoetryPackage, Uv, UvSource
+from uhpkit._environments.building.managers import manifests
+from uhpkit._environments.building.managers.manifests import PoetryPackage, Uv, UvSource
 
 
 class Pin(NamedTuple):

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from uhpkit._environments.building import INTERRUPTED, EnvironmentBuilder
-from uhpkit._store import builds
+from uhpkit._environments.building.builder import INTERRUPTED, EnvironmentBuilder
+from uhpkit._environments.store import builds
 from uhpkit._tasks.resources import Resources
 from uhpkit_api import errors
 

@@ -7,7 +7,7 @@ from uhpkit._environments.masking import Mask
 _GAP = b"\n[the log is over its limit, so its middle is left out]\n"
 
 
-class Journal:
+class BuildLog:
     def __init__(self, max_bytes: int) -> None:
         self.mask = Mask()
         self.stage = ""

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from uhpkit._environments.steps import BuildFailed, read_manifest
+from uhpkit._environments.building.context import BuildFailed, read_manifest
 
 
 class _Table(BaseModel):
@@ -17,7 +17,7 @@ class _Table(BaseModel):
     )
 
 
-class Project(_Table):
+class ProjectTable(_Table):
     name: str = ""
     requires_python: str = ""
     dependencies: list[str] = []
@@ -31,7 +31,7 @@ class BuildSystem(_Table):
     build_backend: str = ""
 
 
-class Index(_Table):
+class PackageIndex(_Table):
     """An entry of `tool.uv.index` or of `tool.poetry.source`."""
 
     name: str = ""
@@ -66,7 +66,7 @@ class UvWorkspace(_Table):
 
 class Uv(_Table):
     package: bool | None = None
-    index: list[Index] = []
+    index: list[PackageIndex] = []
     sources: dict[str, UvSource | list[UvSource]] = {}
     workspace: UvWorkspace = UvWorkspace()
     constraint_dependencies: list[str] = []
@@ -75,23 +75,23 @@ class Uv(_Table):
 class Poetry(_Table):
     name: str = ""
     package_mode: bool = True
-    source: list[Index] = []
+    source: list[PackageIndex] = []
     packages: list[Any] = []
     scripts: dict[str, Any] = {}
     plugins: dict[str, Any] = {}
     build: Any = None
 
 
-class Tools(_Table):
+class ToolTable(_Table):
     uv: Uv = Uv()
     poetry: Poetry | None = None
     setuptools: dict[str, Any] | None = None
 
 
 class Pyproject(_Table):
-    project: Project | None = None
+    project: ProjectTable | None = None
     build_system: BuildSystem | None = None
-    tool: Tools = Tools()
+    tool: ToolTable = ToolTable()
 
 
 class UvPackage(_Table):

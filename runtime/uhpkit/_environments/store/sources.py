@@ -8,7 +8,8 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uhpkit._store import environments, principals
+from uhpkit._environments.store import environments
+from uhpkit._store import principals
 from uhpkit._store.database import Sql
 from uhpkit_api import errors
 
@@ -16,7 +17,7 @@ _OVERHEAD_BYTES = 128
 _PATHS_PER_QUERY = 500
 
 
-class Entry(NamedTuple):
+class SourceEntry(NamedTuple):
     path: str
     blob: str | None = None
     """None for a folder."""
@@ -26,7 +27,7 @@ class Entry(NamedTuple):
     after_version: int = 0
 
 
-class Limits(NamedTuple):
+class SourceLimits(NamedTuple):
     entries: int
     bytes: int
     allowance: int
@@ -44,7 +45,7 @@ class Limits(NamedTuple):
             )
 
 
-class Change(NamedTuple):
+class SourceChange(NamedTuple):
     files: int
     bytes: int
     loose_blobs: list[str]
@@ -55,35 +56,37 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
-def _select(sql: Sql, environment_id: str, where: str, *values: object) -> list[Entry]:
+def _select(
+    sql: Sql, environment_id: str, where: str, *values: object
+) -> list[SourceEntry]:
     rows = sql.execute(
-        f"SELECT {', '.join(Entry._fields)} FROM sources"
+        f"SELECT {', '.join(SourceEntry._fields)} FROM sources"
         f" WHERE environment_id = ? AND {where}",
         (environment_id, *values),
     )
-    return [Entry(*row) for row in rows.fetchall()]
+    return [SourceEntry(*row) for row in rows.fetchall()]
 
 
-def _at(sql: Sql, environment_id: str, paths: Sequence[str]) -> Iterator[Entry]:
+def _at(sql: Sql, environment_id: str, paths: Sequence[str]) -> Iterator[SourceEntry]:
     for start in range(0, len(paths), _PATHS_PER_QUERY):
         some = paths[start : start + _PATHS_PER_QUERY]
         where = f"is_retired = 0 AND path IN ({', '.join('?' * len(some))})"
         yield from _select(sql, environment_id, where, *some)
 
 
-def tree(sql: Sql, principal: str, environment_id: str) -> list[Entry]:
+def tree(sql: Sql, principal: str, environment_id: str) -> list[SourceEntry]:
     environments.get(sql, principal, environment_id)
     return sorted(_select(sql, environment_id, "is_retired = 0"))
 
 
-def get(sql: Sql, principal: str, environment_id: str, path: str) -> Entry:
+def get(sql: Sql, principal: str, environment_id: str, path: str) -> SourceEntry:
     environments.get(sql, principal, environment_id)
     if not (entry := next(_at(sql, environment_id, [path]), None)):
         raise errors.FileNotFoundError("There is no such file.", param="path")
     return entry
 
 
-def snapshot(sql: Sql, environment_id: str, version: int) -> list[Entry]:
+def snapshot(sql: Sql, environment_id: str, version: int) -> list[SourceEntry]:
     return sorted(_select(sql, environment_id, "after_version < ?", version))
 
 
@@ -95,14 +98,14 @@ def write(
     sql: Sql,
     principal: str,
     environment_id: str,
-    entries: Sequence[Entry],
-    limits: Limits,
+    entries: Sequence[SourceEntry],
+    limits: SourceLimits,
     *,
     replace: bool = False,
-) -> Change:
+) -> SourceChange:
     """Add entries with their folders, over what is there or in place of all of it."""
     row = environments.get(sql, principal, environment_id)
-    new = {up: Entry(up) for each in entries for up in parents(each.path)}
+    new = {up: SourceEntry(up) for each in entries for up in parents(each.path)}
     new |= {each.path: each for each in entries}
     if replace:
         return _exchange(sql, row, _select(sql, row.id, "is_retired = 0"), new, limits)
@@ -120,7 +123,7 @@ def write(
     return _exchange(sql, row, old, new, limits)
 
 
-def delete(sql: Sql, principal: str, environment_id: str, path: str) -> Change:
+def delete(sql: Sql, principal: str, environment_id: str, path: str) -> SourceChange:
     old = [entry := get(sql, principal, environment_id, path)]
     if not entry.blob:
         below = "is_retired = 0 AND substr(path, 1, ?) = ?"
@@ -128,17 +131,17 @@ def delete(sql: Sql, principal: str, environment_id: str, path: str) -> Change:
     return _exchange(sql, environments.by_id(sql, environment_id), old, {}, None)
 
 
-def _cost(entries: Sequence[Entry]) -> int:
+def _cost(entries: Sequence[SourceEntry]) -> int:
     return sum(_OVERHEAD_BYTES + len(each.path) + each.bytes for each in entries)
 
 
 def _exchange(
     sql: Sql,
     row: environments.EnvironmentRow,
-    old: list[Entry],
-    new: dict[str, Entry],
-    limits: Limits | None,
-) -> Change:
+    old: list[SourceEntry],
+    new: dict[str, SourceEntry],
+    limits: SourceLimits | None,
+) -> SourceChange:
     added, now = list(new.values()), int(time.time())
     being_built = row.latest if row.is_building else 0
     retired = [each for each in old if each.after_version < being_built]
@@ -160,7 +163,7 @@ def _exchange(
     ):
         sql.executemany(f"{action} {which}", ((row.id, each.path) for each in some))
     sql.executemany(
-        f"INSERT INTO sources (environment_id, is_retired, {', '.join(Entry._fields)})"
+        f"INSERT INTO sources (environment_id, is_retired, {', '.join(SourceEntry._fields)})"
         " VALUES (?, 0, ?, ?, ?, ?, ?, ?)",
         ((row.id, *each[:4], now, row.latest) for each in added),
     )
@@ -169,7 +172,7 @@ def _exchange(
         (entries, files, size, row.id),
     )
     environments.charge(sql, row, growth)
-    return Change(files, size, [each.blob for each in dropped if each.blob])
+    return SourceChange(files, size, [each.blob for each in dropped if each.blob])
 
 
 def drop_retired(sql: Sql, row: environments.EnvironmentRow) -> list[str]:

@@ -35,17 +35,17 @@ _URL_LOGIN = re.compile(r"://([^/@\s]+)@")
 _NPM_LOGIN = re.compile(r"(?im)_(?:auth|authToken|password)\s*=\s*[\"']?([^\s\"']+)")
 
 
-class Login(NamedTuple):
+class NetrcLogin(NamedTuple):
     host: str
     user: str
     password: str
 
 
-class Access(NamedTuple):
+class RegistryAccess(NamedTuple):
     env: dict[str, str]
     paths: list[Path]
     npmrc: str = ""
-    logins: tuple[Login, ...] = ()
+    logins: tuple[NetrcLogin, ...] = ()
 
     def netrc(self) -> str:
         lines = (map(_netrc_word, each) for each in self.logins)
@@ -62,14 +62,14 @@ class Access(NamedTuple):
             yield from (secret, unquote(secret))
 
 
-def network(listed: Mapping[str, str]) -> Access:
+def network(listed: Mapping[str, str]) -> RegistryAccess:
     """`listed`, here and below, is what `build_env` gives. It has the last word."""
     env = {name: os.environ[name] for name in _NETWORK if name in os.environ}
     env |= {name: listed[name] for name in _NETWORK if name in listed}
-    return Access(env | dict(listed), list(_local_paths(env.values())))
+    return RegistryAccess(env | dict(listed), list(_local_paths(env.values())))
 
 
-def for_pip_and_npm(listed: Mapping[str, str]) -> Access:
+def for_pip_and_npm(listed: Mapping[str, str]) -> RegistryAccess:
     variables = {**os.environ, **listed}
     env = _pip_files(variables)
     for name, value in variables.items():
@@ -79,7 +79,7 @@ def for_pip_and_npm(listed: Mapping[str, str]) -> Access:
     lines = list(_npm_lines(variables))
     values = [*env.values(), *(line.partition("=")[2] for line in lines)]
     common = network(listed)
-    return Access(
+    return RegistryAccess(
         env | common.env,
         [*common.paths, *_local_paths(values)],
         "\n".join(lines),
@@ -87,14 +87,16 @@ def for_pip_and_npm(listed: Mapping[str, str]) -> Access:
     )
 
 
-def for_apt(listed: Mapping[str, str]) -> Access:
+def for_apt(listed: Mapping[str, str]) -> RegistryAccess:
     own = {k: v for k, v in {**os.environ, **listed}.items() if k == "APT_CONFIG"}
     common = network(listed)
     paths = [*map(Path, _APT), *common.paths, *_local_paths(own.values())]
-    return Access(own | common.env, paths)
+    return RegistryAccess(own | common.env, paths)
 
 
-def _logins(pip: Mapping[str, str], listed: Mapping[str, str]) -> tuple[Login, ...]:
+def _logins(
+    pip: Mapping[str, str], listed: Mapping[str, str]
+) -> tuple[NetrcLogin, ...]:
     """The server's own .netrc also has logins for other services, which stay behind."""
     file = listed.get("NETRC") or os.environ.get("NETRC") or "~/.netrc"
     try:
@@ -110,7 +112,7 @@ def _logins(pip: Mapping[str, str], listed: Mapping[str, str]) -> tuple[Login, .
         with suppress(ValueError):
             hosts.add(urlsplit(url).hostname)
     return tuple(
-        Login(host, user or account or "", password or "")
+        NetrcLogin(host, user or account or "", password or "")
         for host, (user, account, password) in machines.items()
         if host in hosts or "NETRC" in listed
     )

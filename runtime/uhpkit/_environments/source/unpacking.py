@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Literal, NamedTuple
 
-from uhpkit._environments import names
-from uhpkit._environments.blobs import Staging
-from uhpkit._store.sources import Entry, Limits, parents
+from uhpkit._environments import validation
+from uhpkit._environments.source.blobs import StagedBlobs
+from uhpkit._environments.store.sources import SourceEntry, SourceLimits, parents
 from uhpkit._util import archives, bundles
 from uhpkit_api import errors
 
@@ -25,13 +25,15 @@ class _Member(NamedTuple):
     open: Callable[[], IO[bytes] | None]
 
 
-class Unpacked(NamedTuple):
-    entries: list[Entry]
+class StagedEntries(NamedTuple):
+    entries: list[SourceEntry]
     skipped: int
 
 
-def unpack(archive: IO[bytes], staging: Staging, limits: Limits) -> Unpacked:
-    entries: dict[str, Entry] = {}
+def unpack(
+    archive: IO[bytes], staging: StagedBlobs, limits: SourceLimits
+) -> StagedEntries:
+    entries: dict[str, SourceEntry] = {}
     size = skipped = 0
     try:
         for count, member in enumerate(_members(archive, limits)):
@@ -46,10 +48,10 @@ def unpack(archive: IO[bytes], staging: Staging, limits: Limits) -> Unpacked:
         raise errors.EnvironmentInvalidError(
             f"The archive cannot be imported: {cause}."
         ) from None
-    return Unpacked(_unwrapped(list(entries.values())), skipped)
+    return StagedEntries(_unwrapped(list(entries.values())), skipped)
 
 
-def _members(archive: IO[bytes], limits: Limits) -> Iterator[_Member]:
+def _members(archive: IO[bytes], limits: SourceLimits) -> Iterator[_Member]:
     if tar := archives.open_tar(archive):
         return _in_tar(tar)
     if (index_bytes := archives.zip_index_bytes(archive)) is None:
@@ -76,7 +78,7 @@ def _in_tar(tar: tarfile.TarFile) -> Iterator[_Member]:
         raise ValueError("it is cut short or damaged")
 
 
-def _in_zip(file: IO[bytes], limits: Limits) -> Iterator[_Member]:
+def _in_zip(file: IO[bytes], limits: SourceLimits) -> Iterator[_Member]:
     with archives.open_zip(file) as archive:
         members = archive.infolist()
         limits.check(len(members) - 1, sum(each.file_size for each in members))
@@ -103,8 +105,10 @@ def _landing_place(member: _Member) -> str | None:
         return None
     if (path := posixpath.normpath(name)) == ".":
         return path
-    if path.count("/") > names.MAX_DEPTH:
-        raise ValueError(f"it nests deeper than the limit of {names.MAX_DEPTH} folders")
+    if path.count("/") > validation.MAX_DEPTH:
+        raise ValueError(
+            f"it nests deeper than the limit of {validation.MAX_DEPTH} folders"
+        )
     try:
         return bundles.check_path(path.encode().decode())
     except UnicodeError:
@@ -114,10 +118,10 @@ def _landing_place(member: _Member) -> str | None:
 
 
 def _place(
-    entries: dict[str, Entry], path: str, member: _Member, staging: Staging
+    entries: dict[str, SourceEntry], path: str, member: _Member, staging: StagedBlobs
 ) -> None:
     folders = [*parents(path), *[path] * (member.kind == "folder")]
-    clashes = [up for up in folders if entries.setdefault(up, Entry(up)).blob]
+    clashes = [up for up in folders if entries.setdefault(up, SourceEntry(up)).blob]
     if member.kind == "file" and path in entries and not entries[path].blob:
         clashes.append(path)
     if clashes:
@@ -128,7 +132,7 @@ def _place(
             entries[path] = staging.add(path, content, is_program=is_program)
 
 
-def _unwrapped(entries: list[Entry]) -> list[Entry]:
+def _unwrapped(entries: list[SourceEntry]) -> list[SourceEntry]:
     top = [each for each in entries if "/" not in each.path]
     if len(top) != 1 or top[0].blob:
         return entries

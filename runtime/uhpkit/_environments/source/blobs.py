@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
+from uhpkit._environments.store.sources import SourceEntry
 from uhpkit._store.database import StorageFailed
-from uhpkit._store.sources import Entry
 from uhpkit._util import bundles
 from uhpkit._util.ids import new_id
 
@@ -19,14 +19,16 @@ _CHUNK_BYTES = 256 * 1024
 _MAX_SCRIPT_BYTES = 1024 * 1024
 
 
-class Staging:
+class StagedBlobs:
     """Blobs that no record names yet."""
 
     def __init__(self, folder: Path) -> None:
         self.names: list[str] = []
         self._folder = folder
 
-    def add(self, path: str, content: IO[bytes], *, is_program: bool = False) -> Entry:
+    def add(
+        self, path: str, content: IO[bytes], *, is_program: bool = False
+    ) -> SourceEntry:
         self.names.append(name := new_id(""))
         chunk, size = content.read(_CHUNK_BYTES), 0
         is_program = is_program or bundles.looks_runnable(chunk)
@@ -40,7 +42,7 @@ class Staging:
             if error.errno is None:  # A decompressor's complaint, and not the disk's.
                 raise
             raise StorageFailed from error
-        return Entry(path, name, size, int(is_program))
+        return SourceEntry(path, name, size, int(is_program))
 
 
 def discard(folder: Path, names: Iterable[str]) -> None:
@@ -49,7 +51,7 @@ def discard(folder: Path, names: Iterable[str]) -> None:
 
 
 def copy_out(
-    folder: Path, entries: Sequence[Entry], target: Path, stop: threading.Event
+    folder: Path, entries: Sequence[SourceEntry], target: Path, stop: threading.Event
 ) -> None:
     """ENV-7: lay out a snapshot, whose folders come before what is in them."""
     target.mkdir(parents=True)

@@ -6,8 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from uhpkit._environments import apt, blobs, npm, pip, python_layout, registries
-from uhpkit._environments.steps import BuildFailed, Steps
+from uhpkit._environments.building.context import BuildContext, BuildFailed
+from uhpkit._environments.building.managers import apt, npm, pip, python_project
+from uhpkit._environments.sandbox import registries
+from uhpkit._environments.source import blobs
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._util import threads
 from uhpkit._util.json import loads
@@ -23,10 +25,12 @@ _UNREAD_LOCKS = {"pdm.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"}
 
 
 class Installer:
-    def __init__(self, steps: Steps, apt_access: registries.Access) -> None:
+    def __init__(
+        self, steps: BuildContext, apt_access: registries.RegistryAccess
+    ) -> None:
         self._steps, self._apt_access = steps, apt_access
         self._files: set[str] = set()
-        self._layout: python_layout.Layout | None = None
+        self._layout: python_project.PythonProject | None = None
         self._shell: list[str] = []
 
     async def install(
@@ -53,7 +57,7 @@ class Installer:
         """Before any of its code runs, as nothing in its folder can be trusted after."""
         folder = self._steps.folder
         self._files = {each.name for each in folder.iterdir() if each.is_file()}
-        self._layout = python_layout.prepare(folder, self._steps.mount)
+        self._layout = python_project.prepare(folder, self._steps.mount)
         self._shell = _shell(folder) if blobs.SETUP in self._files else []
         if self._layout:
             pip.prepare(self._steps, self._layout)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from uhpkit._environments.steps import Steps, read_manifest
+from uhpkit._environments.building.context import BuildContext, read_manifest
 from uhpkit._util.json import loads
 
 _LOCK, _SHRINKWRAP = "package-lock.json", "npm-shrinkwrap.json"
 
 
-def prepare(steps: Steps) -> None:
+def prepare(steps: BuildContext) -> None:
     """Have npm 12 and later install a project as earlier versions do.
 
     By default they skip dependencies' install scripts and still succeed, and refuse git and
@@ -40,7 +40,7 @@ def _lists_scripts(folder: Path) -> bool:
     )
 
 
-async def install(steps: Steps, files: set[str], specs: Sequence[str]) -> None:
+async def install(steps: BuildContext, files: set[str], specs: Sequence[str]) -> None:
     """`files` are the names at the project's root."""
     commands = []
     if "package.json" in files:

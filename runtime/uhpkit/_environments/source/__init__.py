@@ -1,0 +1,1 @@
+"""An environment's source files: storing them, and importing archives and repositories."""

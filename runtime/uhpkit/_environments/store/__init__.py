@@ -1,0 +1,1 @@
+"""The SQL for environments, their source trees and their builds."""
