@@ -1,106 +1,131 @@
-"""The versions, overlays and plugin schemas that ship with uhpkit."""
+"""Reads the protocol versions, overlays and plugin schemas that ship with uhpkit."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from uhpkit_gen import loading, overlays
-from uhpkit_gen.documents import Document, Node
-from uhpkit_gen.problems import SpecError
+from uhpkit_gen.errors import SpecError
+from uhpkit_gen.openapi import loading, overlays, refinement, validation
+from uhpkit_gen.openapi.documents import Document, Node
 
+# Folders of a checkout of uhpkit.
+SPEC_FOLDER = Path("spec", "uhpkit_spec")
+API_FOLDER = Path("generated", "uhpkit_api")
+
+# The bundle has a folder for each standard, and in that a folder for each version.
 UHP = "uhp"
 AGENT_PLUGINS = "agent_plugins"
-FACTS = "openapi.json"
-SOURCES = "sources.json"
-UNNEEDED = "unneeded.json"
-PLUGIN_SCHEMAS = ("plugin.schema.json", "mcp.schema.json")
+OPENAPI_FILE = "openapi.json"
+HASHES_FILE = "sources.json"
+UNMATCHED_TARGETS_FILE = "unneeded.json"
+_PLUGIN_SCHEMA_FILES = ("plugin.schema.json", "mcp.schema.json")
 
 
 def find_checkout() -> Path | None:
-    """The uhpkit repository that the current folder is in, if any."""
-    here = Path.cwd()
-    inside = (p for p in (here, *here.parents) if (p / "spec" / "uhpkit_spec").is_dir())
-    return next(inside, None)
+    """Find the uhpkit repository that the current folder is in, if any."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / SPEC_FOLDER).is_dir():
+            return folder
+    return None
 
 
 def is_uhp(document: Document) -> bool:
-    root = document.root
-    title = (root / "info").get("title")
-    return title == "Unified Harness Protocol" or "/v1/uhp" in root / "paths"
+    """Whether a document describes UHP, so that the bundled overlays apply to it."""
+    title = (document.root / "info").get("title")
+    return title == "Unified Harness Protocol" or "/v1/uhp" in document.root / "paths"
 
 
 def version_of(document: Document) -> str:
+    """The version that a document states, which need not be valid yet."""
     return str((document.root / "info").get("version"))
-
-
-def _names(folder: Traversable) -> list[str]:
-    found = folder.iterdir() if folder.is_dir() else ()
-    return sorted(each.name for each in found if each.name[0] not in "._")
 
 
 @dataclass
 class Bundle:
+    """The contents of a `uhpkit_spec` folder."""
+
     root: Traversable
     overlay_root: Traversable | None = None
+    """Another such folder, to take the overlays from."""
     _overlays: dict[tuple[str, str], Document] = field(default_factory=dict)
 
     @classmethod
     def current(cls) -> "Bundle":
-        """A checkout works on its own `spec/`, whichever uhpkit is installed."""
+        """The bundle of the checkout that we are in, or else the installed one."""
         checkout = find_checkout()
-        return cls(
-            checkout / "spec" / "uhpkit_spec" if checkout else files("uhpkit_spec")
-        )
+        return cls(checkout / SPEC_FOLDER if checkout else files("uhpkit_spec"))
 
-    def versions(self, family: str = UHP) -> list[str]:
-        found = _names(self.root / family)
-        return sorted(found, key=lambda name: [*map(int, re.findall(r"\d+", name))])
+    def versions(self, standard: str = UHP) -> list[str]:
+        """The versions of a standard, oldest first."""
+        names = _list_folder(self.root / standard)
+        return sorted(names, key=lambda name: list(map(int, re.findall(r"\d+", name))))
 
-    def sources(self, family: str, version: str) -> dict[str, str]:
-        """The SHA-256 of each artifact that a version was taken from."""
-        file = self.root / family / version / SOURCES
+    def hashes(self, standard: str, version: str) -> dict[str, str]:
+        """The SHA-256 of each official file that a version was taken from."""
+        file = self.root / standard / version / HASHES_FILE
         return json.loads(file.read_bytes()) if file.is_file() else {}
 
-    def facts(self, version: str) -> Document:
-        if version not in (known := self.versions()):
-            raise SpecError(
-                version,
-                None,
-                f"is not a bundled version; use one of {', '.join(known)}",
-            )
-        return loading.load(self.root / UHP / version / FACTS)
+    def unmatched_targets(self, version: str) -> list[str]:
+        """The overlays' targets that a version was found to lack when it was added."""
+        file = self.root / UHP / version / UNMATCHED_TARGETS_FILE
+        return json.loads(file.read_bytes()) if file.is_file() else []
 
-    def completed(self, version: str) -> Document:
-        """A bundled version with its overlays, which must apply unless noted."""
-        document = self.facts(version)
-        for action in self.complete(document):
-            if (target := action.get("target")) not in self.unneeded(version):
+    def published(self, version: str) -> Document:
+        """A version of UHP as it was published, but for its prose."""
+        known = self.versions()
+        if version not in known:
+            message = f"is not a bundled version; use one of {', '.join(known)}"
+            raise SpecError(version, None, message)
+        return loading.load(self.root / UHP / version / OPENAPI_FILE)
+
+    def overlaid(self, version: str) -> Document:
+        """A version with its overlays, whose actions must match unless noted not to."""
+        document = self.published(version)
+        for action in self.apply_overlays(document):
+            target = action.get("target")
+            if target not in self.unmatched_targets(version):
                 message = f"the target {target} matches nothing in {version}"
                 raise action.error(f"{message}; correct or remove this action")
         return document
 
-    def unneeded(self, version: str) -> list[str]:
-        """The overlays' targets that a version was found to lack when it was added."""
-        file = self.root / UHP / version / UNNEEDED
-        return json.loads(file.read_bytes()) if file.is_file() else []
+    def load(self, source: Path | str, user_overlays: Sequence[Path] = ()) -> Document:
+        """Load a user's file or a bundled version, apply all overlays, and validate it."""
+        if isinstance(source, Path):
+            document = validation.load_spec(source)
+            if is_uhp(document):
+                overlays.warn_unmatched(self.apply_overlays(document), document)
+        else:
+            document = self.overlaid(source)
+        for file in user_overlays:
+            unmatched = overlays.apply(loading.load(file), document)
+            overlays.warn_unmatched(unmatched, document)
+        validation.validate(document)
+        refinement.inherit_required_fields(document)
+        return document
 
-    def complete(self, document: Document) -> list[Node]:
-        """Apply the overlays, and give the actions that match nothing."""
-        found = self.overlays_for(version_of(document))
-        return [action for each in found for action in overlays.apply(each, document)]
+    def apply_overlays(self, document: Document) -> list[Node]:
+        """Apply the bundled overlays in place, and return the actions that match nothing."""
+        unmatched = []
+        for overlay in self.overlays_for(version_of(document)):
+            unmatched += overlays.apply(overlay, document)
+        return unmatched
 
     def overlays_for(self, version: str) -> Iterator[Document]:
-        """An overlay holds from its folder's date, up to any `x-until` of its own."""
+        """The overlays for a version. An unknown version gets those of the newest.
+
+        An overlay applies from its folder's date, up to any `x-until` of its own.
+        """
         root = (self.overlay_root or self.root) / "overlays"
-        folders = _names(root)
-        if version not in (known := [*folders, *self.versions()]):
+        dates = _list_folder(root)
+        known = dates + self.versions()
+        if version not in known:
             version = max(known)
-        for date in [each for each in folders if each <= version]:
-            for name in _names(root / date):
+        for date in [each for each in dates if each <= version]:
+            for name in _list_folder(root / date):
                 if (date, name) not in self._overlays:
                     self._overlays[date, name] = loading.load(root / date / name)
                 overlay = self._overlays[date, name]
@@ -108,8 +133,18 @@ class Bundle:
                     yield overlay
 
     def plugin_schemas(self) -> tuple[Document, Document]:
-        """Of the newest version that has both, as they are added one at a time."""
-        folders = [self.root / AGENT_PLUGINS / v for v in self.versions(AGENT_PLUGINS)]
-        whole = [f for f in folders if all((f / n).is_file() for n in PLUGIN_SCHEMAS)]
-        manifest, mcp = (loading.load(whole[-1] / name) for name in PLUGIN_SCHEMAS)
-        return manifest, mcp
+        """The schemas of `plugin.json` and `mcp.json`.
+
+        They are added one at a time, so these are of the newest version that has both.
+        """
+        for version in reversed(self.versions(AGENT_PLUGINS)):
+            folder = self.root / AGENT_PLUGINS / version
+            manifest, mcp = (folder / name for name in _PLUGIN_SCHEMA_FILES)
+            if manifest.is_file() and mcp.is_file():
+                return loading.load(manifest), loading.load(mcp)
+        raise SpecError(self.root, None, "has no version with both plugin schemas")
+
+
+def _list_folder(folder: Traversable) -> list[str]:
+    entries = folder.iterdir() if folder.is_dir() else ()
+    return sorted(each.name for each in entries if not each.name.startswith((".", "_")))

@@ -12,7 +12,8 @@ import pytest
 from tests.support import BUNDLED, ROOT, SPEC
 from tests.support.generating import json_content, ref, save, uhpkit
 from tests.support.reordering import shuffled
-from uhpkit_gen import output, surface
+from uhpkit_gen.python import output
+from uhpkit_gen.versions import public_names
 
 FIRST, NEXT = "2026-09-12", "2026-09-20"
 STORED = Path("spec/uhpkit_spec/uhp")
@@ -204,7 +205,9 @@ def test_every_name_of_an_earlier_version_is_still_generated(version, monkeypatc
     out = Path("earlier").resolve()
     monkeypatch.chdir(ROOT)
     uhpkit("generate", "--protocol-version", version, "--out", out)
-    then, now = (surface.names(output.existing_files(p)) for p in (out, ROOT / OUT))
+    then, now = (
+        public_names.names_in(output.existing_files(p)) for p in (out, ROOT / OUT)
+    )
     assert {"models.Usage.total_tokens", "client.Client.get_harness.harness_id"} < then
     assert then - now == set()
 
@@ -281,7 +284,7 @@ def test_actions_that_a_revision_makes_redundant_are_named(tmp_path, version, ad
 
 def test_the_order_of_a_revision_changes_nothing(tmp_path):
     file = publish(tmp_path, shuffled(artifact(), random.Random(1)))
-    before = surface.names(output.existing_files(OUT))
+    before = public_names.names_in(output.existing_files(OUT))
     result = uhpkit("spec", "add", file)
     assert result.exit_code == 0 and "Nothing is left to do." in result.stdout
-    assert surface.names(output.existing_files(OUT)) == before
+    assert public_names.names_in(output.existing_files(OUT)) == before

@@ -12,7 +12,7 @@ from tests.support.processes import KEY
 from tests.support.serving import serving
 from tests.support.wire import cited, refusal
 from uhpkit_api.server import OPERATIONS
-from uhpkit_gen.structure import PLACEHOLDER
+from uhpkit_gen.openapi.structure import PLACEHOLDER
 
 CONTENT = random.Random(0).randbytes(600_000)
 SIZE = len(CONTENT)

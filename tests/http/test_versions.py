@@ -15,7 +15,7 @@ from tests.support.processes import KEY
 from tests.support.scripted import script
 from tests.support.wire import refusal, text_of
 from uhpkit_api.server import OPERATIONS
-from uhpkit_gen.structure import PLACEHOLDER
+from uhpkit_gen.openapi.structure import PLACEHOLDER
 
 STRICT = "2026-10-19"
 LENIENT = [each for each in BUNDLED if each < STRICT]

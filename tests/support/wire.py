@@ -11,7 +11,7 @@ import jsonschema_rs
 from tests.support import ROOT
 from uhpkit_api.server import OPERATIONS
 from uhpkit_gen.bundle import Bundle
-from uhpkit_gen.structure import PLACEHOLDER
+from uhpkit_gen.openapi.structure import PLACEHOLDER
 
 BUNDLE = Bundle(ROOT / "spec" / "uhpkit_spec")
 TERMINAL = ("response.completed", "response.incomplete", "response.failed")
@@ -19,7 +19,7 @@ TERMINAL = ("response.completed", "response.incomplete", "response.failed")
 
 @cache
 def document(version):
-    return BUNDLE.completed(version).data
+    return BUNDLE.overlaid(version).data
 
 
 @cache

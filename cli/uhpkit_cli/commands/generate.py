@@ -1,4 +1,4 @@
-"""`uhpkit generate`"""
+"""The `uhpkit generate` command, which writes a package from a specification."""
 
 import keyword
 from pathlib import Path
@@ -6,12 +6,9 @@ from pathlib import Path
 import click
 
 from uhpkit_cli import terminal
-from uhpkit_gen import output, pipeline, sources
-from uhpkit_gen.bundle import Bundle, find_checkout
-from uhpkit_gen.problems import SpecError
+from uhpkit_gen import pipeline
+from uhpkit_gen.errors import SpecError
 
-# The types of the server's /openai/v1, which only uhpkit's own checkout generates.
-_OPENAI_REPLIES = Path("spec/uhpkit_spec/openai/replies.schema.yaml")
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -40,46 +37,33 @@ def command(
     """
     if spec and protocol_version:
         raise click.UsageError("Give --spec or --protocol-version, not both.")
-    checkout = None if spec or protocol_version or overlay else find_checkout()
-    own = None if out else checkout
-    out = out or (own / "generated" / "uhpkit_api" if own else Path("uhp_api"))
-    name = out.resolve().name
+    source = spec or protocol_version or None
+    folder = out or Path("uhp_api")
+    name = folder.resolve().name
     if not name.isidentifier() or keyword.iskeyword(name):
         terminal.warn([f"{name!r} cannot be used in an import statement"])
 
     with terminal.refusing(SpecError):
-        bundle = Bundle.current()
-        if spec:
-            document, older = sources.from_file(bundle, spec, overlay), []
-        else:
-            *before, last = (
-                [protocol_version] if protocol_version else bundle.versions()
-            )
-            document = sources.from_version(bundle, last, overlay)
-            older = [bundle.completed(version) for version in before]
-        packages = {out: pipeline.generate(bundle, document, older)}
-        if own:
-            replies = sources.from_file(bundle, own / _OPENAI_REPLIES)
-            folder = own / "generated" / "uhpkit_openai"
-            packages[folder] = pipeline.generate(bundle, replies)
-        terminal.warn(document.warnings)
-        if not check:
-            for folder, package in packages.items():
-                changed = output.write(package, folder)
-                terminal.note(f"{folder}: {len(package)} files, {changed} changed")
-            return
-        current = [_is_current(package, folder) for folder, package in packages.items()]
-        if not all(current):
-            raise SystemExit(1)
+        own = [] if source or overlay or out else pipeline.generate_own_packages()
+        packages = own or [pipeline.generate(folder, source, overlay)]
+        terminal.warn(warning for each in packages for warning in each.warnings)
+        if check:
+            up_to_date = [_report_drift(package) for package in packages]
+            raise SystemExit(0 if all(up_to_date) else 1)
+        for package in packages:
+            changed = package.write()
+            count = len(package.files)
+            terminal.note(f"{package.folder}: {count} files, {changed} changed")
 
 
-def _is_current(package: dict[str, str], out: Path) -> bool:
-    """Compare a package with its folder, and print the result."""
-    lines = list(output.drift(package, out))
+def _report_drift(package: pipeline.GeneratedPackage) -> bool:
+    """Print how a package differs from its folder, and return whether that is up to date."""
+    lines = list(package.diff())
     for line in lines:
         terminal.say(line)
     if lines:
-        terminal.note(f"{out} is out of date; run the same command without --check")
+        advice = "run the same command without --check"
+        terminal.note(f"{package.folder} is out of date; {advice}")
     else:
-        terminal.note(f"{out} is up to date")
+        terminal.note(f"{package.folder} is up to date")
     return not lines

@@ -1,4 +1,4 @@
-"""`uhpkit new`"""
+"""The `uhpkit new` command, which starts a server project."""
 
 import os
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from uhpkit_cli import terminal
-from uhpkit_gen import scaffold, scaffold_names, scaffold_origins
-from uhpkit_gen.problems import SpecError
+from uhpkit_gen import scaffold
+from uhpkit_gen.errors import SpecError
 
 
 @click.command("new")
@@ -30,7 +30,7 @@ from uhpkit_gen.problems import SpecError
 )
 def command(
     directory: str,
-    harness: str | None,
+    harness: scaffold.Variant | None,
     bare: bool,
     protocol_version: str | None,
     uhpkit_source: str | None,
@@ -42,23 +42,20 @@ def command(
         raise click.UsageError("Give --harness or --bare, not both.")
     if protocol_version is not None and not bare:
         raise click.UsageError("--protocol-version goes with --bare.")
-    variant = scaffold.BARE if bare else harness or "python"
+    variant: scaffold.Variant = "bare" if bare else harness or "python"
 
     with terminal.refusing(SpecError):
         folder = Path(os.path.realpath(directory))
-        scaffold.check_vacant(folder)
-        if uhpkit_source is None:
-            origin = scaffold_origins.installed()
-        else:
-            origin = scaffold_origins.named(uhpkit_source)
-        package = scaffold_names.package_name(folder.name)
-        files = scaffold.render(variant, package, origin, protocol_version)
-        scaffold.write(files, folder)
+        project = scaffold.create_project(
+            folder, variant, protocol_version, uhpkit_source
+        )
 
-    terminal.note(f"Started the package {package} in {folder}; see its README.md")
-    terminal.note(f"It gets uhpkit from {origin.url}")
-    if origin.had_credentials:
+    terminal.note(
+        f"Started the package {project.package} in {folder}; see its README.md"
+    )
+    terminal.note(f"It gets uhpkit from {project.uhpkit_source.url}")
+    if project.uhpkit_source.had_credentials:
         terminal.warn(["that URL's credentials were left out; pip will need its own"])
-    if origin.is_local:
+    if project.uhpkit_source.is_local:
         users = "CI" if bare else "CI and Docker"
         terminal.warn([f"{users} cannot reach that path; the README says what to do"])

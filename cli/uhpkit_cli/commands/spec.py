@@ -1,20 +1,17 @@
-"""`uhpkit spec`"""
+"""The `uhpkit spec` commands, which list, check, compare and add specifications."""
 
 import difflib
 import os
 import re
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from uhpkit_cli import terminal
 from uhpkit_cli.reports import spec_diff
-from uhpkit_gen import api, diff, linting, loading, payloads, sources, structure
-from uhpkit_gen.bundle import AGENT_PLUGINS, UHP, Bundle, find_checkout
-from uhpkit_gen.diff.changes import SEVERITIES, Severity
-from uhpkit_gen.problems import Problem, SpecError
+from uhpkit_gen import checking, diff, versions
+from uhpkit_gen.errors import Problem, SpecError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -28,32 +25,11 @@ def command() -> None:
 @click.option("--operations", is_flag=True, help="List operations, as Markdown.")
 def list_versions(operations: bool) -> None:
     """List the bundled versions."""
-    bundle = Bundle.current()
     with terminal.refusing(SpecError):
-        if operations:
-            for row in _operation_table(bundle):
-                terminal.say(f"| {' | '.join(row)} |")
-            return
-        for version in bundle.versions():
-            count = len(list(structure.operations(bundle.completed(version))))
-            source = bundle.sources(UHP, version)["openapi"]
-            terminal.say(
-                f"UHP {version}  {count} operations  from sha256:{source[:12]}"
-            )
-        for version in bundle.versions(AGENT_PLUGINS):
-            terminal.say(f"Agent Plugins {version}")
-
-
-def _operation_table(bundle: Bundle) -> Iterator[tuple[str, ...]]:
-    documents = [bundle.completed(version) for version in bundle.versions()]
-    since = api.history(documents).operations
-    yield from (("Operation", "Since", "Class", "Capability"), ("---",) * 4)
-    for method, path, _, node in structure.operations(documents[-1]):
-        note = " (optional)" if node.get("x-uhp-optional") else ""
-        level, capability = (
-            node.get(f"x-uhp-{k}", "") for k in ("class", "capability")
-        )
-        yield f"`{method} {path}`", since[method, path], level + note, capability
+        for line in (
+            versions.list_operations() if operations else versions.list_versions()
+        ):
+            terminal.say(line)
 
 
 @command.command("diff")
@@ -62,25 +38,21 @@ def _operation_table(bundle: Bundle) -> Iterator[tuple[str, ...]]:
 @click.option("--format", "form", type=click.Choice(spec_diff.FORMATS), default="text")
 @click.option(
     "--fail-on",
-    type=click.Choice(SEVERITIES),
+    type=click.Choice(diff.SEVERITIES),
     help="Exit 1 if a change is this severe, or more.",
 )
-def compare(old: str, new: str, form: str, fail_on: Severity | None) -> None:
+def compare(old: str, new: str, form: str, fail_on: diff.Severity | None) -> None:
     """Say what changes from OLD to NEW. Each is a bundled date or a file."""
-    bundle = Bundle.current()
-    dates = [each for each in (old, new) if re.fullmatch(r"\d+-\d+-\d+", each)]
     with terminal.refusing(SpecError):
-        documents = [
-            bundle.facts(each) if each in dates else sources.read_artifact(Path(each))
-            for each in (old, new)
-        ]
-        if dates:  # A bundled version has no prose to compare.
-            documents = [diff.without_prose(each) for each in documents]
-        changes = diff.compare(bundle, *documents)
+        changes = diff.compare(_date_or_file(old), _date_or_file(new))
     spec_diff.show(changes, form)
-    gated = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
-    if any(each.severity in gated for each in changes):
+    failing = diff.SEVERITIES[: diff.SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    if any(each.severity in failing for each in changes):
         raise SystemExit(1)
+
+
+def _date_or_file(argument: str) -> str | Path:
+    return argument if re.fullmatch(r"\d+-\d+-\d+", argument) else Path(argument)
 
 
 @command.command()
@@ -93,14 +65,13 @@ def compare(old: str, new: str, form: str, fail_on: Severity | None) -> None:
 def check(file: Path, twin: Path | None) -> None:
     """Check an artifact as it is, without overlays, and compare it with its twin."""
     with terminal.refusing(SpecError):
-        document = sources.read_artifact(file)
-        found = linting.errors(document)
-        if twin := twin or linting.find_twin(file):
-            terminal.note(f"comparing with {twin}")
-            found += linting.disagreements(document, sources.read_artifact(twin))
-    for warning in document.warnings:
+        twin = twin or checking.find_twin(file)
+        findings = checking.check_spec(file, twin)
+    if twin:
+        terminal.note(f"comparing with {twin}")
+    for warning in findings.warnings:
         terminal.say(f"warning: {warning}")
-    _report(found, f"{file} is valid")
+    _report(findings.errors, f"{file} is valid")
 
 
 @command.command()
@@ -108,15 +79,14 @@ def check(file: Path, twin: Path | None) -> None:
 @click.option("--accept-breaking", is_flag=True, help="Go on despite breaking changes.")
 def add(file: Path, accept_breaking: bool) -> None:
     """Take an official artifact into this checkout, and regenerate."""
-    from uhpkit_gen import intake  # The other commands need no code generator.
-
-    if not (checkout := find_checkout()):
+    checkout = versions.find_checkout()
+    if not checkout:
         raise click.UsageError(
             "This changes a checkout of uhpkit. Elsewhere, use 'uhpkit spec diff' "
             "and 'uhpkit generate --spec'."
         )
     with terminal.refusing(SpecError):
-        plan = intake.plan(checkout, file)
+        plan = versions.plan_addition(checkout, file)
         terminal.warn(plan.warnings)
         terminal.say(plan.heading)
         terminal.say("")
@@ -124,12 +94,13 @@ def add(file: Path, accept_breaking: bool) -> None:
         if not accept_breaking and any(c.severity == "breaking" for c in plan.changes):
             terminal.note("Nothing was changed. To go on, pass --accept-breaking.")
             raise SystemExit(1)
-        changed, out = plan.carry_out(), plan.out.relative_to(checkout)
+        changed = plan.apply()
+    out = plan.package.folder.relative_to(checkout)
     terminal.say("")
     terminal.say(f"Stored. Files changed in {out.as_posix()}: {changed}.")
-    terminal.say("Left to do:" if plan.chores else "Nothing is left to do.")
-    for chore in plan.chores:
-        terminal.say(f"  {chore.replace(f'{checkout}{os.sep}', '')}")
+    terminal.say("Left to do:" if plan.todo else "Nothing is left to do.")
+    for item in plan.todo:
+        terminal.say(f"  {item.replace(f'{checkout}{os.sep}', '')}")
 
 
 @command.command()
@@ -146,29 +117,20 @@ def validate(
     if spec and protocol_version:
         raise click.UsageError("Give --spec or --protocol-version, not both.")
     with terminal.refusing(SpecError):
-        bundle = Bundle.current()
-        if spec:
-            document = sources.from_file(bundle, spec)
-        else:
-            version = protocol_version or bundle.versions()[-1]
-            document = sources.from_version(bundle, version)
-        schemas = structure.named_schemas(document)
+        schemas = checking.load_schemas(spec or protocol_version)
         if name not in schemas:
             near = difflib.get_close_matches(name, schemas) or sorted(schemas)
             raise click.UsageError(f"No schema is called {name!r}. Try {near}.")
-        if str(file) == "-":
-            content = sys.stdin.buffer.read(loading.MAX_BYTES + 1)
-            payload = loading.parse("-", content, as_json=True)
-        else:
-            payload = loading.load(file)
-        terminal.warn(payload.warnings)
-        found = payloads.problems(schemas[name], payload)
-    _report(found, f"{file} is a valid {name}")
+        payload = sys.stdin.buffer if str(file) == "-" else file
+        findings = checking.check_payload(payload, schemas[name])
+    terminal.warn(findings.warnings)
+    _report(findings.errors, f"{file} is a valid {name}")
 
 
-def _report(found: list[Problem], verdict: str) -> None:
-    for problem in found:
+def _report(errors: list[Problem], success_message: str) -> None:
+    """Print the errors and exit with status 1, or else say that all is well."""
+    for problem in errors:
         terminal.say(f"error: {problem}")
-    if found:
+    if errors:
         raise SystemExit(1)
-    terminal.say(verdict)
+    terminal.say(success_message)

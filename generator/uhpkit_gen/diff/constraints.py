@@ -1,32 +1,39 @@
 """Compares what two branches say about a value itself, apart from its members."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple
 
-from uhpkit_gen import analysis, structure
-from uhpkit_gen.diff import forms
-from uhpkit_gen.diff.changes import BREAKING, HARMLESS, NARROWED, WIDENED, Side
-from uhpkit_gen.diff.forms import Branch
-from uhpkit_gen.problems import brief
+from uhpkit_gen.diff.branches import Branch
+from uhpkit_gen.diff.changes import (
+    BREAKING,
+    HARMLESS,
+    NARROWED,
+    WIDENED,
+    Difference,
+    Effect,
+    effect_of,
+    list_values,
+)
+from uhpkit_gen.diff.equivalence import are_alike, canonical_json, wire_keywords
+from uhpkit_gen.openapi import analysis, keywords
 
-Findings: TypeAlias = Iterator[tuple[Side, str]]
-
-_NUMBERS = ("minimum", "maximum")
-_LIMITS = {
-    "string": ("minLength", "maxLength"),
-    "array": ("minItems", "maxItems"),
-    "object": ("minProperties", "maxProperties"),
-    "integer": _NUMBERS,
-    "number": _NUMBERS,
+_VALUE_LIMITS = ("minimum", "maximum")
+_LIMITS_BY_TYPE = {
+    "string": keywords.LENGTH_LIMITS,
+    "array": keywords.ITEM_LIMITS,
+    "object": keywords.PROPERTY_LIMITS,
+    "integer": _VALUE_LIMITS,
+    "number": _VALUE_LIMITS,
 }
-# Each can only refuse values, but what a changed one refuses cannot be told.
+# Groups of keywords, with the types that they apply to. Each group can only refuse
+# values, but what a changed one refuses cannot be told.
 _RESTRICTIONS = {
     ("pattern",): ("string",),
     ("format",): ("string", "integer", "number"),
-    ("not",): analysis.KINDS,
-    ("if", "then", "else"): analysis.KINDS,
+    ("not",): analysis.JSON_TYPES,
+    ("if", "then", "else"): analysis.JSON_TYPES,
     ("contains", "minContains", "maxContains"): ("array",),
     ("unevaluatedItems",): ("array",),
     ("propertyNames",): ("object",),
@@ -34,99 +41,123 @@ _RESTRICTIONS = {
     ("dependentSchemas",): ("object",),
     ("unevaluatedProperties",): ("object",),
 }
-_UNDERSTOOD = {
-    *structure.LIMITS,
-    *(keyword for group in _RESTRICTIONS for keyword in group),
-    *("$ref", "$anchor", "allOf", *forms.UNIONS, "type", "enum", "const", "default"),
-    *("properties", "required", "additionalProperties", "readOnly", "writeOnly"),
-    *("items", "uniqueItems"),
-}
+# A change to any other keyword is reported as breaking.
+_UNDERSTOOD = set(keywords.LIMITS).union(
+    *_RESTRICTIONS,
+    ("$ref", "$anchor", "allOf", *keywords.UNIONS),
+    ("type", "enum", "const", "default", "items", "uniqueItems"),
+    ("properties", "required", "additionalProperties", "readOnly", "writeOnly"),
+)
 
 
-def listing(values: Iterable[str]) -> str:
-    return brief(", ".join(sorted(values)), 400)
+class _Bound(NamedTuple):
+    tightness: tuple[float, bool]
+    """Greater for a bound that allows less: its signed limit, and if it is exclusive."""
+    text: str
 
 
-def values(old: frozenset[str] | None, new: frozenset[str] | None) -> Findings:
+def compare_enumerations(
+    old: frozenset[str] | None, new: frozenset[str] | None
+) -> Iterator[Difference]:
+    """Compare two sets of allowed values, where None allows every value."""
     if old is None and new is not None:
-        yield NARROWED, f"must now be one of {listing(new)}"
+        yield Difference(NARROWED, f"must now be one of {list_values(new)}")
     elif new is None and old is not None:
-        yield WIDENED, f"is no longer limited to {listing(old)}"
+        yield Difference(WIDENED, f"is no longer limited to {list_values(old)}")
     elif old is not None and new is not None:
         if new - old:
-            yield WIDENED, f"may now also be {listing(new - old)}"
+            yield Difference(WIDENED, f"may now also be {list_values(new - old)}")
         if old - new:
-            yield NARROWED, f"can no longer be {listing(old - new)}"
+            yield Difference(NARROWED, f"can no longer be {list_values(old - new)}")
 
 
-def compare(old: Branch, new: Branch, kind: str) -> Findings:
-    for keyword in _LIMITS.get(kind, ()):
-        (before, was), (after, now) = (_bound(b, keyword, kind) for b in (old, new))
-        if before != after:
-            effect = NARROWED if after > before else WIDENED
-            yield effect, f"{keyword} changes from {was} to {now}"
-    if kind in ("integer", "number"):
-        yield from _multiples(old.numbers("multipleOf"), new.numbers("multipleOf"))
-    were_unique, are_unique = (any(b.numbers("uniqueItems")) for b in (old, new))
-    if kind == "array" and were_unique != are_unique:
-        effect, when = (NARROWED, "now") if are_unique else (WIDENED, "no longer")
-        yield effect, f"its items must {when} be unique"
-    yield from _default(old, new)
-    for group, kinds in _RESTRICTIONS.items():
-        if kind in kinds and (effect := _opaque(old, new, group)):
-            verb = {NARROWED: "is added", WIDENED: "is removed"}.get(effect)
-            yield effect, f"{group[0]!r} {verb or 'changes, with an unknown effect'}"
-    present = {key for part in (*old.parts, *new.parts) for key in forms.keywords(part)}
-    for keyword in sorted(present - _UNDERSTOOD):
-        if _opaque(old, new, (keyword,)):
-            yield BREAKING, f"{keyword!r} changes, with an unknown effect"
+def compare(old: Branch, new: Branch, json_type: str) -> Iterator[Difference]:
+    """Compare the limits, defaults and other constraints for values of one type."""
+    for keyword in _LIMITS_BY_TYPE.get(json_type, ()):
+        was, now = _bound(old, keyword, json_type), _bound(new, keyword, json_type)
+        if was.tightness != now.tightness:
+            effect = NARROWED if now.tightness > was.tightness else WIDENED
+            yield Difference(effect, f"{keyword} changes from {was.text} to {now.text}")
+    if json_type in ("integer", "number"):
+        yield from _compare_multiples(
+            old.values("multipleOf"), new.values("multipleOf")
+        )
+    is_unique = any(new.values("uniqueItems"))
+    if json_type == "array" and is_unique != any(old.values("uniqueItems")):
+        if is_unique:
+            yield Difference(NARROWED, "its items must now be unique")
+        else:
+            yield Difference(WIDENED, "its items must no longer be unique")
+    yield from _compare_defaults(old, new)
+    yield from _compare_restrictions(old, new, json_type)
 
 
-def _bound(branch: Branch, keyword: str, kind: str) -> tuple[tuple[float, bool], str]:
-    """The tightest bound, as a key that grows with tightness, and in words."""
+def _bound(branch: Branch, keyword: str, json_type: str) -> _Bound:
+    """The tightest of a branch's lower bounds, or of its upper ones."""
     sign = 1 if keyword.startswith("min") else -1
-    is_count = sign == 1 and keyword not in _NUMBERS
-    found = [((0 if is_count else -math.inf, False), "none")]
-    found += [((sign * each, False), str(each)) for each in branch.numbers(keyword)]
-    for each in branch.numbers(f"exclusive{keyword.title()}"):
-        found.append(((sign * each, True), f"{each} (exclusive)"))
-    (limit, is_exclusive), words = max(found)
-    if kind == "integer" and limit != -math.inf:  # Above 0 is the same as from 1.
+    is_least_count = sign == 1 and keyword not in _VALUE_LIMITS
+    bounds = [_Bound((0 if is_least_count else -math.inf, False), "none")]
+    for limit in branch.values(keyword):
+        bounds.append(_Bound((sign * limit, False), str(limit)))
+    for limit in branch.values(f"exclusive{keyword.title()}"):
+        bounds.append(_Bound((sign * limit, True), f"{limit} (exclusive)"))
+    tightest = max(bounds)
+    limit, is_exclusive = tightest.tightness
+    if json_type == "integer" and limit != -math.inf:  # Above 0 is the same as from 1.
         limit = math.floor(limit) + 1 if is_exclusive else math.ceil(limit)
-        return (limit, False), words
-    return (limit, is_exclusive), words
+        return _Bound((limit, False), tightest.text)
+    return tightest
 
 
-def _multiples(old: list[float], new: list[float]) -> Findings:
+def _compare_multiples(old: list[float], new: list[float]) -> Iterator[Difference]:
     def implies(some: list[float], others: list[float]) -> bool:
         exact = [Fraction(str(each)) for each in some]
         return all(any(e % Fraction(str(o)) == 0 for e in exact) for o in others)
 
-    effect = HARMLESS if implies(old, new) else NARROWED
-    if effect := effect | (HARMLESS if implies(new, old) else WIDENED):
-        was, now = (listing(map(str, each)) or "none" for each in (old, new))
-        yield effect, f"multipleOf changes from {was} to {now}"
+    effect = effect_of(narrowed=not implies(old, new), widened=not implies(new, old))
+    if effect:
+        was, now = (list_values(map(str, each)) or "none" for each in (old, new))
+        yield Difference(effect, f"multipleOf changes from {was} to {now}")
 
 
-def _default(old: Branch, new: Branch) -> Findings:
-    was, now = (list(map(forms.text, b.numbers("default")[:1])) for b in (old, new))
+def _compare_defaults(old: Branch, new: Branch) -> Iterator[Difference]:
+    was, now = (
+        [canonical_json(v) for v in b.values("default")[:1]] for b in (old, new)
+    )
     if now and not was:
-        yield HARMLESS, f"now has the default {listing(now)}"
+        yield Difference(HARMLESS, f"now has the default {list_values(now)}")
     elif was != now:
-        message = f"the default changes from {listing(was)} to {listing(now) or 'none'}"
-        yield BREAKING, message
+        change = f"from {list_values(was)} to {list_values(now) or 'none'}"
+        yield Difference(BREAKING, f"the default changes {change}")
 
 
-def _opaque(old: Branch, new: Branch, group: tuple[str, ...]) -> Side:
-    def has_more(ours: Branch, theirs: Branch) -> bool:
-        return any(
-            not any(
-                all(forms.same(part, other, keyword) for keyword in group)
-                for other in theirs.parts
+def _compare_restrictions(
+    old: Branch, new: Branch, json_type: str
+) -> Iterator[Difference]:
+    unknown = "changes, with an unknown effect"
+    verbs = {NARROWED: "is added", WIDENED: "is removed", BREAKING: unknown}
+    for group, types in _RESTRICTIONS.items():
+        effect = _effect_of_group(old, new, group) if json_type in types else HARMLESS
+        if effect:
+            yield Difference(effect, f"{group[0]!r} {verbs[effect]}")
+    present = {key for part in (*old.parts, *new.parts) for key in wire_keywords(part)}
+    for keyword in sorted(present - _UNDERSTOOD):
+        if _effect_of_group(old, new, (keyword,)):
+            yield Difference(BREAKING, f"{keyword!r} {unknown}")
+
+
+def _effect_of_group(old: Branch, new: Branch, group: tuple[str, ...]) -> Effect:
+    """Judge keywords by their text alone: a new use narrows, and a lost one widens."""
+
+    def has_all_uses(branch: Branch, other: Branch) -> bool:
+        uses = [part for part in other.parts if group[0] in part]
+        return all(
+            any(
+                all(are_alike(use, part, key) for key in group) for part in branch.parts
             )
-            for part in ours.parts
-            if group[0] in part
+            for use in uses
         )
 
-    added = NARROWED if has_more(new, old) else HARMLESS
-    return added | (WIDENED if has_more(old, new) else HARMLESS)
+    return effect_of(
+        narrowed=not has_all_uses(old, new), widened=not has_all_uses(new, old)
+    )

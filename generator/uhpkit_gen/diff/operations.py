@@ -1,204 +1,210 @@
-"""Compares operations: their routes, parameters, bodies, replies and security."""
+"""Compares operations: their routes, security, parameters, bodies and replies."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Literal
 
-from uhpkit_gen import structure
-from uhpkit_gen.diff import forms
-from uhpkit_gen.diff.changes import (
-    BREAKING,
-    HARMLESS,
-    NARROWED,
-    WIDENED,
-    Change,
-    Place,
-    Side,
-)
-from uhpkit_gen.diff.naming import Names
-from uhpkit_gen.diff.schemas import Schemas
-from uhpkit_gen.documents import Document, Node
-from uhpkit_gen.problems import SpecError
-
-_STYLES = {"query": "form", "cookie": "form"}
+from uhpkit_gen.diff import changes
+from uhpkit_gen.diff.changes import BREAKING, HARMLESS, Location, Side, SpecChange
+from uhpkit_gen.diff.equivalence import canonical_json
+from uhpkit_gen.diff.generated_names import GeneratedNames
+from uhpkit_gen.diff.schemas import SchemaComparer
+from uhpkit_gen.errors import SpecError
+from uhpkit_gen.openapi import keywords, structure
+from uhpkit_gen.openapi.documents import Document, Node
+from uhpkit_gen.openapi.structure import OperationNode
 
 
-class _Operation(NamedTuple):
-    method: str
-    path: str
-    item: Node
-    node: Node
+class OperationComparer:
+    """Compares two documents' operations, and enqueues their schemas with `schemas`."""
 
-    def parameters(self) -> dict[tuple[str, object], Node]:
-        """A path parameter's name is not on the wire, so it goes by its position."""
-        order = structure.PLACEHOLDER.findall(self.path)
-        return {
-            (where, order.index(name) if where == "path" else name): node
-            for (where, name), node in structure.parameters(*self[2:]).items()
-        }
-
-    def body(self) -> Node | None:
-        has_one = "requestBody" in self.node
-        return (self.node / "requestBody").followed() if has_one else None
-
-    def security(self) -> set[frozenset[str]]:
-        """Each set of credentials that lets a caller in."""
-        root = self.node.document.root
-        schemes = root / "components" / "securitySchemes"
-        ways = self.node.get("security", root.get("security")) or [{}]
-        return {
-            frozenset(
-                forms.text([_facts((schemes / name).followed()), scope])
-                for name, scopes in way.items()
-                for scope in ("", *scopes)
-            )
-            for way in ways
-        }
-
-
-def _facts(node: Node) -> dict[str, Any]:
-    kept = (key for key, _ in structure.entries(node) if key not in structure.PROSE)
-    return {key: node.get(key) for key in kept if key != "bearerFormat"}
-
-
-def _by_route(document: Document) -> dict[tuple[str, str], _Operation]:
-    found = map(_Operation._make, structure.operations(document))
-    return {(o.method, structure.PLACEHOLDER.sub("{}", o.path)): o for o in found}
-
-
-def _answer(node: Node) -> Node:
-    with suppress(SpecError):  # Official files refer to an answer that they lack.
-        return node.followed()
-    return node
-
-
-class Operations:
-    def __init__(self, names: Names, schemas: Schemas) -> None:
+    def __init__(self, names: GeneratedNames, schemas: SchemaComparer) -> None:
         self._names = names
         self._schemas = schemas
 
-    def compare(self, old: Document, new: Document) -> Iterator[Change]:
+    def compare(self, old: Document, new: Document) -> Iterator[SpecChange]:
+        """Report every change to the operations but those within their schemas."""
         before, after = _by_route(old), _by_route(new)
-        for route, each in (before | after).items():
-            place = Place(
-                tag=next(iter(each.node.get("tags", ())), "Default"),
-                root=f"{each.method} {each.path}",
-                python=self._names.of_operation(each.method, each.path, each.node),
-            )
+        for route, operation in (before | after).items():
+            python = self._names.of_operation(operation)
+            where = Location(operation.tag, str(operation), python=python)
             if route not in after:
-                yield place.change(BREAKING, "the operation is removed")
+                yield where.change(BREAKING, "the operation is removed")
             elif route not in before:
-                yield place.change(HARMLESS, "the operation is added")
+                yield where.change(HARMLESS, "the operation is added")
             else:
-                self._schemas.places[each.node.path] = place
-                for part in (self._traits, self._request, self._replies):
-                    yield from part(before[route], each, place)
+                self._schemas.locations[operation.node.path] = where
+                yield from _compare_traits(before[route], operation, where)
+                yield from self._compare_requests(before[route], operation, where)
+                yield from self._compare_replies(before[route], operation, where)
 
-    def _traits(
-        self, old: _Operation, new: _Operation, place: Place
-    ) -> Iterator[Change]:
-        if (was := old.node.get("operationId")) != new.node.get("operationId"):
-            message = f"the operationId was {was!r}, so clients' methods are renamed"
-            yield place.change(BREAKING, message)
-        if old.path != new.path:
-            yield place.change(None, f"the path was written {old.path}")
-        before, after = old.security(), new.security()
-        if not all(any(way <= held for way in after) for held in before):
-            yield place.change(BREAKING, "other or more credentials are needed")
-        elif before != after:
-            yield place.change(HARMLESS, "more credentials are accepted")
-        for key in ("callbacks", "servers"):
-            if any(
-                a.get(key) != b.get(key) for a, b in zip(old[2:], new[2:], strict=True)
-            ):
-                yield place.change(BREAKING, f"{key!r} changes, with an unknown effect")
-
-    def _request(
-        self, old: _Operation, new: _Operation, operation: Place
-    ) -> Iterator[Change]:
-        before, after = old.parameters(), new.parameters()
+    def _compare_requests(
+        self, old: OperationNode, new: OperationNode, operation: Location
+    ) -> Iterator[SpecChange]:
+        before, after = _parameters(old), _parameters(new)
         for key, node in (before | after).items():
             name = node.get("name")
-            place = operation.at(f"{key[0]} {name}", Side.REQUEST).named(
-                self._names.of_operation(new.method, new.path, new.node, name)
+            where = operation.part(f"{node.get('in')} {name}", Side.REQUEST)
+            where = where.with_python_name(self._names.of_parameter(new, name))
+            yield from self._compare_part(
+                before.get(key), after.get(key), where, "parameter"
             )
-            yield from self._member(before.get(key), after.get(key), place, "parameter")
-        place = operation.at("body", Side.REQUEST)
-        yield from self._member(old.body(), new.body(), place, "body")
+        where = operation.part("body", Side.REQUEST)
+        yield from self._compare_part(_body(old), _body(new), where, "body")
 
-    def _replies(
-        self, old: _Operation, new: _Operation, operation: Place
-    ) -> Iterator[Change]:
-        before, after = (
-            {code: _answer(n) for code, n in structure.entries(each.node / "responses")}
-            for each in (old, new)
-        )
+    def _compare_replies(
+        self, old: OperationNode, new: OperationNode, operation: Location
+    ) -> Iterator[SpecChange]:
+        before, after = _replies(old), _replies(new)
         for status in before | after:
-            place = operation.at(status, Side.REPLY)
-            # A client must expect any refusal, but only the successes that it knows.
-            is_refusal = status[0] not in "123"
+            where = operation.part(status, Side.REPLY)
+            is_error = status[0] not in "123"
             if status not in before or status not in after:
+                # A client must expect any error, but only the successes that it knows.
+                effect = HARMLESS if is_error else BREAKING
                 verb = "added" if status in after else "removed"
-                effect = HARMLESS if is_refusal else BREAKING
-                yield place.change(effect, f"the answer is {verb}")
+                yield where.change(effect, f"the answer is {verb}")
                 continue
-            self._schemas.places.setdefault(after[status].path, place)
-            if before[status].get("$ref") != after[status].get("$ref") and all(
-                "$ref" in each[status] for each in (before, after)
-            ):
-                yield place.change(BREAKING, "'$ref' changes, with an unknown effect")
-            was, now = (_headers(each[status]) for each in (before, after))
-            for key, node in (was | now).items():
-                header = place.at(f"header {node.path[-1]}", Side.REPLY)
-                ours, theirs = (
-                    h[key].followed() if key in h else None for h in (was, now)
-                )
-                yield from self._member(ours, theirs, header, "header")
-            place = replace(place, tag="Errors") if is_refusal else place
-            yield from self._content(before[status], after[status], place)
+            was, now = before[status], after[status]
+            self._schemas.locations.setdefault(now.path, where)
+            if "$ref" in was and "$ref" in now and was.get("$ref") != now.get("$ref"):
+                yield where.change(BREAKING, "'$ref' changes, with an unknown effect")
+            yield from self._compare_headers(was, now, where)
+            where = replace(where, tag="Errors") if is_error else where
+            yield from self._compare_content(was, now, where)
 
-    def _member(
-        self, old: Node | None, new: Node | None, place: Place, what: str
-    ) -> Iterator[Change]:
-        if old and not new:
-            yield place.change(BREAKING, f"the {what} is removed")
-        elif new and not old:
-            if new.get("required"):
-                yield place.change(NARROWED, f"a required {what} is added")
-            else:
-                yield place.change(HARMLESS, f"an optional {what} is added")
-        elif old and new:
-            self._schemas.places.setdefault(new.path, place)
-            if (is_needed := new.get("required", False)) != old.get("required", False):
-                effect, when = (
-                    (NARROWED, "now") if is_needed else (WIDENED, "no longer")
-                )
-                yield place.change(effect, f"the {what} is {when} required")
-            if _spelling(old) != _spelling(new):
-                yield place.change(BREAKING, f"the {what} is spelled another way")
-            self._schemas.add([old / "schema"], [new / "schema"], place)
-            yield from self._content(old, new, place)
+    def _compare_headers(
+        self, old: Node, new: Node, reply: Location
+    ) -> Iterator[SpecChange]:
+        before, after = _headers(old), _headers(new)
+        for key, node in (before | after).items():
+            where = reply.part(f"header {node.path[-1]}", Side.REPLY)
+            was = before[key].resolved() if key in before else None
+            now = after[key].resolved() if key in after else None
+            yield from self._compare_part(was, now, where, "header")
 
-    def _content(self, old: Node, new: Node, place: Place) -> Iterator[Change]:
-        before, after = (dict((each / "content").members()) for each in (old, new))
+    def _compare_part(
+        self,
+        old: Node | None,
+        new: Node | None,
+        where: Location,
+        what: Literal["parameter", "header", "body"],
+    ) -> Iterator[SpecChange]:
+        if not new:
+            if old:
+                yield where.change(BREAKING, f"the {what} is removed")
+            return
+        required = new.get("required", False)
+        if not old:
+            yield where.change(*changes.addition(what, required=required))
+            return
+        self._schemas.locations.setdefault(new.path, where)
+        if required != old.get("required", False):
+            yield where.change(*changes.requirement_change(what, required=required))
+        if _serialisation(old) != _serialisation(new):
+            yield where.change(BREAKING, f"the {what} is spelled another way")
+        self._schemas.enqueue([old / "schema"], [new / "schema"], where)
+        yield from self._compare_content(old, new, where)
+
+    def _compare_content(
+        self, old: Node, new: Node, where: Location
+    ) -> Iterator[SpecChange]:
+        before, after = dict((old / "content").members()), dict(
+            (new / "content").members()
+        )
         for media in before | after:
             if media not in after:
-                yield place.change(BREAKING, f"the media type {media} is removed")
+                yield where.change(BREAKING, f"the media type {media} is removed")
             elif media not in before:
-                yield place.change(HARMLESS, f"the media type {media} is added")
+                yield where.change(HARMLESS, f"the media type {media} is added")
             else:
-                if before[media].get("encoding") != after[media].get("encoding"):
-                    yield place.change(BREAKING, "its parts are encoded another way")
-                was, now = (each[media] / "schema" for each in (before, after))
-                self._schemas.add([was], [now], place)
+                was, now = before[media], after[media]
+                if was.get("encoding") != now.get("encoding"):
+                    yield where.change(BREAKING, "its parts are encoded another way")
+                self._schemas.enqueue([was / "schema"], [now / "schema"], where)
+
+
+def _compare_traits(
+    old: OperationNode, new: OperationNode, where: Location
+) -> Iterator[SpecChange]:
+    """Compare all of an operation but its request and its replies."""
+    old_id = old.node.get("operationId")
+    if old_id != new.node.get("operationId"):
+        message = f"the operationId was {old_id!r}, so clients' methods are renamed"
+        yield where.change(BREAKING, message)
+    if old.path != new.path:
+        yield where.editorial(f"the path was written {old.path}")
+    before, after = _credentials(old), _credentials(new)
+    if not all(any(needed <= held for needed in after) for held in before):
+        yield where.change(BREAKING, "other or more credentials are needed")
+    elif before != after:
+        yield where.change(HARMLESS, "more credentials are accepted")
+    for key in ("callbacks", "servers"):
+        was, now = (
+            (each.path_item.get(key), each.node.get(key)) for each in (old, new)
+        )
+        if was != now:
+            yield where.change(BREAKING, f"{key!r} changes, with an unknown effect")
+
+
+def _by_route(document: Document) -> dict[tuple[str, str], OperationNode]:
+    return {(o.method, o.path_pattern): o for o in structure.operations(document)}
+
+
+def _parameters(operation: OperationNode) -> dict[object, Node]:
+    """The parameters by what identifies them on the wire: in a path, their position."""
+    return {
+        operation.placeholders.index(key.name) if key.location == "path" else key: node
+        for key, node in operation.parameters().items()
+    }
+
+
+def _body(operation: OperationNode) -> Node | None:
+    has_body = "requestBody" in operation.node
+    return (operation.node / "requestBody").resolved() if has_body else None
+
+
+def _replies(operation: OperationNode) -> dict[str, Node]:
+    replies = dict(structure.entries(operation.node / "responses"))
+    for status, node in replies.items():
+        with suppress(SpecError):  # Official files refer to a response that they lack.
+            replies[status] = node.resolved()
+    return replies
 
 
 def _headers(reply: Node) -> dict[str, Node]:
     return {name.lower(): node for name, node in (reply / "headers").members()}
 
 
-def _spelling(parameter: Node) -> tuple[object, ...]:
-    style = parameter.get("style", _STYLES.get(parameter.get("in"), "simple"))
-    flags = (parameter.get(key, False) for key in ("allowReserved", "allowEmptyValue"))
-    return style, parameter.get("explode", style == "form"), *flags
+def _credentials(operation: OperationNode) -> set[frozenset[str]]:
+    """Each set of schemes and scopes that lets a caller in."""
+    root = operation.node.document.root
+    schemes = root / "components" / "securitySchemes"
+    alternatives = operation.node.get("security", root.get("security")) or [{}]
+    return {
+        frozenset(
+            canonical_json([_scheme_without_prose(schemes / name), scope])
+            for name, scopes in alternative.items()
+            for scope in ("", *scopes)
+        )
+        for alternative in alternatives
+    }
+
+
+def _scheme_without_prose(scheme: Node) -> dict[str, object]:
+    ignored = keywords.PROSE | {"bearerFormat"}
+    members = structure.entries(scheme.resolved())
+    return {key: node.value for key, node in members if key not in ignored}
+
+
+def _serialisation(parameter: Node) -> dict[str, object]:
+    """How a parameter is written in a request, with OpenAPI's defaults filled in."""
+    usual_style = "form" if parameter.get("in") in ("query", "cookie") else "simple"
+    style = parameter.get("style", usual_style)
+    return {
+        "style": style,
+        "explode": parameter.get("explode", style == "form"),
+        "allowReserved": parameter.get("allowReserved", False),
+        "allowEmptyValue": parameter.get("allowEmptyValue", False),
+    }

@@ -1,0 +1,48 @@
+"""Checks a user's files and generates nothing, for `uhpkit spec check` and `spec validate`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from uhpkit_gen.bundle import Bundle
+from uhpkit_gen.checking.twins import find_disagreements, find_twin
+from uhpkit_gen.errors import Problem
+from uhpkit_gen.openapi import loading, payloads, structure, validation
+from uhpkit_gen.openapi.documents import Node
+
+__all__ = ["Findings", "check_payload", "check_spec", "find_twin", "load_schemas"]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What is wrong with a file. It is valid if there are no errors."""
+
+    errors: list[Problem]
+    warnings: list[Problem]
+
+
+def check_spec(file: Path, twin: Path | None) -> Findings:
+    """Check a document as it is, without overlays, and compare it with any twin."""
+    document = validation.load_spec(file)
+    for schema in structure.schemas(document):
+        for key in structure.stray_keys(schema):
+            (schema / key).warn(f"{key!r} is no keyword; quote the text before it")
+    errors = [error.problem for error in validation.find_errors(document)]
+    if twin:
+        errors += find_disagreements(document, validation.load_spec(twin))
+    return Findings(errors, document.warnings)
+
+
+def load_schemas(source: Path | str | None) -> dict[str, Node]:
+    """Load the named schemas of a file or a bundled version, by default the newest."""
+    bundle = Bundle.current()
+    return structure.named_schemas(bundle.load(source or bundle.versions()[-1]))
+
+
+def check_payload(payload: Path | BinaryIO, schema: Node) -> Findings:
+    """Check a JSON or YAML file, or a stream of JSON, against a schema."""
+    if isinstance(payload, Path):
+        document = loading.load(payload)
+    else:
+        document = loading.parse("-", payload.read(loading.MAX_BYTES + 1), as_json=True)
+    return Findings(list(payloads.find_problems(schema, document)), document.warnings)

@@ -1,0 +1,174 @@
+"""The second stage: describes what is to be generated, as an intermediate representation.
+
+This module has the records. `lowering` builds those of the types, and `api` those of
+the operations. Types get their names here, but no record holds Python source.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from uhpkit_gen.openapi.documents import Node
+
+Shape: TypeAlias = Mapping[str, Any]
+"""A JSON Schema so plain that a type hint says all of it."""
+
+Residual: TypeAlias = dict[str, Any] | Literal[True]
+"""A JSON Schema of what a shape leaves unsaid, or True if that is nothing."""
+
+
+@dataclass(frozen=True)
+class FieldDef:
+    """One property of an object."""
+
+    key: str
+    shape: Shape
+    required: bool
+    default: object
+    doc: str
+
+
+@dataclass(frozen=True)
+class ModelDef:
+    """A named object with fields."""
+
+    name: str
+    doc: str
+    fields: tuple[FieldDef, ...]
+    closed: bool
+    """Whether keys other than the fields' are refused."""
+    residual: Residual
+    joined_texts: Mapping[str, list[str]]
+    """Read-only attributes, each with the path to the pieces of text that it joins."""
+    since: Mapping[str, str]
+    """By key, the version that brought each field that came after the model."""
+
+
+@dataclass(frozen=True)
+class AliasDef:
+    """A name for a type that is no object with fields, such as a list or a union."""
+
+    name: str
+    doc: str
+    shape: Shape
+    residual: Residual
+    root_model: str | None = None
+    """For a named schema, the name of the class that wraps a value of it."""
+
+
+@dataclass(frozen=True)
+class TypeDefs:
+    """All the types of a document."""
+
+    declarations: tuple[ModelDef | AliasDef, ...]
+    renamed: Mapping[str, str]
+    """For each type whose schema has a reserved name, that public name."""
+
+    @property
+    def models(self) -> list[ModelDef]:
+        return [each for each in self.declarations if isinstance(each, ModelDef)]
+
+    @property
+    def aliases(self) -> list[AliasDef]:
+        return [each for each in self.declarations if isinstance(each, AliasDef)]
+
+
+@dataclass(frozen=True)
+class ParameterDef:
+    """A parameter of an operation, or one part of its multipart body."""
+
+    name: str
+    location: Literal["path", "query", "header", "form", "file"]
+    schema: Node
+    """Of the whole value."""
+    item_schema: Node
+    """Of each item if the value is a list, and otherwise the same as `schema`."""
+    required: bool
+    default: object = None
+    many: Literal["repeated", "comma"] | None = None
+    """How a list is sent."""
+    slashes: bool = False
+    """Whether a path parameter may span several segments."""
+
+
+@dataclass(frozen=True)
+class ContentDef:
+    """What a request's or a reply's body may be."""
+
+    json: str | None = None
+    """The name of its type, if it may be JSON."""
+    json_media_type: str = "application/json"
+    binary: str | None = None
+    """Its media type, if it may be raw bytes."""
+
+
+@dataclass(frozen=True)
+class BodyDef:
+    """The body of a request, unless it is multipart."""
+
+    content: ContentDef
+    required: bool
+
+
+@dataclass(frozen=True)
+class ReplyDef:
+    """One successful reply of an operation."""
+
+    status: int
+    content: ContentDef = ContentDef()
+    events: str | None = None
+    """The name of its events' type, if it may be an event stream."""
+
+
+@dataclass(frozen=True)
+class OperationDef:
+    """One method on one path."""
+
+    node: Node
+    id: str
+    method: str
+    path: str
+    tag: str
+    doc: str
+    parameters: tuple[ParameterDef, ...]
+    body: BodyDef | None
+    replies: tuple[ReplyDef, ...]
+    traits: Mapping[str, object]
+    """What else clients and servers must know of it, such as its capability."""
+    refusal: str | None
+    """The error code to answer with while it is unimplemented, if not a plain 404."""
+    is_discovery: bool
+
+
+@dataclass(frozen=True)
+class ErrorDef:
+    """An error code, as `x-uhp-errors` describes it."""
+
+    code: str
+    type: str
+    status: int
+    retry: str
+    doc: str
+
+
+@dataclass(frozen=True)
+class VersionHistory:
+    """The versions that one package serves, and the first to have each part of it."""
+
+    versions: tuple[str, ...]
+    operations: Mapping[tuple[str, str], str]
+    """By method and path."""
+    capabilities: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class ApiDef:
+    """All that an OpenAPI document says apart from its types."""
+
+    history: VersionHistory
+    default_version: str
+    conformance_classes: Mapping[str, tuple[str, ...]]
+    """The capabilities that each class adds."""
+    operations: tuple[OperationDef, ...]
+    tag_docs: Mapping[str, str]
+    errors: tuple[ErrorDef, ...]

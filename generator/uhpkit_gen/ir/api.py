@@ -1,0 +1,93 @@
+"""Describes a whole API: its operations, its error codes and its versions."""
+
+from collections.abc import Iterator, Sequence
+
+from uhpkit_gen import ir
+from uhpkit_gen.ir.lowering import TypeLowering
+from uhpkit_gen.ir.operations import describe_operation
+from uhpkit_gen.openapi import structure
+from uhpkit_gen.openapi.documents import Document, Node
+
+_ERROR_TYPES = [
+    "invalid_request_error",
+    "authentication_error",
+    "permission_error",
+    "rate_limit_error",
+    "server_error",
+]
+_RETRY_POLICIES = ["never", "backoff", "after", "idle"]
+
+
+def describe_api(
+    document: Document, older: Sequence[Document], lowering: TypeLowering
+) -> ir.ApiDef:
+    """Describe an OpenAPI document, and declare its inline schemas with `lowering`."""
+    root = document.root
+    history = version_history([*older, document])
+    if root.get("webhooks"):
+        raise (root / "webhooks").unsupported("a webhook")
+    errors = tuple(_describe_errors(root / "x-uhp-errors"))
+    operations = []
+    for each in structure.operations(document):
+        first_version = history.operations[each.method, each.path]
+        since = None if first_version == history.versions[0] else first_version
+        operation = describe_operation(each, lowering, since)
+        if operation.refusal not in (None, *(error.code for error in errors)):
+            refusal = each.node / "x-uhp-refusal"
+            raise refusal.error("name a code that x-uhp-errors has")
+        operations.append(operation)
+    default = root.get("x-uhp-default-version")
+    classes = root.get("x-uhp-classes", {})
+    tags = root.get("tags", ())
+    return ir.ApiDef(
+        history=history,
+        default_version=(
+            default if default in history.versions else history.versions[-1]
+        ),
+        conformance_classes={name: tuple(added) for name, added in classes.items()},
+        operations=tuple(operations),
+        tag_docs={tag["name"]: tag.get("description", "") for tag in tags},
+        errors=errors,
+    )
+
+
+def version_history(documents: Sequence[Document]) -> ir.VersionHistory:
+    """Find when each operation and capability of the last document first appeared."""
+    operations: dict[tuple[str, str], str] = {}
+    capabilities: dict[str, str] = {}
+    versions = tuple(_version(document) for document in documents)
+    for version, document in zip(versions, documents, strict=True):
+        routes = [(each.method, each.path) for each in structure.operations(document)]
+        operations = {route: operations.get(route, version) for route in routes}
+        listed = document.root / "components" / "schemas" / "Capabilities"
+        keys = listed.get("properties", ()) if "x-uhp-classes" in document.root else ()
+        capabilities = {key: capabilities.get(key, version) for key in keys}
+    return ir.VersionHistory(versions, operations, capabilities)
+
+
+def _version(document: Document) -> str:
+    node = document.root / "info" / "version"
+    version: str = node.value.strip()
+    if not (version and version.isascii() and version.isprintable()):
+        raise node.error("the version is sent as a header; write it in plain ASCII")
+    return version
+
+
+def _describe_errors(table: Node) -> Iterator[ir.ErrorDef]:
+    for code, row in table.members():
+        error = ir.ErrorDef(
+            code=code,
+            type=row.get("type"),
+            status=row.get("status"),
+            retry=row.get("retry", "never"),
+            doc=str(row.get("doc", "")),
+        )
+        if error.status == 200:
+            continue  # Such a code is reported in a response, and never raised.
+        is_known = error.type in _ERROR_TYPES and error.retry in _RETRY_POLICIES
+        if not is_known or type(error.status) is not int:
+            raise row.error(
+                f"an error needs a status, a type among {_ERROR_TYPES} "
+                f"and, if any, a retry among {_RETRY_POLICIES}"
+            )
+        yield error

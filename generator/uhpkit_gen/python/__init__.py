@@ -1,0 +1,1 @@
+"""The last stage: gives the IR its Python names, renders the modules and writes them."""

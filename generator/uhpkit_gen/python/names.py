@@ -1,0 +1,46 @@
+"""Chooses Python names, and lists the names that generated code must leave alone."""
+
+from pydantic import BaseModel
+
+from uhpkit_gen import ir
+from uhpkit_gen.ir import shapes
+from uhpkit_gen.ir.identifiers import NameScope, snake_case
+
+MODEL_IMPORTS = {
+    "typing": ("Annotated", "Any", "ClassVar", "Literal", "Optional", "Union"),
+    "pydantic": ("ConfigDict", "Field"),
+    "typing_extensions": ("TypeAliasType",),
+    "._support.wire": (
+        "FIXED",
+        "Checked",
+        "GuardedModel",
+        "Omittable",
+        "StrictFloat",
+        "StrictInt",
+        "Tagged",
+        shapes.UNKNOWN_TAG,
+        "WireModel",
+        "WireValue",
+    ),
+}
+"""What the models' module may import, so that no class there can have these names."""
+RESERVED_FOR_TYPES = {"BaseModel", "RootModel"}.union(*MODEL_IMPORTS.values())
+
+# A class member with one of these names would hide a type from later annotations.
+_BUILTIN_TYPES = {"bool", "dict", "float", "int", "list", "str"}
+# Linters refuse l, I and O as names, and a method's name in capitals is a constant.
+RESERVED_FOR_FIELDS = _BUILTIN_TYPES.union(
+    dir(BaseModel), ("l", "self", "mro", "register")
+)
+RESERVED_FOR_METHODS = _BUILTIN_TYPES.union(
+    ("l", "i", "o"),
+    ("close", "aclose"),  # The client's own methods.
+    ("models", "api", "operations", "abstractmethod", "unimplemented"),
+)
+RESERVED_FOR_ARGUMENTS = {"l", "self", "call", "body", "models", "errors", "not_served"}
+
+
+def field_attributes(model: ir.ModelDef) -> dict[str, str]:
+    """The attribute of each of a model's fields, by its key on the wire."""
+    wanted = {field.key: snake_case(field.key) for field in model.fields}
+    return NameScope(RESERVED_FOR_FIELDS).claim_all(wanted)

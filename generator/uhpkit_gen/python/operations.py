@@ -1,0 +1,143 @@
+"""Gives each operation its Python methods: their names, arguments and hints."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from uhpkit_gen import ir
+from uhpkit_gen.ir.identifiers import NameScope, snake_case
+from uhpkit_gen.python import hints, names
+from uhpkit_gen.python.constraints import RuleCompiler
+
+
+@dataclass(frozen=True)
+class PythonParameter:
+    """A parameter, with the name of its argument and of the rule that checks it."""
+
+    definition: ir.ParameterDef
+    argument: str
+    rule: str | None
+
+
+@dataclass(frozen=True)
+class Argument:
+    """One argument in a method's signature."""
+
+    name: str
+    hint: str
+    positional: bool
+    default: str | None = None
+
+
+@dataclass(frozen=True)
+class ClientMethod:
+    """One of the methods by which a client calls an operation."""
+
+    name: str
+    kind: hints.ResultKind
+    hint: str
+
+
+@dataclass(frozen=True)
+class PythonOperation:
+    """An operation, with all that the templates print for it."""
+
+    definition: ir.OperationDef
+    name: str
+    constant: str
+    parameters: Sequence[PythonParameter]
+    server_arguments: Sequence[Argument]
+    server_hint: str
+    client_arguments: Sequence[Argument]
+    client_methods: Sequence[ClientMethod]
+    result_hint: str
+    refusal: str | None
+    """The name of the error class for the definition's refusal."""
+
+
+class OperationBuilder:
+    """Builds the operations of one package, whose methods must all have different names."""
+
+    def __init__(self, rules: RuleCompiler, error_classes: Mapping[str, str]) -> None:
+        self._rules = rules
+        self._error_classes = error_classes
+        self._scope = NameScope(names.RESERVED_FOR_METHODS)
+        self._ids_by_name: dict[str, str] = {}
+
+    def build(self, operation: ir.OperationDef) -> PythonOperation:
+        """Name an operation's methods, and write their signatures."""
+        name = self._claim(snake_case(operation.id, "operation"), operation)
+        results = hints.result_hints(operation.replies)
+        methods: list[ClientMethod] = []
+        for kind, hint in results.items():
+            own_name = self._claim(f"{name}_{kind}", operation) if methods else name
+            methods.append(ClientMethod(own_name, kind, hint))
+        scope = NameScope(names.RESERVED_FOR_ARGUMENTS)
+        parameters = [self._parameter(each, scope) for each in operation.parameters]
+        # A client sets the stream flag itself, according to the method called.
+        stream_flag = operation.traits.get("stream_flag")
+        from_caller = [p for p in parameters if p.definition.name != stream_flag]
+        return PythonOperation(
+            definition=operation,
+            name=name,
+            constant=name.upper(),
+            parameters=parameters,
+            server_arguments=_arguments(parameters, operation.body, with_defaults=True),
+            server_hint=hints.server_hint(results),
+            client_arguments=_arguments(
+                from_caller, operation.body, with_defaults=False
+            ),
+            client_methods=methods,
+            result_hint=results.get("call", "None"),
+            refusal=self._error_classes.get(operation.refusal or ""),
+        )
+
+    def _claim(self, name: str, operation: ir.OperationDef) -> str:
+        if name in self._ids_by_name:
+            raise (operation.node / "operationId").error(
+                f"operationId {operation.id!r} and {self._ids_by_name[name]!r} both "
+                f"need the Python name {name!r}; rename one"
+            )
+        self._ids_by_name[name] = operation.id
+        return self._scope.claim(name)
+
+    def _parameter(
+        self, parameter: ir.ParameterDef, scope: NameScope
+    ) -> PythonParameter:
+        name = parameter.name
+        if parameter.location == "file":
+            return PythonParameter(
+                parameter, scope.claim(snake_case(name, "file")), None
+            )
+        schema = parameter.schema
+        rule = self._rules.define(f"{name} parameter", schema.document, schema.value)
+        return PythonParameter(parameter, scope.claim(snake_case(name, "value")), rule)
+
+
+def _arguments(
+    parameters: Sequence[PythonParameter],
+    body: ir.BodyDef | None,
+    *,
+    with_defaults: bool,
+) -> list[Argument]:
+    """A method's arguments, with the positional ones first.
+
+    A client sends nothing for an omitted argument, so only a server has the defaults.
+    """
+    arguments = []
+    for each in parameters:
+        parameter = each.definition
+        hint = hints.parameter_hint(parameter)
+        argument = Argument(each.argument, hint, parameter.location == "path")
+        default = parameter.default if with_defaults else None
+        arguments.append(
+            argument if parameter.required else _optional(argument, default)
+        )
+    if body:
+        argument = Argument("body", hints.body_hint(body.content), positional=True)
+        arguments.append(argument if body.required else _optional(argument, None))
+    return sorted(arguments, key=lambda each: not each.positional)
+
+
+def _optional(argument: Argument, default: object) -> Argument:
+    hint = f"{argument.hint} | None" if default is None else argument.hint
+    return replace(argument, hint=hint, default=repr(default))

@@ -1,0 +1,196 @@
+"""Renders the files of a package in memory. Each function returns texts by file name."""
+
+from collections.abc import Collection, Mapping, Sequence
+from importlib.resources import files
+
+import black
+import jinja2
+from black.mode import TargetVersion
+
+from uhpkit_gen import ir
+from uhpkit_gen.openapi.documents import Document
+from uhpkit_gen.python import models, names, source
+from uhpkit_gen.python.api import SUPPORT_ERRORS, PythonApi
+from uhpkit_gen.python.constraints import RuleCompiler
+from uhpkit_gen.python.typed_dicts import TypedDictModule
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("uhpkit_templates", "package"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"py": repr, "docstring": source.docstring}
+_BLACK_MODE = black.Mode(target_versions={TargetVersion.PY311})
+
+_SUPPORT_FOR_MODELS = ("__init__.py", "rules.py", "wire.py")
+_SUPPORT_SCHEMAS = ["Discovery", "ErrorEnvelope"]
+# What the API's modules may import. Each imports only the names that it uses.
+_API_IMPORTS = {
+    "abc": ["abstractmethod"],
+    "collections.abc": [
+        "AsyncIterator",
+        "Collection",
+        "Iterator",
+        "Mapping",
+        "Sequence",
+    ],
+    "contextlib": ["AbstractAsyncContextManager", "AbstractContextManager"],
+    "dataclasses": ["dataclass", "field"],
+    "typing": ["Any", "Literal", "Protocol"],
+    "starlette.applications": ["Starlette"],
+    "starlette.types": ["Lifespan"],
+    ".": ["_checks", "_operations", "errors", "models"],
+    "._support.api": [
+        "ApiDescription",
+        "RequestBody",
+        "JsonCodec",
+        "Operation",
+        "RequestParameter",
+        "SuccessReply",
+        "Upload",
+    ],
+    "._support.calling": [
+        "AsyncBaseClient",
+        "AsyncByteStream",
+        "BaseClient",
+        "ByteStream",
+    ],
+    "._support.decoding": ["RequestLimits"],
+    "._support.replying": ["Download", "RecordedEvents", "RecordedJson"],
+    "._support.serving": [
+        "ApiRoute",
+        "Authenticate",
+        "Call",
+        "Handler",
+        "not_served",
+        "unimplemented",
+    ],
+}
+_SERVER_EXPORTS = (
+    "Call",
+    "Download",
+    "RecordedEvents",
+    "RecordedJson",
+    "RequestLimits",
+    "Services",
+    "Upload",
+)
+
+
+def model_files(
+    document: Document, types: ir.TypeDefs, rules: RuleCompiler
+) -> dict[str, str]:
+    """Render the types of a document, and their rules after any that `rules` has."""
+    rule_names = {
+        each.name: rules.define(each.name, document, each.residual)
+        for each in types.declarations
+    }
+    package = _support_files(only=_SUPPORT_FOR_MODELS)
+    package["_checks.py"] = _render_module(
+        "checks",
+        "The constraints that type hints cannot state.",
+        {"._support": ["rules"]},
+        checks=rules,
+    )
+    package["typed_dicts.py"] = _render_module(
+        "typed_dicts",
+        "The messages as plain dicts with wire keys. Nothing checks them at run time.",
+        {},
+        module=TypedDictModule(types),
+    )
+    doc = "The messages, exactly as they are on the wire."
+    roots = [alias for alias in types.aliases if alias.root_model]
+    package["models.py"] = _render_module(
+        "models",
+        doc,
+        {**names.MODEL_IMPORTS, ".": ["_checks"]},
+        declarations=models.render(types, rule_names),
+        roots=roots,
+    )
+    if types.renamed:
+        # A second module, which imports nothing else, can give them their own names.
+        package["_models.py"] = package["models.py"]
+        declared = [each.name for each in types.declarations]
+        declared += [each.root_model for each in roots if each.root_model]
+        package["models.py"] = _render_module(
+            "renamed", doc, {".": ["_models"]}, declared=declared, renamed=types.renamed
+        )
+    return package
+
+
+def package_files(title: str) -> dict[str, str]:
+    """Render the files that make a folder a typed package."""
+    return {"__init__.py": f"{source.docstring(title)}\n", "py.typed": ""}
+
+
+def api_files(api: PythonApi) -> dict[str, str]:
+    """Render the errors, the table of operations, the server and the client."""
+    exports = list(_SERVER_EXPORTS)
+    for service in api.services:
+        exports += [f"{service.name}Api", f"Unimplemented{service.name}"]
+    package = _support_files()
+    package["errors.py"] = _render_module(
+        "errors",
+        "Everything that this package raises, with a class for each error code.",
+        {"._support.failures": SUPPORT_ERRORS},
+        api=api,
+        fixed=SUPPORT_ERRORS,
+    )
+    doc = "The table of operations that the client and the server follow."
+    package["_operations.py"] = _render_module("operations", doc, _API_IMPORTS, api=api)
+    doc = "An interface for each group of operations, and the app that serves them."
+    package["server.py"] = _render_module(
+        "server", doc, _API_IMPORTS, api=api, exports=sorted(exports)
+    )
+    doc = "Every operation, for blocking and for asynchronous code."
+    package["client.py"] = _render_module("client", doc, _API_IMPORTS, api=api)
+    return package
+
+
+def support_schema_files(uhp_schemas: Collection[str]) -> dict[str, str]:
+    """Render the types of what the support modules write. Outside UHP they are any dict."""
+    declared = [name for name in _SUPPORT_SCHEMAS if name in uhp_schemas]
+    module = _render_module(
+        "schemas",
+        "The types of the replies that the server writes without a service.",
+        {"typing": ["Any", "TypeAlias"], "..typed_dicts": declared},
+        names=_SUPPORT_SCHEMAS,
+        declared=declared,
+    )
+    return {"_support/schemas.py": module}
+
+
+def plugin_files(manifest: Document, mcp: Document) -> dict[str, str]:
+    """Render the validators for the two files of an Agent Plugins package."""
+    rules = RuleCompiler(prefix="_")
+    server = mcp.root / "properties" / "mcpServers" / "additionalProperties"
+    module = _render_module(
+        "plugins",
+        "Validators for the files of an Agent Plugins package. Standard library only.",
+        {"._support": ["rules"], "._support.rules": ["Fault"]},
+        manifest_id=manifest.data["$id"],
+        mcp_id=mcp.data["$id"],
+        manifest=rules.define_node("manifest", manifest.root),
+        server=rules.define_node("server", server.resolved()),
+        mcp=rules.define_node("mcp", mcp.root),
+        checks=rules,
+    )
+    return {"plugins.py": module}
+
+
+def _render_module(
+    template: str, doc: str, importable: Mapping[str, Sequence[str]], **context: object
+) -> str:
+    body = _TEMPLATES.get_template(f"{template}.py.jinja").render(context)
+    text = f"{source.docstring(doc)}\n\n{source.imports(body, importable)}\n\n{body}\n"
+    return black.format_str(text, mode=_BLACK_MODE)
+
+
+def _support_files(only: Sequence[str] | None = None) -> dict[str, str]:
+    """The hand-written modules that are copied into a package as they are."""
+    return {
+        f"_support/{file.name}": file.read_text(encoding="utf-8")
+        for file in (files("uhpkit_templates") / "support").iterdir()
+        if file.name.endswith(".py") and (only is None or file.name in only)
+    }

@@ -1,0 +1,155 @@
+"""Describes each model as a `TypedDict`, for code that handles messages as plain data."""
+
+import keyword
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from uhpkit_gen import ir
+from uhpkit_gen.ir import shapes
+from uhpkit_gen.python.hints import SCALAR_HINTS
+
+_IMPORTS = {
+    "typing": ("Any", "Literal", "NotRequired"),
+    # pydantic can validate only this TypedDict under Python 3.11.
+    "typing_extensions": ("TypeAliasType", "TypedDict"),
+}
+
+
+@dataclass(frozen=True)
+class TypedDictClass:
+    """A `TypedDict` to declare, with the annotation of each key."""
+
+    name: str
+    doc: str
+    annotations: dict[str, str]
+
+    @property
+    def fits_class_syntax(self) -> bool:
+        """Whether a class body would keep every key as it is spelled."""
+        return all(
+            key.isascii()
+            and key.isidentifier()
+            and not keyword.iskeyword(key)
+            and not key.startswith("__")
+            for key in self.annotations
+        )
+
+
+@dataclass(frozen=True)
+class AliasStatement:
+    """An alias to declare, such as that of a union."""
+
+    name: str
+    doc: str
+    annotation: str
+
+
+class TypedDictModule:
+    """The contents of a package's `typed_dicts.py`."""
+
+    def __init__(self, types: ir.TypeDefs) -> None:
+        self._names = {
+            each.name: _public_name(each, types) for each in types.declarations
+        }
+        self._unknown_members = {
+            each.name for each in types.models if _is_unknown(each)
+        }
+        self._defined: set[str] = set()
+        self._imported: set[str] = set()
+        self.classes = [self._class(each) for each in types.models]
+        self.aliases = [self._alias(each) for each in types.aliases]
+
+    def spell(self, imported: str) -> str:
+        """The module's name for an import, which gives way to a schema of that name."""
+        self._imported.add(imported)
+        return f"_{imported}" if imported in self._names.values() else imported
+
+    def imports(self) -> Iterator[str]:
+        """The import statements for the names that were spelled."""
+        for module, candidates in _IMPORTS.items():
+            members = [
+                name if self.spell(name) == name else f"{name} as {self.spell(name)}"
+                for name in candidates
+                if name in self._imported
+            ]
+            if members:
+                yield f"from {module} import {', '.join(members)}"
+
+    def _class(self, model: ir.ModelDef) -> TypedDictClass:
+        annotations = {}
+        for field in model.fields:
+            annotation = self._annotation(field.shape)
+            if not field.required:
+                annotation = f"{self.spell('NotRequired')}[{annotation}]"
+            annotations[field.key] = annotation
+        self.spell("TypedDict")
+        self._defined.add(model.name)
+        return TypedDictClass(self._names[model.name], model.doc, annotations)
+
+    def _alias(self, alias: ir.AliasDef) -> AliasStatement:
+        annotation = self._annotation(alias.shape)
+        self.spell("TypeAliasType")
+        self._defined.add(alias.name)
+        return AliasStatement(self._names[alias.name], alias.doc, annotation)
+
+    def _annotation(self, shape: ir.Shape) -> str:
+        """A shape's hint, in quotes if it names a type that is declared further down."""
+        hint = self._hint(shape)
+        return hint if self._defined.issuperset(_references(shape)) else repr(hint)
+
+    def _hint(self, shape: ir.Shape) -> str:
+        name = shapes.referenced_name(shape)
+        if name:
+            return "str" if name == shapes.UNKNOWN_TAG else self._names[name]
+        if "anyOf" in shape:
+            return self._union_hint(shape["anyOf"])
+        if "enum" in shape:
+            return f"{self.spell('Literal')}[{', '.join(map(repr, shape['enum']))}]"
+        match shape.get("type"):
+            case None:
+                return self.spell("Any")
+            case [json_type, "null"]:
+                return self._hint({**shape, "type": json_type}) + " | None"
+            case "array":
+                return f"list[{self._hint(shape['items'])}]"
+            case "object":
+                return f"dict[str, {self._hint(shape['additionalProperties'])}]"
+            case json_type:
+                return SCALAR_HINTS[json_type]
+
+    def _union_hint(self, members: list[ir.Shape]) -> str:
+        # A member whose tag is any string would keep the others from narrowing.
+        known = [
+            m for m in members if shapes.referenced_name(m) not in self._unknown_members
+        ]
+        if {"type": "string"} in known:
+            known = [each for each in known if not _lists_strings(each)]
+        hints = dict.fromkeys(self._hint(each) for each in known or members)
+        return " | ".join(hints)
+
+
+def _public_name(declaration: ir.ModelDef | ir.AliasDef, types: ir.TypeDefs) -> str:
+    name = declaration.name
+    if isinstance(declaration, ir.AliasDef):
+        name = declaration.root_model or name
+    return types.renamed.get(name, name)
+
+
+def _is_unknown(model: ir.ModelDef) -> bool:
+    """Whether a model stands for the members of a union that a later version may add."""
+    return any(
+        shapes.referenced_name(f.shape) == shapes.UNKNOWN_TAG for f in model.fields
+    )
+
+
+def _lists_strings(shape: ir.Shape) -> bool:
+    return "enum" in shape and all(isinstance(each, str) for each in shape["enum"])
+
+
+def _references(shape: ir.Shape) -> Iterator[str]:
+    name = shapes.referenced_name(shape)
+    if name and name != shapes.UNKNOWN_TAG:
+        yield name
+    inner = [shape[key] for key in ("items", "additionalProperties") if key in shape]
+    for each in [*inner, *shape.get("anyOf", ())]:
+        yield from _references(each)
