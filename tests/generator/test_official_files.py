@@ -1,4 +1,4 @@
-"""The official artifacts generate as published, and `spec/` says what they say."""
+"""The official artibundled generate as published, and `spec/` says what they say."""
 
 import ast
 import codecs
@@ -74,10 +74,10 @@ def code_of(folder):
     return {name: ast.dump(tree) for name, tree in trees.items()}
 
 
-def test_the_official_file_gives_the_same_code_as_the_bundled_facts(tmp_path):
+def test_the_official_file_gives_the_same_code_as_the_bundled_version(tmp_path):
     from_file = generate(tmp_path, official("2026-09-28"))
-    from_facts = generate(tmp_path, ["--protocol-version", "2026-09-28"])
-    assert code_of(from_file.folder) == code_of(from_facts.folder)
+    from_bundle = generate(tmp_path, ["--protocol-version", "2026-09-28"])
+    assert code_of(from_file.folder) == code_of(from_bundle.folder)
 
 
 def structure(value, is_names=False):
@@ -95,10 +95,10 @@ def structure(value, is_names=False):
 
 
 @pytest.mark.parametrize("version", BUNDLED)
-def test_bundled_facts_equal_the_official_file(version):
-    facts = json.loads((SPEC / "uhp" / version / "openapi.json").read_text())
-    assert structure(facts) == structure(read(official(version)))
-    assert set(re.findall(r'"description": "(.*)"', json.dumps(facts, indent=0))) == {
+def test_bundled_version_equals_the_official_file(version):
+    bundled = json.loads((SPEC / "uhp" / version / "openapi.json").read_text())
+    assert structure(bundled) == structure(read(official(version)))
+    assert set(re.findall(r'"description": "(.*)"', json.dumps(bundled, indent=0))) == {
         ""
     }
     sources = json.loads((SPEC / "uhp" / version / "sources.json").read_text())
@@ -109,8 +109,10 @@ def test_bundled_facts_equal_the_official_file(version):
 
 @pytest.mark.parametrize("name", ["plugin.schema.json", "mcp.schema.json"])
 def test_bundled_plugin_schemas_equal_the_official_ones(name):
-    facts = json.loads((SPEC / "agent_plugins" / "1.0.0" / name).read_text())
-    assert structure(facts) == structure(read(UPSTREAM / "agent-plugins/1.0.0" / name))
+    bundled = json.loads((SPEC / "agent_plugins" / "1.0.0" / name).read_text())
+    assert structure(bundled) == structure(
+        read(UPSTREAM / "agent-plugins/1.0.0" / name)
+    )
 
 
 def test_spec_add_reproduces_what_is_bundled(tmp_path, monkeypatch):

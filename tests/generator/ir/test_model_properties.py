@@ -25,13 +25,14 @@ def test_models_accept_what_the_schema_does_and_lose_nothing(seed, tmp_path):
     rng = random.Random(seed)
     document = random_schemas.document(rng, 40)
     models = generate(tmp_path, document).models
-    verdicts = []
+    results = []
     for name, schema in document["$defs"].items():
         model = getattr(models, name)
         oracle = Draft202012Validator(document | {"$ref": f"#/$defs/{name}"})
         for _ in range(60):
             value = random_schemas.value(rng, schema, document["$defs"])
-            verdicts.append(is_valid := oracle.is_valid(value))
+            is_valid = oracle.is_valid(value)
+            results.append(is_valid)
             for loaded in (
                 outcome(model.model_validate, value),
                 outcome(model.model_validate_json, json.dumps(value)),
@@ -45,4 +46,4 @@ def test_models_accept_what_the_schema_does_and_lose_nothing(seed, tmp_path):
                     assert loaded.model_dump() == value, (name, json.dumps(schema))
                     dumped = json.loads(loaded.model_dump_json())
                     assert dumped == value and oracle.is_valid(dumped)
-    assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
+    assert 0.2 < sum(results) / len(results) < 0.8

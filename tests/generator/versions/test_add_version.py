@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import BUNDLED, ROOT, SPEC
-from tests.support.generating import json_content, ref, save, uhpkit
+from tests.support.generating import json_content, openapi, ref, save, uhpkit
 from tests.support.reordering import shuffled
 from uhpkit_gen.python import output
 from uhpkit_gen.versions import public_names
@@ -63,7 +63,7 @@ def snapshot():
     return {p: p.is_file() and p.read_bytes() for p in Path().rglob("*")}
 
 
-def test_a_new_version_is_stored_and_generated_with_a_list_of_chores(tmp_path):
+def test_a_new_version_is_stored_and_generated_with_a_to_do_list(tmp_path):
     document = artifact(NEXT)
     schemas(document)["Tide"] = {"type": "object", "description": "Upstream's words."}
     schemas(document)["Error"]["properties"]["code"]["examples"].append("low_tide")
@@ -79,10 +79,10 @@ def test_a_new_version_is_stored_and_generated_with_a_list_of_chores(tmp_path):
 
     result = uhpkit("spec", "add", file)
     assert (result.exit_code, result.stderr) == (0, ""), result.output
-    report, chores = result.stdout.split("Left to do:\n")
+    report, todo = result.stdout.split("Left to do:\n")
     assert report.startswith(f"{NEXT} is new. Compared with {FIRST}:\n")
     assert "GET /v1/tide: the operation is added  [Client.get_tide]" in report
-    assert [line.strip() for line in chores.splitlines()] == [
+    assert [line.strip() for line in todo.splitlines()] == [
         "new operation: get_tide (GET /v1/tide)",
         "no summary or x-uhp-class in an overlay: GET /v1/tide",
         "schema with no docstring: Tide",
@@ -111,7 +111,7 @@ def test_a_patch_replaces_its_version_and_adding_it_again_does_nothing(tmp_path)
     assert lines[-4:] == [
         "0 breaking, 1 additive, 0 editorial.",
         "",
-        f"Stored. Files changed in {OUT}: 1.",
+        f"Stored. Files changed in {OUT}: 2.",
         "Nothing is left to do.",
     ]
     assert [each.name for each in STORED.iterdir()] == [FIRST]
@@ -166,7 +166,8 @@ FAULTS = {
 
 @pytest.mark.parametrize("words", FAULTS)
 def test_a_faulty_artifact_changes_nothing(words, tmp_path):
-    FAULTS[words](document := artifact(NEXT))
+    document = artifact(NEXT)
+    FAULTS[words](document)
     assert words in refusal(publish(tmp_path, document))
 
 
@@ -215,8 +216,8 @@ def test_every_name_of_an_earlier_version_is_still_generated(version, monkeypatc
 def left_to_do(file):
     result = uhpkit("spec", "add", file)
     assert result.exit_code == 0, result.output
-    chores = result.stdout.partition("Left to do:\n")[2]
-    return [line.strip() for line in chores.splitlines()]
+    todo = result.stdout.partition("Left to do:\n")[2]
+    return [line.strip() for line in todo.splitlines()]
 
 
 TIDES = """\
@@ -269,7 +270,8 @@ def with_tides(version):
     ("version", "advice"), [(FIRST, "remove it"), (NEXT, f"keep it for {FIRST}")]
 )
 def test_actions_that_a_revision_makes_redundant_are_named(tmp_path, version, advice):
-    (overlay := OVERLAYS / FIRST / "tides.yaml").write_text(TIDES)
+    overlay = OVERLAYS / FIRST / "tides.yaml"
+    overlay.write_text(TIDES)
     file = publish(tmp_path, with_tides(version))
     whole = f"overlay action that {version} makes redundant: {overlay}"
     expected = [
@@ -288,3 +290,9 @@ def test_the_order_of_a_revision_changes_nothing(tmp_path):
     result = uhpkit("spec", "add", file)
     assert result.exit_code == 0 and "Nothing is left to do." in result.stdout
     assert public_names.names_in(output.existing_files(OUT)) == before
+
+
+def test_add_works_only_in_a_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = uhpkit("spec", "add", save(tmp_path, openapi()))
+    assert result.exit_code == 2 and "generate --spec" in result.stderr

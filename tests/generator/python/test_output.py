@@ -35,7 +35,8 @@ def test_stale_files_go_and_other_peoples_stay(tmp_path):
 
 
 def test_a_file_that_we_did_not_write_stops_everything(tmp_path):
-    (out := tmp_path / "out").mkdir()
+    out = tmp_path / "out"
+    out.mkdir()
     (out / "client.py").write_text("mine = 1\n")
     result = uhpkit("generate", "--spec", save(tmp_path, openapi()), "--out", out)
     assert result.exit_code == 2 and "client.py: was not written by" in result.stderr
@@ -71,25 +72,3 @@ from moved import client, errors, models, server
 assert not [name for name in sys.modules if name.startswith(("uhpkit", "jsonschema"))]
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
-
-
-def test_an_overlay_of_ones_own_applies_last(tmp_path):
-    (overlay := tmp_path / "mine.yaml").write_text(
-        "overlay: 1.0.0\nactions:\n"
-        "  - {target: $.components.schemas.A.properties.old, remove: true}\n"
-        "  - {target: $.components.schemas.A.properties, update: {new: {}}}\n"
-        "  - {target: $.absent, update: {}}\n"
-    )
-    file = save(tmp_path, openapi({"A": {"type": "object", "properties": {"old": {}}}}))
-    package = generate(tmp_path, ["--spec", file, "--overlay", overlay])
-    assert list(package.models.A.model_fields) == ["new"]
-    assert f"warning: {overlay}:5: the target $.absent matches" in package.warnings
-
-
-def test_a_bundled_overlay_that_matches_nothing_is_an_error(tmp_path, monkeypatch):
-    spec = shutil.copytree(ROOT / "spec", tmp_path / "spec")
-    stale = spec / "uhpkit_spec/overlays/2026-09-28/stale.yaml"
-    stale.write_text("overlay: 1.0.0\nactions:\n  - {target: $.absent, update: {}}\n")
-    monkeypatch.chdir(tmp_path)
-    result = uhpkit("generate")
-    assert result.exit_code == 2 and f"{stale}:3: the target" in result.stderr

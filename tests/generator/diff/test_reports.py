@@ -168,7 +168,8 @@ def refusal(*arguments):
 @pytest.mark.parametrize("name", BAD)
 def test_bad_input_is_one_line_that_names_the_file(name, tmp_path):
     text, words = BAD[name]
-    (bad := tmp_path / "bad.yaml").write_text(text)
+    bad = tmp_path / "bad.yaml"
+    bad.write_text(text)
     good = save(tmp_path, OLD)
     for pair in ((good, bad), (bad, good), (BUNDLED[0], bad)):
         line = refusal(*pair)
@@ -194,9 +195,8 @@ def test_a_thousand_unions_on_one_value_get_an_answer(diff):
     ],
 )
 def test_a_file_saved_on_windows_is_the_same_document(name, text, tmp_path):
-    (file := tmp_path / name).write_bytes(
-        text.replace("\n", "\r\n").encode("utf-8-sig")
-    )
+    file = tmp_path / name
+    file.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     plain = save(tmp_path, TEXT | {"description": "Où\nça\n"})
     assert uhpkit("spec", "diff", plain, file, "--fail-on", "editorial").exit_code == 0
 
@@ -217,7 +217,8 @@ def test_yaml_is_read_by_version_1_2(tmp_path):
     }
     fields = "".join(f"  f{n}:\n    const: {s}\n" for n, s in enumerate(scalars))
     anchors = "$defs: {A: &a {const: 1}, B: *a, C: &a {const: 2}, D: *a}\n"
-    (file := tmp_path / "a.yaml").write_text(f"{anchors}properties:\n{fields}")
+    file = tmp_path / "a.yaml"
+    file.write_text(f"{anchors}properties:\n{fields}")
     plain = {
         "$defs": {name: {"const": 1 if name in "AB" else 2} for name in "ABCD"},
         "properties": {f"f{n}": {"const": v} for n, v in enumerate(scalars.values())},

@@ -90,7 +90,8 @@ MUTATIONS = {words: (*pair, NARROWS, WIDENS) for words, pair in NARROWINGS.items
 
 
 def by_reference(schema, named):
-    named[name := f"Part{len(named)}"] = schema
+    name = f"Part{len(named)}"
+    named[name] = schema
     return ref(name)
 
 

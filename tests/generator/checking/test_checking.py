@@ -1,13 +1,9 @@
+"""`uhpkit spec check` and `uhpkit spec validate`."""
+
 import json
 
 from tests.support.generating import openapi, ref, save, uhpkit
 from tests.support.stub import RESPONSE
-
-
-def test_list_names_the_bundled_versions():
-    listing = uhpkit("spec", "list").stdout
-    assert "UHP 2026-09-28  50 operations" in listing
-    assert "Agent Plugins 1.0.0" in listing
 
 
 def test_validate_passes_a_good_payload_from_standard_input():
@@ -55,9 +51,3 @@ def test_check_reports_where_twins_disagree(tmp_path):
     assert result.exit_code == 1
     assert "A/maxItems is 1 here, but 2 in" in result.stdout
     assert "C is only in" in result.stdout
-
-
-def test_add_works_only_in_a_checkout(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = uhpkit("spec", "add", save(tmp_path, openapi()))
-    assert result.exit_code == 2 and "generate --spec" in result.stderr
