@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     )
     from uhpkit._http.app import App, create_app
     from uhpkit._http.app_settings import AppSettings
+    from uhpkit._sandbox.availability import NoSandbox
     from uhpkit._sandbox.processes import Process
-    from uhpkit._sandbox.sandboxes import NoSandbox
     from uhpkit._store.database import StoreError
     from uhpkit_api.client import Upload
     from uhpkit_api.errors import (
@@ -99,7 +99,7 @@ _HOMES = {
     "uhpkit._client.flows.requests": ("Prompt", "TaskOptions"),
     "uhpkit._harness_api.base": ("Base", "HarnessFunction"),
     "uhpkit._harness_api.task": ("McpServer", "Task", "TaskFailed", "Turn"),
-    "uhpkit._sandbox.sandboxes": ("NoSandbox",),
+    "uhpkit._sandbox.availability": ("NoSandbox",),
     "uhpkit._sandbox.processes": ("Process",),
     "uhpkit._http.app": ("App", "create_app"),
     "uhpkit._store.database": ("StoreError",),

@@ -24,7 +24,7 @@ def allows(url, *allowed, public=True):
         return NAMES.get(host, [])
 
     policy = AddressPolicy(allowed, public=public, resolve=resolve)
-    return asyncio.run(policy.judge(url)).refusal is None
+    return asyncio.run(policy.check(url)).refusal is None
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,8 @@ def command_harness(
         variables = program.env | await asyncio.to_thread(_write_task_files, task)
         starting = task.spawn(program.command, env=variables, paths=program.paths)
         async with starting as process:
-            processes.feed(process, task.prompt.encode())
-            reading_stderr = asyncio.create_task(processes.tail(process.stderr))
+            processes.send_input(process, task.prompt.encode())
+            reading_stderr = asyncio.create_task(processes.read_tail(process.stderr))
             decoder = codecs.getincrementaldecoder("utf-8")("replace")
             while chunk := await process.stdout.read(64 * 1024):
                 yield Text(decoder.decode(chunk))

@@ -106,7 +106,7 @@ class Reaper:
 
     async def _end_task(self, job: dispatches.FencedJob) -> None:
         header = payload.decode_header(job.payload)
-        logs.begin(request_id=header.request_id, **header.ref._asdict())
+        logs.new_context(request_id=header.request_id, **header.ref._asdict())
         outcome = _OUTCOMES[job.reason]
         await self._finalizer.end_abandoned(header.ref, header.base_url, outcome)
         for hooks in self._hooks:

@@ -120,7 +120,7 @@ class Worker:
         spec, opening = payload.decode(job.payload), job.opening_events
         spec.seconds = job.seconds_left
         del job  # It holds a second copy of the attachments.
-        logs.begin(request_id=spec.request_id, **spec.ref._asdict())
+        logs.new_context(request_id=spec.request_id, **spec.ref._asdict())
         max_bytes = self.resources.settings.max_output_bytes
         builder = ResponseBuilder.from_events(
             opening, max_step=spec.max_step, max_bytes=max_bytes

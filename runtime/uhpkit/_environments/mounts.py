@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uhpkit._environments.sandbox import toolchain
-from uhpkit._sandbox import sandboxes
+from uhpkit._sandbox import availability
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
 
@@ -30,7 +30,7 @@ _LEADING = {
 
 def are_possible(settings: Settings) -> bool:
     """Say whether a server with these settings can mount environments."""
-    return settings.environments and sandboxes.is_usable(settings)
+    return settings.environments and availability.is_usable(settings)
 
 
 def mount_point(slug: str) -> Path:
@@ -43,7 +43,7 @@ def with_search_paths(view: SandboxSpec, mount: Path) -> SandboxSpec:
         name: [str(mount / each) for each in folders]
         for name, folders in _LEADING.items()
     }
-    shown = view.showing(toolchain.paths(), {"PROJECT_ROOT": str(mount)})
+    shown = view.extended(toolchain.paths(), {"PROJECT_ROOT": str(mount)})
     return replace(shown, leading=leading)
 
 

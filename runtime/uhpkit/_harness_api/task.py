@@ -151,8 +151,10 @@ class Task:
         secrets.update(value for name, value in spec.env.items() if name != "HOME")
         secrets.update((env or {}).values())
         readable = [Path(os.path.abspath(path)) for path in paths]
-        spec = replace(spec.showing(readable, env or {}), cwd=folder)
-        async with sandbox.processes().spawn(installs.words(command), spec) as process:
+        spec = replace(spec.extended(readable, env or {}), cwd=folder)
+        async with sandbox.processes().spawn(
+            installs.split_command(command), spec
+        ) as process:
             yield process
 
     async def run(
@@ -169,7 +171,7 @@ class Task:
         It reads `input` on its standard input. The other arguments are `spawn`'s.
         """
         async with self.spawn(command, env=env, paths=paths, cwd=cwd) as process:
-            processes.feed(process, input.encode())
+            processes.send_input(process, input.encode())
             streams = await asyncio.gather(process.stdout.read(), process.stderr.read())
             stdout, stderr = (each.decode(errors="replace") for each in streams)
             return CompletedProcess(command, await process.wait(), stdout, stderr)

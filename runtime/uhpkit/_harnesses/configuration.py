@@ -115,7 +115,7 @@ async def check_addresses(config: models.HarnessCreate, policy: AddressPolicy) -
         raise _unprocessable(
             "mcp_servers", f"may enable {_MAX_REMOTE_SERVERS} URLs at most"
         )
-    decisions = await asyncio.gather(*map(policy.judge, urls.values()))
+    decisions = await asyncio.gather(*map(policy.check, urls.values()))
     for param, decision in zip(urls, decisions, strict=True):
         # HARN-9: a server may be out of reach for now. Each task asks again.
         if decision.refusal and not decision.is_unresolved:

@@ -23,7 +23,7 @@ from uhpkit._http.services.harnesses import HarnessesService
 from uhpkit._http.services.plugins import PluginsService
 from uhpkit._http.services.sessions import SessionsService
 from uhpkit._http.services.tasks import TasksService
-from uhpkit._sandbox import sandboxes
+from uhpkit._sandbox import availability
 from uhpkit_api import server
 from uhpkit_api._support.serving import ApiRoute
 
@@ -102,5 +102,5 @@ def create_app(
     """
     loaded = _settings.load(Path(config) if config else None, settings)
     app = App(AppContext(bases.gather(harnesses, loaded), loaded))
-    sandboxes.warn_if_missing(loaded)
+    availability.warn_if_missing(loaded)
     return app

@@ -28,7 +28,7 @@ class Authenticator:
             principal = await database.read(principals.of_token, digest)
         if principal is None:
             return None
-        logs.tag(principal=principal)
+        logs.add_context(principal=principal)
         per_minute = self._context.settings.max_requests_per_minute
         if per_minute:
             wait = await components.rate_limiter.spend(principal, per_minute)

@@ -55,7 +55,7 @@ class RequestMiddleware:
         request_id = _request_id(scope)
         started = time.monotonic()
         status = 0
-        logs.begin(request_id=request_id.decode())
+        logs.new_context(request_id=request_id.decode())
         resources = self._resources()
         metrics = resources.metrics if resources else self._never_read
 
@@ -65,7 +65,7 @@ class RequestMiddleware:
                 status = message["status"]
                 operation = scope.get("uhp.operation", "none")
                 seconds = time.monotonic() - started
-                metrics.time_request(operation, status, seconds)
+                metrics.request_seconds.labels(operation, status).observe(seconds)
                 message["headers"] = [
                     *message["headers"],
                     (b"x-request-id", request_id),
@@ -74,15 +74,17 @@ class RequestMiddleware:
                     message["headers"].append(_HSTS)
             return send(message)
 
-        metrics.open_requests += 1
+        metrics.open_requests.inc()
         try:
             await self._app(scope, receive, send_with_headers)
         finally:
-            metrics.open_requests -= 1
+            metrics.open_requests.dec()
             named = scope.get("path_params")
             if named:
-                logs.tag(**{k: named[k][:64] for k in _LOGGED_IDS if k in named})
-            logs.note(
+                logs.add_context(
+                    **{k: named[k][:64] for k in _LOGGED_IDS if k in named}
+                )
+            logs.info(
                 "request",
                 operation=scope.get("uhp.operation", "none"),
                 status=status,

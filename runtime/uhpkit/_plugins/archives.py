@@ -16,7 +16,7 @@ from uhpkit._util import archives, bundles
 MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 64 * 1024 * 1024
 _MAX_NESTING = 64
-_DAMAGE = (*archives.DAMAGE, OSError, ValueError, RuntimeError, bundles.BundleError)
+_DAMAGE = (*archives.DAMAGE_ERRORS, bundles.BundleError)
 
 
 def _check_limits(members: int, size: int) -> None:

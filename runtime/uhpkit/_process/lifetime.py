@@ -29,7 +29,7 @@ def operate(resources: Resources, stop: Callable[[float], Awaitable[None]]) -> N
     settings = resources.settings
 
     async def drain(seconds: float) -> None:
-        logs.note("draining", seconds=seconds)
+        logs.info("draining", seconds=seconds)
         await stop(seconds)
 
     def on_signal() -> None:
@@ -43,5 +43,5 @@ def operate(resources: Resources, stop: Callable[[float], Awaitable[None]]) -> N
         listener = listen(settings.metrics_host, settings.metrics_port)
         probes = Probes(lambda: resources, settings.metrics_token, is_public=False)
         resources.background.spawn(HttpServer(probes).serve([listener]))
-        logs.note("serving metrics", port=listener.getsockname()[1])
+        logs.info("serving metrics", port=listener.getsockname()[1])
     gc.freeze()  # What has been loaded by now lives until the end.

@@ -9,7 +9,7 @@ from uhpkit._http.authentication import DEFAULT_PRINCIPAL
 from uhpkit._http.context import AppContext
 from uhpkit._http.listener import CLOSING_SECONDS, HttpServer, listen
 from uhpkit._process import lifetime
-from uhpkit._sandbox import sandboxes
+from uhpkit._sandbox import availability
 from uhpkit._settings import Settings
 from uhpkit._store import principals
 
@@ -42,5 +42,7 @@ async def _serve(
             write = components.resources.database.write
             token = await write(principals.create_first_token, DEFAULT_PRINCIPAL)
         on_ready(settings.local_url, token)
-        sandboxes.warn_if_missing(settings)  # Scripts read the URL from the first line.
+        availability.warn_if_missing(
+            settings
+        )  # Scripts read the URL from the first line.
         await server.serve([listener])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from uhpkit._harness_api.base import Base
 from uhpkit._process import lifetime
-from uhpkit._sandbox import sandboxes
+from uhpkit._sandbox import availability
 from uhpkit._settings import Settings
 from uhpkit._store import opening
 from uhpkit._subprotocols import task_hooks
@@ -42,7 +42,7 @@ async def _work(
         lifetime.operate(worker.resources, stop)
         await worker.start()
         on_ready()
-        sandboxes.warn_if_missing(settings)
+        availability.warn_if_missing(settings)
         await is_drained.wait()
 
 

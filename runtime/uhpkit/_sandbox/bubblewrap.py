@@ -34,7 +34,7 @@ async def start(
         file.writelines(os.fsencode(f"{each}\0") for each in options(spec))
         file.seek(0)
         command = [bubblewrap, "--args", str(file.fileno()), "--", *command]
-        starting = processes.running(command, {}, Path("/"), fds=[file.fileno()])
+        starting = processes.start(command, {}, Path("/"), fds=[file.fileno()])
         async with starting as process:
             yield process
 
@@ -52,7 +52,7 @@ def probe(bubblewrap: str | None) -> str | None:
 async def _try_to_run(bubblewrap: str) -> str | None:
     try:
         async with start(bubblewrap, ["true"], SandboxSpec(cwd=Path("/"))) as process:
-            stderr = (await processes.tail(process.stderr)).strip()
+            stderr = (await processes.read_tail(process.stderr)).strip()
             status = await process.wait()
     except OSError as error:
         return f"bubblewrap cannot be started ({error})"

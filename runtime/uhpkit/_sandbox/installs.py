@@ -39,7 +39,7 @@ class InstalledProgram:
     paths: Sequence[Path]
 
 
-def words(command: str | Sequence[str]) -> list[str]:
+def split_command(command: str | Sequence[str]) -> list[str]:
     """Return a command's words, splitting text as a shell would."""
     try:
         found = shlex.split(command) if isinstance(command, str) else list(command)
@@ -61,7 +61,7 @@ def find(
     Programs start in a workspace, so what is named from here is made absolute.
     `hint` says how to install the program.
     """
-    name, *arguments = words(command)
+    name, *arguments = split_command(command)
     program = shutil.which(os.path.expanduser(name))
     if not program:
         problem = "is not executable" if os.path.isfile(name) else "was not found"
@@ -72,7 +72,7 @@ def find(
         if _is_script(argument):
             files.append(Path(os.path.abspath(argument)))
             arguments[index] = str(files[-1])
-    needed = dict.fromkeys(path for file in files for path in needs(file))
+    needed = dict.fromkeys(path for file in files for path in required_paths(file))
     variables = listed_variables(env)
     readable = [*needed, *listed_paths(paths)]
     return InstalledProgram([str(files[0]), *arguments], variables, readable)
@@ -112,14 +112,14 @@ def _is_script(argument: str) -> bool:
     return os.path.isfile(argument) and (has_suffix or os.access(argument, os.X_OK))
 
 
-def needs(file: Path, depth: int = _MAX_LINKS) -> Iterator[Path]:
+def required_paths(file: Path, depth: int = _MAX_LINKS) -> Iterator[Path]:
     """Yield a program's installation, and those of its link's target and interpreter."""
     yield _installation(file)
     if not depth:
         return
     target = file.parent / file.readlink() if file.is_symlink() else _interpreter(file)
     if target:
-        yield from needs(Path(os.path.abspath(target)), depth - 1)
+        yield from required_paths(Path(os.path.abspath(target)), depth - 1)
     with suppress(OSError):  # A virtual environment may hold copies, and no links.
         settings = (file.parent.parent / "pyvenv.cfg").read_text(errors="replace")
         for home in re.findall(r"(?m)^home *= *(/.*)$", settings):

@@ -87,7 +87,7 @@ async def _writer(pipe: IO[bytes], cleanup: ExitStack) -> asyncio.StreamWriter:
 
 
 @asynccontextmanager
-async def running(
+async def start(
     command: Sequence[str], env: Mapping[str, str], cwd: Path, fds: Sequence[int] = ()
 ) -> AsyncIterator[Process]:
     """Start a program that inherits `fds`. Its process group ends with the block."""
@@ -128,14 +128,14 @@ async def running(
             await process.wait()
 
 
-def feed(process: Process, content: bytes) -> None:
+def send_input(process: Process, content: bytes) -> None:
     """Give a program all of its input, of which it need read none."""
     if not process.stdin.is_closing():
         process.stdin.write(content)
         process.stdin.close()
 
 
-async def tail(stream: asyncio.StreamReader, size: int = 2000) -> str:
+async def read_tail(stream: asyncio.StreamReader, size: int = 2000) -> str:
     """Read a stream to its end, and return the text of its last bytes."""
     kept = b""
     while chunk := await stream.read(64 * 1024):

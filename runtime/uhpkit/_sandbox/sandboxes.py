@@ -1,6 +1,5 @@
 """A server's sandbox, and the scope in it that holds one task's or build's processes."""
 
-import logging
 import shutil
 import sys
 from collections.abc import AsyncIterator, Sequence
@@ -10,50 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 from uhpkit._sandbox import bubblewrap, installs, processes
+from uhpkit._sandbox.availability import NoSandbox
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
 from uhpkit_api.errors import ArgumentError, UHPError
-
-log = logging.getLogger("uhpkit")
-listed_variables = installs.listed_variables
-
-
-class NoSandbox(UHPError):
-    """A program must run in the sandbox, and this machine has none."""
-
-    def __init__(self, problem: str) -> None:
-        super().__init__(
-            f"there is no sandbox here: {problem}. To run programs with all of your "
-            "rights instead, pass --no-sandbox (the setting sandbox = false)"
-        )
-
-
-def _problem(settings: Settings) -> str | None:
-    return bubblewrap.probe(shutil.which("bwrap")) if settings.sandbox else None
-
-
-def is_usable(settings: Settings) -> bool:
-    """Whether the sandbox is turned on, and works on this machine."""
-    return settings.sandbox and not _problem(settings)
-
-
-def require(settings: Settings) -> None:
-    """Raise `NoSandbox` if the sandbox is turned on, and does not work."""
-    problem = _problem(settings)
-    if problem:
-        raise NoSandbox(problem)
-
-
-def warn_if_missing(settings: Settings) -> None:
-    """Log what is turned off for want of a sandbox. Python harnesses need none."""
-    problem = _problem(settings)
-    if problem:
-        log.warning(
-            "Environments and plugins' stdio servers are off, as there is no sandbox "
-            "here: %s",
-            problem,
-        )
 
 
 class Sandbox:
@@ -85,7 +45,7 @@ class Sandbox:
 
     @cached_property
     def _python(self) -> list[Path]:
-        return list(installs.needs(Path(sys.executable)))
+        return list(installs.required_paths(Path(sys.executable)))
 
     def spec(
         self,
@@ -105,7 +65,7 @@ class Sandbox:
             writable={each: each for each in (cwd, home, *writable)},
         )
 
-    def wrapped(self, command: Sequence[str], spec: SandboxSpec) -> list[str]:
+    def wrap_command(self, command: Sequence[str], spec: SandboxSpec) -> list[str]:
         """Return a command line that enters the sandbox, for someone else to start."""
         unlisted = {k: v for k, v in spec.env.items() if self._env.get(k) != v}
         options = bubblewrap.options(replace(spec, env=unlisted))
@@ -132,7 +92,7 @@ class ProcessScope:
             starting = bubblewrap.start(self._sandbox.require(), command, spec)
         else:
             env = spec.variables(is_isolated=False)
-            starting = processes.running(command, env=env, cwd=spec.cwd)
+            starting = processes.start(command, env=env, cwd=spec.cwd)
         async with starting as process:
             self._check_open()
             self._running.add(process)

@@ -27,7 +27,7 @@ class SandboxSpec:
     leading: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Folders that come first in variables such as PATH."""
 
-    def showing(self, paths: Sequence[Path], env: Mapping[str, str]) -> "SandboxSpec":
+    def extended(self, paths: Sequence[Path], env: Mapping[str, str]) -> "SandboxSpec":
         """Return a copy with more read-only paths and more variables."""
         return replace(self, shown=[*self.shown, *paths], env={**self.env, **env})
 

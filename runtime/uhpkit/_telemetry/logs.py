@@ -30,12 +30,12 @@ class _LogEntry(NamedTuple):
     fields: dict[str, Any]
 
 
-def begin(**ids: str) -> None:
+def new_context(**ids: str) -> None:
     """Set the ids of a new piece of work. The asyncio tasks that it makes share them."""
     _context.set(ids)
 
 
-def tag(**ids: str) -> None:
+def add_context(**ids: str) -> None:
     """Add ids to those of the current work."""
     _context.get({}).update(ids)
 
@@ -45,7 +45,7 @@ def request_id() -> str:
     return str(_context.get({}).get("request_id", ""))
 
 
-def note(event: str, **fields: object) -> None:
+def info(event: str, **fields: object) -> None:
     """Log a routine event, with its fields and the ids of the current work."""
     fields = _context.get({}) | fields
     if _StderrHandler.for_events:

@@ -1,63 +1,53 @@
 """A server's Prometheus metrics. No label names a principal or an object."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from itertools import accumulate
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from prometheus_client import PROCESS_COLLECTOR, Metric
-from prometheus_client.core import (
-    CounterMetricFamily,
-    GaugeMetricFamily,
-    HistogramMetricFamily,
-)
-from prometheus_client.registry import Collector
+from prometheus_client import PROCESS_COLLECTOR, Counter, Gauge, Histogram, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector, CollectorRegistry
 
-_BOUNDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300)
+_BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300)
 
 
 class ClusterStats(NamedTuple):
+    """The whole cluster, as a replica last saw it."""
+
     workers_alive: int
     jobs_waiting: int
 
 
 class Metrics(Collector):
-    """The numbers of one app or worker, of which a process can have several.
-
-    Only its event loop counts, so the library's locked metrics would be wasted time.
-    """
+    """The numbers of one app or worker, of which a process can have several."""
 
     def __init__(self, storage_failures: Callable[[], int]) -> None:
-        self.open_requests = 0
-        self.running_tasks = 0
-        self.ended_tasks: Counter[str] = Counter()
-        self.ended_builds: Counter[str] = Counter()
+        self._storage_failures = storage_failures
+        self._registry = CollectorRegistry()
+        self.request_seconds = Histogram(
+            "uhpkit_request_seconds",
+            "Time until an answer starts.",
+            ["operation", "status"],
+            buckets=_BUCKETS,
+            registry=self._registry,
+        )
+        self.ended_tasks = self._by_status("uhpkit_tasks", "Tasks that ended here.")
+        self.ended_builds = self._by_status("uhpkit_builds", "Builds that ended here.")
+        self.open_requests = self._gauge(
+            "uhpkit_requests_open", "Requests being answered, streams too."
+        )
+        self.running_tasks = self._gauge("uhpkit_tasks_running", "Tasks that run here.")
         self.cluster: ClusterStats | None = None
         """Only a replica has these."""
-        self._storage_failures = storage_failures
-        # A count for each bucket, and then the sum.
-        self._requests: dict[tuple[str, int], list[float]] = defaultdict(
-            lambda: [0] * (len(_BOUNDS) + 2)
-        )
 
-    def time_request(self, operation: str, status: int, seconds: float) -> None:
-        row = self._requests[operation, status]
-        row[bisect_left(_BOUNDS, seconds)] += 1
-        row[-1] += seconds
+    def _by_status(self, name: str, description: str) -> Counter:
+        return Counter(name, description, ["status"], registry=self._registry)
+
+    def _gauge(self, name: str, description: str) -> Gauge:
+        return Gauge(name, description, registry=self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        yield self._request_seconds()
-        yield _by_status("uhpkit_tasks", "Tasks that ended here.", self.ended_tasks)
-        yield _by_status("uhpkit_builds", "Builds that ended here.", self.ended_builds)
-        yield GaugeMetricFamily(
-            "uhpkit_requests_open",
-            "Requests being answered, streams too.",
-            self.open_requests,
-        )
-        yield GaugeMetricFamily(
-            "uhpkit_tasks_running", "Tasks that run here.", self.running_tasks
-        )
+        """Yield every metric, for a scrape."""
+        yield from map(_keep_released_series, self._registry.collect())
         yield CounterMetricFamily(
             "uhpkit_storage_failures",
             "Steps that the database failed.",
@@ -73,20 +63,11 @@ class Metrics(Collector):
             )
         yield from PROCESS_COLLECTOR.collect()
 
-    def _request_seconds(self) -> Metric:
-        requests = HistogramMetricFamily(
-            "uhpkit_request_seconds",
-            "Time until an answer starts.",
-            labels=["operation", "status"],
-        )
-        for labels, (*counts, total) in self._requests.items():
-            buckets = zip([*map(str, _BOUNDS), "+Inf"], accumulate(counts), strict=True)
-            requests.add_metric([*map(str, labels)], list(buckets), total)
-        return requests
 
-
-def _by_status(name: str, doc: str, counts: Mapping[str, int]) -> Metric:
-    family = CounterMetricFamily(name, doc, labels=["status"])
-    for status, count in counts.items():
-        family.add_metric([status], count)
-    return family
+def _keep_released_series(metric: Metric) -> Metric:
+    """Drop the library's `_created` series, and keep `le="10"`, which queries may name."""
+    metric.samples = [s for s in metric.samples if not s.name.endswith("_created")]
+    for sample in metric.samples:
+        if "le" in sample.labels:
+            sample.labels["le"] = sample.labels["le"].removesuffix(".0")
+    return metric

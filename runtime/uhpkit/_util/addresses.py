@@ -107,7 +107,7 @@ class AddressPolicy:
             or any(address in network for network in self._networks)
         )
 
-    async def judge(self, url: str) -> AddressDecision:
+    async def check(self, url: str) -> AddressDecision:
         """Decide whether a URL may be used. Its host is looked up, and not connected to."""
         host = _host_of(url)
         if host is None:

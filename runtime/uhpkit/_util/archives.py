@@ -7,8 +7,9 @@ import zlib
 from contextlib import suppress
 from typing import IO, Any
 
-DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
-"""What reading a damaged archive raises, besides OSError, ValueError and RuntimeError."""
+_FORMAT_ERRORS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+DAMAGE_ERRORS = (*_FORMAT_ERRORS, EOFError, OSError, ValueError, RuntimeError)
+"""What reading a damaged archive raises."""
 
 _MAX_HEADER_BYTES = 64 * 1024
 _EXTENDED_HEADERS = (b"L", b"K", b"x", b"X", b"g")  # GNU's long names, and pax.

@@ -35,6 +35,7 @@ class BackgroundTasks:
 
 
 async def _restart_on_failure(loop: Callable[[], Awaitable[None]]) -> None:
+    """Run a loop until it returns, starting it again a second after each failure."""
     while True:
         try:
             await loop()

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 _MAX_NAME_BYTES = 200
+_MAX_SUFFIX_LENGTH = 10  # In characters, of up to 4 bytes each.
 
 
 def plain(name: str) -> str:
@@ -11,10 +12,9 @@ def plain(name: str) -> str:
     last = re.split(r"[/\\]", name)[-1]
     printable = "".join(each if each.isprintable() else "_" for each in last).strip()
     if len(printable.encode()) > _MAX_NAME_BYTES:
-        suffix = PurePosixPath(printable).suffix[:10]
-        printable = (
-            printable.encode()[: _MAX_NAME_BYTES - 40].decode(errors="ignore") + suffix
-        )
+        suffix = PurePosixPath(printable).suffix[:_MAX_SUFFIX_LENGTH]
+        start = printable.encode()[: _MAX_NAME_BYTES - 4 * _MAX_SUFFIX_LENGTH]
+        printable = start.decode(errors="ignore") + suffix
     return printable if printable.strip(".") else "file"
 
 
@@ -23,7 +23,8 @@ def distinct(names: list[str]) -> list[str]:
     counts = {str(up): 1 for name in names for up in PurePosixPath(name).parents[:-1]}
     result = []
     for name in names:
-        candidate, path = name, PurePosixPath(name)
+        path = PurePosixPath(name)
+        candidate = name
         while candidate in counts:
             counts[name] += 1
             candidate = str(path.with_stem(f"{path.stem}-{counts[name]}"))

@@ -36,7 +36,7 @@ def acp_harness(
     # Only now, since it needs the extra.
     from uhpkit._agents.acp.agent import AcpAgent
 
-    words = installs.words(command)
+    words = installs.split_command(command)
     preset = PRESETS.get(" ".join(words), Preset())
     hint = f"install it with `{preset.install_command}`" if preset.package else ""
     program = installs.find(preset.command or words, env, paths, hint)

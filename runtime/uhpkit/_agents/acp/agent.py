@@ -91,7 +91,7 @@ class AcpAgent:
         env = {k: v for k, v in config.env.items() if k not in config.operator_env}
         env |= program.env
         async with task.spawn(program.command, env=env, paths=program.paths) as process:
-            reading_stderr = asyncio.create_task(processes.tail(process.stderr))
+            reading_stderr = asyncio.create_task(processes.read_tail(process.stderr))
             exiting = asyncio.create_task(process.wait())
             connection = AgentConnection(process)
             opener = SessionOpener(connection, task, self.preset, config)

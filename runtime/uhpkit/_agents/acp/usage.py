@@ -202,8 +202,8 @@ class OpencodeUsageCounter(UsageCounter):
                 asyncio.timeout(_OPENCODE_SECONDS),
                 self._task.spawn(command) as process,
             ):
-                output = await processes.tail(process.stdout, _OPENCODE_MAX_BYTES)
-                problem = await processes.tail(process.stderr)
+                output = await processes.read_tail(process.stdout, _OPENCODE_MAX_BYTES)
+                problem = await processes.read_tail(process.stderr)
             return _OPENCODE_CALLS.validate_json(output)
         except TimeoutError:
             problem = "reading it took too long"

@@ -35,7 +35,7 @@ async def transport(
     to_client, incoming = anyio.create_memory_object_stream[_Received]()
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, incoming, outgoing, from_client:
-        async with processes.running(
+        async with processes.start(
             [server.command or "", *server.args],
             env={**get_default_environment(), **server.env},
             cwd=server.cwd or task.workspace,
@@ -85,7 +85,7 @@ async def _write(
 async def _log_failure(
     process: processes.Process, server: McpServer, task: Task
 ) -> None:
-    stderr = await processes.tail(process.stderr)
+    stderr = await processes.read_tail(process.stderr)
     status = await process.wait()
     if status:
         summary = f"the MCP server {server.name!r} exited with status {status}"

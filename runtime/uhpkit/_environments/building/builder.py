@@ -75,8 +75,8 @@ class EnvironmentBuilder:
         folder = self._folder.blobs(key.environment_id)
         await asyncio.to_thread(blobs.discard, folder, ended.loose_blobs)
         if ended.status and ended.is_first:
-            self._metrics.ended_builds[ended.status] += 1
-            logs.note("build ended", **key._asdict(), status=ended.status)
+            self._metrics.ended_builds.labels(ended.status).inc()
+            logs.info("build ended", **key._asdict(), status=ended.status)
         if ended.status == "failed":
             await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
 

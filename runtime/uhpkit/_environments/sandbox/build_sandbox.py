@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from uhpkit._environments.sandbox import toolchain
 from uhpkit._environments.sandbox.registries import RegistryAccess
-from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox, listed_variables
+from uhpkit._sandbox.installs import listed_variables
+from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
 from uhpkit._util import filesystem, threads
@@ -44,7 +45,7 @@ class BuildSandbox:
         env["NETRC"] = str(self.home / ".netrc")
         env["npm_config_userconfig"] = str(self.home / ".npmrc")
         view = self.sandbox.spec(self.home, self.home)
-        return view.showing([*toolchain.paths(), *access.paths], env)
+        return view.extended([*toolchain.paths(), *access.paths], env)
 
     async def run(
         self,

@@ -88,4 +88,8 @@ def find() -> Toolchain:
 def paths() -> list[Path]:
     """What builds, and the tasks that use them, must see of the machine."""
     programs = filter(None, map(shutil.which, ("node", "npm", "git")))
-    return [path for each in programs for path in installs.needs(Path(each).absolute())]
+    return [
+        path
+        for each in programs
+        for path in installs.required_paths(Path(each).absolute())
+    ]

@@ -77,7 +77,7 @@ async def _follow(
     """Fetch from `url` or from where it redirects. Each must pass the address policy."""
     route = ""
     for _ in range(_MAX_REDIRECTS + 1):
-        verdict = await policy.judge(url)
+        verdict = await policy.check(url)
         if verdict.refusal:
             raise validation.invalid_field("git.url", route + verdict.refusal)
         location = await repository.fetch(url, verdict.addresses, ref)
@@ -109,7 +109,7 @@ class _Repository:
         limits: SourceLimits,
     ) -> None:
         self._shop, self._limits = shop, limits
-        self._view = shop.view(access).showing([], {"GIT_TERMINAL_PROMPT": "0"})
+        self._view = shop.view(access).extended([], {"GIT_TERMINAL_PROMPT": "0"})
         self._mask = Mask.of(access)
         self._max_file_bytes = limits.bytes + limits.entries * _TAR_BYTES_PER_MEMBER
 
@@ -144,7 +144,7 @@ class _Repository:
         options = [word for each in (*_SETTINGS, *settings) for word in ("-c", each)]
         limited = ["sh", "-c", _LIMITED, str(self._max_file_bytes // 512 + 64)]
         command = [*limited, "git", *options, "--git-dir=git", *words]
-        view = self._view.showing([], _TRACE) if trace else self._view
+        view = self._view.extended([], _TRACE) if trace else self._view
         return await self._shop.capture(command, view)
 
     def _check(self, said: CommandOutput) -> None:

@@ -43,7 +43,7 @@ def unpack(
                 skipped += 1
             elif path != ".":
                 _place(entries, path, member, staging)
-    except (*archives.DAMAGE, OSError, ValueError, RuntimeError) as error:
+    except archives.DAMAGE_ERRORS as error:
         cause = str(error).rstrip(".")[:300]
         raise errors.EnvironmentInvalidError(
             f"The archive cannot be imported: {cause}."

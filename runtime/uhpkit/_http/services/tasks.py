@@ -60,7 +60,7 @@ class TasksService(Service, TasksApi):
             call, body, key or None, capabilities.of_call(call)
         )
         ref = task.spec.ref
-        logs.tag(response_id=ref.response_id, session_id=ref.session_id)
+        logs.add_context(response_id=ref.response_id, session_id=ref.session_id)
         answer = await components.dispatcher.submit(task)
         if isinstance(answer, str):
             return await self.find(call, answer, by_key=True), True
@@ -92,7 +92,7 @@ class TasksService(Service, TasksApi):
             self._resources.expiry_cutoff,
             by_key=by_key,
         )
-        logs.tag(response_id=row.id, session_id=row.session.id)
+        logs.add_context(response_id=row.id, session_id=row.session.id)
         if row.status != "in_progress":
             return row.id
         return await self._components.dispatcher.follow(row.id) or row.id

@@ -82,8 +82,8 @@ class Finalizer:
         else:
             is_first = await self._database.write(self._finish, ref, ending)
         if is_first:
-            self._resources.metrics.ended_tasks[final.status] += 1
-            logs.note(
+            self._resources.metrics.ended_tasks.labels(final.status).inc()
+            logs.info(
                 "task ended",
                 response_id=ref.response_id,
                 session_id=ref.session_id,

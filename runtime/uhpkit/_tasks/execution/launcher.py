@@ -117,7 +117,7 @@ class HarnessLauncher:
         sandbox, problem = self._resources.sandbox, None
         if server.url:
             # Names and settings may have changed since the harness was written.
-            problem = (await self._resources.addresses.judge(server.url)).refusal
+            problem = (await self._resources.addresses.check(server.url)).refusal
         elif sandbox.problem:
             problem = "needs a sandbox, and this server has none"
         if problem:
@@ -129,8 +129,8 @@ class HarnessLauncher:
         spec = self.sandbox.spec()
         for folder in (spec.cwd, self.sandbox.home()):
             folder.mkdir(exist_ok=True)
-        spec = replace(spec.showing([], server.env), cwd=server.cwd or spec.cwd)
-        program, *args = sandbox.wrapped([server.command, *server.args], spec)
+        spec = replace(spec.extended([], server.env), cwd=server.cwd or spec.cwd)
+        program, *args = sandbox.wrap_command([server.command, *server.args], spec)
         return McpServer(
             name=server.name, transport="stdio", command=program, args=args
         )

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
 from uhpkit._harness_api.base import Base
-from uhpkit._sandbox import sandboxes
+from uhpkit._sandbox import availability
 from uhpkit._store import sessions, tasks
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks import lifecycle
@@ -33,7 +33,7 @@ class TaskRunner:
         feeds: Feeds,
     ) -> None:
         if any(base.spawns for base in bases.values()):
-            sandboxes.require(resources.settings)
+            availability.require(resources.settings)
         self.runs: dict[str, TaskRun] = {}
         self.resources = resources
         self.finalizer = finalizer
@@ -51,14 +51,14 @@ class TaskRunner:
         launcher = HarnessLauncher(self.resources, base, self._hooks, spec)
         run = TaskRun(self, spec, builder, launcher)
         self.runs[spec.ref.response_id] = run
-        self.resources.metrics.running_tasks += 1
+        self.resources.metrics.running_tasks.inc()
         return run
 
     async def remove(self, run: TaskRun) -> None:
         """Forget a run that has ended, or was never admitted."""
         response_id, session_id, _ = run.spec.ref
         del self.runs[response_id]
-        self.resources.metrics.running_tasks -= 1
+        self.resources.metrics.running_tasks.dec()
         if run.harness and run.may_write_late:
             self._stragglers[session_id] = run.harness
             self.resources.background.spawn(self._clean_up(session_id, run.harness))

@@ -132,7 +132,7 @@ class Pip:
         options: Sequence[str],
     ) -> None:
         """These go first and alone, or pip might take a namesake from another index."""
-        alone = self._view.showing(
+        alone = self._view.extended(
             [], {"PIP_EXTRA_INDEX_URL": "", "PIP_FIND_LINKS": ""}
         )
         for index in layout.indexes:

@@ -1,0 +1,44 @@
+"""Whether this machine has the sandbox that a server's settings ask for."""
+
+import logging
+import shutil
+
+from uhpkit._sandbox import bubblewrap
+from uhpkit._settings import Settings
+from uhpkit_api.errors import UHPError
+
+log = logging.getLogger("uhpkit")
+
+
+class NoSandbox(UHPError):
+    """A program must run in the sandbox, and this machine has none."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(
+            f"there is no sandbox here: {problem}. To run programs with all of your "
+            "rights instead, pass --no-sandbox (the setting sandbox = false)"
+        )
+
+
+def _problem(settings: Settings) -> str | None:
+    return bubblewrap.probe(shutil.which("bwrap")) if settings.sandbox else None
+
+
+def is_usable(settings: Settings) -> bool:
+    """Whether the sandbox is turned on, and works on this machine."""
+    return settings.sandbox and not _problem(settings)
+
+
+def require(settings: Settings) -> None:
+    """Raise `NoSandbox` if the sandbox is turned on, and does not work."""
+    problem = _problem(settings)
+    if problem:
+        raise NoSandbox(problem)
+
+
+def warn_if_missing(settings: Settings) -> None:
+    """Log what is turned off for want of a sandbox. Python harnesses need none."""
+    problem = _problem(settings)
+    if problem:
+        features = "Environments and plugins' stdio servers"
+        log.warning("%s are off, as there is no sandbox here: %s", features, problem)
