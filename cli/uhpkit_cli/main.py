@@ -2,15 +2,30 @@
 
 import gc
 import io
-import pkgutil
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from uhpkit_cli import commands, terminal
+from uhpkit_cli import terminal
 
+_COMMANDS = (
+    "check",
+    "discovery",
+    "env",
+    "generate",
+    "harnesses",
+    "new",
+    "plugin",
+    "run",
+    "serve",
+    "sessions",
+    "spec",
+    "store",
+    "token",
+    "worker",
+)
 # Parts of the standard library that a Python built from source may lack.
 _OPTIONAL_MODULES = ("_bz2", "_lzma", "_sqlite3", "_ssl", "zlib")
 
@@ -25,10 +40,10 @@ class _LazyGroup(click.Group):
         return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [each.name for each in pkgutil.iter_modules(commands.__path__)]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _COMMANDS:
             return None
         # What is imported lives until exit, and searching it for garbage would take
         # up to a fifth of a short command's CPU.
