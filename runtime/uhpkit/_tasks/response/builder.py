@@ -100,11 +100,12 @@ class ResponseBuilder:
     def apply(self, update: Update) -> Outcome | None:
         """Take one update, or return the outcome with which the task must stop instead."""
         match update:
-            case ModelChosen(name=name):
-                self._response["model"] = encodable(name)
+            case ModelChosen():
+                self._response["model"] = encodable(update.name)
                 self.totals_revision += 1
-            case Text(str(text)):
-                return self._add_text("message", text, update.message_id)
+            # A guard, since a pattern with arguments costs a fifth of a whole event.
+            case Text() if isinstance(update.text, str):
+                return self._add_text("message", update.text, update.message_id)
             case Reasoning(str(text)):
                 return self._add_text("reasoning", text)
             case ToolCall(str()):
