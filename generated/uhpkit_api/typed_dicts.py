@@ -225,7 +225,7 @@ class Response(TypedDict):
     created_at: int
     status: "ResponseStatus"
     error: NotRequired["None | Error"]
-    incomplete_details: NotRequired["IncompleteDetails | None"]
+    incomplete_details: NotRequired["None | IncompleteDetails"]
     previous_response_id: NotRequired[str | None]
     model: str
     output: "list[AnyOutputItem]"

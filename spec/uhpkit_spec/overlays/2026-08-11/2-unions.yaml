@@ -413,15 +413,23 @@ actions:
     target: $.components.schemas.Annotation.properties.type
     update: {x-uhp-open: true}
 
-  # One type for every version: later ones require `reason`, earlier ones say nothing.
+  # One type for every version. Earlier ones give `incomplete_details` as any object or
+  # null; later ones as a oneOf whose object requires `reason`. The target finds either
+  # object, so that whatever else a version requires there is kept.
   - x-rule: TASK-10
-    target: $.components.schemas.Response.properties.incomplete_details.*
+    target: >-
+      $.components.schemas.Response..[?@.type && (
+      @ == $.components.schemas.Response.properties.incomplete_details ||
+      @ == $.components.schemas.Response.properties.incomplete_details.oneOf[1])]
+    update:
+      x-uhp-name: IncompleteDetails
+      description: &incomplete Why a task ended `incomplete`.
+      required: [reason]  # Only so that its removal below matches in every version.
+      properties:
+        reason: {type: string, description: 'Such as `max_steps` or `timeout`.'}
+  - x-rule: TASK-10
+    target: $.components.schemas.Response.properties.incomplete_details..required[?@ == 'reason']
     remove: true
   - x-rule: TASK-10
     target: $.components.schemas.Response.properties.incomplete_details
-    update:
-      type: [object, 'null']
-      x-uhp-name: IncompleteDetails
-      description: Why a task ended `incomplete`.
-      properties:
-        reason: {type: string, description: 'Such as `max_steps` or `timeout`.'}
+    update: {description: *incomplete}
