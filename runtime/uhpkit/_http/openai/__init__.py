@@ -13,7 +13,9 @@ from uhpkit_api._support.serving import Handler
 
 
 def handlers(context: AppContext) -> Mapping[Operation[Any], Handler]:
-    tasks, files = OpenAITasks(context), OpenAIFiles(context)
+    """The operations under `/openai/v1`, each with the method that answers it."""
+    tasks = OpenAITasks(context)
+    files = OpenAIFiles(context)
     return {
         operations.CREATE_RESPONSE: tasks.create_response,
         operations.GET_RESPONSE: tasks.get_response,

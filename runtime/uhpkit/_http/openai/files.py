@@ -9,15 +9,19 @@ from uhpkit_openai import models
 
 
 class OpenAIFiles(Service):
+    """Answers the routes for files and containers."""
+
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._files = FilesService(context)
 
     async def upload_file(self, call: Call, *, file: Upload) -> models.File:
+        """Store a file for later tasks."""
         uploaded = await self._files.upload_file(call, file=file)
         return await self.get_file(call, file_id=uploaded.id)
 
     async def get_file(self, call: Call, *, file_id: str) -> models.File:
+        """Describe an upload or an artifact."""
         row = await self._row(call, file_id)
         return models.File(
             id=row.id,
@@ -28,23 +32,25 @@ class OpenAIFiles(Service):
         )
 
     async def get_file_content(self, call: Call, *, file_id: str) -> Download:
+        """Download an upload or an artifact."""
         return self._files.content(await self._row(call, file_id))
 
     async def list_container_files(
         self, call: Call, *, container_id: str
     ) -> models.ContainerFileList:
+        """List the newest version of each of a session's artifacts, as one page."""
         rows = await self._files.latest(call, session_of(container_id))
-        first, last = (rows[0].id, rows[-1].id) if rows else (None, None)
         return models.ContainerFileList(
             data=[_container_file(row) for row in rows],
-            first_id=first,
-            last_id=last,
+            first_id=rows[0].id if rows else None,
+            last_id=rows[-1].id if rows else None,
             has_more=False,
         )
 
     async def get_container_file(
         self, call: Call, *, container_id: str, file_id: str
     ) -> models.ContainerFile:
+        """Describe one of a session's artifacts."""
         return _container_file(await self._files.artifact(call, container_id, file_id))
 
     async def _row(self, call: Call, file_id: str) -> files.FileRow:

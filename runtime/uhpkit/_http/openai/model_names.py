@@ -8,10 +8,12 @@ from uhpkit._store import harnesses
 from uhpkit_api import errors
 from uhpkit_openai import models
 
-_NAMED_IN_A_REFUSAL = 5
+_MAX_IDS_IN_AN_ERROR = 5
 
 
-class Choice(NamedTuple):
+class HarnessAndModel(NamedTuple):
+    """What a value of `model` asks for."""
+
     harness: harnesses.HarnessRow | None
     """None leaves the harness to the request's metadata, its session or the default."""
     model: str | None
@@ -19,15 +21,17 @@ class Choice(NamedTuple):
 
 
 class ModelNames:
-    """What `model` can be for one principal: HARNESS, HARNESS/MODEL or a plain MODEL.
+    """The values that `model` can have for one principal.
 
-    HARNESS is a harness's id or name, or the name of a base for its oldest harness.
+    Each is HARNESS, HARNESS/MODEL or a plain MODEL. HARNESS is a harness's id or name, or
+    the name of a base for its oldest harness.
     """
 
     def __init__(
         self, names: Mapping[harnesses.HarnessRow, str], bases: Mapping[str, Base]
     ) -> None:
-        self._names, self._bases = names, bases
+        self._names = names
+        self._bases = bases
         self._oldest: dict[str, harnesses.HarnessRow] = {}
         by_name: dict[str, list[harnesses.HarnessRow]] = {}
         for row, name in names.items():
@@ -37,26 +41,27 @@ class ModelNames:
         by_base = {base: [row] for base, row in self._oldest.items()}
         self._named = by_name | by_base | {row.id: [row] for row in names}
 
-    def choose(self, wanted: str) -> Choice:
+    def resolve(self, wanted: str) -> HarnessAndModel:
+        """Split a value of `model` into the harness and the model that it names."""
         # Names of harnesses and of models can both hold slashes, so the longest wins.
-        fitting = [n for n in self._named if wanted == n or wanted.startswith(f"{n}/")]
-        if not fitting and wanted.startswith("chrn_"):
+        matching = [n for n in self._named if wanted == n or wanted.startswith(f"{n}/")]
+        if not matching and wanted.startswith("chrn_"):
             raise errors.HarnessNotFoundError(
                 "There is no such harness.", param="model"
             )
-        if not fitting:
-            return Choice(None, wanted)
-        name = max(fitting, key=len)
+        if not matching:
+            return HarnessAndModel(None, wanted)
+        name = max(matching, key=len)
         candidates = self._named[name]
         if len(candidates) > 1:
-            ids = ", ".join(row.id for row in candidates[:_NAMED_IN_A_REFUSAL])
+            ids = ", ".join(row.id for row in candidates[:_MAX_IDS_IN_AN_ERROR])
             raise errors.InvalidInputError(
                 f"Several harnesses have that name; use an id as the model: {ids}.",
                 param="model",
             )
-        return Choice(candidates[0], wanted[len(name) + 1 :] or None)
+        return HarnessAndModel(candidates[0], wanted[len(name) + 1 :] or None)
 
-    def listed(self) -> list[models.Model]:
+    def list_models(self) -> list[models.Model]:
         """Each harness that can run, and then its models if it has a choice of them."""
         entries = []
         for base in self._bases.values():
@@ -68,9 +73,9 @@ class ModelNames:
                     entries += [_model(f"{name}/{each}", row) for each in runnable]
         return entries
 
-    def described(self, wanted: str) -> models.Model:
+    def get_model(self, wanted: str) -> models.Model:
         """The entry for any value of `model` that would run as it is asked for."""
-        harness, model = self.choose(wanted)
+        harness, model = self.resolve(wanted)
         row = harness or self._oldest.get(next(iter(self._bases)))
         base = self._bases.get(row.base) if row else None
         if not (row and base) or (model and not base.can_run(model)):

@@ -1,38 +1,39 @@
 """Puts a stored UHP response and its parts into OpenAI's shapes. No I/O happens here."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
 
 from uhpkit._util.json import dumps, loads
+from uhpkit_api import typed_dicts as uhp
 from uhpkit_openai import models
-
-Stored: TypeAlias = Mapping[str, Any]
-"""A JSON object that the response builder wrote."""
 
 _SERVER_LABEL = "harness"
 
 
-def response(stored: Stored) -> models.Response:
-    error, details = stored["error"], stored["incomplete_details"]
+def response(stored: uhp.Response) -> models.Response:
+    """A stored response in OpenAI's form."""
+    details = stored["incomplete_details"]
     return models.Response(
         id=stored["id"],
         created_at=stored["created_at"],
         status=stored["status"],
-        error=error
-        and models.ResponseError(
-            type=error["type"], code=error["code"], message=error["message"]
+        error=_error(stored["error"]) if stored["error"] else None,
+        incomplete_details=(
+            models.IncompleteDetails(reason=details["reason"]) if details else None
         ),
-        incomplete_details=details
-        and models.IncompleteDetails(reason=details["reason"]),
         previous_response_id=stored["previous_response_id"],
         model=stored["model"],
         output=_output(stored),
         store=stored["store"],
-        usage=stored["usage"] and _usage(stored["usage"]),
+        usage=_usage(stored["usage"]) if stored["usage"] else None,
         metadata={key: _as_text(value) for key, value in stored["metadata"].items()},
         tools=[],
         parallel_tool_calls=True,
+    )
+
+
+def _error(error: uhp.Error) -> models.ResponseError:
+    return models.ResponseError(
+        type=error["type"], code=error["code"], message=error["message"]
     )
 
 
@@ -40,7 +41,7 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else dumps(value).decode()
 
 
-def _usage(counts: Stored) -> models.Usage:
+def _usage(counts: uhp.Usage) -> models.Usage:
     # Clients require the details to be numbers, so one that is not known is 0.
     return models.Usage(
         input_tokens=counts["input_tokens"],
@@ -54,8 +55,8 @@ def _usage(counts: Stored) -> models.Usage:
     )
 
 
-def _output(stored: Stored) -> list[models.OutputItem]:
-    items: Sequence[Stored] = stored["output"]
+def _output(stored: uhp.Response) -> list[models.OutputItem]:
+    items = stored["output"]
     results = {i["call_id"]: i for i in items if i["type"] == "function_call_output"}
     is_running = stored["status"] == "in_progress"
     output: list[models.OutputItem] = []
@@ -73,8 +74,8 @@ def _output(stored: Stored) -> list[models.OutputItem]:
     return output
 
 
-def _empty_message(stored: Stored) -> models.Message:
-    """Ends a turn in which the agent said nothing.
+def _empty_message(stored: uhp.Response) -> models.Message:
+    """The message that ends a turn in which the agent said nothing.
 
     With no message, agent frameworks take the turn for unfinished, and the Vercel AI SDK
     takes a failure for one that ran nothing. Both would send the task again.
@@ -86,17 +87,20 @@ def _empty_message(stored: Stored) -> models.Message:
     )
 
 
-def message(item: Stored) -> models.Message:
+def message(item: uhp.MessageItem) -> models.Message:
+    """A message in OpenAI's form."""
     content = [output_text(part) for part in item["content"]]
     return models.Message(id=item["id"], status=item["status"], content=content)
 
 
-def output_text(part: Stored) -> models.OutputText:
+def output_text(part: uhp.ContentPart) -> models.OutputText:
+    """A part of a message in OpenAI's form."""
     citations = [citation(each) for each in part["annotations"]]
     return models.OutputText(text=part["text"], annotations=citations, logprobs=[])
 
 
-def citation(annotation: Stored) -> models.FileCitation:
+def citation(annotation: uhp.Annotation) -> models.FileCitation:
+    """The citation of an artifact in OpenAI's form."""
     return models.FileCitation(
         container_id=annotation["container_id"],
         file_id=annotation["file_id"],
@@ -107,13 +111,14 @@ def citation(annotation: Stored) -> models.FileCitation:
     )
 
 
-def reasoning(item: Stored) -> models.Reasoning:
+def reasoning(item: uhp.ReasoningItem) -> models.Reasoning:
+    """A reasoning summary in OpenAI's form."""
     summary = [models.SummaryText(text=part["text"]) for part in item["summary"]]
     return models.Reasoning(id=item["id"], status=item["status"], summary=summary)
 
 
-def call(item: Stored, status: str) -> models.McpCall:
-    """A `function_call` that has no result."""
+def call(item: uhp.FunctionCallItem, status: str) -> models.McpCall:
+    """A `function_call` that has no result, as a call that the server runs itself."""
     return models.McpCall(
         id=item["id"],
         status=status,
@@ -125,7 +130,9 @@ def call(item: Stored, status: str) -> models.McpCall:
     )
 
 
-def answered_call(item: Stored, result: Stored) -> models.McpCall:
+def answered_call(
+    item: uhp.FunctionCallItem, result: uhp.FunctionCallOutputItem
+) -> models.McpCall:
     """A `function_call` and its `function_call_output`, as one item."""
     has_failed = result["status"] == "failed"
     answered = call(item, "failed" if has_failed else "completed")
@@ -136,7 +143,10 @@ def answered_call(item: Stored, result: Stored) -> models.McpCall:
 
 
 def _json_object(arguments: str) -> str:
-    """A harness can give any text as arguments, and clients parse it as an object."""
+    """A call's arguments as the text of a JSON object.
+
+    A harness can give any text as arguments, and clients parse it as an object.
+    """
     with suppress(ValueError):
         if isinstance(loads(arguments, allow_inf_nan=False), dict):
             return arguments

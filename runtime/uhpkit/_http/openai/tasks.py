@@ -16,15 +16,17 @@ from uhpkit_api import errors
 from uhpkit_api import models as uhp
 from uhpkit_api._support.replying import PendingJson
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson
-from uhpkit_openai import models
+from uhpkit_openai import models, typed_dicts
 
 T = TypeVar("T")
 
 # Translating more than this many bytes would hold up other callers.
-_MOST_BYTES_ON_THE_LOOP = 64 * 1024
+_MAX_BYTES_ON_THE_LOOP = 64 * 1024
 
 
 class OpenAITasks(Service):
+    """Answers the routes for responses and models."""
+
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._tasks = TasksService(context)
@@ -38,6 +40,7 @@ class OpenAITasks(Service):
         idempotency_key: str | None,
         last_event_id: int | None,
     ) -> AsyncIterator[RecordedEvents] | RecordedJson | PendingJson:
+        """Start a task, or rejoin the one that has this idempotency key."""
         source = await self._tasks.started_with(call, idempotency_key)
         after = last_event_id if source else None
         if not source:
@@ -58,7 +61,8 @@ class OpenAITasks(Service):
         """Move a harness that `model` names to where UHP has it."""
         if not body.model:
             return
-        harness, body.model = (await self._model_names(call)).choose(body.model)
+        names = await self._model_names(call)
+        harness, body.model = names.resolve(body.model)
         if not harness:
             return
         body.metadata = body.metadata or uhp.RequestMetadata()
@@ -78,6 +82,7 @@ class OpenAITasks(Service):
         starting_after: int | None,
         last_event_id: int | None,
     ) -> AsyncIterator[RecordedEvents] | RecordedJson:
+        """Return a response as it stands, or stream its events."""
         source = await self._tasks.find(call, response_id)
         if stream:
             after = starting_after if last_event_id is None else last_event_id
@@ -85,30 +90,37 @@ class OpenAITasks(Service):
         return RecordedJson(await self._body(source, wait=False))
 
     async def cancel_response(self, call: Call, *, response_id: str) -> RecordedJson:
+        """Stop a task, and return its response."""
         stored = await self._sessions.cancel(call, response_id)
-        return RecordedJson(await _sized(len(stored), _response, stored))
+        return RecordedJson(await _response_body(stored))
 
     async def delete_response(
         self, call: Call, *, response_id: str
     ) -> models.ResponseDeleted:
+        """Delete a stored response."""
         await self._tasks.delete_response(call, response_id=response_id)
         return models.ResponseDeleted(id=response_id, deleted=True)
 
     async def list_input_items(
         self, call: Call, *, response_id: str, order: str
     ) -> RecordedJson:
+        """Return a task's input as one page, last item first unless `order` is `asc`."""
         stored = await self._tasks.stored_input(call, response_id)
-        page = await _sized(len(stored), _input_items, response_id, stored, order)
+        page = await _run_by_size(
+            len(stored), _input_item_page, response_id, stored, order
+        )
         return RecordedJson(page)
 
     async def list_models(self, call: Call) -> models.ModelList:
-        return models.ModelList(data=(await self._model_names(call)).listed())
+        """List the values of `model` that name the caller's harnesses."""
+        return models.ModelList(data=(await self._model_names(call)).list_models())
 
     async def get_model(self, call: Call, *, model: str) -> models.Model:
-        return (await self._model_names(call)).described(model)
+        """Describe one value of `model`."""
+        return (await self._model_names(call)).get_model(model)
 
     async def refuse_chat_completions(self, call: Call) -> None:
-        """LangChain and others choose this route unless they are told not to."""
+        """Point to the Responses API. LangChain and others choose this route by default."""
         raise errors.InvalidRequestError(
             "This server has no Chat Completions; set your client to the Responses API.",
             code="uhpkit_no_such_route",
@@ -120,8 +132,7 @@ class OpenAITasks(Service):
         return ModelNames(names, self._harnesses.bases)
 
     async def _body(self, source: ResponseSource, *, wait: bool) -> bytes:
-        stored = await self._tasks.body(source, wait=wait)
-        return await _sized(len(stored), _response, stored)
+        return await _response_body(await self._tasks.body(source, wait=wait))
 
     async def _events(
         self, source: ResponseSource, after: int | None
@@ -131,24 +142,29 @@ class OpenAITasks(Service):
         first = 0 if after is None else after + 1
         async for batch in self._tasks.events(source, 0):
             size = sum(map(len, batch.payloads))
-            recorded = await _sized(size, _events, translator, batch.payloads, first)
+            recorded = await _run_by_size(
+                size, _translate_events, translator, batch.payloads, first
+            )
             if recorded:
                 yield recorded
             await asyncio.sleep(0)  # A stored stream is read with no wait of its own.
 
 
-async def _sized(size: int, work: Callable[..., T], *arguments: object) -> T:
+async def _run_by_size(size: int, work: Callable[..., T], *arguments: object) -> T:
     """Do work whose cost grows with `size`, on a thread if that is large."""
-    if size <= _MOST_BYTES_ON_THE_LOOP:
+    if size <= _MAX_BYTES_ON_THE_LOOP:
         return work(*arguments)
     return await asyncio.to_thread(work, *arguments)
 
 
-def _response(stored: bytes) -> bytes:
-    return dumps(replies.response(loads(stored)))
+async def _response_body(stored: bytes) -> bytes:
+    """The JSON of a stored response in OpenAI's form."""
+    return await _run_by_size(
+        len(stored), lambda: dumps(replies.response(loads(stored)))
+    )
 
 
-def _events(
+def _translate_events(
     translator: EventTranslator, payloads: Sequence[bytes], first: int
 ) -> RecordedEvents | None:
     events = [
@@ -162,24 +178,25 @@ def _events(
     return RecordedEvents([dumps(each) for each in events], events[0].sequence_number)
 
 
-def _input_items(response_id: str, stored: bytes, order: str) -> bytes:
+def _input_item_page(response_id: str, stored: bytes, order: str) -> bytes:
     items = [_input_item(each) for each in references.stored_input(response_id, stored)]
     if order != "asc":
         items.reverse()
-    first, last = (items[0].id, items[-1].id) if items else (None, None)
     page = models.InputItemList(
-        data=items, first_id=first, last_id=last, has_more=False
+        data=items,
+        first_id=items[0].id if items else None,
+        last_id=items[-1].id if items else None,
+        has_more=False,
     )
     return dumps(page)
 
 
 def _input_item(item: dict[str, Any]) -> models.InputItem:
-    """Clients expect each message to have a type, a status and a list of parts."""
+    """An item as it was sent, with the type, status and list of parts that clients expect."""
     if isinstance(item.get("content"), str):
         part = {"type": "input_text", "text": item["content"]}
         if item.get("role") == "assistant":
             part |= {"type": "output_text", "annotations": []}
         item = item | {"content": [part]}
-    return models.InputItem.model_validate(
-        {"type": "message", "status": "completed"} | item
-    )
+    required = typed_dicts.InputItem(id=item["id"], type=item.get("type", "message"))
+    return models.InputItem.model_validate({"status": "completed", **item, **required})
