@@ -73,7 +73,7 @@ class _StderrHandler(logging.Handler):
     """Writes to standard error from a thread, so that a slow reader stalls no request.
 
     It takes routine entries directly, and writes in batches. With logging's records and
-    `QueueHandler`, a trivial task's two lines cost 44 µs of CPU where these cost 11.
+    `QueueHandler`, a trivial task's two lines cost 51 µs of CPU; here they cost 13.
     """
 
     for_events: "_StderrHandler | None" = None
