@@ -14,7 +14,8 @@ from uhpkit._client.flows.submission import TaskSubmission
 from uhpkit._client.remote_server import VERSION, RemoteServer
 from uhpkit._client.retries import RetryPolicy
 from uhpkit._client.steps import Flow
-from uhpkit_api import _operations, errors, models
+from uhpkit_api import errors, models
+from uhpkit_api._operations import CANCEL_RESPONSE, CREATE_RESPONSE
 from uhpkit_api._support.api import Operation
 from uhpkit_api._support.calling import ClientCore, Http
 
@@ -66,7 +67,7 @@ class NegotiatingClient(ClientCore[Http]):
         request = super()._build(operation, arguments, stream)
         if self._server.version:
             request.headers["UHP-Version"] = self._server.version
-        is_task = operation is _operations.CREATE_RESPONSE
+        is_task = operation is CREATE_RESPONSE
         if is_task and not (stream or getattr(arguments["body"], "background", False)):
             # A blocking task is silent until it ends.
             timeouts = request.extensions["timeout"]
@@ -104,8 +105,7 @@ class StreamBase(Generic[Driver]):
         return self._task.progress.response_id
 
     def _cancel(self) -> Flow[object]:
-        operation = _operations.CANCEL_RESPONSE
-        return self._task.server.call(operation, response_id=self.response_id)
+        return self._task.server.call(CANCEL_RESPONSE, response_id=self.response_id)
 
     def _check_open(self) -> None:
         if not (self._is_open or self._task.progress.final):

@@ -1,17 +1,30 @@
 """Gathers a package's files, to be zipped or sent to a server."""
 
 import io
+import os
 import re
 import stat
 import zipfile
 from collections.abc import Iterator
 
-from uhpkit._plugins import trees
+from uhpkit._plugins import search, trees
 from uhpkit._plugins.archives import MAX_MEMBERS, MAX_UNPACKED_BYTES
 from uhpkit._plugins.model import PluginError
+from uhpkit._plugins.reading import WHOLE_PLUGIN
 from uhpkit._util import bundles
 
 _NOT_PACKED = frozenset((".git", ".hg", ".svn", "__pycache__", "__MACOSX", ".DS_Store"))
+
+
+def read_for_install(path: str | os.PathLike[str]) -> tuple[str, dict[str, bytes]]:
+    """Return a package's name and files, or raise why a server would reject it."""
+    with search.translated_errors():
+        root = search.open_root(path)
+        package = root.validate().package
+        if package.manifest:
+            return package.manifest["name"], collect_files(root.tree)
+    fatal = next(each for each in package.diagnostics if each.skipped == WHOLE_PLUGIN)
+    raise PluginError(f"{root.label}/{fatal.file}:{fatal.line}: {fatal.message}")
 
 
 def collect_files(

@@ -88,10 +88,10 @@ class FolderTree:
         if "\0" in path:
             return None
         try:
-            # Most paths have no link, and realpath would walk the root again.
-            return (
-                path if self._has_no_link(path) else self.path_of(self._on_disk(path))
-            )
+            # Most paths have no link, and realpath would add a sixth to a load's CPU.
+            if self._has_no_link(path):
+                return path
+            return self.path_of(self._on_disk(path))
         except (ValueError, RecursionError):
             return None
 

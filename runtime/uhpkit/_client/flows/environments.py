@@ -15,7 +15,15 @@ from pydantic import ValidationError
 from uhpkit._client import failures
 from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.steps import Flow, Sleep, offload, with_cleanup
-from uhpkit_api import _operations, errors, models
+from uhpkit_api import errors, models
+from uhpkit_api._operations import (
+    BUILD_ENVIRONMENT,
+    CREATE_ENVIRONMENT,
+    GET_ENVIRONMENT_BUILD,
+    IMPORT_ENVIRONMENT,
+    LIST_ENVIRONMENTS,
+    UPDATE_ENVIRONMENT,
+)
 from uhpkit_api.client import Upload
 
 # What a build makes for itself, and what other programs keep in a project.
@@ -95,7 +103,7 @@ def push(
         yield from server.require("environments")
         environment_id = yield from _create_or_update(server, body)
         imported = yield from server.call(
-            _operations.IMPORT_ENVIRONMENT,
+            IMPORT_ENVIRONMENT,
             environment_id=environment_id,
             body=upload,
             replace=1,
@@ -112,13 +120,11 @@ def _build(
     server: RemoteServer, environment_id: str, on_log: Callable[[str], object]
 ) -> Flow[models.EnvironmentBuild]:
     """Start a build, and pass its log on until it ends."""
-    build = yield from server.call(
-        _operations.BUILD_ENVIRONMENT, environment_id=environment_id
-    )
+    build = yield from server.call(BUILD_ENVIRONMENT, environment_id=environment_id)
     shown = ""
     while True:
         build = yield from server.call(
-            _operations.GET_ENVIRONMENT_BUILD,
+            GET_ENVIRONMENT_BUILD,
             environment_id=environment_id,
             version=build.version,
         )
@@ -149,19 +155,17 @@ def _create_or_update(
     server: RemoteServer, body: models.EnvironmentCreate
 ) -> Flow[str]:
     """Give the environment of that name these settings, and return its id."""
-    listed = yield from server.call(_operations.LIST_ENVIRONMENTS)
+    listed = yield from server.call(LIST_ENVIRONMENTS)
     named = (e for e in listed.environments if body.name in (e.name, e.slug))
     old = next(named, None)
     if not old:
-        return (yield from server.call(_operations.CREATE_ENVIRONMENT, body=body)).id
+        return (yield from server.call(CREATE_ENVIRONMENT, body=body)).id
     if old.status == "building":
         raise errors.EnvironmentBusyError("A build is running; push when it has ended.")
     changes = body.model_dump(exclude={"name"})
     if changes:
         body = _with_changes(old, changes)
-        yield from server.call(
-            _operations.UPDATE_ENVIRONMENT, environment_id=old.id, body=body
-        )
+        yield from server.call(UPDATE_ENVIRONMENT, environment_id=old.id, body=body)
     return old.id
 
 

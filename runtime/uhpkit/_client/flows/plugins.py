@@ -53,18 +53,7 @@ def _add_plugin(
 
 def _pack(path: str | os.PathLike[str]) -> tuple[str, models.Plugin]:
     # Most programs install nothing, and need not import a YAML parser.
-    from uhpkit._plugins import packing, reading, search
-    from uhpkit._plugins.model import PluginError
+    from uhpkit._plugins import packing
 
-    with search.translated_errors():
-        root = search.open_root(path)
-        package = root.validate().package
-        if not package.manifest:
-            fatal = next(
-                d for d in package.diagnostics if d.skipped == reading.WHOLE_PLUGIN
-            )
-            raise PluginError(
-                f"{root.label}/{fatal.file}:{fatal.line}: {fatal.message}"
-            )
-        files = bundles.encode(packing.collect_files(root.tree))
-    return package.manifest["name"], models.Plugin.model_validate({"files": files})
+    name, files = packing.read_for_install(path)
+    return name, models.Plugin.model_validate({"files": bundles.encode(files)})

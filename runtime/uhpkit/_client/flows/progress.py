@@ -43,6 +43,7 @@ class StreamProgress:
 
     def accept(self, event: models.StreamEvent) -> bool:
         """Count an event if it is the next one. A repeat gives False, and a gap raises."""
+        # Most events are text, and pydantic is slow to find that a field is absent.
         is_text = type(event) is models.OutputTextDeltaEvent
         response = None if is_text else self._own_response_in(event)
         if event.sequence_number < self.count:

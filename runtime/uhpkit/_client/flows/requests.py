@@ -106,11 +106,13 @@ def _with_parts(
     content: str | list[models.InputPart]
     match given:
         case str():
-            earlier, content = [], given
+            earlier = []
+            content = given
         case [*earlier, models.InputMessage(role="user") as last]:
             content = last.content
         case _:
-            earlier, content = given, []
+            earlier = given
+            content = []
     if isinstance(content, str):
         content = [models.InputText(text=content)]
     return [*earlier, models.InputMessage(role="user", content=[*content, *parts])]

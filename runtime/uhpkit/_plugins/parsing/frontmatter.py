@@ -78,7 +78,7 @@ def parse(file: PackageFile) -> Frontmatter | None:
 
 class _Yaml(YAML):
     def official_plug_ins(self) -> list[str]:
-        return []  # The search for these reads a folder for every skill.
+        return []  # Searching a folder for these adds a tenth to each parse.
 
 
 def _compose(block: str) -> Any:

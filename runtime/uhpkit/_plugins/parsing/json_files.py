@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -31,13 +30,13 @@ def usual_hint(fault: Fault) -> str | None:
     return f"Add {fault.expected[0]!r}." if fault.keyword == "required" else None
 
 
-@dataclass
 class JsonFile:
     """A file of valid JSON, which reports at the place of a value."""
 
-    file: PackageFile
-    text: str
-    data: Any
+    def __init__(self, file: PackageFile, text: str, data: Any) -> None:
+        self.file = file
+        self.data = data
+        self._text = text
 
     def report(
         self,
@@ -64,7 +63,7 @@ class JsonFile:
 
     @cached_property
     def _offsets(self) -> dict[JsonPath, int]:
-        return dict(_member_offsets(self.text))
+        return dict(_member_offsets(self._text))
 
 
 def parse(file: PackageFile) -> JsonFile | None:
@@ -95,10 +94,6 @@ def parse(file: PackageFile) -> JsonFile | None:
 
 
 def _refuse_what_python_allows(text: str) -> None:
-    # Reading token by token is slow, and most files have nothing to refuse.
-    may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
-    if not may_be_deep and not re.search(r"NaN|Infinity|\\u[dD]", text):
-        return
     depth = 0
     for found in _TOKEN.finditer(text):
         token = found[0]
