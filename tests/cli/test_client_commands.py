@@ -14,6 +14,8 @@ from tests.support.clients import (
     Mock,
     connected,
     discovery,
+    event_stream,
+    message,
     refusal,
     scripted_server,
 )
@@ -21,6 +23,7 @@ from tests.support.generating import uhpkit
 from tests.support.packages import read
 from tests.support.processes import KEY, UHPKIT
 from tests.support.scripted import script
+from tests.support.stub import RESPONSE
 
 ENDLESS = script(["text", "so far"], ["sleep", 600])
 ESCAPE = "\x1b]0;title\a\x9b2J\r"
@@ -140,6 +143,18 @@ def test_a_task_that_does_not_complete_is_status_1_and_keeps_its_work(tmp_path):
     assert "failed (No luck.)" in failed.stderr and read(tmp_path) == {"a": b"A"}
     short = uhpkit("run", script(["call", "ls", "c"]), "--max-step", 0, "--json")
     assert (short.exit_code, json.loads(short.stdout)["status"]) == (1, "incomplete")
+
+
+@pytest.mark.parametrize("deltas", [[], ["Slack"], ["Slack", " water"]])
+def test_an_answer_is_whole_however_little_of_it_is_streamed(mock, deltas):  # STRM-11
+    final = RESPONSE | {"status": "completed", "output": [message("Slack water")]}
+    mock.answers["/v1/responses"] = event_stream(
+        {"type": "response.created", "response": final | {"status": "in_progress"}},
+        *({"type": "response.output_text.delta", "delta": each} for each in deltas),
+        {"type": "response.completed", "response": final},
+    )
+    result = uhpkit("run", "Go.")
+    assert (result.exit_code, result.stdout) == (0, "Slack water\n")
 
 
 def test_a_replaced_model_is_reported():

@@ -7,7 +7,6 @@ Messages never quote the value at fault: it may be a secret.
 import math
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -150,6 +149,9 @@ def const(value: object) -> Rule:
 
 
 def _is_multiple(value: float, divisor: float) -> bool:
+    # Few schemas need it, and it would add 2 ms to every start of a validator.
+    from fractions import Fraction
+
     # JSON numbers are decimal: 0.3 is a multiple of 0.1, though not in binary.
     return Fraction(str(value)) % Fraction(str(divisor)) == 0
 
