@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from uhpkit._environments import validation
+from uhpkit._environments.packages import Manager, parse_spec
 from uhpkit._environments.sandbox.toolchain import Toolchain
-from uhpkit._environments.validation import Manager
+from uhpkit._environments.validation import invalid_field
 from uhpkit_api import models
 
 _MAX_SPECS = 500
@@ -52,28 +52,26 @@ class EnvironmentConfig(BaseModel, defer_build=True):
             python = body.runtime.python or ""
             if python and python not in tools.pythons:
                 problem = f"must be one of {list(tools.pythons)}"
-                raise validation.invalid_field("runtime.python", problem)
+                raise invalid_field("runtime.python", problem)
             self.runtime = RuntimeConfig(python=python)
 
 
 def _check_length(param: str, text: str) -> str:
     if len(text) > _MAX_TEXT_LENGTH:
-        raise validation.invalid_field(
-            param, f"may be {_MAX_TEXT_LENGTH} characters at most"
-        )
+        raise invalid_field(param, f"may be {_MAX_TEXT_LENGTH} characters at most")
     return text
 
 
 def _parse_packages(given: Any, tools: Toolchain) -> dict[Manager, list[str]]:
     if not isinstance(given, dict):
-        raise validation.invalid_field("declared", "must hold a list for each manager")
+        raise invalid_field("declared", "must hold a list for each manager")
     packages = {}
     for manager, specs in given.items():
         if not specs:
             continue
         if manager not in tools.managers:
             problem = "cannot be installed, as this server lacks that manager"
-            raise validation.invalid_field(f"packages.{manager[:40]}", problem)
+            raise invalid_field(f"packages.{manager[:40]}", problem)
         packages[manager] = _parse_specs(manager, specs)
     return packages
 
@@ -81,12 +79,10 @@ def _parse_packages(given: Any, tools: Toolchain) -> dict[Manager, list[str]]:
 def _parse_specs(manager: Manager, given: object) -> list[str]:
     param = f"packages.{manager}"
     if not isinstance(given, list) or len(given) > _MAX_SPECS:
-        raise validation.invalid_field(
-            param, f"must be a list of {_MAX_SPECS} specs at most"
-        )
+        raise invalid_field(param, f"must be a list of {_MAX_SPECS} specs at most")
     specs = []
     for index, each in enumerate(given):
         spec = each.get("spec") if isinstance(each, dict) else each
         text = spec if isinstance(spec, str) else ""
-        specs.append(validation.parse_spec(manager, text, f"{param}.{index}").spec)
+        specs.append(parse_spec(manager, text, f"{param}.{index}").text)
     return specs

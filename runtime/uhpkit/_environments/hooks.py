@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from uhpkit._environments import mounts, removal
+from uhpkit._environments.config import EnvironmentConfig
 from uhpkit._environments.mounts import Mount
 from uhpkit._environments.store import environments
 from uhpkit._harness_api.task import TaskFailed
 from uhpkit._tasks.hooks import LaunchAdditions, RequestAdditions, TaskRequest
 from uhpkit._tasks.resources import Resources
-from uhpkit._util.json import loads
 from uhpkit_api import errors
 
 _PARAM = "metadata.environment"
@@ -59,7 +59,8 @@ class EnvironmentHooks:
             raise errors.EnvironmentNotReadyError(
                 "The environment has no finished build.", param=_PARAM
             )
-        return Mount(row.id, version, row.slug, loads(row.config)["entry"])
+        entry = EnvironmentConfig.model_validate_json(row.config).entry
+        return Mount(row.id, version, row.slug, entry)
 
     def prepare(self, hook_data: Mapping[str, Any], additions: LaunchAdditions) -> None:
         """Mount the chosen version in the task's sandbox, and tell the agent of it."""
@@ -82,12 +83,14 @@ class EnvironmentHooks:
             await removal.continue_deletion(self._resources, mount.environment_id)
 
     async def sweep(self) -> None:
+        """Go on with the deletions that had to wait."""
         phases = await self._resources.database.read(environments.phases)
         for environment_id, phase in phases.items():
             if phase == "deleting":
                 await removal.continue_deletion(self._resources, environment_id)
 
     async def remove_orphans(self, before: float) -> None:
+        """Remove the files that no row names, if they are older than `before`."""
         await removal.remove_orphans(self._resources, before)
 
 

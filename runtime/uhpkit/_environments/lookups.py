@@ -2,115 +2,114 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
 from uhpkit._environments.building.managers import apt
+from uhpkit._environments.packages import Manager, PackageSpec
 from uhpkit._environments.sandbox import registries, toolchain
 from uhpkit._environments.sandbox.build_sandbox import BuildSandbox, BuildSandboxFactory
-from uhpkit._environments.validation import Manager, PackageSpec
-from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._util.json import loads
 from uhpkit_api import models
 
-_SECONDS = 45
+_TIMEOUT_SECONDS = 45
 
 
-class Listing(NamedTuple):
+class _RegistryAnswer(NamedTuple):
     exists: bool | None
     latest: str = ""
     pinned: str = ""
+    """The exact version that was asked for, if the registry has it."""
 
 
-_UNKNOWN, _UNREACHABLE = Listing(False), Listing(None)
-
-
-async def _pip(shop: BuildSandbox, view: SandboxSpec, spec: PackageSpec) -> Listing:
-    python = next(iter(toolchain.find().pythons.values()))
-    program = python.program
-    if not python.has_pip:
-        await shop.capture([program, "-m", "venv", "venv"], view)
-        program = str(shop.home / "venv/bin/python")
-    options = ("--pre", "--ignore-requires-python", "--retries=0", "--timeout=15")
-    command = [program, "-m", "pip", "index", "versions", *options]
-    said = await shop.capture([*command, "--", spec.name], view)
-    if found := re.search(r"(?m)^Available versions: (.+)$", said.output):
-        versions = found[1].split(", ")
-        pins = (
-            SpecifierSet(f"=={spec.version}").filter(versions) if spec.version else ()
-        )
-        latest = next(iter(SpecifierSet().filter(versions)), versions[0])
-        return Listing(True, str(latest), str(next(iter(pins), "")))
-    # Only its debug log tells an unknown name from an index that is down.
-    said = await shop.capture([*command, "-vv", "--", spec.name], view)
-    has_failed = re.search(r"Could not fetch URL http\S+: (?!404)", said.output)
-    is_unknown = "No matching distribution" in said.complaints and not has_failed
-    return _UNKNOWN if is_unknown else _UNREACHABLE
-
-
-async def _npm(shop: BuildSandbox, view: SandboxSpec, spec: PackageSpec) -> Listing:
-    options = ("--json", "--fetch-retries=0", "--fetch-timeout=15000")
-    command = ["npm", "view", *options, "--", spec.name, "name", "versions", "version"]
-    said = await shop.capture(command, view)
-    with suppress(ValueError, LookupError, TypeError):
-        found: Any = loads(said.output)
-        if said.status:
-            return _UNKNOWN if found["error"]["code"] == "E404" else _UNREACHABLE
-        found = found[0] if isinstance(found, list) else found
-        listed = found["versions"]
-        is_published = spec.version in ([listed] if isinstance(listed, str) else listed)
-        return Listing(True, str(found["version"]), spec.version * is_published)
-    return _UNREACHABLE
-
-
-async def _apt(shop: BuildSandbox, view: SandboxSpec, spec: PackageSpec) -> Listing:
-    strictly = "--option=APT::Update::Error-Mode=any"
-    update = await shop.capture(
-        apt.command("apt-get", shop.home, strictly, "update"), view
-    )
-    command = apt.command("apt-cache", shop.home, "madison", "--", spec.name)
-    lines = (await shop.capture(command, view)).output.splitlines()
-    rows = [[cell.strip() for cell in line.split("|")] for line in lines]
-    if versions := [r[1] for r in rows if r[0] == spec.name and "Packages" in r[-1]]:
-        return Listing(True, versions[0], spec.version * (spec.version in versions))
-    return _UNREACHABLE if update.status else _UNKNOWN
-
-
-_CLIENTS: dict[
-    str, Callable[[BuildSandbox, SandboxSpec, PackageSpec], Awaitable[Listing]]
-] = {
-    "pip": _pip,
-    "npm": _npm,
-    "apt": _apt,
-}
+_NOT_FOUND = _RegistryAnswer(exists=False)
+_NO_ANSWER = _RegistryAnswer(exists=None)
 
 
 async def look_up(
-    workshops: BuildSandboxFactory, manager: Manager, spec: PackageSpec
+    sandboxes: BuildSandboxFactory, manager: Manager, spec: PackageSpec
 ) -> models.EnvironmentPackageCheck:
-    listing, error = _UNREACHABLE, ""
+    """Find whether a package, and the version that is asked for, can be installed."""
+    ask = {"pip": _ask_pip, "npm": _ask_npm, "apt": _ask_apt}[manager]
     find_access = registries.for_apt if manager == "apt" else registries.for_pip_and_npm
-    access = find_access(workshops.variables)
-    async with workshops.open(access) as shop:
+    answer = _NO_ANSWER
+    async with sandboxes.open(find_access(sandboxes.build_env)) as sandbox:
         with suppress(TimeoutError):
-            asking = _CLIENTS[manager](shop, shop.view(access), spec)
-            listing = await asyncio.wait_for(asking, _SECONDS)
-    if listing.exists is None:
+            answer = await asyncio.wait_for(ask(sandbox, spec), _TIMEOUT_SECONDS)
+    error = ""
+    if answer.exists is None:
         error = "The registry did not answer."
-    elif not listing.exists:
+    elif not answer.exists:
         error = "The registry has no package of that name."
-    elif spec.version and not listing.pinned:
+    elif spec.version and not answer.pinned:
         error = "The registry does not have that version."
     return models.EnvironmentPackageCheck(
         object="environment.package",
         manager=manager,
         name=spec.name,
-        spec=spec.spec,
-        exists=listing.exists,
-        latest=listing.latest,
-        version=listing.pinned,
+        spec=spec.text,
+        exists=answer.exists,
+        latest=answer.latest,
+        version=answer.pinned,
         error=error,
     )
+
+
+async def _ask_pip(sandbox: BuildSandbox, spec: PackageSpec) -> _RegistryAnswer:
+    python = next(iter(toolchain.find().pythons.values()))
+    program = python.program
+    if not python.has_pip:
+        await sandbox.capture([program, "-m", "venv", "venv"])
+        program = str(sandbox.home / "venv/bin/python")
+    options = ("--pre", "--ignore-requires-python", "--retries=0", "--timeout=15")
+    command = [program, "-m", "pip", "index", "versions", *options]
+    output = await sandbox.capture([*command, "--", spec.name])
+    match = re.search(r"(?m)^Available versions: (.+)$", output.stdout)
+    if match:
+        versions = match[1].split(", ")
+        latest = _first_match("", versions) or versions[0]
+        pinned = _first_match(f"=={spec.version}", versions) if spec.version else ""
+        return _RegistryAnswer(True, latest, pinned)
+    # Only its debug log tells an unknown name from an index that is down.
+    output = await sandbox.capture([*command, "-vv", "--", spec.name])
+    has_failed = re.search(r"Could not fetch URL http\S+: (?!404)", output.stdout)
+    is_unknown = "No matching distribution" in output.stderr and not has_failed
+    return _NOT_FOUND if is_unknown else _NO_ANSWER
+
+
+def _first_match(specifier: str, versions: list[str]) -> str:
+    return next(iter(SpecifierSet(specifier).filter(versions)), "")
+
+
+async def _ask_npm(sandbox: BuildSandbox, spec: PackageSpec) -> _RegistryAnswer:
+    options = ("--json", "--fetch-retries=0", "--fetch-timeout=15000")
+    command = ["npm", "view", *options, "--", spec.name, "name", "versions", "version"]
+    output = await sandbox.capture(command)
+    with suppress(ValueError, LookupError, TypeError):
+        found = loads(output.stdout)
+        if output.status:
+            return _NOT_FOUND if found["error"]["code"] == "E404" else _NO_ANSWER
+        package = found[0] if isinstance(found, list) else found
+        listed = package["versions"]
+        versions = [listed] if isinstance(listed, str) else listed
+        pinned = spec.version if spec.version in versions else ""
+        return _RegistryAnswer(True, str(package["version"]), pinned)
+    return _NO_ANSWER
+
+
+async def _ask_apt(sandbox: BuildSandbox, spec: PackageSpec) -> _RegistryAnswer:
+    options = apt.options(sandbox.home)
+    strictly = "--option=APT::Update::Error-Mode=any"
+    update = await sandbox.capture(["apt-get", *options, strictly, "update"])
+    output = await sandbox.capture(["apt-cache", *options, "madison", "--", spec.name])
+    versions = []
+    for line in output.stdout.splitlines():
+        cells = [cell.strip() for cell in line.split("|")]
+        if cells[0] == spec.name and "Packages" in cells[-1]:
+            versions.append(cells[1])
+    if not versions:
+        return _NO_ANSWER if update.status else _NOT_FOUND
+    pinned = spec.version if spec.version in versions else ""
+    return _RegistryAnswer(True, versions[0], pinned)

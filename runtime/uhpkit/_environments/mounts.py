@@ -11,20 +11,13 @@ from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
 
 _ARCHITECTURE = sysconfig.get_config_var("MULTIARCH") or ""
-_LEADING = {
-    "PATH": (
-        ".venv/bin",
-        "node_modules/.bin",
-        "apt/usr/bin",
-        "apt/bin",
-        "apt/usr/games",
-    ),
+_APT_PROGRAMS = ("apt/usr/bin", "apt/bin", "apt/usr/games")
+_APT_LIBRARIES = (f"apt/usr/lib/{_ARCHITECTURE}", f"apt/lib/{_ARCHITECTURE}")
+_SEARCH_PATHS = {
+    "PATH": (".venv/bin", "node_modules/.bin", *_APT_PROGRAMS),
     "PYTHONPATH": (".",),
     "NODE_PATH": ("node_modules",),
-    "LD_LIBRARY_PATH": (
-        *(f"apt/usr/lib/{_ARCHITECTURE}", f"apt/lib/{_ARCHITECTURE}"),
-        "apt/usr/lib",
-    ),
+    "LD_LIBRARY_PATH": (*_APT_LIBRARIES, "apt/usr/lib"),
 }
 
 
@@ -34,32 +27,37 @@ def are_possible(settings: Settings) -> bool:
 
 
 def mount_point(slug: str) -> Path:
-    """A sandbox holds one environment, so principals' slugs cannot collide."""
+    """Return where an environment appears. A sandbox has one, so slugs cannot collide."""
     return Path("/env", slug)
 
 
-def with_search_paths(view: SandboxSpec, mount: Path) -> SandboxSpec:
+def with_search_paths(spec: SandboxSpec, mount: Path) -> SandboxSpec:
+    """Return a spec in which a mounted version's programs and libraries are found first."""
     leading = {
         name: [str(mount / each) for each in folders]
-        for name, folders in _LEADING.items()
+        for name, folders in _SEARCH_PATHS.items()
     }
-    shown = view.extended(toolchain.paths(), {"PROJECT_ROOT": str(mount)})
+    shown = spec.extended(toolchain.paths(), {"PROJECT_ROOT": str(mount)})
     return replace(shown, leading=leading)
 
 
 class Mount(NamedTuple):
+    """The version that a task reads. A queued job stores these fields, in this order."""
+
     environment_id: str
     version: int
     slug: str
     entry: str
 
-    def added_to(self, view: SandboxSpec, source: Path) -> SandboxSpec:
-        readable = {**view.readable, mount_point(self.slug): source}
+    def added_to(self, spec: SandboxSpec, source: Path) -> SandboxSpec:
+        """Return a spec with the version, whose files are in `source`, mounted read-only."""
+        readable = {**spec.readable, mount_point(self.slug): source}
         return with_search_paths(
-            replace(view, readable=readable), mount_point(self.slug)
+            replace(spec, readable=readable), mount_point(self.slug)
         )
 
     def instructions(self) -> str:
+        """Return what the agent is told of the project."""
         text = (
             f"A project is mounted at {mount_point(self.slug)}. It is shared and read-only, and"
             " its dependencies are installed and on your paths. Write everything in"

@@ -22,21 +22,25 @@ async def delete(resources: Resources, principal: str, environment_id: str) -> N
 
 async def continue_deletion(resources: Resources, environment_id: str) -> None:
     """Remove a deleted environment's files, but for the versions that tasks read."""
-    needed = await resources.database.read(environments.still_needed, environment_id)
+    database = resources.database
+    if await database.read(environments.phase, environment_id) != "deleting":
+        return
+    in_use = await database.read(environments.versions_in_use, environment_id)
     root = resources.folder.environments / environment_id
     try:
-        if needed:
-            await asyncio.to_thread(filesystem.prune, root, set(map(str, needed)))
-        elif needed is not None:
+        if in_use:
+            await asyncio.to_thread(filesystem.prune, root, set(map(str, in_use)))
+        else:
             await asyncio.to_thread(filesystem.remove, root)
-            await resources.database.write(environments.finish_deletion, environment_id)
+            await database.write(environments.finish_deletion, environment_id)
     except OSError:
         log.exception("Environment %s could not be removed yet", environment_id)
 
 
 async def remove_orphans(resources: Resources, before: float) -> None:
     """Remove what dead processes left, if it was last changed before that time."""
-    database, folder = resources.database, resources.folder
+    database = resources.database
+    folder = resources.folder
 
     async def prune(root: Path, kept: Collection[object]) -> None:
         await asyncio.to_thread(filesystem.prune, root, kept, before)
@@ -47,8 +51,8 @@ async def remove_orphans(resources: Resources, before: float) -> None:
     for each in (key for key, phase in phases.items() if phase == "live"):
         rows = await database.read(builds.every, each)
         versions = {str(row.version) for row in rows if row.status != "failed"}
-        if await database.read(environments.still_needed, each) is None:
-            await prune(
-                folder.environments / each, {folder.blobs(each).name, *versions}
-            )
-            await prune(folder.blobs(each), await database.read(sources.blobs, each))
+        # A deletion that began meanwhile took the rows of versions that tasks still read.
+        if await database.read(environments.phase, each) != "deleting":
+            blobs = folder.blobs(each)
+            await prune(folder.environments / each, {blobs.name, *versions})
+            await prune(blobs, await database.read(sources.blobs, each))

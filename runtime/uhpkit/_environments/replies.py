@@ -1,9 +1,13 @@
-"""Turns the stored rows of environments and builds into the protocol's objects."""
+"""Builds the protocol's objects from what is stored, and from what the machine has."""
 
-from uhpkit._environments import mounts, validation
+import platform
+from contextlib import suppress
+
+from uhpkit._environments import mounts
 from uhpkit._environments.config import EnvironmentConfig
-from uhpkit._environments.store import builds
-from uhpkit._environments.validation import Manager
+from uhpkit._environments.packages import Manager, parse_spec
+from uhpkit._environments.sandbox.toolchain import Toolchain
+from uhpkit._environments.store import builds, sources
 from uhpkit._util.json import loads
 from uhpkit_api import models
 
@@ -58,6 +62,36 @@ def build(environment_id: str, details: builds.BuildDetails) -> models.Environme
     )
 
 
+def file_list(tree: list[sources.SourceEntry]) -> models.EnvironmentFileList:
+    """Describe a source tree."""
+    entries = [
+        models.EnvironmentFileEntry(
+            path=each.path, dir=not each.blob, bytes=each.bytes, mtime=each.modified_at
+        )
+        for each in tree
+    ]
+    return models.EnvironmentFileList(
+        entries=entries,
+        count=sources.count_files(tree),
+        bytes=sources.count_bytes(tree),
+    )
+
+
+def runtimes(tools: Toolchain) -> models.EnvironmentRuntimes:
+    """Describe what this machine can build with."""
+    release: dict[str, str] = {}
+    with suppress(OSError):
+        release = platform.freedesktop_os_release()
+    return models.EnvironmentRuntimes(
+        python=list(tools.pythons),
+        node=[tools.node] if tools.node else [],
+        os=models.OperatingSystem(
+            name=release.get("ID", "linux"), version=release.get("VERSION_ID", "")
+        ),
+        apt=tools.has_apt,
+    )
+
+
 def _version(row: builds.BuildRow) -> models.EnvironmentVersion:
     version = models.EnvironmentVersion(
         version=row.version,
@@ -86,8 +120,8 @@ def _declared(
     config: EnvironmentConfig, manager: Manager
 ) -> list[models.DeclaredPackage]:
     texts = config.packages.get(manager, [])
-    specs = [validation.parse_spec(manager, text, manager) for text in texts]
+    specs = [parse_spec(manager, text, manager) for text in texts]
     return [
-        models.DeclaredPackage(spec=each.spec, name=each.name, version=each.version)
+        models.DeclaredPackage(spec=each.text, name=each.name, version=each.version)
         for each in specs
     ]

@@ -61,8 +61,8 @@ class App(Starlette):
             keep_alive=settings.keep_alive_seconds,
             before_body={
                 "updateHarness": harnesses.check_preconditions,
-                "putEnvironmentFile": environments.owned,
-                "importEnvironment": environments.owned,
+                "putEnvironmentFile": environments.require_owned,
+                "importEnvironment": environments.require_owned,
             },
         )
         (self._api,) = (each for each in generated.routes if isinstance(each, ApiRoute))

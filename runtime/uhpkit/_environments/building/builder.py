@@ -1,146 +1,159 @@
-"""One build, from its snapshot to its ending."""
+"""Makes one build, from copying the source to recording how it ended."""
 
 import asyncio
 import logging
 import os
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from uhpkit._environments import mounts
+from uhpkit._environments.building import stages
 from uhpkit._environments.building.context import BuildContext, BuildFailed
-from uhpkit._environments.building.installer import Installer
 from uhpkit._environments.building.log import BuildLog
-from uhpkit._environments.masking import Mask
+from uhpkit._environments.config import EnvironmentConfig
 from uhpkit._environments.sandbox import registries, toolchain
 from uhpkit._environments.sandbox.build_sandbox import BuildSandboxFactory
 from uhpkit._environments.source import blobs
-from uhpkit._environments.store import builds, environments, sources
+from uhpkit._environments.store import builds, sources
+from uhpkit._environments.store.builds import BuildKey, BuildResult, PendingBuild
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
 from uhpkit._util import filesystem, threads
-from uhpkit._util.json import dumps
+from uhpkit._util.json import dumps, encodable
 from uhpkit_api import models
 
-log = logging.getLogger("uhpkit")
+logger = logging.getLogger("uhpkit")
 
-INTERRUPTED = builds.BuildResult("The server stopped during the build.")
-_REPORT_SECONDS = 0.25
+INTERRUPTED = BuildResult("The server stopped during the build.")
+_PROGRESS_SECONDS = 0.25
 
 
 class EnvironmentBuilder:
+    """Makes and ends builds that are recorded in the store."""
+
     def __init__(self, resources: Resources) -> None:
-        self._metrics = resources.metrics
-        self._database = resources.database
-        self._folder = resources.folder
-        self._sandbox = resources.sandbox
-        self._settings = resources.settings
-        self.workshops = BuildSandboxFactory(
+        self.sandboxes = BuildSandboxFactory(
             resources.settings, resources.folder.scratch
         )
+        self._resources = resources
+        self._database = resources.database
+        self._folder = resources.folder
+        self._settings = resources.settings
 
-    async def run(self, key: builds.BuildKey) -> None:
+    async def run(self, key: BuildKey) -> None:
         """Make a version. Cancelling this fails the build."""
-        journal = BuildLog(self._settings.max_build_log_bytes)
-        making = asyncio.create_task(self._attempt(key, journal))
-        reporting = asyncio.create_task(self._report(key, journal))
+        log = BuildLog(self._settings.max_build_log_bytes)
+        building = asyncio.create_task(self._attempt(key, log))
+        saving = asyncio.create_task(self._save_progress(key, log))
         try:
-            await asyncio.wait([making, reporting], return_when="FIRST_COMPLETED")
+            await asyncio.wait([building, saving], return_when="FIRST_COMPLETED")
         finally:
-            for task in (making, reporting):
-                task.cancel()
-            await asyncio.wait([making, reporting])
-            result = INTERRUPTED if making.cancelled() else making.result()
-            while not await self._try_to_end(key, result, journal.log):
-                await asyncio.sleep(1)
+            building.cancel()
+            saving.cancel()
+            await asyncio.wait([building, saving])
+            result = INTERRUPTED if building.cancelled() else building.result()
+            await self._end_with_retries(key, result, log.content)
 
-    async def _try_to_end(
-        self, key: builds.BuildKey, result: builds.BuildResult, log: bytes
-    ) -> bool:
-        with suppress(StorageFailed):
-            await self.end(key, result, log)
-            return True
-        # The version may be what fills the disk. It is only ours to remove if it failed.
-        if result.error:
-            await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
-        return False
-
-    async def end(
-        self, key: builds.BuildKey, result: builds.BuildResult, log: bytes | None = None
-    ) -> None:
+    async def end(self, key: BuildKey, result: BuildResult, log: bytes = b"") -> None:
+        """Record a build's result, unless it has one, and remove what is not needed now."""
         allowance = self._settings.max_storage_bytes
         ended = await self._database.write(builds.finish, key, result, log, allowance)
         folder = self._folder.blobs(key.environment_id)
-        await asyncio.to_thread(blobs.discard, folder, ended.loose_blobs)
+        await asyncio.to_thread(blobs.discard, folder, ended.unused_blobs)
         if ended.status and ended.is_first:
-            self._metrics.ended_builds.labels(ended.status).inc()
+            self._resources.metrics.ended_builds.labels(ended.status).inc()
             logs.info("build ended", **key._asdict(), status=ended.status)
         if ended.status == "failed":
             await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
 
-    async def _report(self, key: builds.BuildKey, journal: BuildLog) -> None:
-        """ENV-8. It returns if someone else has ended the build."""
-        write = self._database.write
-        while await journal.has_news.wait():
-            journal.has_news.clear()
+    async def _end_with_retries(
+        self, key: BuildKey, result: BuildResult, log: bytes
+    ) -> None:
+        while True:
             with suppress(StorageFailed):
-                if not await write(builds.report, key, journal.stage, journal.log):
-                    return
-            await asyncio.sleep(_REPORT_SECONDS)
+                await self.end(key, result, log)
+                return
+            # The version may be what fills the disk. We may remove it only if it failed.
+            if result.error:
+                await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
+            await asyncio.sleep(1)
 
-    async def _attempt(
-        self, key: builds.BuildKey, journal: BuildLog
-    ) -> builds.BuildResult:
+    async def _save_progress(self, key: BuildKey, log: BuildLog) -> None:
+        """Store the stage and log as they change (ENV-8), until someone ends the build."""
+        write = self._database.write
+        while True:
+            await log.changed.wait()
+            log.changed.clear()
+            with suppress(StorageFailed):
+                if not await write(builds.save_progress, key, log.stage, log.content):
+                    return
+            await asyncio.sleep(_PROGRESS_SECONDS)
+
+    async def _attempt(self, key: BuildKey, log: BuildLog) -> BuildResult:
+        """Build within the time limit, and turn any failure into a result."""
         seconds = self._settings.max_build_seconds
         try:
             async with asyncio.timeout(seconds):
-                row = await self._database.read(builds.order, key)
-                return await self._make(key, row, journal) if row else INTERRUPTED
+                pending = await self._database.read(builds.pending, key)
+                return await self._build(key, pending, log) if pending else INTERRUPTED
         except BuildFailed as error:
-            return builds.BuildResult(journal.mask.over(str(error)))
+            return BuildResult(encodable(log.redactor.redact(str(error))))
         except TimeoutError:
-            return builds.BuildResult(
-                f"The build took more than the limit of {seconds:g} s."
-            )
+            return BuildResult(f"The build took more than the limit of {seconds:g} s.")
         except Exception:
-            log.exception("Build %d of %s failed", key.version, key.environment_id)
-            return builds.BuildResult(
-                "The build failed; the server's log has the cause."
-            )
+            logger.exception("Build %d of %s failed", key.version, key.environment_id)
+            return BuildResult("The build failed; the server's log has the cause.")
 
-    async def _make(
-        self, key: builds.BuildKey, row: environments.EnvironmentRow, journal: BuildLog
-    ) -> builds.BuildResult:
-        if not self._sandbox.is_usable:
+    async def _build(
+        self, key: BuildKey, pending: PendingBuild, log: BuildLog
+    ) -> BuildResult:
+        if not self._resources.sandbox.is_usable:
             raise BuildFailed("The worker has no sandbox to build in.")
-        journal.begin("copying files")
+        folder = self._folder.version(*key)
+        log.begin_stage("copying files")
+        await self._copy_source(key, folder)
+        packages = await self._install(pending, folder, log)
+        files, size = await asyncio.to_thread(_count_files_and_bytes, folder)
+        limit = self._settings.max_environment_bytes
+        if size > limit:
+            raise BuildFailed(f"The version is larger than the limit of {limit} bytes.")
+        return BuildResult("", files, size, len(packages), dumps(packages))
+
+    async def _copy_source(self, key: BuildKey, folder: Path) -> None:
         entries = await self._database.read(sources.snapshot, *key)
-        target, stop = self._folder.version(*key), threading.Event()
-        copy = partial(
-            blobs.copy_out, self._folder.blobs(row.id), entries, target, stop
-        )
+        source = self._folder.blobs(key.environment_id)
+        stop = threading.Event()
+        copy = partial(blobs.copy_out, source, entries, folder, stop)
         await threads.run_to_completion(copy, stop.set)
+
+    async def _install(
+        self, pending: PendingBuild, folder: Path, log: BuildLog
+    ) -> list[models.EnvironmentPackage]:
         tools = await asyncio.to_thread(toolchain.find)
-        listed = self.workshops.variables
-        access = registries.for_pip_and_npm(listed)
-        journal.mask = Mask.of(access)
-        config = models.EnvironmentCreate.model_validate_json(row.config)
-        async with self.workshops.open(access) as shop:
-            steps = BuildContext(
-                shop, access, tools, journal, target, mounts.mount_point(row.slug)
+        config = EnvironmentConfig.model_validate_json(pending.config)
+        mount = mounts.mount_point(pending.slug)
+        build_env = self.sandboxes.build_env
+        access = registries.for_pip_and_npm(build_env)
+        log.hide_secrets(access)
+        async with self.sandboxes.open(access) as sandbox:
+            writable = {sandbox.home: sandbox.home, mount: folder}
+            spec = replace(sandbox.spec, cwd=mount, writable=writable)
+            context = BuildContext(
+                sandbox=sandbox,
+                spec=mounts.with_search_paths(spec, mount),
+                tools=tools,
+                log=log,
+                mount=mount,
+                folder=folder,
             )
-            packages = await Installer(steps, registries.for_apt(listed)).install(
-                config
-            )
-        files, size = await asyncio.to_thread(_measure, target)
-        if size > (most := self._settings.max_environment_bytes):
-            raise BuildFailed(f"The version is larger than the limit of {most} bytes.")
-        return builds.BuildResult("", files, size, len(packages), dumps(packages))
+            return await stages.install(context, config, registries.for_apt(build_env))
 
 
-def _measure(version: Path) -> tuple[int, int]:
+def _count_files_and_bytes(version: Path) -> tuple[int, int]:
     files = size = 0
     pending = [str(version)]
     try:

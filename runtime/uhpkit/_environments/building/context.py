@@ -1,20 +1,18 @@
-"""Runs the commands of one build in the sandbox, with the version at its mount."""
+"""What the stages of one build work with."""
 
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from uhpkit._environments import mounts
 from uhpkit._environments.building.log import BuildLog
-from uhpkit._environments.sandbox.build_sandbox import BuildSandbox
-from uhpkit._environments.sandbox.registries import RegistryAccess
+from uhpkit._environments.packages import Manager
+from uhpkit._environments.sandbox.build_sandbox import BuildSandbox, CommandOutput
 from uhpkit._environments.sandbox.toolchain import Toolchain
 from uhpkit._sandbox.spec import SandboxSpec
 
-MAX_MANIFEST_BYTES = 8 * 1024 * 1024
-
+_MAX_MANIFEST_BYTES = 8 * 1024 * 1024
 _TAIL_BYTES = 16 * 1024
 _MAX_CAUSE_LENGTH = 400
 # The lines with which tools explain a failure, the most telling kind first.
@@ -26,67 +24,67 @@ _CAUSES = (
 
 
 class BuildFailed(Exception):
-    """Its message is for the environment's owner."""
+    """Ends a build, with a message for the environment's owner."""
 
 
+@dataclass(frozen=True, kw_only=True)
 class BuildContext:
-    def __init__(
-        self,
-        shop: BuildSandbox,
-        access: RegistryAccess,
-        tools: Toolchain,
-        journal: BuildLog,
-        folder: Path,
-        mount: Path,
-    ) -> None:
-        self.shop, self.tools, self.journal = shop, tools, journal
-        self.mount = mount
-        self.folder = folder
-        """The version outside the sandbox. Once the project's code has run, a file in
-        there or in the workshop's home may be a link, so none is opened from here."""
-        self.writable = {shop.home: shop.home, mount: folder}
-        inside = replace(shop.view(access), cwd=mount, writable=self.writable)
-        self.view = mounts.with_search_paths(inside, mount)
+    """Runs one build's commands in the sandbox, with the new version mounted writable."""
 
-    def begin(self, stage: str, manager: str) -> None:
-        self.journal.begin(stage)
+    sandbox: BuildSandbox
+    spec: SandboxSpec
+    tools: Toolchain
+    log: BuildLog
+    mount: Path
+    """The version, as commands see it."""
+    folder: Path
+    """The version, outside the sandbox. Once the project's code has run, a file in there
+    or in the sandbox's home may be a link, so none may be opened by the server."""
+
+    def begin_stage(self, stage: str, manager: Manager) -> None:
+        """Begin a stage that needs a package manager. Without that, the build fails."""
+        self.log.begin_stage(stage)
         if manager not in self.tools.managers:
             raise BuildFailed(f"The project needs {manager}, which this server lacks.")
 
-    def announce(self, *words: str) -> None:
-        self.journal.say(f"$ {shlex.join(words)}")
+    def log_command(self, *words: str) -> None:
+        """Show a command in the log, as a user would type it."""
+        self.log.write_line(f"$ {shlex.join(words)}")
 
-    async def run(
-        self, name: str, command: Sequence[str], view: SandboxSpec | None = None
-    ) -> None:
-        """Run a command into the log. If it fails, so does the build."""
+    async def run(self, name: str, command: Sequence[str]) -> None:
+        """Run a command, with its output going to the log. If it fails, so does the build."""
         tail = bytearray()
 
-        def complain(chunk: bytes) -> None:
-            self.journal.write(chunk)
-            tail[:] = (tail + chunk)[-_TAIL_BYTES:]
+        def on_stderr(chunk: bytes) -> None:
+            self.log.write(chunk)
+            tail.extend(chunk)
+            del tail[:-_TAIL_BYTES]
 
-        view = view or self.view
-        status = await self.shop.run(command, view, self.journal.write, complain)
+        status = await self.sandbox.run(command, self.spec, self.log.write, on_stderr)
         if status:
             raise self.failure(name, status, tail.decode(errors="replace"))
 
-    def failure(self, name: str, status: int, complaints: str) -> BuildFailed:
+    async def capture(self, command: Sequence[str]) -> CommandOutput:
+        """Run a command, and return its output without logging it."""
+        return await self.sandbox.capture(command, self.spec)
+
+    def failure(self, name: str, status: int, stderr: str) -> BuildFailed:
+        """Return the error for a failed command, with the cause that it gave, if any."""
         outcome = f"{name} exited with status {status}"
-        text = self.journal.mask.over(complaints).replace("\0", "")
+        text = self.log.redactor.redact(stderr).replace("\0", "")
         for pattern in _CAUSES:
-            found = pattern.search(text)
-            if found:
-                cause = found[1][:_MAX_CAUSE_LENGTH].rstrip(" .:\r")
+            match = pattern.search(text)
+            if match:
+                cause = match[1][:_MAX_CAUSE_LENGTH].rstrip(" .:\r")
                 return BuildFailed(f"{outcome}: {cause}. The log has more.")
         return BuildFailed(f"{outcome}; see the log.")
 
 
 def read_manifest(file: Path) -> str:
-    """The text of one of the project's files, or none if it is absent."""
+    """Return the text of one of the project's files. An absent file reads as empty."""
     if not file.is_file():
         return ""
-    if file.stat().st_size > MAX_MANIFEST_BYTES:
-        limit = f"the limit of {MAX_MANIFEST_BYTES} bytes"
+    if file.stat().st_size > _MAX_MANIFEST_BYTES:
+        limit = f"the limit of {_MAX_MANIFEST_BYTES} bytes"
         raise BuildFailed(f"{file.name} is larger than {limit}.")
     return file.read_text(encoding="utf-8-sig", errors="replace")

@@ -1,4 +1,4 @@
-"""A throwaway home in the sandbox, for the programs that we run on a caller's behalf."""
+"""The sandbox in which we run package managers, git and setup scripts for a caller."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -26,70 +26,89 @@ _QUIET = {
     **{f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")},
 }
 
+_OnChunk = Callable[[bytes], None]
+
 
 class CommandOutput(NamedTuple):
+    """A finished command's exit status, and the start of what it printed."""
+
     status: int
-    output: str
-    complaints: str
+    stdout: str
+    stderr: str
 
 
 @dataclass(frozen=True)
 class BuildSandbox:
+    """Runs commands with a temporary home folder, and with access to registries."""
+
     sandbox: Sandbox
     home: Path
+    access: RegistryAccess
 
-    def view(self, access: RegistryAccess) -> SandboxSpec:
+    @property
+    def spec(self) -> SandboxSpec:
+        """What a command sees, unless it is given another spec."""
         # The sandbox's own /tmp is in memory, and installers need much room.
-        env = {**_QUIET, "TMPDIR": str(self.home), **access.env}
+        env = {**_QUIET, "TMPDIR": str(self.home), **self.access.env}
         # The operator's files are out of sight, so these name our copies.
         env["NETRC"] = str(self.home / ".netrc")
         env["npm_config_userconfig"] = str(self.home / ".npmrc")
-        view = self.sandbox.spec(self.home, self.home)
-        return view.extended([*toolchain.paths(), *access.paths], env)
+        spec = self.sandbox.spec(self.home, self.home)
+        return spec.extended([*toolchain.paths(), *self.access.paths], env)
 
     async def run(
         self,
         command: Sequence[str],
-        view: SandboxSpec,
-        output: Callable[[bytes], object],
-        complaints: Callable[[bytes], object],
+        spec: SandboxSpec,
+        on_stdout: _OnChunk,
+        on_stderr: _OnChunk,
     ) -> int:
-        async def relay(
-            stream: asyncio.StreamReader, take: Callable[[bytes], object]
-        ) -> None:
-            while chunk := await stream.read(64 * 1024):
-                take(chunk)
-
-        async with ProcessScope(self.sandbox).spawn(command, view) as process:
+        """Run a command, pass on its output as it comes, and return its exit status."""
+        async with ProcessScope(self.sandbox).spawn(command, spec) as process:
             process.stdin.close()
             await asyncio.gather(
-                relay(process.stdout, output), relay(process.stderr, complaints)
+                _relay(process.stdout, on_stdout), _relay(process.stderr, on_stderr)
             )
             return await process.wait()
 
-    async def capture(self, command: Sequence[str], view: SandboxSpec) -> CommandOutput:
-        def keep(kept: bytearray, chunk: bytes) -> None:
-            kept += chunk[: _MAX_CAPTURED_BYTES - len(kept)]
-
-        said = bytearray(), bytearray()
-        status = await self.run(command, view, *(partial(keep, each) for each in said))
-        return CommandOutput(status, *(each.decode(errors="replace") for each in said))
+    async def capture(
+        self, command: Sequence[str], spec: SandboxSpec | None = None
+    ) -> CommandOutput:
+        """Run a command, and return its output."""
+        stdout, stderr = bytearray(), bytearray()
+        status = await self.run(
+            command, spec or self.spec, partial(_keep, stdout), partial(_keep, stderr)
+        )
+        return CommandOutput(
+            status, stdout.decode(errors="replace"), stderr.decode(errors="replace")
+        )
 
 
 class BuildSandboxFactory:
-    """Opens workshops, in a sandbox that has none of the agents' variables."""
+    """Opens build sandboxes, which have none of the variables that agents are given."""
 
     def __init__(self, settings: Settings, scratch: Path) -> None:
-        self.variables = listed_variables(settings.build_env)
+        self.build_env = listed_variables(settings.build_env)
         self._sandbox = Sandbox(settings.model_copy(update={"sandbox_env": ()}))
         self._scratch = scratch
 
     @asynccontextmanager
     async def open(self, access: RegistryAccess) -> AsyncIterator[BuildSandbox]:
-        (home := self._scratch / new_id("")).mkdir()
+        """Give a sandbox with a new home, which is removed when the block ends."""
+        home = self._scratch / new_id("")
+        home.mkdir()
         try:
             (home / ".npmrc").write_text(access.npmrc, encoding="utf-8")
             (home / ".netrc").write_text(access.netrc(), encoding="utf-8")
-            yield BuildSandbox(self._sandbox, home)
+            yield BuildSandbox(self._sandbox, home, access)
         finally:
             await threads.run_to_completion(partial(filesystem.remove, home))
+
+
+async def _relay(stream: asyncio.StreamReader, on_chunk: _OnChunk) -> None:
+    while chunk := await stream.read(64 * 1024):
+        on_chunk(chunk)
+
+
+def _keep(kept: bytearray, chunk: bytes) -> None:
+    kept.extend(chunk[: _MAX_CAPTURED_BYTES - len(kept)])

@@ -6,10 +6,9 @@ import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import urljoin, urlsplit
 
-from uhpkit._environments import validation
-from uhpkit._environments.masking import Mask
 from uhpkit._environments.sandbox import registries
 from uhpkit._environments.sandbox.build_sandbox import (
     BuildSandbox,
@@ -17,24 +16,26 @@ from uhpkit._environments.sandbox.build_sandbox import (
     CommandOutput,
 )
 from uhpkit._environments.store.sources import SourceLimits
+from uhpkit._environments.validation import check_ref, invalid_field
+from uhpkit._tasks.resources import Resources
 from uhpkit._util.addresses import AddressPolicy
-from uhpkit_api import errors
+from uhpkit_api import errors, models
 
 _SETTINGS = (
-    *(
-        "protocol.allow=never",
-        "protocol.http.allow=always",
-        "protocol.https.allow=always",
-    ),
-    # AUTH-4: we follow redirects ourselves, so that each address is judged.
+    "protocol.allow=never",
+    "protocol.http.allow=always",
+    "protocol.https.allow=always",
+    # AUTH-4: we follow redirects ourselves, so that each address is checked.
     "http.followRedirects=false",
-    *("fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false"),
+    "fetch.unpackLimit=1",
+    "gc.auto=0",
+    "maintenance.auto=false",
 )
 # ENV-6 wants the tree as it is, whatever the repository says about exporting it.
 _ATTRIBUTES = (
     "* -export-ignore -export-subst -text -ident -filter -working-tree-encoding"
 )
-_LIMITED = 'ulimit -f "$0" && exec "$@"'
+_LIMIT_FILE_SIZE = 'ulimit -f "$0" && exec "$@"'
 _TAR_BYTES_PER_MEMBER = 2048
 _MAX_REDIRECTS = 5
 _REFS = "/info/refs?service=git-upload-pack"
@@ -44,124 +45,118 @@ _LOCATION = re.compile(r"(?im)Recv header: location: *(\S+)")
 
 
 @asynccontextmanager
-async def fetched(
-    workshops: BuildSandboxFactory,
-    policy: AddressPolicy,
-    url: str,
-    ref: str,
+async def fetch_tar(
+    resources: Resources,
+    sandboxes: BuildSandboxFactory,
+    source: models.GitSource,
     limits: SourceLimits,
-    seconds: float,
-) -> AsyncIterator[Path]:
-    """A tar of the repository's files at `ref`, which lasts as long as the block."""
+) -> AsyncIterator[BinaryIO]:
+    """Give a tar of a repository's files at a ref. It lasts as long as the block."""
+    ref = check_ref(source.ref)
     if not shutil.which("git"):
-        raise validation.invalid_field(
-            "git", "cannot be used, as this server has no git"
-        )
-    access = registries.network(workshops.variables)
-    async with workshops.open(access) as shop:
-        repository = _Repository(shop, access, limits)
+        raise invalid_field("git", "cannot be used, as this server has no git")
+    seconds = resources.settings.max_build_seconds
+    async with sandboxes.open(registries.for_network(sandboxes.build_env)) as sandbox:
+        repository = _Repository(sandbox, limits)
         try:
             async with asyncio.timeout(seconds):
                 await repository.create()
-                await _follow(repository, policy, url, ref)
+                await repository.fetch(resources.addresses, source.url, ref)
                 tar = await repository.archive()
         except TimeoutError:
             problem = f"took more than {seconds:g} s to fetch"
-            raise validation.invalid_field("git", problem) from None
-        yield tar
-
-
-async def _follow(
-    repository: "_Repository", policy: AddressPolicy, url: str, ref: str
-) -> None:
-    """Fetch from `url` or from where it redirects. Each must pass the address policy."""
-    route = ""
-    for _ in range(_MAX_REDIRECTS + 1):
-        verdict = await policy.check(url)
-        if verdict.refusal:
-            raise validation.invalid_field("git.url", route + verdict.refusal)
-        location = await repository.fetch(url, verdict.addresses, ref)
-        if location is None:
-            return
-        try:
-            target = urljoin(url.rstrip("/") + _REFS, location)
-        except ValueError:
-            target = location
-        route = f"redirects to {target.removesuffix(_REFS)[:300]!r}, which "
-        if not target.endswith(_REFS):
-            problem = "is no repository; a private one cannot be imported"
-            raise validation.invalid_field("git.url", route + problem)
-        if urlsplit(url).scheme == "https" and target.lower().startswith("http:"):
-            raise validation.invalid_field("git.url", route + "is not encrypted")
-        url = target.removesuffix(_REFS)
-    raise validation.invalid_field(
-        "git.url", f"redirects more than {_MAX_REDIRECTS} times"
-    )
+            raise invalid_field("git", problem) from None
+        with tar.open("rb") as file:
+            yield file
 
 
 class _Repository:
-    """A bare repository in a workshop's home."""
+    """A bare repository in a sandbox's home."""
 
-    def __init__(
-        self,
-        shop: BuildSandbox,
-        access: registries.RegistryAccess,
-        limits: SourceLimits,
-    ) -> None:
-        self._shop, self._limits = shop, limits
-        self._view = shop.view(access).extended([], {"GIT_TERMINAL_PROMPT": "0"})
-        self._mask = Mask.of(access)
+    def __init__(self, sandbox: BuildSandbox, limits: SourceLimits) -> None:
+        self._sandbox = sandbox
+        self._limits = limits
         self._max_file_bytes = limits.bytes + limits.entries * _TAR_BYTES_PER_MEMBER
 
     async def create(self) -> None:
         self._check(await self._git("init", "--bare", "--template="))
-        (self._shop.home / "git/info").mkdir(parents=True)
-        (self._shop.home / "git/info/attributes").write_text(_ATTRIBUTES)
+        (self._sandbox.home / "git/info").mkdir(parents=True)
+        (self._sandbox.home / "git/info/attributes").write_text(_ATTRIBUTES)
 
-    async def fetch(self, url: str, addresses: Sequence[str], ref: str) -> str | None:
-        """If the server redirects, nothing is fetched, and this gives its `Location`."""
-        pins, source = _pin(url, addresses), ("--no-tags", "--", url, ref)
-        said = await self._git("fetch", "--depth=1", *source, settings=pins)
-        if said.status and "dumb http" in said.complaints:  # A plain file server.
-            said = await self._git("fetch", *source, settings=pins)
-        if said.status and _REDIRECTED.search(said.complaints):
-            # Only its trace tells where a redirect that it refuses leads.
-            traced = await self._git("ls-remote", "--", url, settings=pins, trace=True)
-            location = _LOCATION.search(traced.complaints)
-            if location:
-                return location[1]
-        self._check(said)
-        return None
+    async def fetch(self, policy: AddressPolicy, url: str, ref: str) -> None:
+        """Fetch from `url` or from where it redirects. Each must pass the address policy."""
+        redirect = ""
+        for _ in range(_MAX_REDIRECTS + 1):
+            decision = await policy.check(url)
+            if decision.refusal:
+                raise invalid_field("git.url", redirect + decision.refusal)
+            location = await self._fetch_once(url, decision.addresses, ref)
+            if location is None:
+                return
+            try:
+                target = urljoin(url.rstrip("/") + _REFS, location)
+            except ValueError:
+                target = location
+            redirect = f"redirects to {target.removesuffix(_REFS)[:300]!r}, which "
+            if not target.endswith(_REFS):
+                problem = "is no repository; a private one cannot be imported"
+                raise invalid_field("git.url", redirect + problem)
+            if urlsplit(url).scheme == "https" and target.lower().startswith("http:"):
+                raise invalid_field("git.url", redirect + "is not encrypted")
+            url = target.removesuffix(_REFS)
+        raise invalid_field("git.url", f"redirects more than {_MAX_REDIRECTS} times")
 
     async def archive(self) -> Path:
         options = ("--prefix=tree/", "--output=tree.tar")
         self._check(await self._git("archive", *options, "FETCH_HEAD"))
-        return self._shop.home / "tree.tar"
+        return self._sandbox.home / "tree.tar"
+
+    async def _fetch_once(
+        self, url: str, addresses: Sequence[str], ref: str
+    ) -> str | None:
+        """Fetch a ref, or else return the `Location` to which the server redirects."""
+        pins = _pin_addresses(url, addresses)
+        source = ("--no-tags", "--", url, ref)
+        output = await self._git("fetch", "--depth=1", *source, settings=pins)
+        if output.status and "dumb http" in output.stderr:  # A plain file server.
+            output = await self._git("fetch", *source, settings=pins)
+        if output.status and _REDIRECTED.search(output.stderr):
+            # Only its trace tells where a redirect that it refuses leads.
+            traced = await self._git("ls-remote", "--", url, settings=pins, trace=True)
+            location = _LOCATION.search(traced.stderr)
+            if location:
+                return location[1]
+        self._check(output)
+        return None
 
     async def _git(
         self, *words: str, settings: Sequence[str] = (), trace: bool = False
     ) -> CommandOutput:
         options = [word for each in (*_SETTINGS, *settings) for word in ("-c", each)]
-        limited = ["sh", "-c", _LIMITED, str(self._max_file_bytes // 512 + 64)]
+        limited = ["sh", "-c", _LIMIT_FILE_SIZE, str(self._max_file_bytes // 512 + 64)]
         command = [*limited, "git", *options, "--git-dir=git", *words]
-        view = self._view.extended([], _TRACE) if trace else self._view
-        return await self._shop.capture(command, view)
+        env = {"GIT_TERMINAL_PROMPT": "0", **(_TRACE if trace else {})}
+        return await self._sandbox.capture(
+            command, self._sandbox.spec.extended([], env)
+        )
 
-    def _check(self, said: CommandOutput) -> None:
-        if not said.status:
+    def _check(self, output: CommandOutput) -> None:
+        """Refuse the import if a command failed, naming the limit or git's own cause."""
+        if not output.status:
             return
-        largest = max(each.stat().st_size for each in self._shop.home.rglob("*"))
+        largest = max(each.stat().st_size for each in self._sandbox.home.rglob("*"))
         if largest >= self._max_file_bytes:
-            self._limits.check(0, largest)
-        last_line = self._mask.over(said.complaints).strip().rpartition("\n")[2]
+            self._limits.check(entries=0, size=largest)
+        stderr = self._sandbox.access.redactor().redact(output.stderr)
+        last_line = stderr.strip().rpartition("\n")[2]
         cause = last_line.removeprefix("fatal: ")[:300].rstrip(".")
         raise errors.EnvironmentInvalidError(
             f"The repository cannot be fetched: {cause}.", param="git"
         )
 
 
-def _pin(url: str, addresses: Sequence[str]) -> list[str]:
-    """Keeps git from looking the name up again, and getting another answer."""
+def _pin_addresses(url: str, addresses: Sequence[str]) -> list[str]:
+    """Return settings that keep git from resolving the host again, to other addresses."""
     parts = urlsplit(url)
     if not addresses or ":" in (parts.hostname or ""):
         return []

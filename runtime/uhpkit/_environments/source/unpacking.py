@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Literal, NamedTuple
 
-from uhpkit._environments import validation
 from uhpkit._environments.source.blobs import StagedBlobs
 from uhpkit._environments.store.sources import SourceEntry, SourceLimits, parents
+from uhpkit._environments.validation import MAX_DEPTH
 from uhpkit._util import archives, bundles
 from uhpkit_api import errors
 
@@ -26,35 +26,42 @@ class _Member(NamedTuple):
 
 
 class StagedEntries(NamedTuple):
+    """An archive's files and folders, and how many members were left out."""
+
     entries: list[SourceEntry]
     skipped: int
 
 
 def unpack(
-    archive: IO[bytes], staging: StagedBlobs, limits: SourceLimits
+    archive: IO[bytes], staged: StagedBlobs, limits: SourceLimits
 ) -> StagedEntries:
+    """Write an archive's files to blobs, and return their entries."""
     entries: dict[str, SourceEntry] = {}
     size = skipped = 0
     try:
         for count, member in enumerate(_members(archive, limits)):
             size += member.size
-            limits.check(max(count, len(entries) - 1), size)  # A wrapper is no entry.
-            if (path := _landing_place(member)) is None:
+            # One less, as a folder that wraps all the rest will be taken off.
+            limits.check(max(count, len(entries) - 1), size)
+            path = _target_path(member)
+            if path is None:
                 skipped += 1
             elif path != ".":
-                _place(entries, path, member, staging)
+                _add(entries, path, member, staged)
     except archives.DAMAGE_ERRORS as error:
         cause = str(error).rstrip(".")[:300]
         raise errors.EnvironmentInvalidError(
             f"The archive cannot be imported: {cause}."
         ) from None
-    return StagedEntries(_unwrapped(list(entries.values())), skipped)
+    return StagedEntries(_strip_wrapper(list(entries.values())), skipped)
 
 
 def _members(archive: IO[bytes], limits: SourceLimits) -> Iterator[_Member]:
-    if tar := archives.open_tar(archive):
+    tar = archives.open_tar(archive)
+    if tar:
         return _in_tar(tar)
-    if (index_bytes := archives.zip_index_bytes(archive)) is None:
+    index_bytes = archives.zip_index_bytes(archive)
+    if index_bytes is None:
         raise ValueError("it is neither a whole zip nor a tar (plain, gz, bz2 or xz)")
     if index_bytes > _READ_AHEAD_BYTES + limits.entries * _ZIP_INDEX_BYTES_PER_MEMBER:
         limits.check(limits.entries + 1, 0)
@@ -67,14 +74,16 @@ def _in_tar(tar: tarfile.TarFile) -> Iterator[_Member]:
         if info.size < 0:
             raise ValueError("a member has a negative size")
         content = partial(tar.extractfile, info)
-        if info.isdir() or info.isfile():
-            kind: Literal["file", "folder"] = "file" if info.isfile() else "folder"
-            yield _Member(info.name, kind, info.size, info.mode, content)
+        if info.isfile():
+            yield _Member(info.name, "file", info.size, info.mode, content)
+        elif info.isdir():
+            yield _Member(info.name, "folder", info.size, 0, content)
         else:
             yield _Member(info.name, "other", info.size, 0, content)
     # tarfile takes a cut or a damaged header for the end, and checks no checksum.
     tar.fileobj.seek(tar.offset)
-    if not (rest := tar.fileobj.read(_READ_AHEAD_BYTES)) or any(rest[:512]):
+    rest = tar.fileobj.read(_READ_AHEAD_BYTES)
+    if not rest or any(rest[:512]):
         raise ValueError("it is cut short or damaged")
 
 
@@ -86,7 +95,8 @@ def _in_zip(file: IO[bytes], limits: SourceLimits) -> Iterator[_Member]:
             archives.check_method(info)
             if info.flag_bits & 1:
                 raise ValueError("it is encrypted")
-            mode, content = info.external_attr >> 16, partial(archive.open, info)
+            mode = info.external_attr >> 16
+            content = partial(archive.open, info)
             if stat.S_IFMT(mode) not in (0, stat.S_IFREG, stat.S_IFDIR):
                 yield _Member(info.filename, "other", 0, 0, content)
             elif info.filename.endswith(("/", "\\")) or stat.S_ISDIR(mode):
@@ -95,20 +105,16 @@ def _in_zip(file: IO[bytes], limits: SourceLimits) -> Iterator[_Member]:
                 yield _Member(info.filename, "file", info.file_size, mode, content)
 
 
-def _landing_place(member: _Member) -> str | None:
+def _target_path(member: _Member) -> str | None:
+    """Return a member's path in the tree, or None if it is to be skipped."""
     name = member.name.replace("\\", "/")
-    segments = name.split("/")
-    # macOS adds these, and they would hide that one folder wraps the rest.
-    last = segments[-1]
-    is_litter = segments[0] == "__MACOSX" or last == ".DS_Store" or last[:2] == "._"
-    if member.kind == "other" or bundles.escapes(name) or is_litter:
+    if member.kind == "other" or bundles.escapes(name) or _is_macos_metadata(name):
         return None
-    if (path := posixpath.normpath(name)) == ".":
+    path = posixpath.normpath(name)
+    if path == ".":
         return path
-    if path.count("/") > validation.MAX_DEPTH:
-        raise ValueError(
-            f"it nests deeper than the limit of {validation.MAX_DEPTH} folders"
-        )
+    if path.count("/") > MAX_DEPTH:
+        raise ValueError(f"it nests deeper than the limit of {MAX_DEPTH} folders")
     try:
         return bundles.check_path(path.encode().decode())
     except UnicodeError:
@@ -117,22 +123,36 @@ def _landing_place(member: _Member) -> str | None:
         raise ValueError(error) from None
 
 
-def _place(
-    entries: dict[str, SourceEntry], path: str, member: _Member, staging: StagedBlobs
+def _is_macos_metadata(name: str) -> bool:
+    """Whether macOS added a member. Such files would hide that one folder wraps the rest."""
+    first = name.partition("/")[0]
+    last = name.rpartition("/")[2]
+    return first == "__MACOSX" or last == ".DS_Store" or last.startswith("._")
+
+
+def _add(
+    entries: dict[str, SourceEntry], path: str, member: _Member, staged: StagedBlobs
 ) -> None:
-    folders = [*parents(path), *[path] * (member.kind == "folder")]
-    clashes = [up for up in folders if entries.setdefault(up, SourceEntry(up)).blob]
+    """Add a member to `entries`, with the folders above it."""
+    folders = list(parents(path))
+    if member.kind == "folder":
+        folders.append(path)
+    for folder in folders:
+        entries.setdefault(folder, SourceEntry(folder))
+    clashes = [folder for folder in folders if entries[folder].blob]
     if member.kind == "file" and path in entries and not entries[path].blob:
         clashes.append(path)
     if clashes:
         raise ValueError(f"{clashes[0]!r} is both a file and a folder")
-    if member.kind == "file" and (content := member.open()):
+    content = member.open() if member.kind == "file" else None
+    if content:
         with content:  # As with tar itself, the last of one name wins.
             is_program = bool(member.mode & stat.S_IXUSR)
-            entries[path] = staging.add(path, content, is_program=is_program)
+            entries[path] = staged.add(path, content, is_program=is_program)
 
 
-def _unwrapped(entries: list[SourceEntry]) -> list[SourceEntry]:
+def _strip_wrapper(entries: list[SourceEntry]) -> list[SourceEntry]:
+    """Take off the top folder, if it holds everything else."""
     top = [each for each in entries if "/" not in each.path]
     if len(top) != 1 or top[0].blob:
         return entries

@@ -1,4 +1,4 @@
-"""Builds. One that is `ready` is a version, and an environment points at its active one."""
+"""The SQL for builds. One that is `ready` is a version, and an environment points at its active one."""
 
 import time
 from typing import Literal, NamedTuple
@@ -12,11 +12,15 @@ BuildStatus = Literal["building", "ready", "failed"]
 
 
 class BuildKey(NamedTuple):
+    """Names one build of one environment."""
+
     environment_id: str
     version: int
 
 
 class BuildRow(NamedTuple):
+    """A build as it is stored, without its log and its list of packages."""
+
     version: int
     status: BuildStatus
     stage: str
@@ -29,19 +33,30 @@ class BuildRow(NamedTuple):
 
 
 class BuildDetails(NamedTuple):
+    """A build with its log, and its packages as JSON."""
+
     row: BuildRow
     packages: bytes | None
     log: bytes | None
 
 
 class EnvironmentOverview(NamedTuple):
+    """An environment with its builds, and its active version's packages as JSON."""
+
     environment: environments.EnvironmentRow
     builds: list[BuildRow]
     active_packages: bytes | None
 
 
+class PendingBuild(NamedTuple):
+    """An environment's slug, and its configuration when a build was accepted."""
+
+    slug: str
+    config: bytes
+
+
 class BuildResult(NamedTuple):
-    """A build succeeded unless it has an error."""
+    """What a build came to. It succeeded unless it has an error."""
 
     error: str = ""
     files: int = 0
@@ -51,20 +66,26 @@ class BuildResult(NamedTuple):
 
 
 class FinishedBuild(NamedTuple):
-    status: str | None
+    """How a build stands in the store once someone has tried to end it."""
+
+    status: BuildStatus | None
     """None if its environment has been deleted."""
     is_first: bool
-    loose_blobs: list[str]
+    """False if the build had ended already."""
+    unused_blobs: list[str]
 
 
 _COLUMNS = ", ".join(BuildRow._fields)
-_WHICH = "WHERE environment_id = ? AND version = ?"
+_WHERE_KEY = "WHERE environment_id = ? AND version = ?"
+_WHERE_RUNNING = f"{_WHERE_KEY} AND status = 'building'"
 
 
 def start(
     sql: Sql, principal: str, environment_id: str, allowance: int, max_running: int
 ) -> BuildKey:
-    (row := environments.get(sql, principal, environment_id)).check_idle()
+    """Record a new build of an environment, if the principal's limits allow it."""
+    row = environments.get(sql, principal, environment_id)
+    row.check_idle()
     running = sql.execute(
         "SELECT count(*) FROM environments"
         " WHERE principal = ? AND phase = 'live' AND is_building = 1",
@@ -92,43 +113,43 @@ def start(
     return key
 
 
-def order(sql: Sql, key: BuildKey) -> environments.EnvironmentRow | None:
-    """The environment as it was configured for a build, if that is still to be made."""
-    found = sql.execute(
-        f"SELECT config FROM builds {_WHICH} AND status = 'building'", key
-    ).fetchone()
+def pending(sql: Sql, key: BuildKey) -> PendingBuild | None:
+    """Return what a build is to be made from, or None if it has ended."""
+    found = sql.execute(f"SELECT config FROM builds {_WHERE_RUNNING}", key).fetchone()
     if not found:
         return None
-    return environments.by_id(sql, key.environment_id)._replace(config=found[0])
+    return PendingBuild(environments.by_id(sql, key.environment_id).slug, found[0])
 
 
-def report(sql: Sql, key: BuildKey, stage: str, log: bytes) -> bool:
-    """False if the build has been ended."""
+def save_progress(sql: Sql, key: BuildKey, stage: str, log: bytes) -> bool:
+    """Store a build's stage and log, and say whether it is still running."""
     saved = sql.execute(
-        f"UPDATE builds SET stage = ?, log = ? {_WHICH} AND status = 'building'",
-        (stage, log, *key),
+        f"UPDATE builds SET stage = ?, log = ? {_WHERE_RUNNING}", (stage, log, *key)
     )
     return bool(saved.rowcount)
 
 
 def finish(
-    sql: Sql, key: BuildKey, result: BuildResult, log: bytes | None, allowance: int
+    sql: Sql, key: BuildKey, result: BuildResult, log: bytes, allowance: int
 ) -> FinishedBuild:
-    """ENV-9: only the first ending counts, and only a success moves the pointer."""
-    found = sql.execute(f"SELECT status, log FROM builds {_WHICH}", key).fetchone()
-    if not found or found[0] != "building":
-        return FinishedBuild(found and found[0], False, [])
-    row, log = environments.by_id(sql, key.environment_id), log or found[1] or b""
-    loose_blobs = sources.drop_retired(sql, row)
-    if (
-        result.size
-        and principals.usage(sql, row.principal)[0] + result.size > allowance
-    ):
+    """Record how a build ended. Without a `log`, the one that is stored stays.
+
+    ENV-9: only the first ending counts, and only a success changes the active version.
+    """
+    found = sql.execute(f"SELECT status, log FROM builds {_WHERE_KEY}", key).fetchone()
+    old_status, stored_log = found or (None, None)
+    if old_status != "building":
+        return FinishedBuild(old_status, is_first=False, unused_blobs=[])
+    row = environments.by_id(sql, key.environment_id)
+    log = log or stored_log or b""
+    unused_blobs = sources.drop_retired(sql, row)
+    used = principals.usage(sql, row.principal)[0]
+    if result.size and used + result.size > allowance:
         result = BuildResult("The version does not fit in the storage allowance.")
-    status = "failed" if result.error else "ready"
+    status: BuildStatus = "failed" if result.error else "ready"
     sql.execute(
         "UPDATE builds SET status = ?, stage = '', finished_at = ?, log = ?, error = ?,"
-        f" files = ?, bytes = ?, package_count = ?, packages = ? {_WHICH}",
+        f" files = ?, bytes = ?, package_count = ?, packages = ? {_WHERE_KEY}",
         (status, int(time.time()), log, *result, *key),
     )
     sql.execute(
@@ -136,15 +157,17 @@ def finish(
         (row.active if result.error else key.version, row.id),
     )
     environments.charge(sql, row, result.size + len(log) + len(result.packages or b""))
-    return FinishedBuild(status, True, loose_blobs)
+    return FinishedBuild(status, is_first=True, unused_blobs=unused_blobs)
 
 
 def unfinished(sql: Sql) -> list[BuildKey]:
+    """Return the builds that have not ended."""
     rows = sql.execute("SELECT id, latest FROM environments WHERE is_building = 1")
     return [BuildKey(*row) for row in rows.fetchall()]
 
 
 def every(sql: Sql, environment_id: str) -> list[BuildRow]:
+    """Return an environment's builds, oldest first."""
     rows = sql.execute(
         f"SELECT {_COLUMNS} FROM builds WHERE environment_id = ? ORDER BY version",
         (environment_id,),
@@ -152,17 +175,20 @@ def every(sql: Sql, environment_id: str) -> list[BuildRow]:
     return [BuildRow(*row) for row in rows.fetchall()]
 
 
-def record(sql: Sql, principal: str, key: BuildKey) -> BuildDetails | None:
-    if not 0 < key.version <= environments.get(sql, principal, key[0]).latest:
+def find(sql: Sql, principal: str, key: BuildKey) -> BuildDetails | None:
+    """Return a build of a principal's environment, if there is one of that number."""
+    latest = environments.get(sql, principal, key.environment_id).latest
+    if not 0 < key.version <= latest:
         return None
     *row, packages, log = sql.execute(
-        f"SELECT {_COLUMNS}, packages, log FROM builds {_WHICH}", key
+        f"SELECT {_COLUMNS}, packages, log FROM builds {_WHERE_KEY}", key
     ).fetchone()
     return BuildDetails(BuildRow(*row), packages, log)
 
 
 def activate(sql: Sql, principal: str, key: BuildKey) -> None:
-    found = record(sql, principal, key)
+    """Make a finished build the version that new sessions mount."""
+    found = find(sql, principal, key)
     if not found or found.row.status != "ready":  # ENV-10
         raise errors.EnvironmentNotReadyError(
             "That version has not been built.", param="version"
@@ -175,14 +201,18 @@ def activate(sql: Sql, principal: str, key: BuildKey) -> None:
 
 
 def _overview(sql: Sql, row: environments.EnvironmentRow) -> EnvironmentOverview:
-    active = sql.execute(f"SELECT packages FROM builds {_WHICH}", (row.id, row.active))
-    packages = (active.fetchone() or [None])[0]
-    return EnvironmentOverview(row, every(sql, row.id), packages)
+    active = sql.execute(
+        f"SELECT packages FROM builds {_WHERE_KEY}", (row.id, row.active)
+    )
+    found = active.fetchone()
+    return EnvironmentOverview(row, every(sql, row.id), found[0] if found else None)
 
 
 def overview(sql: Sql, principal: str, environment_id: str) -> EnvironmentOverview:
+    """Return all that a reply says of one environment."""
     return _overview(sql, environments.get(sql, principal, environment_id))
 
 
 def overviews(sql: Sql, principal: str) -> list[EnvironmentOverview]:
+    """Return all that a reply says of each of a principal's environments."""
     return [_overview(sql, row) for row in environments.every(sql, principal)]

@@ -1,4 +1,4 @@
-"""Environments. One's phase is `live`, or `deleting` until its files are gone."""
+"""The SQL for environments."""
 
 import time
 from typing import Literal, NamedTuple
@@ -8,16 +8,25 @@ from uhpkit._store.database import Sql
 from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
+Phase = Literal["live", "deleting"]
+"""An environment is `deleting` from its deletion until its files are gone."""
+
 OVERHEAD_BYTES = 512
+"""What a row counts for in its principal's allowance, beside its configuration."""
 
 
 class EnvironmentRow(NamedTuple):
+    """An environment as it is stored."""
+
     id: str
     principal: str
     slug: str
     config: bytes
+    """An `EnvironmentConfig`, as JSON."""
     active: int | None
+    """The version that new sessions mount."""
     latest: int
+    """The number of the newest build, or 0."""
     is_building: int
     entries: int
     """The source's files and folders."""
@@ -37,6 +46,7 @@ class EnvironmentRow(NamedTuple):
         return "failed" if self.latest else "empty"
 
     def check_idle(self) -> None:
+        """Refuse the request if a build is running."""
         if self.is_building:
             raise errors.EnvironmentBusyError("A build is running.")
 
@@ -44,13 +54,14 @@ class EnvironmentRow(NamedTuple):
 _SELECT = f"SELECT {', '.join(EnvironmentRow._fields)} FROM environments"
 
 
-def _now() -> int:
+def _now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
 def get(
     sql: Sql, principal: str, environment_id: str, param: str | None = None
 ) -> EnvironmentRow:
+    """Return a principal's environment, or refuse the request, naming the field `param`."""
     row = sql.execute(
         f"{_SELECT} WHERE id = ? AND principal = ? AND phase = 'live'",
         (environment_id, principal),
@@ -63,12 +74,13 @@ def get(
 
 
 def by_id(sql: Sql, environment_id: str) -> EnvironmentRow:
-    return EnvironmentRow(
-        *sql.execute(f"{_SELECT} WHERE id = ?", (environment_id,)).fetchone()
-    )
+    """Return an environment that is known to exist, whoever owns it."""
+    row = sql.execute(f"{_SELECT} WHERE id = ?", (environment_id,)).fetchone()
+    return EnvironmentRow(*row)
 
 
 def every(sql: Sql, principal: str) -> list[EnvironmentRow]:
+    """Return a principal's environments, in the order of their ids."""
     rows = sql.execute(
         f"{_SELECT} WHERE principal = ? AND phase = 'live' ORDER BY id", (principal,)
     )
@@ -76,14 +88,16 @@ def every(sql: Sql, principal: str) -> list[EnvironmentRow]:
 
 
 def charge(sql: Sql, row: EnvironmentRow, size: int) -> None:
+    """Count `size` more bytes for an environment and its owner, and mark it updated."""
     principals.charge(sql, row.principal, size)
     sql.execute(
         "UPDATE environments SET bytes = bytes + ?, updated_at = ? WHERE id = ?",
-        (size, _now(), row.id),
+        (size, _now_ms(), row.id),
     )
 
 
 def create(sql: Sql, principal: str, slug: str, config: bytes, allowance: int) -> str:
+    """Add an environment, and return its id."""
     taken = sql.execute(
         "SELECT 1 FROM environments WHERE principal = ? AND slug = ? AND phase = 'live'",
         (principal, slug),
@@ -92,7 +106,9 @@ def create(sql: Sql, principal: str, slug: str, config: bytes, allowance: int) -
         raise errors.EnvironmentExistsError(
             f"Another environment has the slug '{slug}'.", param="name"
         )
-    environment_id, now, size = new_id("henv_"), _now(), OVERHEAD_BYTES + len(config)
+    environment_id = new_id("henv_")
+    now = _now_ms()
+    size = OVERHEAD_BYTES + len(config)
     principals.reserve(sql, principal, size, allowance)
     sql.execute(
         "INSERT INTO environments (id, principal, slug, phase, config, bytes,"
@@ -105,6 +121,7 @@ def create(sql: Sql, principal: str, slug: str, config: bytes, allowance: int) -
 def configure(
     sql: Sql, principal: str, environment_id: str, config: bytes, allowance: int
 ) -> None:
+    """Replace an environment's configuration."""
     row = get(sql, principal, environment_id)
     growth = len(config) - len(row.config)
     principals.require_room(sql, principal, growth, allowance)
@@ -129,7 +146,9 @@ def attach(
 
 
 def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
-    (row := get(sql, principal, environment_id)).check_idle()
+    """Hide an environment and free its allowance. Its row stays until its files are gone."""
+    row = get(sql, principal, environment_id)
+    row.check_idle()
     charge(sql, row, -row.bytes)
     sql.execute(
         "UPDATE environments SET phase = 'deleting', config = ? WHERE id = ?",
@@ -139,23 +158,28 @@ def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
         sql.execute(f"DELETE FROM {table} WHERE environment_id = ?", (row.id,))
 
 
-def phases(sql: Sql) -> dict[str, str]:
+def phases(sql: Sql) -> dict[str, Phase]:
+    """Return the phase of every environment, by id."""
     return dict(sql.execute("SELECT id, phase FROM environments").fetchall())
 
 
-def still_needed(sql: Sql, environment_id: str) -> set[int] | None:
-    """The versions that running tasks read; None unless it is being deleted."""
-    key = (environment_id,)
-    found = sql.execute("SELECT phase FROM environments WHERE id = ?", key).fetchone()
-    if not found or found[0] == "live":
-        return None
+def phase(sql: Sql, environment_id: str) -> Phase | None:
+    """Return an environment's phase, or None if it is gone."""
+    rows = sql.execute("SELECT phase FROM environments WHERE id = ?", (environment_id,))
+    row = rows.fetchone()
+    return row[0] if row else None
+
+
+def versions_in_use(sql: Sql, environment_id: str) -> set[int]:
+    """Return the versions that running tasks read."""
     rows = sql.execute(
         "SELECT environment_version FROM sessions"
         " WHERE environment_id = ? AND status = 'in_progress'",
-        key,
+        (environment_id,),
     )
     return {row[0] for row in rows.fetchall()}
 
 
 def finish_deletion(sql: Sql, environment_id: str) -> None:
+    """Remove the row of an environment whose files are gone."""
     sql.execute("DELETE FROM environments WHERE id = ?", (environment_id,))

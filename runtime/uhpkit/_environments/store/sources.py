@@ -1,4 +1,4 @@
-"""An environment's source tree. A file's bytes are a blob on disk, which never changes.
+"""The SQL for source trees. A file's bytes are a blob on disk, which never changes.
 
 A build reads the tree as it was when the build was accepted. So an entry that a running
 build needs is only retired when it is replaced, and goes when the build ends.
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from uhpkit._environments.store import environments
+from uhpkit._environments.store.environments import EnvironmentRow
 from uhpkit._store import principals
 from uhpkit._store.database import Sql
 from uhpkit_api import errors
@@ -18,6 +19,8 @@ _PATHS_PER_QUERY = 500
 
 
 class SourceEntry(NamedTuple):
+    """A file or a folder in a source tree."""
+
     path: str
     blob: str | None = None
     """None for a folder."""
@@ -25,14 +28,21 @@ class SourceEntry(NamedTuple):
     is_program: int = 0
     modified_at: int = 0
     after_version: int = 0
+    """The newest build when it was written. Only later builds have it."""
+
+
+_COLUMNS = ", ".join(SourceEntry._fields)
 
 
 class SourceLimits(NamedTuple):
+    """How much a source tree may hold, and how much its owner may store in all."""
+
     entries: int
     bytes: int
     allowance: int
 
     def check(self, entries: int, size: int) -> None:
+        """Refuse a tree that has more entries or bytes than it may."""
         if size > self.bytes:
             raise errors.FileTooLargeError(
                 f"An environment may hold {self.bytes} bytes.",
@@ -46,22 +56,35 @@ class SourceLimits(NamedTuple):
 
 
 class SourceChange(NamedTuple):
+    """A tree's totals after a change, and the blobs that it no longer needs."""
+
     files: int
     bytes: int
-    loose_blobs: list[str]
+    unused_blobs: list[str]
 
 
 def parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
+    """Yield the folders above a path, nearest first."""
+    while "/" in path:
+        path = path.rpartition("/")[0]
         yield path
+
+
+def count_files(entries: Sequence[SourceEntry]) -> int:
+    """Return how many of the entries are not folders."""
+    return sum(1 for each in entries if each.blob)
+
+
+def count_bytes(entries: Sequence[SourceEntry]) -> int:
+    """Return the size of all the entries' files."""
+    return sum(each.bytes for each in entries)
 
 
 def _select(
     sql: Sql, environment_id: str, where: str, *values: object
 ) -> list[SourceEntry]:
     rows = sql.execute(
-        f"SELECT {', '.join(SourceEntry._fields)} FROM sources"
-        f" WHERE environment_id = ? AND {where}",
+        f"SELECT {_COLUMNS} FROM sources WHERE environment_id = ? AND {where}",
         (environment_id, *values),
     )
     return [SourceEntry(*row) for row in rows.fetchall()]
@@ -75,40 +98,50 @@ def _at(sql: Sql, environment_id: str, paths: Sequence[str]) -> Iterator[SourceE
 
 
 def tree(sql: Sql, principal: str, environment_id: str) -> list[SourceEntry]:
+    """Return all of an environment's files and folders, sorted by path."""
     environments.get(sql, principal, environment_id)
     return sorted(_select(sql, environment_id, "is_retired = 0"))
 
 
-def get(sql: Sql, principal: str, environment_id: str, path: str) -> SourceEntry:
+def find(
+    sql: Sql, principal: str, environment_id: str, path: str
+) -> SourceEntry | None:
+    """Return what is at a path, if anything."""
     environments.get(sql, principal, environment_id)
-    if not (entry := next(_at(sql, environment_id, [path]), None)):
+    return next(_at(sql, environment_id, [path]), None)
+
+
+def get(sql: Sql, principal: str, environment_id: str, path: str) -> SourceEntry:
+    """Return what is at a path, or refuse the request."""
+    entry = find(sql, principal, environment_id, path)
+    if not entry:
         raise errors.FileNotFoundError("There is no such file.", param="path")
     return entry
 
 
 def snapshot(sql: Sql, environment_id: str, version: int) -> list[SourceEntry]:
+    """Return the tree as it was when a build was accepted, sorted by path."""
     return sorted(_select(sql, environment_id, "after_version < ?", version))
 
 
 def blobs(sql: Sql, environment_id: str) -> set[str | None]:
+    """Return the names of the blobs that the tree or a running build needs."""
     return {each.blob for each in _select(sql, environment_id, "blob IS NOT NULL")}
 
 
 def write(
     sql: Sql,
-    principal: str,
-    environment_id: str,
+    row: EnvironmentRow,
     entries: Sequence[SourceEntry],
     limits: SourceLimits,
     *,
     replace: bool = False,
 ) -> SourceChange:
     """Add entries with their folders, over what is there or in place of all of it."""
-    row = environments.get(sql, principal, environment_id)
-    new = {up: SourceEntry(up) for each in entries for up in parents(each.path)}
+    new = {path: SourceEntry(path) for each in entries for path in parents(each.path)}
     new |= {each.path: each for each in entries}
     if replace:
-        return _exchange(sql, row, _select(sql, row.id, "is_retired = 0"), new, limits)
+        return _swap(sql, row, _select(sql, row.id, "is_retired = 0"), new, limits)
     old = []
     for found in _at(sql, row.id, list(new)):
         if bool(found.blob) != bool(new[found.path].blob):
@@ -120,52 +153,55 @@ def write(
             old.append(found)
         else:
             del new[found.path]
-    return _exchange(sql, row, old, new, limits)
+    return _swap(sql, row, old, new, limits)
 
 
-def delete(sql: Sql, principal: str, environment_id: str, path: str) -> SourceChange:
-    old = [entry := get(sql, principal, environment_id, path)]
+def delete(sql: Sql, environment_id: str, entry: SourceEntry) -> SourceChange:
+    """Delete an entry and, if it is a folder, all that is in it."""
+    old = [entry]
     if not entry.blob:
+        prefix = f"{entry.path}/"
         below = "is_retired = 0 AND substr(path, 1, ?) = ?"
-        old += _select(sql, environment_id, below, len(path) + 1, f"{path}/")
-    return _exchange(sql, environments.by_id(sql, environment_id), old, {}, None)
+        old += _select(sql, environment_id, below, len(prefix), prefix)
+    return _swap(sql, environments.by_id(sql, environment_id), old, {}, None)
 
 
-def _cost(entries: Sequence[SourceEntry]) -> int:
+def _charged_bytes(entries: Sequence[SourceEntry]) -> int:
     return sum(_OVERHEAD_BYTES + len(each.path) + each.bytes for each in entries)
 
 
-def _exchange(
+def _swap(
     sql: Sql,
-    row: environments.EnvironmentRow,
+    row: EnvironmentRow,
     old: list[SourceEntry],
     new: dict[str, SourceEntry],
     limits: SourceLimits | None,
 ) -> SourceChange:
-    added, now = list(new.values()), int(time.time())
+    """Put the `new` entries in place of the `old` ones, and update the totals."""
+    added = list(new.values())
+    now = int(time.time())
     being_built = row.latest if row.is_building else 0
     retired = [each for each in old if each.after_version < being_built]
     dropped = [each for each in old if each.after_version >= being_built]
     entries = row.entries + len(added) - len(old)
-    files = (
-        row.files + sum(bool(e.blob) for e in added) - sum(bool(e.blob) for e in old)
-    )
-    size = row.file_bytes + sum(e.bytes for e in added) - sum(e.bytes for e in old)
-    growth = _cost(added) - _cost(dropped)
+    files = row.files + count_files(added) - count_files(old)
+    size = row.file_bytes + count_bytes(added) - count_bytes(old)
+    growth = _charged_bytes(added) - _charged_bytes(dropped)
     if limits:
         limits.check(entries, size)
         principals.require_room(sql, row.principal, growth, limits.allowance)
 
-    which = "WHERE environment_id = ? AND is_retired = 0 AND path = ?"
-    for action, some in (
-        ("UPDATE sources SET is_retired = 1", retired),
-        ("DELETE FROM sources", dropped),
-    ):
-        sql.executemany(f"{action} {which}", ((row.id, each.path) for each in some))
+    where = "WHERE environment_id = ? AND is_retired = 0 AND path = ?"
+    retire = f"UPDATE sources SET is_retired = 1 {where}"
+    sql.executemany(retire, ((row.id, each.path) for each in retired))
+    sql.executemany(f"DELETE FROM sources {where}", ((row.id, e.path) for e in dropped))
     sql.executemany(
-        f"INSERT INTO sources (environment_id, is_retired, {', '.join(SourceEntry._fields)})"
+        f"INSERT INTO sources (environment_id, is_retired, {_COLUMNS})"
         " VALUES (?, 0, ?, ?, ?, ?, ?, ?)",
-        ((row.id, *each[:4], now, row.latest) for each in added),
+        (
+            (row.id, e.path, e.blob, e.bytes, e.is_program, now, row.latest)
+            for e in added
+        ),
     )
     sql.execute(
         "UPDATE environments SET entries = ?, files = ?, file_bytes = ? WHERE id = ?",
@@ -175,11 +211,11 @@ def _exchange(
     return SourceChange(files, size, [each.blob for each in dropped if each.blob])
 
 
-def drop_retired(sql: Sql, row: environments.EnvironmentRow) -> list[str]:
-    """The blobs that nothing needs any more."""
+def drop_retired(sql: Sql, row: EnvironmentRow) -> list[str]:
+    """Delete the entries that only a running build needed, and return their blobs."""
     retired = _select(sql, row.id, "is_retired = 1")
     sql.execute(
         "DELETE FROM sources WHERE environment_id = ? AND is_retired = 1", (row.id,)
     )
-    environments.charge(sql, row, -_cost(retired))
+    environments.charge(sql, row, -_charged_bytes(retired))
     return [each.blob for each in retired if each.blob]

@@ -1,64 +1,77 @@
-import asyncio
+"""Answers the requests of the Environments chapter."""
 
-from uhpkit._environments import lookups, removal, replies, validation
+import asyncio
+from contextlib import suppress
+
+from uhpkit._environments import lookups, removal, replies
 from uhpkit._environments.config import EnvironmentConfig
+from uhpkit._environments.packages import parse_spec
 from uhpkit._environments.sandbox import toolchain
-from uhpkit._environments.store import builds, environments
-from uhpkit._http.context import AppContext
-from uhpkit._http.services.sources import Sources
+from uhpkit._environments.source import git
+from uhpkit._environments.source.tree import Precondition, SourceTree
+from uhpkit._environments.store import builds, environments, sources
+from uhpkit._environments.validation import check_path, invalid_field, slug_for
+from uhpkit._http import downloads
+from uhpkit._http.context import AppContext, Service
+from uhpkit._store.database import StorageFailed
 from uhpkit_api import errors, models
-from uhpkit_api.server import Call, EnvironmentsApi
+from uhpkit_api.server import Call, Download, EnvironmentsApi, Upload
 
 _LOOKUPS_AT_ONCE = 4
+_READ_ATTEMPTS = 5
 
 
-class EnvironmentsService(Sources, EnvironmentsApi):
+class EnvironmentsService(Service, EnvironmentsApi):
+    """Environments, their source files, their builds, and package lookups."""
+
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._lookups = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
+        self._allowance = context.settings.max_storage_bytes
+
+    async def require_owned(
+        self, call: Call, *, environment_id: str
+    ) -> environments.EnvironmentRow:
+        """Return the caller's environment, or refuse the request."""
+        return await self._database.read(
+            environments.get, call.principal, environment_id
+        )
 
     async def list_environments(self, call: Call) -> models.EnvironmentList:
         found = await self._database.read(builds.overviews, call.principal)
         return models.EnvironmentList(
-            environments=list(map(replies.environment, found))
+            environments=[replies.environment(each) for each in found]
         )
 
     async def get_environment(
         self, call: Call, *, environment_id: str
     ) -> models.Environment:
-        found = await self._database.read(
+        overview = await self._database.read(
             builds.overview, call.principal, environment_id
         )
-        return replies.environment(found)
+        return replies.environment(overview)
 
     async def create_environment(
         self, call: Call, *, body: models.EnvironmentCreate
     ) -> models.Environment:
-        slug = validation.slug_for(body.name)
+        slug = slug_for(body.name)
         config = EnvironmentConfig(name=body.name)
         config.update(body, await asyncio.to_thread(toolchain.find))
-        created = await self._database.write(
-            environments.create,
-            call.principal,
-            slug,
-            config.to_json(),
-            self._limits.allowance,
+        environment_id = await self._database.write(
+            environments.create, call.principal, slug, config.to_json(), self._allowance
         )
-        return await self.get_environment(call, environment_id=created)
+        return await self.get_environment(call, environment_id=environment_id)
 
     async def update_environment(
         self, call: Call, *, environment_id: str, body: models.EnvironmentCreate
     ) -> models.Environment:
-        row = await self.owned(call, environment_id=environment_id)
-        validation.slug_for(body.name)
+        row = await self.require_owned(call, environment_id=environment_id)
+        slug_for(body.name)  # Only to check the name, as a slug never changes.
         config = EnvironmentConfig.model_validate_json(row.config)
         config.update(body, await asyncio.to_thread(toolchain.find))
+        stored = config.to_json()
         await self._database.write(
-            environments.configure,
-            call.principal,
-            row.id,
-            config.to_json(),
-            self._limits.allowance,
+            environments.configure, call.principal, row.id, stored, self._allowance
         )
         return await self.get_environment(call, environment_id=row.id)
 
@@ -68,22 +81,92 @@ class EnvironmentsService(Sources, EnvironmentsApi):
         await removal.delete(self._resources, call.principal, environment_id)
         return models.EnvironmentDeleted(id=environment_id, deleted=True)
 
-    async def list_environment_runtimes(self, call: Call) -> models.EnvironmentRuntimes:
-        return (await asyncio.to_thread(toolchain.find)).described()
+    async def list_environment_harnesses(
+        self, call: Call, *, environment_id: str
+    ) -> models.EnvironmentHarnessList:
+        await self.require_owned(call, environment_id=environment_id)
+        harnesses = [
+            models.EnvironmentHarness(id=row.id, name=config.name, base=row.base)
+            for row, config, _ in await self._harnesses.every(call.principal)
+            if config.environment == environment_id
+        ]
+        return models.EnvironmentHarnessList(id=environment_id, harnesses=harnesses)
 
-    async def check_environment_package(
-        self, call: Call, *, manager: str, spec: str
-    ) -> models.EnvironmentPackageCheck:
-        tools = await asyncio.to_thread(toolchain.find)
-        if manager not in tools.managers:  # GAP-8
-            raise validation.invalid_field(
-                "manager", f"must be one of {tools.managers}", 400
+    # Source files
+
+    async def list_environment_files(
+        self, call: Call, *, environment_id: str
+    ) -> models.EnvironmentFileList:
+        tree = await self._database.read(sources.tree, call.principal, environment_id)
+        return replies.file_list(tree)
+
+    async def get_environment_file(
+        self, call: Call, *, environment_id: str, path: str
+    ) -> Download:
+        await self.require_owned(call, environment_id=environment_id)
+        path = check_path(path)
+        folder = self._resources.folder.blobs(environment_id)
+        for _ in range(_READ_ATTEMPTS):
+            entry = await self._database.read(
+                sources.get, call.principal, environment_id, path
             )
-        wanted = validation.parse_spec(manager, spec, "spec")
-        async with self._lookups:
-            return await lookups.look_up(
-                self._components.builds.builder.workshops, manager, wanted
-            )
+            if not entry.blob:
+                raise invalid_field("path", "is a folder")
+            with suppress(FileNotFoundError):  # It was replaced just now.
+                return downloads.of_file(folder / entry.blob, path, entry.bytes)
+        raise StorageFailed
+
+    async def put_environment_file(
+        self, call: Call, *, environment_id: str, path: str, body: Upload
+    ) -> models.EnvironmentFileWritten:
+        tree = SourceTree(self._resources, call.principal, environment_id)
+        entry = await tree.put_file(check_path(path), body.file, _precondition(call))
+        call.reply_headers["etag"] = _etag(entry)
+        return models.EnvironmentFileWritten(
+            path=entry.path, bytes=entry.bytes, dir=False
+        )
+
+    async def make_environment_directory(
+        self,
+        call: Call,
+        *,
+        environment_id: str,
+        body: models.EnvironmentDirectoryCreate,
+    ) -> models.EnvironmentDirectory:
+        path = check_path(body.path)
+        await SourceTree(self._resources, call.principal, environment_id).make_folder(
+            path
+        )
+        return models.EnvironmentDirectory(path=path, dir=True)
+
+    async def delete_environment_file(
+        self, call: Call, *, environment_id: str, path: str
+    ) -> models.EnvironmentFileDeleted:
+        await self.require_owned(call, environment_id=environment_id)
+        path = check_path(path)
+        tree = SourceTree(self._resources, call.principal, environment_id)
+        await tree.delete(path, _precondition(call))
+        return models.EnvironmentFileDeleted(path=path, deleted=True)
+
+    async def import_environment(
+        self,
+        call: Call,
+        *,
+        environment_id: str,
+        body: models.EnvironmentImport | Upload,
+        replace: int = 0,
+    ) -> models.EnvironmentImportResult:
+        tree = SourceTree(self._resources, call.principal, environment_id)
+        if isinstance(body, Upload):
+            return await tree.import_archive(body.file, replace=bool(replace))
+        if not body.git:
+            raise invalid_field("git", "is needed, unless the body is a zip or a tar")
+        sandboxes = self._components.builds.builder.sandboxes
+        fetching = git.fetch_tar(self._resources, sandboxes, body.git, tree.limits)
+        async with fetching as tar:
+            return await tree.import_archive(tar, replace=bool(replace) or body.replace)
+
+    # Builds
 
     async def build_environment(
         self, call: Call, *, environment_id: str
@@ -97,18 +180,19 @@ class EnvironmentsService(Sources, EnvironmentsApi):
         self, call: Call, *, environment_id: str, version: int
     ) -> models.EnvironmentBuild:
         key = builds.BuildKey(environment_id, version)
-        if not (found := await self._database.read(builds.record, call.principal, key)):
+        details = await self._database.read(builds.find, call.principal, key)
+        if not details:
             raise errors.EnvironmentNotFoundError(
                 "The environment has no such build.", param="version"
             )
-        return replies.build(environment_id, found)
+        return replies.build(environment_id, details)
 
     async def list_environment_versions(
         self, call: Call, *, environment_id: str
     ) -> models.EnvironmentVersionList:
-        found = await self.get_environment(call, environment_id=environment_id)
+        environment = await self.get_environment(call, environment_id=environment_id)
         return models.EnvironmentVersionList(
-            id=found.id, active=found.version, versions=found.versions
+            id=environment.id, active=environment.version, versions=environment.versions
         )
 
     async def activate_environment_version(
@@ -118,13 +202,27 @@ class EnvironmentsService(Sources, EnvironmentsApi):
         await self._database.write(builds.activate, call.principal, key)
         return await self.get_environment(call, environment_id=environment_id)
 
-    async def list_environment_harnesses(
-        self, call: Call, *, environment_id: str
-    ) -> models.EnvironmentHarnessList:
-        await self.owned(call, environment_id=environment_id)
-        users = [
-            models.EnvironmentHarness(id=row.id, name=config.name, base=row.base)
-            for row, config, _ in await self._harnesses.every(call.principal)
-            if config.environment == environment_id
-        ]
-        return models.EnvironmentHarnessList(id=environment_id, harnesses=users)
+    # What the server can install
+
+    async def list_environment_runtimes(self, call: Call) -> models.EnvironmentRuntimes:
+        return replies.runtimes(await asyncio.to_thread(toolchain.find))
+
+    async def check_environment_package(
+        self, call: Call, *, manager: str, spec: str
+    ) -> models.EnvironmentPackageCheck:
+        offered = (await asyncio.to_thread(toolchain.find)).managers
+        if manager not in offered:  # GAP-8
+            raise invalid_field("manager", f"must be one of {offered}", status=400)
+        wanted = parse_spec(manager, spec, "spec")
+        sandboxes = self._components.builds.builder.sandboxes
+        async with self._lookups:
+            return await lookups.look_up(sandboxes, manager, wanted)
+
+
+def _etag(entry: sources.SourceEntry) -> str:
+    # A folder has no tag that a caller could know, so only `*` matches it.
+    return downloads.etag(entry.blob) if entry.blob else 'W/"folder"'
+
+
+def _precondition(call: Call) -> Precondition:
+    return lambda entry: call.check_preconditions(_etag(entry) if entry else None)

@@ -10,6 +10,8 @@ from uhpkit._environments.building.context import BuildFailed, read_manifest
 
 
 class _Table(BaseModel):
+    """A TOML table, whose keys have dashes where its fields have underscores."""
+
     model_config = ConfigDict(
         alias_generator=lambda name: name.replace("_", "-"),
         populate_by_name=True,
@@ -18,6 +20,8 @@ class _Table(BaseModel):
 
 
 class ProjectTable(_Table):
+    """The `project` table."""
+
     name: str = ""
     requires_python: str = ""
     dependencies: list[str] = []
@@ -28,6 +32,8 @@ class ProjectTable(_Table):
 
 
 class BuildSystem(_Table):
+    """The `build-system` table."""
+
     build_backend: str = ""
 
 
@@ -60,11 +66,15 @@ class UvSource(_Table):
 
 
 class UvWorkspace(_Table):
+    """The `tool.uv.workspace` table."""
+
     members: list[str] = []
     exclude: list[str] = []
 
 
 class Uv(_Table):
+    """The `tool.uv` table."""
+
     package: bool | None = None
     index: list[PackageIndex] = []
     sources: dict[str, UvSource | list[UvSource]] = {}
@@ -73,6 +83,8 @@ class Uv(_Table):
 
 
 class Poetry(_Table):
+    """The `tool.poetry` table."""
+
     name: str = ""
     package_mode: bool = True
     source: list[PackageIndex] = []
@@ -83,18 +95,24 @@ class Poetry(_Table):
 
 
 class ToolTable(_Table):
+    """The `tool` table."""
+
     uv: Uv = Uv()
     poetry: Poetry | None = None
     setuptools: dict[str, Any] | None = None
 
 
 class Pyproject(_Table):
+    """A pyproject.toml file."""
+
     project: ProjectTable | None = None
     build_system: BuildSystem | None = None
     tool: ToolTable = ToolTable()
 
 
 class UvPackage(_Table):
+    """A package in uv.lock."""
+
     name: str
     version: str = ""
     source: UvSource = UvSource()
@@ -102,10 +120,14 @@ class UvPackage(_Table):
 
 
 class UvLock(_Table):
+    """A uv.lock file."""
+
     package: list[UvPackage] = []
 
 
 class PoetrySource(_Table):
+    """Where a package in poetry.lock comes from."""
+
     type: str = ""
     url: str = ""
     resolved_reference: str = ""
@@ -113,6 +135,8 @@ class PoetrySource(_Table):
 
 
 class PoetryPackage(_Table):
+    """A package in poetry.lock."""
+
     name: str
     version: str
     source: PoetrySource = PoetrySource()
@@ -120,6 +144,8 @@ class PoetryPackage(_Table):
 
 
 class PoetryLock(_Table):
+    """A poetry.lock file."""
+
     package: list[PoetryPackage] = []
 
 
@@ -127,7 +153,7 @@ T = TypeVar("T", bound=_Table)
 
 
 def load(kind: type[T], file: Path) -> T:
-    """An absent file reads as an empty one."""
+    """Read a TOML file, or fail the build. An absent file reads as an empty one."""
     try:
         return kind.model_validate(tomllib.loads(read_manifest(file)))
     except ValidationError as error:

@@ -19,6 +19,8 @@ from uhpkit._environments.building.managers.manifests import PoetryPackage, Uv, 
 
 
 class Pin(NamedTuple):
+    """The one version or URL from which a package may be installed."""
+
     name: str
     version: str = ""
     url: str = ""
@@ -30,6 +32,7 @@ class Pin(NamedTuple):
 
 
 def of_uv(uv: Uv, folder: Path, mount: Path) -> Iterator[Pin]:
+    """Return the pins of uv.lock, and of uv's sources and members that it lacks."""
     pins = [
         Pin(
             canonicalize_name(each.name),
@@ -51,7 +54,7 @@ def of_uv(uv: Uv, folder: Path, mount: Path) -> Iterator[Pin]:
 
 
 def uv_sources(uv: Uv) -> Iterator[tuple[str, UvSource]]:
-    """Those that hold with no extra and no dependency group."""
+    """Yield, by package, the sources that hold with no extra and no dependency group."""
     for name, listed in uv.sources.items():
         for source in listed if isinstance(listed, list) else [listed]:
             if not (source.extra or source.group):
@@ -59,6 +62,8 @@ def uv_sources(uv: Uv) -> Iterator[tuple[str, UvSource]]:
 
 
 def workspace_members(uv: Uv, folder: Path, mount: Path) -> Iterator[Pin]:
+    """Yield a pin to the folder of each member of a uv workspace."""
+
     def is_among(member: Path, patterns: list[str]) -> bool:
         return any(
             len(pattern.parts) == len(member.parts)
@@ -66,17 +71,17 @@ def workspace_members(uv: Uv, folder: Path, mount: Path) -> Iterator[Pin]:
             for pattern in map(Path, patterns)
         )
 
+    if not uv.workspace.members:
+        return
     # The patterns are not given to `glob`, as they could lead out of the folder.
-    files = sorted(folder.glob("*/**/pyproject.toml")) if uv.workspace.members else []
-    for file in files:
+    for file in sorted(folder.glob("*/**/pyproject.toml")):
         member = file.parent.relative_to(folder)
         is_listed = is_among(member, uv.workspace.members)
         if is_listed and not is_among(member, uv.workspace.exclude):
             project = manifests.load(manifests.Pyproject, file).project
             if project:
-                yield Pin(
-                    canonicalize_name(project.name), url=(mount / member).as_uri()
-                )
+                name = canonicalize_name(project.name)
+                yield Pin(name, url=(mount / member).as_uri())
 
 
 def _uv_url(source: UvSource, mount: Path) -> str:
@@ -95,6 +100,7 @@ def _uv_url(source: UvSource, mount: Path) -> str:
 
 
 def of_poetry(folder: Path, mount: Path) -> Iterator[Pin]:
+    """Yield the pins of poetry.lock."""
     packages = manifests.load(manifests.PoetryLock, folder / "poetry.lock").package
     versions = Counter(each.name for each in packages)
     for each in packages:

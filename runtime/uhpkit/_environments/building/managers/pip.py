@@ -1,20 +1,26 @@
 """The stage of a build that installs Python packages into `.venv`."""
 
-from collections.abc import Sequence
+import os
 from contextlib import suppress
+from dataclasses import replace
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from uhpkit._environments.building.context import BuildContext, BuildFailed
+from uhpkit._environments.building.managers import apt
 from uhpkit._environments.building.managers.python_project import (
     Dependency,
     PythonProject,
 )
+from uhpkit._environments.config import EnvironmentConfig
 from uhpkit._environments.sandbox.toolchain import PythonInterpreter
-from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._util.json import loads
+from uhpkit_api import models
+
+REQUIREMENTS = "requirements.txt"
 
 _CONSTRAINTS = "constraints.txt"
+_HIDDEN_APT = ".uhpkit-apt"
 # Poetry has its own syntax for dependencies, so its own library translates them.
 _POETRY_DEPENDENCIES = """
 import json, pathlib, platform, sys
@@ -48,26 +54,72 @@ for installed in importlib.metadata.distributions():
 """
 
 
-def prepare(steps: BuildContext, layout: PythonProject) -> None:
+def write_constraints(context: BuildContext, project: PythonProject) -> None:
     """Write the constraints that hold pip to the project's pins."""
-    pins = layout.pins
-    if layout.declared_by == "backend":
+    pins = project.pins
+    if project.declared_by == "backend":
         # pip refuses two URLs for one package, and the backend will give its own.
-        direct = {e.name for e in layout.dependencies if e.parsed and e.parsed.url}
+        direct = {e.name for e in project.dependencies if e.parsed and e.parsed.url}
         pins = [pin for pin in pins if pin.name not in direct]
-    lines = [*map(str, pins), *layout.constraints]
-    (steps.shop.home / _CONSTRAINTS).write_text("\n".join(lines), encoding="utf-8")
+    lines = [*map(str, pins), *project.constraints]
+    (context.sandbox.home / _CONSTRAINTS).write_text("\n".join(lines), encoding="utf-8")
 
 
-def choose_python(
-    steps: BuildContext, version: str | None, layout: PythonProject | None
+async def install(
+    context: BuildContext,
+    config: EnvironmentConfig,
+    files: set[str],
+    project: PythonProject | None,
+    *,
+    has_apt: bool,
+) -> None:
+    """Install the project's packages, then the declared ones. `files` are those at its root."""
+    specs = config.packages.get("pip")
+    if not (REQUIREMENTS in files or project or specs or config.python):
+        return
+    context.begin_stage("python packages", "pip")
+    python = _choose_python(context.tools.pythons, config.python, project)
+    # The project's modules must not stand in for those that pip imports.
+    leading = {**context.spec.leading, "PYTHONPATH": ()}
+    isolated = replace(context, spec=replace(context.spec, leading=leading))
+    await isolated.run("venv", [python.program, "-I", "-m", "venv", ".venv"])
+    if has_apt:
+        # setuptools would take that folder for one of the project's own packages.
+        await context.run("mv", ["mv", "-T", apt.FOLDER, _HIDDEN_APT])
+        isolated = _with_hidden_apt(isolated)
+    if REQUIREMENTS in files:
+        await _pip_install(isolated, "--requirement", REQUIREMENTS)
+    if project:
+        await _install_project(isolated, project)
+    if specs:  # Last, so that their pins are the ones that hold.
+        await _pip_install(isolated, "--", *specs)
+    if has_apt:
+        await context.run("mv", ["mv", "-T", _HIDDEN_APT, apt.FOLDER])
+
+
+async def installed(context: BuildContext) -> list[models.EnvironmentPackage]:
+    """List the packages in `.venv`."""
+    if os.path.lexists(context.folder / ".venv"):
+        command = _python(context, "-m", "pip", "list", "--format=json")
+        output = await context.capture(command)
+        with suppress(ValueError, LookupError, TypeError):
+            return [
+                models.EnvironmentPackage(
+                    manager="pip", name=each["name"], version=each["version"]
+                )
+                for each in loads(output.stdout)
+            ]
+    return []
+
+
+def _choose_python(
+    pythons: dict[str, PythonInterpreter], version: str, project: PythonProject | None
 ) -> PythonInterpreter:
-    """The one that is asked for, or else the first that the project accepts."""
-    pythons = steps.tools.pythons
+    """Return the Python that is asked for, or else the first that the project accepts."""
     if version and version not in pythons:
         raise BuildFailed(f"This server no longer has Python {version}.")
     candidates = [pythons[version]] if version else list(pythons.values())
-    wanted = layout.requires_python if layout else ""
+    wanted = project.requires_python if project else ""
     try:
         accepted = SpecifierSet(wanted)
     except InvalidSpecifier:
@@ -80,81 +132,97 @@ def choose_python(
     raise BuildFailed(f"The project needs Python {wanted}, and {holder} {offered}.")
 
 
-class Pip:
-    def __init__(self, steps: BuildContext, view: SandboxSpec) -> None:
-        self._steps, self._view = steps, view
-        self._python = [str(steps.mount / ".venv/bin/python"), "-I"]
+def _with_hidden_apt(context: BuildContext) -> BuildContext:
+    """Return a context whose search paths follow apt's folder to its hidden name."""
+    before = f"{context.mount / apt.FOLDER}/"
+    after = f"{context.mount / _HIDDEN_APT}/"
+    leading = {
+        name: [each.replace(before, after, 1) for each in folders]
+        for name, folders in context.spec.leading.items()
+    }
+    return replace(context, spec=replace(context.spec, leading=leading))
 
-    async def install(self, *words: str, view: SandboxSpec | None = None) -> None:
-        self._steps.announce("pip", "install", *words)
-        command = [*self._python, "-m", "pip", "install", *words]
-        await self._steps.run("pip install", command, view or self._view)
 
-    async def install_project(self, layout: PythonProject) -> None:
-        dependencies = layout.dependencies
-        if layout.declared_by == "poetry":
-            dependencies = await self._poetry_dependencies()
-        options = []
-        if layout.pins or layout.constraints:
-            options.append(f"--constraint={self._steps.shop.home / _CONSTRAINTS}")
-        await self._install_from_own_indexes(layout, dependencies, options)
-        for index in layout.indexes:
-            if index.url and not (index.explicit or index.priority == "explicit"):
-                options.append(f"--extra-index-url={index.url}")
-        if layout.declared_by == "backend":
-            await self.install(*options, ".")
-        else:
-            located = {pin.name for pin in layout.pins if pin.url}
-            wanted = [_without_url(each, located) for each in dependencies]
-            if wanted:
-                await self.install(*options, "--", *dict.fromkeys(wanted))
-            await self._install_itself(layout)
-        command = [*self._python, "-c", _LINK_BUILT_FILES]
-        await self._steps.run("linking", command, self._view)
+def _python(context: BuildContext, *words: str) -> list[str]:
+    return [str(context.mount / ".venv/bin/python"), "-I", *words]
 
-    async def _install_itself(self, layout: PythonProject) -> None:
-        if layout.install == "never":
-            return
-        try:
-            await self.install("--no-deps", ".")
-        except BuildFailed:
-            if layout.install == "always":
-                raise
-            self._steps.journal.say(
-                "The project is an application, so it need not install as a package."
-                " Its dependencies are installed, and its root is on PYTHONPATH."
-            )
 
-    async def _install_from_own_indexes(
-        self,
-        layout: PythonProject,
-        dependencies: Sequence[Dependency],
-        options: Sequence[str],
-    ) -> None:
-        """These go first and alone, or pip might take a namesake from another index."""
-        alone = self._view.extended(
-            [], {"PIP_EXTRA_INDEX_URL": "", "PIP_FIND_LINKS": ""}
+async def _pip_install(context: BuildContext, *words: str) -> None:
+    context.log_command("pip", "install", *words)
+    await context.run("pip install", _python(context, "-m", "pip", "install", *words))
+
+
+async def _install_project(context: BuildContext, project: PythonProject) -> None:
+    dependencies = project.dependencies
+    if project.declared_by == "poetry":
+        dependencies = await _poetry_dependencies(context)
+    options = []
+    if project.pins or project.constraints:
+        options.append(f"--constraint={context.sandbox.home / _CONSTRAINTS}")
+    await _install_from_own_indexes(context, project, dependencies, options)
+    for index in project.indexes:
+        if index.url and not (index.explicit or index.priority == "explicit"):
+            options.append(f"--extra-index-url={index.url}")
+    if project.declared_by == "backend":
+        await _pip_install(context, *options, ".")
+    else:
+        located = {pin.name for pin in project.pins if pin.url}
+        wanted = [_without_url(each, located) for each in dependencies]
+        if wanted:
+            await _pip_install(context, *options, "--", *dict.fromkeys(wanted))
+        await _install_as_package(context, project)
+    await context.run("linking", _python(context, "-c", _LINK_BUILT_FILES))
+
+
+async def _install_as_package(context: BuildContext, project: PythonProject) -> None:
+    if project.install == "never":
+        return
+    try:
+        await _pip_install(context, "--no-deps", ".")
+    except BuildFailed:
+        if project.install == "always":
+            raise
+        context.log.write_line(
+            "The project is an application, so it need not install as a package."
+            " Its dependencies are installed, and its root is on PYTHONPATH."
         )
-        for index in layout.indexes:
-            tied = [e.requirement for e in dependencies if e.source == index.name]
-            if tied and index.name and index.url:
-                words = (*options, "--no-deps", f"--index-url={index.url}", "--", *tied)
-                await self.install(*words, view=alone)
 
-    async def _poetry_dependencies(self) -> list[Dependency]:
-        library = self._steps.shop.home / "poetry-core"
-        await self.install("--quiet", f"--target={library}", "poetry-core>=2,<3")
-        command = [*self._python, "-c", _POETRY_DEPENDENCIES, str(library)]
-        said = await self._steps.shop.capture(command, self._view)
-        if not said.status:
-            with suppress(ValueError, TypeError):
-                return [Dependency(str(r), str(i)) for r, i in loads(said.output)]
-        self._steps.journal.say(said.complaints)
-        raise self._steps.failure("Poetry", said.status, said.complaints)
+
+async def _install_from_own_indexes(
+    context: BuildContext,
+    project: PythonProject,
+    dependencies: list[Dependency],
+    options: list[str],
+) -> None:
+    """Install the packages that are tied to an index.
+
+    They go first and alone, or pip might take a namesake from another index.
+    """
+    no_others = {"PIP_EXTRA_INDEX_URL": "", "PIP_FIND_LINKS": ""}
+    alone = replace(context, spec=context.spec.extended([], no_others))
+    for index in project.indexes:
+        tied = [each.requirement for each in dependencies if each.source == index.name]
+        if tied and index.name and index.url:
+            source = f"--index-url={index.url}"
+            await _pip_install(alone, *options, "--no-deps", source, "--", *tied)
+
+
+async def _poetry_dependencies(context: BuildContext) -> list[Dependency]:
+    library = str(context.sandbox.home / "poetry-core")
+    await _pip_install(context, "--quiet", f"--target={library}", "poetry-core>=2,<3")
+    output = await context.capture(
+        _python(context, "-c", _POETRY_DEPENDENCIES, library)
+    )
+    if not output.status:
+        with suppress(ValueError, TypeError):
+            listed = loads(output.stdout)
+            return [Dependency(str(text), str(source)) for text, source in listed]
+    context.log.write_line(output.stderr)
+    raise context.failure("Poetry", output.status, output.stderr)
 
 
 def _without_url(dependency: Dependency, located: set[str]) -> str:
-    """A pin has the exact commit, and pip refuses two URLs for one package."""
+    """Return a requirement, without its URL if a pin has one: pip refuses two for a package."""
     requirement = dependency.parsed
     if not (requirement and dependency.name in located):
         return dependency.requirement

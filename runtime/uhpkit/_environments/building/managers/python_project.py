@@ -18,6 +18,9 @@ from uhpkit._environments.building.managers.manifests import (
 )
 from uhpkit._environments.building.managers.pins import Pin
 
+DeclaredBy = Literal["backend", "pyproject", "poetry"]
+InstallPolicy = Literal["always", "if possible", "never"]
+
 _POETRY_BACKEND = """
 [build-system]
 requires = ["poetry-core"]
@@ -28,6 +31,8 @@ _SETUPTOOLS_SETTINGS = re.compile(r"(?m)^(\[options\]|\[metadata\][^\[]*^name\s*
 
 
 class Dependency(NamedTuple):
+    """A package that a project needs."""
+
     requirement: str
     source: str = ""
     """The name of the only index that it may come from, if any."""
@@ -47,9 +52,11 @@ class Dependency(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class PythonProject:
-    declared_by: Literal["backend", "pyproject", "poetry"]
+    """How a Python project is to be installed."""
+
+    declared_by: DeclaredBy
     """Who knows the dependencies. If it is the backend, `dependencies` may lack some."""
-    install: Literal["always", "if possible", "never"]
+    install: InstallPolicy
     """Whether the project itself is installed, beside being on `PYTHONPATH`."""
     requires_python: str
     dependencies: list[Dependency]
@@ -59,13 +66,14 @@ class PythonProject:
 
 
 def prepare(folder: Path, mount: Path) -> PythonProject | None:
-    """Read the layout, and add to the version's copy what pip would miss.
+    """Read the project, and add to the version's copy what pip would miss.
 
-    There is none if the files only configure tools.
+    There is no project if the files only configure tools.
     """
     file = folder / "pyproject.toml"
     pyproject = manifests.load(Pyproject, file)
-    tool, has_setup = pyproject.tool, _has_setup(folder)
+    tool = pyproject.tool
+    has_setup = _has_setup(folder)
     uses_poetry = _uses_poetry(pyproject, has_setup)
     members = [
         Dependency(m.name) for m in pins.workspace_members(tool.uv, folder, mount)
@@ -81,19 +89,22 @@ def prepare(folder: Path, mount: Path) -> PythonProject | None:
         file.touch()  # pip does not take a setup.cfg alone.
 
     project = pyproject.project or ProjectTable()
-    install = _install(pyproject, folder, has_setup) if is_project else "never"
-    is_left_to_backend = install == "always" or "dependencies" in project.dynamic
-    declared_by: Literal["backend", "pyproject", "poetry"]
+    install = _install_policy(pyproject, folder, has_setup) if is_project else "never"
+    declared_by: DeclaredBy = "pyproject"
     if uses_poetry:
-        declared_by, pinned = "poetry", pins.of_poetry(folder, mount)
-    else:
-        declared_by = "backend" if is_left_to_backend else "pyproject"
-        pinned = pins.of_uv(tool.uv, folder, mount)
+        declared_by = "poetry"
+    elif install == "always" or "dependencies" in project.dynamic:
+        declared_by = "backend"
+    pinned = (
+        pins.of_poetry(folder, mount)
+        if uses_poetry
+        else pins.of_uv(tool.uv, folder, mount)
+    )
     return PythonProject(
         declared_by=declared_by,
         install=install,
         requires_python=project.requires_python,
-        dependencies=_dependencies(pyproject) if is_project else members,
+        dependencies=_dependencies(project, tool.uv) if is_project else members,
         pins=list(pinned),
         constraints=tool.uv.constraint_dependencies,
         indexes=(tool.poetry or Poetry()).source if uses_poetry else tool.uv.index,
@@ -101,7 +112,7 @@ def prepare(folder: Path, mount: Path) -> PythonProject | None:
 
 
 def _has_setup(folder: Path) -> bool:
-    """An application's setup.py may be any script, and setup.cfg may only set up tools."""
+    """Whether setup.py or setup.cfg describes a package, as either may serve other ends."""
     return bool(
         _SETUPTOOLS_SCRIPT.search(read_manifest(folder / "setup.py"))
         or _SETUPTOOLS_SETTINGS.search(read_manifest(folder / "setup.cfg"))
@@ -117,38 +128,40 @@ def _uses_poetry(pyproject: Pyproject, has_setup: bool) -> bool:
     return poetry is not None and not has_setup
 
 
-def _install(
+def _install_policy(
     pyproject: Pyproject, folder: Path, has_setup: bool
-) -> Literal["always", "if possible", "never"]:
-    tool, project = pyproject.tool, pyproject.project or ProjectTable()
+) -> InstallPolicy:
+    tool = pyproject.tool
+    project = pyproject.project or ProjectTable()
     poetry = tool.poetry or Poetry()
     if tool.uv.package is False or not poetry.package_mode:
         return "never"
     # Poetry writes a build system for applications too.
     has_backend = pyproject.build_system and not _uses_poetry(pyproject, has_setup)
     module = canonicalize_name(project.name or poetry.name).replace("-", "_")
-    signs_of_a_package = (
-        *(has_backend, has_setup, tool.setuptools, tool.uv.package),
-        *(project.scripts, project.gui_scripts, project.entry_points),
-        *(poetry.scripts, poetry.plugins, poetry.packages, poetry.build),
-        any(each.stem == module for each in folder.glob("src/*")),
+    has_source_layout = any(each.stem == module for each in folder.glob("src/*"))
+    is_configured = has_backend or has_setup or tool.setuptools or tool.uv.package
+    has_entry_points = project.scripts or project.gui_scripts or project.entry_points
+    is_poetry_package = (
+        poetry.scripts or poetry.plugins or poetry.packages or poetry.build
     )
-    return "always" if any(signs_of_a_package) else "if possible"
+    if has_source_layout or is_configured or has_entry_points or is_poetry_package:
+        return "always"
+    return "if possible"
 
 
-def _dependencies(pyproject: Pyproject) -> list[Dependency]:
-    """Those of `[project]`, and again each one that uv ties to an index."""
-    listed = [
-        Dependency(each) for each in (pyproject.project or ProjectTable()).dependencies
-    ]
+def _dependencies(project: ProjectTable, uv: manifests.Uv) -> list[Dependency]:
+    """Return the dependencies of `[project]`, and again each that uv ties to an index."""
+    listed = [Dependency(each) for each in project.dependencies]
     by_name: dict[str, list[Requirement]] = {}
     for parsed in filter(None, (each.parsed for each in listed)):
         by_name.setdefault(canonicalize_name(parsed.name), []).append(parsed)
-    for name, source in pins.uv_sources(pyproject.tool.uv):
-        for wanted in by_name.get(name, []) if source.index else []:
+    for name, source in pins.uv_sources(uv):
+        if not source.index:
+            continue
+        for wanted in by_name.get(name, []):
             markers = [f"({each})" for each in (wanted.marker, source.marker) if each]
             condition = f" ; {' and '.join(markers)}" if markers else ""
-            listed.append(
-                Dependency(f"{name}{wanted.specifier}{condition}", source.index)
-            )
+            requirement = f"{name}{wanted.specifier}{condition}"
+            listed.append(Dependency(requirement, source.index))
     return listed
