@@ -50,7 +50,7 @@ class Mount(NamedTuple):
     entry: str
 
     def added_to(self, spec: SandboxSpec, source: Path) -> SandboxSpec:
-        """Return a spec with the version, whose files are in `source`, mounted read-only."""
+        """Return a spec that also mounts this version, from `source`, read-only."""
         readable = {**spec.readable, mount_point(self.slug): source}
         return with_search_paths(
             replace(spec, readable=readable), mount_point(self.slug)
@@ -59,8 +59,8 @@ class Mount(NamedTuple):
     def instructions(self) -> str:
         """Return what the agent is told of the project."""
         text = (
-            f"A project is mounted at {mount_point(self.slug)}. It is shared and read-only, and"
-            " its dependencies are installed and on your paths. Write everything in"
-            " your working directory."
+            f"A project is mounted at {mount_point(self.slug)}. It is shared and"
+            " read-only, and its dependencies are installed and on your paths. Write"
+            " everything in your working directory."
         )
         return f"{text} To run the project: {self.entry}" if self.entry else text

@@ -52,7 +52,7 @@ class BuildContext:
         self.log.write_line(f"$ {shlex.join(words)}")
 
     async def run(self, name: str, command: Sequence[str]) -> None:
-        """Run a command, with its output going to the log. If it fails, so does the build."""
+        """Run a command, and log its output. If it fails, so does the build."""
         tail = bytearray()
 
         def on_stderr(chunk: bytes) -> None:

@@ -144,7 +144,7 @@ def _logins(
 
 
 def _netrc_word(text: str) -> str:
-    """Quote a word only where it must be, as Python before 3.11 and old curl read no quotes."""
+    """Quote a word only if it needs it: old Pythons and old curl read no quotes."""
     if re.fullmatch(r'[^\s"\\]+', text):
         return text
     return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'

@@ -83,7 +83,7 @@ def copy_out(
 
 
 def _make_runnable(script: Path) -> None:
-    """Make a script executable, and undo what Windows editors add, which a shell cannot read."""
+    """Make a script executable, without the BOM and CRLF that a shell cannot read."""
     text = script.read_bytes().removeprefix(codecs.BOM_UTF8)
     if text.partition(b"\n")[0].endswith(b"\r"):
         text = text.replace(b"\r\n", b"\n")

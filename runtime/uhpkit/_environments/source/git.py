@@ -84,7 +84,7 @@ class _Repository:
         (self._sandbox.home / "git/info/attributes").write_text(_ATTRIBUTES)
 
     async def fetch(self, policy: AddressPolicy, url: str, ref: str) -> None:
-        """Fetch from `url` or from where it redirects. Each must pass the address policy."""
+        """Fetch from `url`, following redirects. Each URL must pass the policy."""
         redirect = ""
         for _ in range(_MAX_REDIRECTS + 1):
             decision = await policy.check(url)

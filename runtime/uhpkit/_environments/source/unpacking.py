@@ -124,7 +124,7 @@ def _target_path(member: _Member) -> str | None:
 
 
 def _is_macos_metadata(name: str) -> bool:
-    """Whether macOS added a member. Such files would hide that one folder wraps the rest."""
+    """Whether macOS added a member. It would hide that one folder wraps the rest."""
     first = name.partition("/")[0]
     last = name.rpartition("/")[2]
     return first == "__MACOSX" or last == ".DS_Store" or last.startswith("._")

@@ -1,4 +1,4 @@
-"""The SQL for builds. One that is `ready` is a version, and an environment points at its active one."""
+"""The SQL for builds. A build that is `ready` is a version of its environment."""
 
 import time
 from typing import Literal, NamedTuple

@@ -146,7 +146,7 @@ def attach(
 
 
 def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
-    """Hide an environment and free its allowance. Its row stays until its files are gone."""
+    """Hide an environment and free its allowance. The row outlasts the files."""
     row = get(sql, principal, environment_id)
     row.check_idle()
     charge(sql, row, -row.bytes)

@@ -44,7 +44,7 @@ def _lists_scripts(folder: Path) -> bool:
 
 
 async def install(context: BuildContext, files: set[str], specs: Sequence[str]) -> None:
-    """Install the project's packages, then the declared ones. `files` are those at its root."""
+    """Install what the `files` at the root ask for, and then the declared packages."""
     commands = []
     if "package.json" in files:
         commands.append(["ci" if files & {_LOCK, _SHRINKWRAP} else "install"])

@@ -73,7 +73,7 @@ async def install(
     *,
     has_apt: bool,
 ) -> None:
-    """Install the project's packages, then the declared ones. `files` are those at its root."""
+    """Install what the `files` at the root ask for, and then the declared packages."""
     specs = config.packages.get("pip")
     if not (REQUIREMENTS in files or project or specs or config.python):
         return
@@ -222,7 +222,7 @@ async def _poetry_dependencies(context: BuildContext) -> list[Dependency]:
 
 
 def _without_url(dependency: Dependency, located: set[str]) -> str:
-    """Return a requirement, without its URL if a pin has one: pip refuses two for a package."""
+    """Drop a requirement's URL if a pin has one, as pip refuses two for a package."""
     requirement = dependency.parsed
     if not (requirement and dependency.name in located):
         return dependency.requirement
