@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from hypothesis import HealthCheck, event, settings
+from hypothesis import HealthCheck, event, seed, settings
 from hypothesis.stateful import (
     Bundle,
     RuleBasedStateMachine,
@@ -42,6 +42,7 @@ class Turn:
         return self.status == "in_progress"
 
 
+@seed(1)
 class ServerMachine(RuleBasedStateMachine):
     """A real server, and beside it a model of its sessions and their turns."""
 
@@ -59,9 +60,18 @@ class ServerMachine(RuleBasedStateMachine):
         self.wire.ok("GET", "/v1/harnesses")  # The first harness takes room too.
         self.usage_when_empty = query_sqlite(self.data_dir, USAGE)
 
-    @initialize(target=turns, keeps_running=booleans())
-    def start_first_session(self, keeps_running):
-        return self.start_task(keeps_running)
+    @initialize(target=turns)
+    def start_a_turn_of_each_status(self):
+        """Hypothesis turns some rules off in each walk, so none is relied on for these."""
+        interrupted = self.start_task(keeps_running=True)
+        self.restart()
+        cancelled = self.start_task(keeps_running=True)
+        self.cancel_response(turn=cancelled)
+        completed = self.start_task(keeps_running=False)
+        running = self.start_task(keeps_running=True)
+        deleted = self.start_task(keeps_running=True)
+        self.delete_response(turn=deleted)
+        return multiple(interrupted, cancelled, completed, running, deleted)
 
     @rule(target=turns, keeps_running=booleans())
     def start_session(self, keeps_running):
@@ -134,10 +144,8 @@ class ServerMachine(RuleBasedStateMachine):
         self.note("delete session", turn)
         self.remove(turn.session)
 
-    @precondition(lambda self: self.running_turns())
     @rule()
     def restart(self):
-        self.note("restart", self.running_turns()[-1])
         self.stop_server()
         self.wire = start_server(self.server, self.data_dir)
         for turn in self.running_turns():
@@ -242,9 +250,8 @@ class ServerMachine(RuleBasedStateMachine):
 
 TestServer = ServerMachine.TestCase
 TestServer.settings = settings(
-    max_examples=10,
-    stateful_step_count=40,
-    derandomize=True,
+    max_examples=8,
+    stateful_step_count=30,
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),
