@@ -18,12 +18,10 @@ AGE_HEARTBEATS = (
 DATABASE_HAS_SETTLED = "SELECT now() - pg_postmaster_start_time() > interval '10 s'"
 
 
-def give_to_a_silent_worker(database, response, since="epoch"):
-    """Make it seem that a worker took this queued task at some time, and then died."""
-    [(worker,)] = query(
-        database,
-        "INSERT INTO procrastinate_workers (last_heartbeat) VALUES ('epoch') RETURNING id",
-    )
+def give_to_a_new_worker(database, response):
+    """Make it seem that a worker took this queued task long ago, and is still alive."""
+    register = "INSERT INTO procrastinate_workers (last_heartbeat) VALUES ('infinity')"
+    [(worker,)] = query(database, f"{register} RETURNING id")
     [(job,)] = query(
         database,
         "UPDATE procrastinate_jobs SET status = 'doing', worker_id = %s"
@@ -31,12 +29,14 @@ def give_to_a_silent_worker(database, response, since="epoch"):
         worker,
         response["id"],
     )
-    query(
-        database,
-        "UPDATE procrastinate_events SET at = %s WHERE job_id = %s",
-        since,
-        job,
-    )
+    backdate = "UPDATE procrastinate_events SET at = 'epoch' WHERE job_id = %s"
+    query(database, backdate, job)
+    return worker
+
+
+def silence(database, worker):
+    age = "UPDATE procrastinate_workers SET last_heartbeat = 'epoch' WHERE id = %s"
+    query(database, age, worker)
 
 
 def started(wire, *steps):
@@ -110,17 +110,15 @@ def test_taking_a_task_shows_that_a_silent_worker_has_woken(cluster):
     response = wire.run(script(*steps), background=True)
     # The end of each of these shows that the replica has just judged silence.
     before, meanwhile = (wire.run("x", background=True) for _ in range(2))
-    give_to_a_silent_worker(cluster.database, before)
-    give_to_a_silent_worker(cluster.database, meanwhile, since="infinity")
     query(cluster.database, AGE_HEARTBEATS)
+    first_lost = give_to_a_new_worker(cluster.database, before)
+    second_lost = give_to_a_new_worker(cluster.database, meanwhile)
+    silence(cluster.database, first_lost)
     assert ended(wire, before, 30)["status"] == "failed"
 
     worker.process.send_signal(signal.SIGCONT)
     wait_for(lambda: text_of(reread(wire, response)))
-    query(
-        cluster.database,
-        "UPDATE procrastinate_events SET at = 'epoch' WHERE at = 'infinity'",
-    )
+    silence(cluster.database, second_lost)
     assert ended(wire, meanwhile)["status"] == "failed"
     may_finish.touch()
     assert ended(wire, response)["status"] == "completed"
