@@ -142,7 +142,9 @@ class ClientCore(Generic[Http]):
         """The HTTP client. Making it blocks, as that reads the trusted certificates."""
         with self._opening:
             if self._is_closed:
-                raise RuntimeError("Cannot send a request, as the client has been closed.")
+                raise RuntimeError(
+                    "Cannot send a request, as the client has been closed."
+                )
             if self._http is None:
                 self._http = self._http_class(timeout=self._timeout, limits=_LIMITS)
             return self._http
