@@ -94,6 +94,10 @@ def parse(file: PackageFile) -> JsonFile | None:
 
 
 def _refuse_what_python_allows(text: str) -> None:
+    # Most files have nothing to refuse, and scanning them adds 4% to a validation.
+    may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
+    if not may_be_deep and not re.search(r"NaN|Infinity|\\u[dD]", text):
+        return
     depth = 0
     for found in _TOKEN.finditer(text):
         token = found[0]
