@@ -50,9 +50,8 @@ def command(
             folder, variant, protocol_version, uhpkit_source
         )
 
-    terminal.note(
-        f"Started the package {project.package} in {folder}; see its README.md"
-    )
+    package = project.package
+    terminal.note(f"Started the package {package} in {folder}; see its README.md")
     terminal.note(f"It gets uhpkit from {project.uhpkit_source.url}")
     if project.uhpkit_source.had_credentials:
         terminal.warn(["that URL's credentials were left out; pip will need its own"])

@@ -26,9 +26,8 @@ def command() -> None:
 def list_versions(operations: bool) -> None:
     """List the bundled versions."""
     with terminal.refusing(SpecError):
-        for line in (
-            versions.list_operations() if operations else versions.list_versions()
-        ):
+        lines = versions.list_operations() if operations else versions.list_versions()
+        for line in lines:
             terminal.say(line)
 
 

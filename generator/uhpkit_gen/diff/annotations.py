@@ -51,10 +51,8 @@ def _counterparts(
         old_children = _children(kind, before)
         for (child_kind, name), nodes in _children(kind, after).items():
             old_nodes = old_children.get((child_kind, name), [])
-            for old_child, new_child in pair_up(
-                old_nodes, nodes, _LIKENESS_TESTS
-            ).pairs:
-                pending.append((child_kind, old_child, new_child))
+            pairing = pair_up(old_nodes, nodes, _LIKENESS_TESTS)
+            pending += [(child_kind, *pair) for pair in pairing.pairs]
 
 
 def _behind_reference(node: Node) -> Node:
@@ -81,14 +79,10 @@ def _children(
 def _describe(
     kind: NodeKind, key: str, old: Node, new: Node, where: Location
 ) -> Iterator[SpecChange]:
-    # UHP lists its error codes and its types of events only as examples.
-    added = (
-        _added_identifiers(old, new) if (kind, key) == ("schema", "examples") else ()
-    )
-    if added:
-        yield where.change(
-            HARMLESS, f"the known values now include {list_values(added)}"
-        )
+    if (kind, key) == ("schema", "examples") and _added_identifiers(old, new):
+        # UHP lists its error codes and its types of events only as examples.
+        added = list_values(_added_identifiers(old, new))
+        yield where.change(HARMLESS, f"the known values now include {added}")
     elif key == "info":
         where = Location("Document", "info")
         was, now = old.get("version"), new.get("version")

@@ -102,9 +102,7 @@ def expand(schemas: Sequence[Node]) -> list[Branch] | None:
 
     def choose(members: list[Node], decided: set[NodePath]) -> Iterator[Branch | None]:
         parts = analysis.all_of(*schemas, *members)
-        unions = (
-            part / key for part in parts for key in keywords.UNIONS if key in part
-        )
+        unions = (p / key for p in parts for key in keywords.UNIONS if key in p)
         union = next((each for each in unions if each.path not in decided), None)
         if len(decided) > MAX_UNIONS:
             yield None

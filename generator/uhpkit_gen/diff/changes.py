@@ -7,7 +7,7 @@ that allows more breaks those that receive it.
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Flag, auto
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from uhpkit_gen.errors import shorten
 
@@ -20,23 +20,15 @@ class Side(Flag):
 
     REQUEST = auto()
     REPLY = auto()
+    BOTH = REQUEST | REPLY
 
-
-BOTH_SIDES = Side.REQUEST | Side.REPLY
 
 Effect: TypeAlias = Side
 """The sides on which a difference breaks clients."""
 HARMLESS = Side(0)
 NARROWED = Side.REQUEST
 WIDENED = Side.REPLY
-BREAKING = BOTH_SIDES
-
-
-class Difference(NamedTuple):
-    """A change whose location, and so its severity, is not yet known."""
-
-    effect: Effect
-    message: str
+BREAKING = Side.BOTH
 
 
 @dataclass(frozen=True)
@@ -58,10 +50,13 @@ class Location:
     """The heading to list its changes under."""
     subject: str
     """An operation, a part of one or a schema, such as `GET /v1/models 200`."""
-    side: Side = BOTH_SIDES
+    side: Side = Side.BOTH
     python: str | None = None
     field_path: str = ""
     """The way from the subject to a value within it, such as `data[].id`."""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.field_path}" if self.field_path else self.subject
 
     def part(self, name: str, side: Side) -> "Location":
         """The location of one of an operation's parameters, bodies or replies."""
@@ -78,34 +73,29 @@ class Location:
 
     def change(self, effect: Effect, message: str) -> SpecChange:
         """Report a change here, which is breaking if its effect reaches this side."""
-        return self._report("breaking" if effect & self.side else "additive", message)
+        severity: Severity = "breaking" if effect & self.side else "additive"
+        return SpecChange(severity, str(self), message, self.python, self.tag)
 
     def editorial(self, message: str) -> SpecChange:
         """Report a change here that makes no difference on the wire."""
-        return self._report("editorial", message)
+        return SpecChange("editorial", str(self), message, self.python, self.tag)
 
-    def _report(self, severity: Severity, message: str) -> SpecChange:
-        text = f"{self.subject}: {self.field_path}" if self.field_path else self.subject
-        return SpecChange(severity, text, message, self.python, self.tag)
+    def addition(self, what: str, *, required: bool) -> SpecChange:
+        """Report that a field, a parameter, a header or a body is new."""
+        if required:
+            return self.change(NARROWED, f"a required {what} is added")
+        return self.change(HARMLESS, f"an optional {what} is added")
+
+    def requirement_change(self, what: str, *, required: bool) -> SpecChange:
+        """Report that something has become required, or has stopped being so."""
+        if required:
+            return self.change(NARROWED, f"the {what} is now required")
+        return self.change(WIDENED, f"the {what} is no longer required")
 
 
 def effect_of(*, narrowed: bool, widened: bool) -> Effect:
     """The effect of a change that may both refuse old values and allow new ones."""
     return (NARROWED if narrowed else HARMLESS) | (WIDENED if widened else HARMLESS)
-
-
-def addition(what: str, *, required: bool) -> Difference:
-    """The difference that a new field, parameter, header or body makes."""
-    if required:
-        return Difference(NARROWED, f"a required {what} is added")
-    return Difference(HARMLESS, f"an optional {what} is added")
-
-
-def requirement_change(what: str, *, required: bool) -> Difference:
-    """The difference when something becomes required, or stops being so."""
-    if required:
-        return Difference(NARROWED, f"the {what} is now required")
-    return Difference(WIDENED, f"the {what} is no longer required")
 
 
 def list_values(values: Iterable[str]) -> str:

@@ -3,21 +3,16 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from uhpkit_gen.diff import changes
 from uhpkit_gen.diff.branches import Branch
-from uhpkit_gen.diff.changes import (
-    BREAKING,
-    HARMLESS,
-    NARROWED,
-    WIDENED,
-    Difference,
-    Effect,
-    effect_of,
-    list_values,
-)
+from uhpkit_gen.diff.changes import BREAKING, HARMLESS, NARROWED, WIDENED, list_values
 from uhpkit_gen.diff.equivalence import are_alike, canonical_json, wire_keywords
 from uhpkit_gen.openapi import analysis, keywords
+
+_Differences: TypeAlias = Iterator[tuple[changes.Effect, str]]
+"""The effect and the message of each change."""
 
 _VALUE_LIMITS = ("minimum", "maximum")
 _LIMITS_BY_TYPE = {
@@ -58,36 +53,34 @@ class _Bound(NamedTuple):
 
 def compare_enumerations(
     old: frozenset[str] | None, new: frozenset[str] | None
-) -> Iterator[Difference]:
+) -> _Differences:
     """Compare two sets of allowed values, where None allows every value."""
     if old is None and new is not None:
-        yield Difference(NARROWED, f"must now be one of {list_values(new)}")
+        yield NARROWED, f"must now be one of {list_values(new)}"
     elif new is None and old is not None:
-        yield Difference(WIDENED, f"is no longer limited to {list_values(old)}")
+        yield WIDENED, f"is no longer limited to {list_values(old)}"
     elif old is not None and new is not None:
         if new - old:
-            yield Difference(WIDENED, f"may now also be {list_values(new - old)}")
+            yield WIDENED, f"may now also be {list_values(new - old)}"
         if old - new:
-            yield Difference(NARROWED, f"can no longer be {list_values(old - new)}")
+            yield NARROWED, f"can no longer be {list_values(old - new)}"
 
 
-def compare(old: Branch, new: Branch, json_type: str) -> Iterator[Difference]:
+def compare(old: Branch, new: Branch, json_type: str) -> _Differences:
     """Compare the limits, defaults and other constraints for values of one type."""
     for keyword in _LIMITS_BY_TYPE.get(json_type, ()):
         was, now = _bound(old, keyword, json_type), _bound(new, keyword, json_type)
         if was.tightness != now.tightness:
             effect = NARROWED if now.tightness > was.tightness else WIDENED
-            yield Difference(effect, f"{keyword} changes from {was.text} to {now.text}")
+            yield effect, f"{keyword} changes from {was.text} to {now.text}"
     if json_type in ("integer", "number"):
-        yield from _compare_multiples(
-            old.values("multipleOf"), new.values("multipleOf")
-        )
+        yield from _compare_multiples(old, new)
     is_unique = any(new.values("uniqueItems"))
     if json_type == "array" and is_unique != any(old.values("uniqueItems")):
         if is_unique:
-            yield Difference(NARROWED, "its items must now be unique")
+            yield NARROWED, "its items must now be unique"
         else:
-            yield Difference(WIDENED, "its items must no longer be unique")
+            yield WIDENED, "its items must no longer be unique"
     yield from _compare_defaults(old, new)
     yield from _compare_restrictions(old, new, json_type)
 
@@ -109,55 +102,51 @@ def _bound(branch: Branch, keyword: str, json_type: str) -> _Bound:
     return tightest
 
 
-def _compare_multiples(old: list[float], new: list[float]) -> Iterator[Difference]:
+def _compare_multiples(old: Branch, new: Branch) -> _Differences:
     def implies(some: list[float], others: list[float]) -> bool:
         exact = [Fraction(str(each)) for each in some]
         return all(any(e % Fraction(str(o)) == 0 for e in exact) for o in others)
 
-    effect = effect_of(narrowed=not implies(old, new), widened=not implies(new, old))
-    if effect:
-        was, now = (list_values(map(str, each)) or "none" for each in (old, new))
-        yield Difference(effect, f"multipleOf changes from {was} to {now}")
+    before, after = old.values("multipleOf"), new.values("multipleOf")
+    narrowed, widened = not implies(before, after), not implies(after, before)
+    if narrowed or widened:
+        was, now = (list_values(map(str, each)) or "none" for each in (before, after))
+        effect = changes.effect_of(narrowed=narrowed, widened=widened)
+        yield effect, f"multipleOf changes from {was} to {now}"
 
 
-def _compare_defaults(old: Branch, new: Branch) -> Iterator[Difference]:
-    was, now = (
-        [canonical_json(v) for v in b.values("default")[:1]] for b in (old, new)
-    )
+def _compare_defaults(old: Branch, new: Branch) -> _Differences:
+    was = [canonical_json(each) for each in old.values("default")[:1]]
+    now = [canonical_json(each) for each in new.values("default")[:1]]
     if now and not was:
-        yield Difference(HARMLESS, f"now has the default {list_values(now)}")
+        yield HARMLESS, f"now has the default {list_values(now)}"
     elif was != now:
-        change = f"from {list_values(was)} to {list_values(now) or 'none'}"
-        yield Difference(BREAKING, f"the default changes {change}")
+        message = f"the default changes from {list_values(was)}"
+        yield BREAKING, f"{message} to {list_values(now) or 'none'}"
 
 
-def _compare_restrictions(
-    old: Branch, new: Branch, json_type: str
-) -> Iterator[Difference]:
-    unknown = "changes, with an unknown effect"
-    verbs = {NARROWED: "is added", WIDENED: "is removed", BREAKING: unknown}
+def _compare_restrictions(old: Branch, new: Branch, json_type: str) -> _Differences:
+    """Judge keywords by their text alone: a new use narrows, and a lost one widens."""
     for group, types in _RESTRICTIONS.items():
-        effect = _effect_of_group(old, new, group) if json_type in types else HARMLESS
-        if effect:
-            yield Difference(effect, f"{group[0]!r} {verbs[effect]}")
+        if json_type not in types:
+            continue
+        is_added, is_removed = _uses_more(new, old, group), _uses_more(old, new, group)
+        if is_added and is_removed:
+            yield BREAKING, f"{group[0]!r} changes, with an unknown effect"
+        elif is_added:
+            yield NARROWED, f"{group[0]!r} is added"
+        elif is_removed:
+            yield WIDENED, f"{group[0]!r} is removed"
     present = {key for part in (*old.parts, *new.parts) for key in wire_keywords(part)}
     for keyword in sorted(present - _UNDERSTOOD):
-        if _effect_of_group(old, new, (keyword,)):
-            yield Difference(BREAKING, f"{keyword!r} {unknown}")
+        if _uses_more(new, old, (keyword,)) or _uses_more(old, new, (keyword,)):
+            yield BREAKING, f"{keyword!r} changes, with an unknown effect"
 
 
-def _effect_of_group(old: Branch, new: Branch, group: tuple[str, ...]) -> Effect:
-    """Judge keywords by their text alone: a new use narrows, and a lost one widens."""
-
-    def has_all_uses(branch: Branch, other: Branch) -> bool:
-        uses = [part for part in other.parts if group[0] in part]
-        return all(
-            any(
-                all(are_alike(use, part, key) for key in group) for part in branch.parts
-            )
-            for use in uses
-        )
-
-    return effect_of(
-        narrowed=not has_all_uses(old, new), widened=not has_all_uses(new, old)
+def _uses_more(branch: Branch, other: Branch, group: tuple[str, ...]) -> bool:
+    """Whether a branch uses a group of keywords in a way that the other does not."""
+    return not all(
+        any(all(are_alike(use, part, key) for key in group) for part in other.parts)
+        for use in branch.parts
+        if group[0] in use
     )

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from uhpkit_gen.diff import changes
 from uhpkit_gen.diff.changes import BREAKING, HARMLESS, Location, Side, SpecChange
 from uhpkit_gen.diff.equivalence import canonical_json
 from uhpkit_gen.diff.generated_names import GeneratedNames
@@ -47,9 +46,8 @@ class OperationComparer:
             name = node.get("name")
             where = operation.part(f"{node.get('in')} {name}", Side.REQUEST)
             where = where.with_python_name(self._names.of_parameter(new, name))
-            yield from self._compare_part(
-                before.get(key), after.get(key), where, "parameter"
-            )
+            was, now = before.get(key), after.get(key)
+            yield from self._compare_part(was, now, where, "parameter")
         where = operation.part("body", Side.REQUEST)
         yield from self._compare_part(_body(old), _body(new), where, "body")
 
@@ -97,11 +95,11 @@ class OperationComparer:
             return
         required = new.get("required", False)
         if not old:
-            yield where.change(*changes.addition(what, required=required))
+            yield where.addition(what, required=required)
             return
         self._schemas.locations.setdefault(new.path, where)
         if required != old.get("required", False):
-            yield where.change(*changes.requirement_change(what, required=required))
+            yield where.requirement_change(what, required=required)
         if _serialisation(old) != _serialisation(new):
             yield where.change(BREAKING, f"the {what} is spelled another way")
         self._schemas.enqueue([old / "schema"], [new / "schema"], where)
@@ -110,9 +108,8 @@ class OperationComparer:
     def _compare_content(
         self, old: Node, new: Node, where: Location
     ) -> Iterator[SpecChange]:
-        before, after = dict((old / "content").members()), dict(
-            (new / "content").members()
-        )
+        before = dict((old / "content").members())
+        after = dict((new / "content").members())
         for media in before | after:
             if media not in after:
                 yield where.change(BREAKING, f"the media type {media} is removed")

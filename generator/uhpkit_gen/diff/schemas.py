@@ -7,22 +7,13 @@ from typing import TypeAlias
 
 from uhpkit_gen.diff import branches, changes, constraints
 from uhpkit_gen.diff.branches import Branch
-from uhpkit_gen.diff.changes import (
-    BOTH_SIDES,
-    BREAKING,
-    NARROWED,
-    WIDENED,
-    Difference,
-    Location,
-    Side,
-    SpecChange,
-)
+from uhpkit_gen.diff.changes import BREAKING, NARROWED, WIDENED, Location, Side
 from uhpkit_gen.diff.equivalence import are_alike, identity
 from uhpkit_gen.diff.generated_names import GeneratedNames
 from uhpkit_gen.openapi import analysis
 from uhpkit_gen.openapi.documents import Node, NodePath
 
-_Differences: TypeAlias = Iterator[tuple[Location, Difference]]
+_Changes: TypeAlias = Iterator[changes.SpecChange]
 
 # The flag that keeps a field out of each side's messages.
 _HIDING_FLAGS = {Side.REQUEST: "readOnly", Side.REPLY: "writeOnly"}
@@ -34,7 +25,7 @@ class SchemaComparer:
     def __init__(self, names: GeneratedNames) -> None:
         self.locations: dict[NodePath, Location] = {}
         """Where each node of the new document was first met."""
-        self.changes: dict[object, SpecChange] = {}
+        self.changes: dict[object, changes.SpecChange] = {}
         self._names = names
         self._queue: deque[tuple[Sequence[Node], Sequence[Node], Location]] = deque()
         self._compared_sides: dict[object, Side] = {}
@@ -56,11 +47,10 @@ class SchemaComparer:
             if compared & where.side:
                 continue
             self._compared_sides[pair] = compared | where.side
-            for inner, difference in self._compare(old, new, where):
+            for change in self._compare(old, new, where):
                 # A shared schema's change is listed once, where it does most harm.
-                within = inner.field_path.removeprefix(where.field_path).lstrip(".")
-                key = (pair, within, difference.message)
-                change = inner.change(*difference)
+                within = change.location.removeprefix(str(where))
+                key = (pair, within.removeprefix(": ").lstrip("."), change.message)
                 listed = self.changes.setdefault(key, change)
                 if change.severity == "breaking" and listed.severity != "breaking":
                     self.changes[key] = change
@@ -68,7 +58,7 @@ class SchemaComparer:
     def compare_if_unused(self, old: Node, new: Node, where: Location) -> None:
         """Compare a schema that no operation uses, on the side that it may travel on."""
         if new.path not in self.locations:
-            side = self._names.declared_side(new) or BOTH_SIDES
+            side = self._names.declared_side(new) or Side.BOTH
             self.enqueue([old], [new], replace(where, side=side))
             self.run()
 
@@ -79,12 +69,12 @@ class SchemaComparer:
 
     def _compare(
         self, old: Sequence[Node], new: Sequence[Node], where: Location
-    ) -> _Differences:
+    ) -> _Changes:
         old_branches, new_branches = branches.expand(old), branches.expand(new)
         if old_branches is None or new_branches is None:
             if len(old) != len(new) or not all(map(are_alike, old, new)):
                 message = "changes, and has too many forms to compare"
-                yield where, Difference(BREAKING, message)
+                yield where.change(BREAKING, message)
             return
         for branch in new_branches:
             self._record_locations(branch.parts, where)
@@ -95,91 +85,85 @@ class SchemaComparer:
                 narrowed=bool(was - now), widened=bool(now - was)
             )
             message = f"the type changes from {_describe(was)} to {_describe(now)}"
-            yield where, Difference(effect, message)
+            yield where.change(effect, message)
         for each in after:
             if each in before:
                 yield from self._compare_type(before[each], after[each], each, where)
 
     def _compare_type(
         self, old: list[Branch], new: list[Branch], json_type: str, where: Location
-    ) -> _Differences:
+    ) -> _Changes:
         """Compare the branches that allow one type."""
         old_values = branches.enumeration(old, json_type)
         new_values = branches.enumeration(new, json_type)
-        for difference in constraints.compare_enumerations(old_values, new_values):
-            yield where, difference
+        for effect, message in constraints.compare_enumerations(old_values, new_values):
+            yield where.change(effect, message)
         is_union = len(old) > 1 or len(new) > 1
         if is_union and (old_values is not None or new_values is not None):
             # The values stand for the branches, so only what all of them share is left.
             before, after = branches.common_parts(old), branches.common_parts(new)
-            for difference in constraints.compare(before, after, json_type):
-                yield where, difference
+            for effect, message in constraints.compare(before, after, json_type):
+                yield where.change(effect, message)
             return
         if len(old) > 1 and len(new) > 1:
             is_exclusive = branches.are_exclusive(new)
             if is_exclusive != branches.are_exclusive(old):
                 message = "oneOf and anyOf are swapped, and forms may overlap"
-                yield where, Difference(NARROWED if is_exclusive else WIDENED, message)
+                yield where.change(NARROWED if is_exclusive else WIDENED, message)
         pairing = branches.pair_branches(old, new)
-        for branch in pairing.removed:
-            yield where, Difference(
-                NARROWED, f"can no longer be {branch.describe(json_type)}"
-            )
-        for branch in pairing.added:
-            yield where, Difference(
-                WIDENED, f"may now also be {branch.describe(json_type)}"
-            )
+        for each in pairing.removed:
+            yield where.change(NARROWED, f"can no longer be {each.describe(json_type)}")
+        for each in pairing.added:
+            yield where.change(WIDENED, f"may now also be {each.describe(json_type)}")
         for before, after in pairing.pairs:
-            for difference in constraints.compare(before, after, json_type):
-                yield where, difference
+            for effect, message in constraints.compare(before, after, json_type):
+                yield where.change(effect, message)
             if json_type == "object":
-                yield from self._compare_objects(before, after, where)
+                yield from self._compare_fields(before, after, where)
+                yield from self._compare_other_keys(before, after, where)
             elif json_type == "array":
-                self.enqueue(
-                    before.nodes("items"), after.nodes("items"), where.child("[]")
-                )
+                items = where.child("[]")
+                self.enqueue(before.nodes("items"), after.nodes("items"), items)
 
-    def _compare_objects(
-        self, old: Branch, new: Branch, where: Location
-    ) -> _Differences:
-        before, after = _sent_fields(old, where.side), _sent_fields(new, where.side)
+    def _compare_fields(self, old: Branch, new: Branch, owner: Location) -> _Changes:
+        before, after = _sent_fields(old, owner.side), _sent_fields(new, owner.side)
         for key in after | before:
             python = self._names.of_field(new.parts, key)
-            field = where.child(key).with_python_name(python)
-            old_schemas = before.get(key, []) + old.additional_properties(key)
-            required = key in new.required
+            where = owner.child(key).with_python_name(python)
             if key not in after:
-                yield field, Difference(BREAKING, "the field is removed")
+                yield where.change(BREAKING, "the field is removed")
                 continue
+            old_schemas = before.get(key, []) + old.additional_properties(key)
+            new_schemas = after[key] + new.additional_properties(key)
+            required = key in new.required
             if key in before:
                 if required != (key in old.required):
-                    yield field, changes.requirement_change("field", required=required)
-                for flag in _HIDING_FLAGS.values() if where.side == BOTH_SIDES else ():
+                    yield where.requirement_change("field", required=required)
+                for flag in _HIDING_FLAGS.values() if where.side == Side.BOTH else ():
                     if _has_flag(old_schemas, flag) != _has_flag(after[key], flag):
-                        yield field, Difference(BREAKING, f"{flag!r} changes")
+                        yield where.change(BREAKING, f"{flag!r} changes")
+                self.enqueue(old_schemas, new_schemas, where)
             elif _allow_nothing(old_schemas):
                 effect = changes.effect_of(narrowed=required, widened=True)
                 what = "a required field" if required else "an optional field"
-                yield field, Difference(effect, f"{what} joins a closed object")
-                continue
+                yield where.change(effect, f"{what} joins a closed object")
             else:
-                yield field, changes.addition("field", required=required)
-                if not identity(old_schemas):  # Nothing was said of this key before.
-                    continue
-            self.enqueue(
-                old_schemas, after[key] + new.additional_properties(key), field
-            )
+                yield where.addition("field", required=required)
+                if identity(
+                    old_schemas
+                ):  # The old schema for other keys applied to it.
+                    self.enqueue(old_schemas, new_schemas, where)
 
-        old_others, new_others = (
-            old.additional_properties(),
-            new.additional_properties(),
-        )
-        if _allow_nothing(old_others) == _allow_nothing(new_others):
-            self.enqueue(old_others, new_others, where.child("*"))
-        elif _allow_nothing(new_others):
-            yield where, Difference(NARROWED, "other fields are no longer allowed")
+    def _compare_other_keys(
+        self, old: Branch, new: Branch, where: Location
+    ) -> _Changes:
+        before, after = old.additional_properties(), new.additional_properties()
+        if _allow_nothing(before) == _allow_nothing(after):
+            self.enqueue(before, after, where.child("*"))
+        elif _allow_nothing(after):
+            yield where.change(NARROWED, "other fields are no longer allowed")
         else:
-            yield where, Difference(WIDENED, "other fields are now allowed")
+            yield where.change(WIDENED, "other fields are now allowed")
 
 
 def _describe(types: set[str]) -> str:

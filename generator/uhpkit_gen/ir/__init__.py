@@ -80,13 +80,12 @@ class ParameterDef:
     name: str
     location: Literal["path", "query", "header", "form", "file"]
     schema: Node
-    """Of the whole value."""
-    item_schema: Node
-    """Of each item if the value is a list, and otherwise the same as `schema`."""
+    items: Node | None
+    """The schema of each item, if the value is a list."""
     required: bool
     default: object = None
-    many: Literal["repeated", "comma"] | None = None
-    """How a list is sent."""
+    explode: bool = True
+    """Whether a list is sent by repeating the name, and not joined with commas."""
     slashes: bool = False
     """Whether a path parameter may span several segments."""
 

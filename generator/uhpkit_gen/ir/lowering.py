@@ -20,11 +20,6 @@ from uhpkit_gen.openapi.documents import Document, Node, NodePath
 _ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh")
 
 
-class _Lowered(NamedTuple):
-    shape: ir.Shape
-    residual: ir.Residual
-
-
 class _TypeKey(NamedTuple):
     """What a type was declared for. A nullable object, say, has an alias and a model."""
 
@@ -141,7 +136,7 @@ class TypeLowering:
         *,
         in_field: bool = False,
         in_alias: bool = False,
-    ) -> _Lowered:
+    ) -> tuple[ir.Shape, ir.Residual]:
         """Lower the schemas that all apply to one value."""
         parts = conjuncts.split(schemas, follow_refs=False)
         references = having("$ref", parts)
@@ -149,17 +144,17 @@ class TypeLowering:
             target = references[0].node.target()
             references[0].remaining.clear()
             name = self.declare_type(target, name_from_path(target))
-            return _Lowered(shapes.reference(name), conjuncts.residual(parts))
+            return shapes.reference(name), conjuncts.residual(parts)
         paths = _paths(schemas)
         if paths in self._in_progress:  # A cycle with no named type in it.
-            return _Lowered({}, conjuncts.residual(parts))
+            return {}, conjuncts.residual(parts)
         self._in_progress.add(paths)
         parts = conjuncts.split(schemas, follow_refs=True)
         shape = self._take_shape(schemas, parts, in_field)
         self._in_progress.remove(paths)
         if shapes.TAG_KEYWORD in shape and not in_alias:
             shape = self._declare_tagged_union(schemas, shape)
-        return _Lowered(shape, conjuncts.residual(parts))
+        return shape, conjuncts.residual(parts)
 
     def _take_shape(
         self, schemas: Sequence[Subschema], parts: list[Conjunct], in_field: bool
@@ -216,14 +211,10 @@ class TypeLowering:
         suffix = "Item" if keyword == "items" else "Entry"
         # Beside this other keyword, ours applies to only some of the members.
         other = "prefixItems" if keyword == "items" else "patternProperties"
-        owners = [
-            each for each in having(keyword, parts) if other not in each.remaining
-        ]
+        owners = [p for p in having(keyword, parts) if other not in p.remaining]
         if not owners:
             return {}
-        schemas = [
-            Subschema(each.node / keyword, each.name + suffix) for each in owners
-        ]
+        schemas = [Subschema(p.node / keyword, p.name + suffix) for p in owners]
         shape, residual = self._lower(schemas)
         conjuncts.discard(keyword, owners)
         if residual is not True:
@@ -249,12 +240,12 @@ class TypeLowering:
             self._lower([Subschema(branch, owner.name + suffix)])
             for branch, suffix in zip(branches, _suffixes(branches, tag), strict=True)
         ]
-        members = [each.shape for each in lowered]
+        members = [shape for shape, _ in lowered]
         if not all(members):
             return None
         branch_types = [t for each in branches for t in analysis.possible_types(each)]
         is_disjoint = tag is not None or len(branch_types) == len(set(branch_types))
-        is_exact = all(each.residual is True for each in lowered)
+        is_exact = all(residual is True for _, residual in lowered)
         if is_exact and (is_disjoint or keyword == "anyOf"):
             del owner.remaining[keyword]
         if types.issuperset(branch_types):

@@ -1,8 +1,6 @@
 """Describes the parameters of an operation, and the parts of a multipart body."""
 
 import re
-from dataclasses import replace
-from typing import Literal
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir import content, fields
@@ -54,43 +52,30 @@ def _describe_parameter(node: Node) -> ir.ParameterDef:
         raise (node / "style").unsupported(f"the style {node.get('style')!r}")
     if location == "header" and not _HEADER_NAME.fullmatch(name):
         raise (node / "name").error("this is not a valid header name; correct it")
-    required = node.get("required", False)
-    parameter = _describe_value(name, location, node / "schema", required)
-    if parameter.many and not (location == "query" and node.get("explode", True)):
-        parameter = replace(parameter, many="comma")
-    return replace(parameter, slashes=bool(node.get("x-uhp-slashes")))
+    schema = node / "schema"
+    items = _items_of(schema)
+    _check_scalar(items or schema)
+    return ir.ParameterDef(
+        name=name,
+        location=location,
+        schema=schema,
+        items=items,
+        required=node.get("required", False),
+        default=fields.default_of(schema),
+        explode=location == "query" and node.get("explode", True),
+        slashes=bool(node.get("x-uhp-slashes")),
+    )
 
 
 def _describe_part(name: str, schema: Node, required: bool) -> ir.ParameterDef:
     items = _items_of(schema)
-    if not content.is_file(items or schema):
-        return _describe_value(name, "form", schema, required)
-    content.check_unconstrained(schema, allowed="items")
-    content.check_unconstrained(items or schema)
-    return ir.ParameterDef(
-        name,
-        "file",
-        schema,
-        items or schema,
-        required,
-        many="repeated" if items else None,
-    )
-
-
-def _describe_value(
-    name: str,
-    location: Literal["path", "query", "header", "form"],
-    schema: Node,
-    required: bool,
-) -> ir.ParameterDef:
-    """Describe a scalar, or a list of them that is sent by repeating its name."""
-    items = _items_of(schema)
+    if content.is_file(items or schema):
+        content.check_unconstrained(schema, allowed="items")
+        content.check_unconstrained(items or schema)
+        return ir.ParameterDef(name, "file", schema, items, required)
     _check_scalar(items or schema)
     default = fields.default_of(schema)
-    many: Literal["repeated"] | None = "repeated" if items else None
-    return ir.ParameterDef(
-        name, location, schema, items or schema, required, default, many
-    )
+    return ir.ParameterDef(name, "form", schema, items, required, default)
 
 
 def _items_of(schema: Node) -> Node | None:
@@ -105,8 +90,7 @@ def _items_of(schema: Node) -> Node | None:
 
 def _check_scalar(schema: Node) -> None:
     types = analysis.possible_types(schema) - {"null"}
-    is_untyped = types == analysis.ANY_TYPE - {"null"} and not analysis.is_object(
-        schema
-    )
-    if not is_untyped and (not types or types & {"array", "object"}):
+    if types == analysis.ANY_TYPE - {"null"} and not analysis.is_object(schema):
+        return  # With no type, it is read as text.
+    if not types or types & {"array", "object"}:
         raise schema.unsupported("a parameter that is not a scalar or a list of them")

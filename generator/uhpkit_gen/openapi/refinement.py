@@ -31,9 +31,8 @@ def inherit_required_fields(document: Document) -> None:
 
 def _inherit(member: Node, flat_parts: list[Node]) -> None:
     required = [key for part in flat_parts for key in part.get("required", ())]
-    member.value["required"] = [
-        *dict.fromkeys([*member.get("required", ()), *required])
-    ]
+    combined = member.get("required", []) + required
+    member.value["required"] = list(dict.fromkeys(combined))
     properties = member.value.setdefault("properties", {})
     for part in flat_parts:
         for key, schema in (part / "properties").members():
@@ -43,8 +42,7 @@ def _inherit(member: Node, flat_parts: list[Node]) -> None:
 
 def _copy_or_reference(schema: Node) -> object:
     """A copy of a scalar's schema, or a reference where a copy would declare a class."""
-    if "$ref" in schema or analysis.possible_types(schema).isdisjoint(
-        {"object", "array"}
-    ):
+    is_scalar = analysis.possible_types(schema).isdisjoint({"object", "array"})
+    if is_scalar or "$ref" in schema:
         return copy.deepcopy(schema.value)
     return {"$ref": quote(pointer(schema.path), safe="#/$")}

@@ -28,7 +28,6 @@ NodeKind: TypeAlias = Literal[
 _Container: TypeAlias = Literal["one", "list", "map"]
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
-_SCHEMA_MAPS = ("$defs", "definitions", "properties", "patternProperties")
 # For each kind of node: the keys that have children, how they hold them, and their kind.
 _GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
     "document": {
@@ -61,7 +60,8 @@ _GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
     "response": {"content": ("map", "media"), "headers": ("map", "header")},
     "media": {"schema": ("one", "schema")},
     "schema": {
-        **dict.fromkeys((*_SCHEMA_MAPS, "dependentSchemas"), ("map", "schema")),
+        **dict.fromkeys(("$defs", "definitions", "properties"), ("map", "schema")),
+        **dict.fromkeys(("patternProperties", "dependentSchemas"), ("map", "schema")),
         **dict.fromkeys(("allOf", "anyOf", "oneOf", "prefixItems"), ("list", "schema")),
         **dict.fromkeys(("not", "if", "then", "else"), ("one", "schema")),
         **dict.fromkeys(("items", "contains"), ("one", "schema")),

@@ -22,8 +22,8 @@ SCALAR_HINTS = {
 def parameter_hint(parameter: ir.ParameterDef) -> str:
     """The hint for a parameter's value."""
     is_file = parameter.location == "file"
-    hint = "Upload" if is_file else _scalar_hint(parameter.item_schema)
-    return f"Sequence[{hint}]" if parameter.many else hint
+    hint = "Upload" if is_file else _scalar_hint(parameter.items or parameter.schema)
+    return f"Sequence[{hint}]" if parameter.items else hint
 
 
 def _scalar_hint(schema: Node) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir.identifiers import NameScope, snake_case
@@ -16,6 +17,13 @@ class PythonParameter:
     definition: ir.ParameterDef
     argument: str
     rule: str | None
+
+    @property
+    def many(self) -> Literal["repeated", "comma"] | None:
+        """How the support modules are to send a list."""
+        if not self.definition.items:
+            return None
+        return "repeated" if self.definition.explode else "comma"
 
 
 @dataclass(frozen=True)
@@ -103,12 +111,10 @@ class OperationBuilder:
     def _parameter(
         self, parameter: ir.ParameterDef, scope: NameScope
     ) -> PythonParameter:
-        name = parameter.name
+        name, schema = parameter.name, parameter.schema
         if parameter.location == "file":
-            return PythonParameter(
-                parameter, scope.claim(snake_case(name, "file")), None
-            )
-        schema = parameter.schema
+            argument = scope.claim(snake_case(name, "file"))
+            return PythonParameter(parameter, argument, rule=None)
         rule = self._rules.define(f"{name} parameter", schema.document, schema.value)
         return PythonParameter(parameter, scope.claim(snake_case(name, "value")), rule)
 
@@ -128,10 +134,9 @@ def _arguments(
         parameter = each.definition
         hint = hints.parameter_hint(parameter)
         argument = Argument(each.argument, hint, parameter.location == "path")
-        default = parameter.default if with_defaults else None
-        arguments.append(
-            argument if parameter.required else _optional(argument, default)
-        )
+        if not parameter.required:
+            argument = _optional(argument, parameter.default if with_defaults else None)
+        arguments.append(argument)
     if body:
         argument = Argument("body", hints.body_hint(body.content), positional=True)
         arguments.append(argument if body.required else _optional(argument, None))

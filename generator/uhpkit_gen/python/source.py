@@ -51,9 +51,8 @@ def imports(source: str, candidates: Mapping[str, Sequence[str]]) -> str:
             standard.append(line)
         else:
             third_party.append(line)
-    return "\n\n".join(
-        "\n".join(each) for each in (standard, third_party, local) if each
-    )
+    sections = ("\n".join(each) for each in (standard, third_party, local) if each)
+    return "\n\n".join(sections)
 
 
 def _isort_key(name: str) -> tuple[bool, bool, str]:

@@ -34,6 +34,9 @@ class _Destination:
     version: str
     file_name: str
 
+    def folder(self, spec: Path) -> Path:
+        return spec / self.standard / self.version
+
 
 @dataclass(frozen=True, kw_only=True)
 class AdditionPlan:
@@ -60,47 +63,42 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
     current = Bundle(spec)
     document = validation.load_spec(file)
     destination = _destination(document)
-    version = destination.version
+    standard, version = destination.standard, destination.version
     stripped = without_prose(document)
-    stored_hashes = current.hashes(destination.standard, version)
+    stored_hashes = current.hashes(standard, version)
     hashes = _hashes(stored_hashes, destination, document, file)
     contents = {destination.file_name: stripped.data, bundle.HASHES_FILE: hashes}
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(spec, Path(scratch, spec.name)))
         # Overlays are read from the checkout, so that messages lead there.
         trial = Bundle(copy, overlay_root=spec)
-        output.replace_files(_spec_files(copy, destination, contents))
-        unmatched = (
-            trial.apply_overlays(document) if destination.standard == UHP else []
-        )
+        output.replace_files(_as_json_files(destination.folder(copy), contents))
+        unmatched = trial.apply_overlays(document) if standard == UHP else []
         validation.validate(document)
         refinement.inherit_required_fields(document)
         if unmatched or current.unmatched_targets(version):
-            contents[bundle.UNMATCHED_TARGETS_FILE] = [
-                a.get("target") for a in unmatched
-            ]
-            output.replace_files(_spec_files(copy, destination, contents))
+            targets = [action.get("target") for action in unmatched]
+            contents[bundle.UNMATCHED_TARGETS_FILE] = targets
+            output.replace_files(_as_json_files(destination.folder(copy), contents))
         package = pipeline.generate(checkout / bundle.API_FOLDER, bundle=trial)
 
         previous = _previous_version(spec, trial, destination)
         old = None
         if previous:
-            old = loading.load(
-                spec / destination.standard / previous / destination.file_name
-            )
+            old = loading.load(spec / standard / previous / destination.file_name)
         changes = compare_documents(trial, old, stripped) if old else []
-        tasks: list[str] = []
-        if destination.standard == UHP:
-            tasks += todo.left_to_write(trial.overlaid(version), old, package.files)
+        items: list[str] = []
+        if standard == UHP:
+            items += todo.left_to_write(trial.overlaid(version), old, package.files)
             known = current.unmatched_targets(previous) if previous else []
-            tasks += todo.unneeded_actions(unmatched, known)
-            tasks += redundant_overlays.report(trial, version, current, previous)
+            items += todo.unneeded_actions(unmatched, known)
+            items += redundant_overlays.report(trial, version, current, previous)
     return AdditionPlan(
         heading=_heading(version, previous, is_unchanged=hashes == stored_hashes),
         changes=public_names.find_lost(package) + changes,
-        todo=tasks,
+        todo=items,
         warnings=document.warnings,
-        spec_files=_spec_files(spec, destination, contents),
+        spec_files=_as_json_files(destination.folder(spec), contents),
         package=package,
     )
 
@@ -149,13 +147,8 @@ def _sha256(file: Path) -> str:
     return hashlib.sha256(loading.read(file)).hexdigest()
 
 
-def _spec_files(
-    spec: Path, destination: _Destination, contents: dict[str, object]
-) -> dict[Path, str]:
-    folder = spec / destination.standard / destination.version
-    return {
-        folder / n: json.dumps(data, indent=1) + "\n" for n, data in contents.items()
-    }
+def _as_json_files(folder: Path, contents: dict[str, object]) -> dict[Path, str]:
+    return {folder / n: json.dumps(v, indent=1) + "\n" for n, v in contents.items()}
 
 
 def _previous_version(

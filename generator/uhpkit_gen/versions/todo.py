@@ -19,9 +19,7 @@ def left_to_write(
         is_new = (operation.method, operation.path_pattern) not in old_routes
         if is_new and not operation.node.overlay_source():
             yield f"new operation: {snake_case(operation_id(operation))} ({operation})"
-        lacking = [
-            key for key in ("summary", "x-uhp-class") if key not in operation.node
-        ]
+        lacking = [k for k in ("summary", "x-uhp-class") if k not in operation.node]
         if lacking:
             yield f"no {' or '.join(lacking)} in an overlay: {operation}"
     for statement in ast.parse(package["models.py"]).body:

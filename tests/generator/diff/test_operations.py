@@ -90,8 +90,9 @@ def document(parts, method="post", path="/a", shared=False):
     operation = copy.deepcopy(answers() | parts)
     result = openapi(paths={path: {method: operation}})
     result["components"]["securitySchemes"] = SCHEMES
+    parameters = operation.get("parameters", [])
     holders = {
-        "parameters": (found := operation.get("parameters", []), range(len(found))),
+        "parameters": (parameters, range(len(parameters))),
         "requestBodies": (operation, operation.keys() & {"requestBody"}),
         "responses": (operation["responses"], list(operation["responses"])),
     }
