@@ -58,4 +58,3 @@ def command(
     if project.uhpkit_source.is_local:
         users = "CI" if bare else "CI and Docker"
         terminal.warn([f"{users} cannot reach that path; the README says what to do"])
-import uhpkit_gen.diff.changes

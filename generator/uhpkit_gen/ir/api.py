@@ -91,4 +91,3 @@ def _describe_errors(table: Node) -> Iterator[ir.ErrorDef]:
                 f"and, if any, a retry among {_RETRY_POLICIES}"
             )
         yield error
-import uhpkit_gen.python
