@@ -56,9 +56,9 @@ def test_metrics_on_the_public_port_need_their_own_token(start):
 
 def test_a_scrape_has_just_the_released_series():
     metrics = Metrics(lambda: 3)
-    metrics.request_seconds.labels("getResponse", 200).observe(2.5)
-    metrics.ended_tasks.labels("completed").inc()
-    metrics.ended_builds.labels("failed").inc()
+    metrics.request_seconds("getResponse", 200).observe(2.5)
+    metrics.ended_tasks("completed").inc()
+    metrics.ended_builds("failed").inc()
     metrics.cluster = ClusterStats(workers_alive=2, jobs_waiting=5)
     lines = generate_latest(metrics).decode().splitlines()
     request = 'operation="getResponse",status="200"'

@@ -65,7 +65,7 @@ class RequestMiddleware:
                 status = message["status"]
                 operation = scope.get("uhp.operation", "none")
                 seconds = time.monotonic() - started
-                metrics.request_seconds.labels(operation, status).observe(seconds)
+                metrics.request_seconds(operation, status).observe(seconds)
                 message["headers"] = [
                     *message["headers"],
                     (b"x-request-id", request_id),
@@ -74,11 +74,11 @@ class RequestMiddleware:
                     message["headers"].append(_HSTS)
             return send(message)
 
-        metrics.open_requests.inc()
+        metrics.open_requests += 1
         try:
             await self._app(scope, receive, send_with_headers)
         finally:
-            metrics.open_requests.dec()
+            metrics.open_requests -= 1
             named = scope.get("path_params")
             if named:
                 logs.add_context(

@@ -112,5 +112,3 @@ def wait_for_clock_tick(session: Path) -> None:
     with suppress(FileNotFoundError):
         age = time.time() - (session / _INDEX).stat().st_mtime
         time.sleep(min(max(_CLOCK_TICK_SECONDS - age, 0), _CLOCK_TICK_SECONDS))
-
-

@@ -1,9 +1,10 @@
 """A server's Prometheus metrics. No label names a principal or an object."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from prometheus_client import PROCESS_COLLECTOR, Counter, Gauge, Histogram, Metric
+from prometheus_client import PROCESS_COLLECTOR, Counter, Histogram, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector, CollectorRegistry
 
@@ -23,31 +24,37 @@ class Metrics(Collector):
     def __init__(self, storage_failures: Callable[[], int]) -> None:
         self._storage_failures = storage_failures
         self._registry = CollectorRegistry()
-        self.request_seconds = Histogram(
+        histogram = Histogram(
             "uhpkit_request_seconds",
             "Time until an answer starts.",
             ["operation", "status"],
             buckets=_BUCKETS,
             registry=self._registry,
         )
+        # Every task counts here, so labels are looked up once, and gauges take no lock.
+        self.request_seconds = cache(histogram.labels)
         self.ended_tasks = self._by_status("uhpkit_tasks", "Tasks that ended here.")
         self.ended_builds = self._by_status("uhpkit_builds", "Builds that ended here.")
-        self.open_requests = self._gauge(
-            "uhpkit_requests_open", "Requests being answered, streams too."
-        )
-        self.running_tasks = self._gauge("uhpkit_tasks_running", "Tasks that run here.")
+        self.open_requests = 0
+        self.running_tasks = 0
         self.cluster: ClusterStats | None = None
         """Only a replica has these."""
 
-    def _by_status(self, name: str, description: str) -> Counter:
-        return Counter(name, description, ["status"], registry=self._registry)
-
-    def _gauge(self, name: str, description: str) -> Gauge:
-        return Gauge(name, description, registry=self._registry)
+    def _by_status(self, name: str, description: str) -> Callable[[str], Counter]:
+        counter = Counter(name, description, ["status"], registry=self._registry)
+        return cache(counter.labels)
 
     def collect(self) -> Iterator[Metric]:
         """Yield every metric, for a scrape."""
         yield from map(_keep_released_series, self._registry.collect())
+        yield GaugeMetricFamily(
+            "uhpkit_requests_open",
+            "Requests being answered, streams too.",
+            self.open_requests,
+        )
+        yield GaugeMetricFamily(
+            "uhpkit_tasks_running", "Tasks that run here.", self.running_tasks
+        )
         yield CounterMetricFamily(
             "uhpkit_storage_failures",
             "Steps that the database failed.",

@@ -1,12 +1,21 @@
 """Identifiers for stored objects."""
 
-import secrets
+import os
 import time
+
+# A task needs three ids, and a system call for each would be a hundredth of its cost.
+_unused: list[str] = []
+if hasattr(os, "register_at_fork"):  # Windows cannot fork.
+    os.register_at_fork(after_in_child=_unused.clear)
 
 
 def random_hex() -> str:
     """Return 72 random bits, in hexadecimal."""
-    return secrets.token_hex(9)
+    while True:
+        try:
+            return _unused.pop()
+        except IndexError:
+            _unused.extend(os.urandom(9 * 512).hex(" ", 9).split())
 
 
 def new_id(prefix: str) -> str:

@@ -32,6 +32,19 @@ class RequestLimits:
     json_depth: int = 64
 
 
+def first_header(request: Request, name: bytes, default: str = "") -> str:
+    """Return a request's header, several times faster than `request.headers.get` does."""
+    for key, value in request.scope["headers"]:
+        if key == name:
+            return str(value, "latin-1")
+    return default
+
+
+def _header_values(request: Request, name: str) -> list[str]:
+    wanted, headers = name.lower().encode(), request.scope["headers"]
+    return [str(value, "latin-1") for key, value in headers if key == wanted]
+
+
 class RequestReader:
     """Reads one request's arguments. The files that it opens are closed by `cleanup`."""
 
@@ -59,7 +72,7 @@ class RequestReader:
                 case "query":
                     sent = self._request.query_params.getlist(parameter.name)
                 case "header":
-                    sent = self._request.headers.getlist(parameter.name)
+                    sent = _header_values(self._request, parameter.name)
                 case _:
                     if form is None:
                         form = await self._read_form()
@@ -110,7 +123,7 @@ class RequestReader:
     async def _chunks(
         self, max_bytes: int, overhead: int = 0
     ) -> AsyncGenerator[bytes, None]:
-        declared = self._request.headers.get("content-length", "")
+        declared = first_header(self._request, b"content-length")
         if declared.isdecimal() and int(declared) > max_bytes + overhead:
             raise _too_large(max_bytes)
         size = 0
@@ -121,7 +134,7 @@ class RequestReader:
             yield chunk
 
     def _media_type(self) -> str:
-        header = self._request.headers.get("content-type", "")
+        header = first_header(self._request, b"content-type")
         return header.partition(";")[0].strip().lower()
 
 

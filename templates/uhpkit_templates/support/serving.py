@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from .api import ApiDescription, Operation
 from .conditions import Conditions
-from .decoding import RequestLimits, RequestReader
+from .decoding import RequestLimits, RequestReader, first_header
 from .discovery import describe_server
 from .failures import (
     APIError,
@@ -197,7 +197,7 @@ class ApiRoute(BaseRoute):
         )
 
     def _negotiate_version(self, request: Request) -> str:
-        version = request.headers.get("uhp-version", self._default_version)
+        version = first_header(request, b"uhp-version", self._default_version)
         if version not in self._routes:
             raise InvalidRequestError(
                 "This server does not speak the requested protocol version.",
@@ -230,7 +230,7 @@ class ApiRoute(BaseRoute):
         return operation
 
     async def _principal(self, request: Request) -> str:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        scheme, _, token = first_header(request, b"authorization").partition(" ")
         if not scheme:
             raise AuthenticationError(
                 "Send a bearer token in the Authorization header.",
@@ -259,7 +259,7 @@ class ApiRoute(BaseRoute):
 
 def _base_url(request: Request) -> str:
     scope = request.scope
-    host = request.headers.get("host") or "localhost"
+    host = first_header(request, b"host") or "localhost"
     return f"{scope['scheme']}://{host}{scope.get('root_path', '').rstrip('/')}"
 
 

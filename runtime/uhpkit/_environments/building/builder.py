@@ -65,7 +65,7 @@ class EnvironmentBuilder:
         folder = self._folder.blobs(key.environment_id)
         await asyncio.to_thread(blobs.discard, folder, ended.unused_blobs)
         if ended.status and ended.is_first:
-            self._resources.metrics.ended_builds.labels(ended.status).inc()
+            self._resources.metrics.ended_builds(ended.status).inc()
             logs.info("build ended", **key._asdict(), status=ended.status)
         if ended.status == "failed":
             await asyncio.to_thread(filesystem.remove, self._folder.version(*key))

@@ -82,7 +82,7 @@ class Finalizer:
         else:
             is_first = await self._database.write(self._finish, ref, ending)
         if is_first:
-            self._resources.metrics.ended_tasks.labels(final.status).inc()
+            self._resources.metrics.ended_tasks(final.status).inc()
             logs.info(
                 "task ended",
                 response_id=ref.response_id,

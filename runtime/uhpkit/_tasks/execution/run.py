@@ -139,7 +139,9 @@ class TaskRun(EventLog):
         try:
             await close_updates(updates)
         except (Exception, SystemExit) as error:  # noqa: BLE001
-            self._log(error, f"The harness of {self.spec.ref.response_id} did not close")
+            self._log(
+                error, f"The harness of {self.spec.ref.response_id} did not close"
+            )
 
     async def _consume(self, updates: AsyncIterator[Update]) -> Outcome:
         """Feed the harness's updates to the builder, and return how they ended."""
@@ -221,7 +223,9 @@ class TaskRun(EventLog):
         """Return the outcome for an exception. Only `TaskFailed` shows its text (ERR-2)."""
         if isinstance(error, TaskFailed):
             detail = {"reason": str(error.reason)} if error.reason else {}
-            return lifecycle.failed("harness_error", str(error.code), str(error), detail)
+            return lifecycle.failed(
+                "harness_error", str(error.code), str(error), detail
+            )
         correlation_id = uuid.uuid4().hex
         response_id = self.spec.ref.response_id
         self._log(error, f"Task {response_id} failed, correlation id {correlation_id}")

@@ -51,14 +51,14 @@ class TaskRunner:
         launcher = HarnessLauncher(self.resources, base, self._hooks, spec)
         run = TaskRun(self, spec, builder, launcher)
         self.runs[spec.ref.response_id] = run
-        self.resources.metrics.running_tasks.inc()
+        self.resources.metrics.running_tasks += 1
         return run
 
     async def remove(self, run: TaskRun) -> None:
         """Forget a run that has ended, or was never admitted."""
         response_id, session_id, _ = run.spec.ref
         del self.runs[response_id]
-        self.resources.metrics.running_tasks.dec()
+        self.resources.metrics.running_tasks -= 1
         if run.harness and run.may_write_late:
             self._stragglers[session_id] = run.harness
             self.resources.background.spawn(self._clean_up(session_id, run.harness))

@@ -21,7 +21,9 @@ async def find(
     return [each._replace(name=name) for each, name in zip(found, names, strict=True)]
 
 
-async def _find_one(resources: Resources, principal: str, file: GivenFile) -> Attachment:
+async def _find_one(
+    resources: Resources, principal: str, file: GivenFile
+) -> Attachment:
     if file.content is None:
         row = await resources.database.read(
             files.get, principal, file.file_id, resources.expiry_cutoff, file.param

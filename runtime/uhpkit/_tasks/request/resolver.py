@@ -89,7 +89,8 @@ class TaskResolver:
             store=body.store,
             now=time.time(),
             title=_title(given.exchanges[-1].prompt).encode(),
-            exchanges=dumps(given.exchanges),
+            # Plain tuples are encoded several times faster than named ones.
+            exchanges=dumps([tuple(each) for each in given.exchanges]),
             input=dumps(body.input),
             attached_bytes=sum(each.size for each in spec.attachments),
             steps=additions.admission_steps,
