@@ -119,7 +119,8 @@ def test_ctrl_c_removes_a_task_whose_id_has_yet_to_arrive(target, interruptible)
     async def slow_to_answer(request, app):
         reply = await app.forward(request)
         app.state["started"] = True
-        await asyncio.sleep(0.5)
+        while "interrupted" not in app.state:
+            await asyncio.sleep(0.01)
         return reply
 
     target.app.set_fault(slow_to_answer)
@@ -131,7 +132,9 @@ def test_ctrl_c_removes_a_task_whose_id_has_yet_to_arrive(target, interruptible)
     ) as process:
         wait_for(lambda: target.app.state)
         process.send_signal(signal.SIGINT)
-        assert process.stderr.read().endswith("Cleaning up.\nInterrupted.\n")
+        assert any(line.endswith("Cleaning up.\n") for line in process.stderr)
+        target.app.state["interrupted"] = True
+        assert process.stderr.read() == "Interrupted.\n"
     assert process.returncode == 130
     with Wire(target.url, KEY) as wire:
         assert wire.ok("GET", "/v1/sessions")["sessions"] == []

@@ -179,7 +179,7 @@ class Task:
 
 def control_of(task: Task) -> TaskControl:
     """Return the server's side of a task. It is no method, as `Task` is public."""
-    return task._control
+    return task._control  # noqa: SLF001
 
 
 class TaskFailed(UHPError):

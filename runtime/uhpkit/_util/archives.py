@@ -43,8 +43,8 @@ def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
 def zip_index_bytes(file: IO[bytes]) -> int | None:
     """Return the size of what zipfile would load on opening, or None if this is no zip."""
     private: Any = zipfile  # It has no public way to ask without loading the index.
-    record = private._EndRecData(file)
-    return int(record[private._ECD_SIZE]) if record else None
+    record = private._EndRecData(file)  # noqa: SLF001
+    return int(record[private._ECD_SIZE]) if record else None  # noqa: SLF001
 
 
 def check_method(member: zipfile.ZipInfo) -> None:

@@ -36,7 +36,7 @@ _INSTALL = (
 _POLL_SECONDS = 0.2
 
 
-class FinishedBuild(NamedTuple):
+class BuiltEnvironment(NamedTuple):
     """An environment, with the record of its last build."""
 
     environment: RemoteEnvironment
@@ -65,22 +65,22 @@ async def _check_package(server: ServerUnderTest, manager: str, spec: str) -> Ht
 
 
 @scenario(needs="environments")
-async def python_project(server: ServerUnderTest) -> FinishedBuild:
+async def python_project(server: ServerUnderTest) -> BuiltEnvironment:
     """An environment whose build put `DEPENDENCY` in a virtual environment."""
     await assume_python(server)
     environment = await new_environment(server)
     setup = shell.script(venv=f'.venv/bin/python -c "{_INSTALL}"')
     files = {"requirements.txt": "# None\n", "setup.sh": setup}
-    return FinishedBuild(environment, await environment.build(files))
+    return BuiltEnvironment(environment, await environment.build(files))
 
 
 @scenario()
-async def three_builds(server: ServerUnderTest) -> FinishedBuild:
+async def three_builds(server: ServerUnderTest) -> BuiltEnvironment:
     """An environment with two good builds, and a third that is meant to fail."""
     environment = await new_environment(server)
     await environment.build({EDITION_FILE: "one"})
     await environment.build({EDITION_FILE: "two"})
-    return FinishedBuild(environment, await environment.try_build(_FAILING_SETUP))
+    return BuiltEnvironment(environment, await environment.try_build(_FAILING_SETUP))
 
 
 @chapter.check("ENV-7")
@@ -116,7 +116,7 @@ async def snapshot(server: ServerUnderTest) -> str:
 
 
 @chapter.check("ENV-7", python_project)
-async def setup_runs_last(server: ServerUnderTest, built: FinishedBuild) -> str:
+async def setup_runs_last(server: ServerUnderTest, built: BuiltEnvironment) -> str:
     """A requirements.txt gives a virtual environment, before setup.sh runs."""
     _expect_logged(built.record, "venv", "yes", "setup.sh found no working .venv")
     return "setup.sh could use .venv"
@@ -156,7 +156,7 @@ async def busy(server: ServerUnderTest) -> str:
 
 
 @chapter.check("ENV-9", three_builds)
-async def failed_build(server: ServerUnderTest, built: FinishedBuild) -> str:
+async def failed_build(server: ServerUnderTest, built: BuiltEnvironment) -> str:
     """A failed build says why, and leaves the active version as it was."""
     expect_equal(built.record["status"], "failed", "a build whose setup.sh fails")
     expect(built.record.get("error"), "the failed build has no error")
@@ -174,7 +174,7 @@ async def failed_first_build(server: ServerUnderTest) -> str:
 
 
 @chapter.check("ENV-8", three_builds, official="EN-03")
-async def versions(server: ServerUnderTest, built: FinishedBuild) -> str:
+async def versions(server: ServerUnderTest, built: BuiltEnvironment) -> str:
     """Every build is listed, and the active one is named."""
     path = f"{built.environment.path}/versions"
     found = await server.read(path, models.EnvironmentVersionList)
@@ -186,7 +186,7 @@ async def versions(server: ServerUnderTest, built: FinishedBuild) -> str:
 
 
 @chapter.check("ENV-10", three_builds, official="EN-04")
-async def unfinished_version(server: ServerUnderTest, built: FinishedBuild) -> str:
+async def unfinished_version(server: ServerUnderTest, built: BuiltEnvironment) -> str:
     """A version that failed, or was never built, cannot be made active."""
     assume(built.record["status"] == "failed", "the build did not fail")
     for version in (3, 99):
@@ -197,7 +197,7 @@ async def unfinished_version(server: ServerUnderTest, built: FinishedBuild) -> s
 
 # Last of those that share the builds, since it changes the active version.
 @chapter.check("ENV-10", three_builds, official="EN-04")
-async def rollback(server: ServerUnderTest, built: FinishedBuild) -> str:
+async def rollback(server: ServerUnderTest, built: BuiltEnvironment) -> str:
     """An earlier version can be made active, with no new build."""
     found = (await built.environment.activate(1)).expect_ok(models.Environment)
     expect_equal(found.get("version"), 1, "the version in the answer")

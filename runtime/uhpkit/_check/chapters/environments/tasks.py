@@ -233,7 +233,7 @@ async def no_artifact(server: ServerUnderTest, output: ShellOutput) -> str:
 
 
 @chapter.check("ENV-13", builds.python_project, tasks=1)
-async def dependencies(server: ServerUnderTest, built: builds.FinishedBuild) -> str:
+async def dependencies(server: ServerUnderTest, built: builds.BuiltEnvironment) -> str:
     """The agent's python3 has what the build installed."""
     is_installed = (
         shell.parse_findings(built.record.get("log", "")).get("venv") == "yes"
