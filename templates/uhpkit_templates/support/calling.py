@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import httpx2
 
-from . import disposition, exchange
+from . import disposition, encoding, exchange
 from .api import ApiDescription, Operation, Upload
 from .failures import ArgumentError
 
@@ -159,9 +159,9 @@ class ClientCore(Generic[Http]):
     def _build(
         self, operation: Operation[Any], arguments: dict[str, Any], stream: bool
     ) -> httpx2.Request:
-        outgoing = exchange.encode(operation, arguments, stream=stream)
+        outgoing = encoding.encode(operation, arguments, stream=stream)
         headers = self._headers | outgoing.headers
-        exchange.check_headers(headers)
+        encoding.check_headers(headers)
         content: Any = outgoing.content
         if isinstance(content, Upload):
             content = iter(partial(content.file.read, _CHUNK_BYTES), b"")
