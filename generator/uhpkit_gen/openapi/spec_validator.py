@@ -1,46 +1,42 @@
 """Checks the rules of OpenAPI itself, apart from its schemas, with openapi-spec-validator."""
 
+import copy
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
 
-from openapi_spec_validator import OpenAPIV31SpecValidator
-from openapi_spec_validator.validation.keywords import KeywordValidator
+import jsonschema_rs
+from openapi_spec_validator.schemas import schema_v31
 
 from uhpkit_gen.errors import SpecError, shorten
 from uhpkit_gen.openapi import structure
 from uhpkit_gen.openapi.documents import Document
 
 
-class _SkippedKeyword(KeywordValidator):
-    def __call__(self, *arguments: Any, **options: Any) -> Iterator[Any]:
-        return iter(())
-
-
-class _SpecValidator(OpenAPIV31SpecValidator):
-    # We check these ourselves: the library's findings there have no position, and it
-    # reads patterns as Python's.
-    keyword_validators = {  # noqa: RUF012
-        **OpenAPIV31SpecValidator.keyword_validators,
-        **dict.fromkeys(("schemas", "schema", "paths"), _SkippedKeyword),
-    }
-    resolver_handlers = {}  # noqa: RUF012  # Nothing is ever fetched.
+@cache
+def _validator() -> jsonschema_rs.Validator:
+    """A validator for OpenAPI's own JSON Schema, where its text is more generous."""
+    schema = copy.deepcopy(dict(schema_v31))
+    definitions = schema["$defs"]
+    # This is OpenAPI 3.2's, and FastAPI writes it under 3.1.
+    definitions["media-type"]["properties"]["itemSchema"] = {"$dynamicRef": "#meta"}
+    del definitions["reference"]["unevaluatedProperties"]  # Siblings are ignored.
+    return jsonschema_rs.Draft202012Validator(schema)
 
 
 def syntax_errors(document: Document) -> Iterator[SpecError]:
     """The ways in which a document breaks OpenAPI's own JSON Schema."""
     if document.is_openapi:
-        for error in _SpecValidator.schema_validator.iter_errors(document.data):
+        for error in _validator().iter_errors(document.data):
             message = shorten(error.message.splitlines()[0])
-            yield document.at(tuple(error.path)).error(f"{message}; correct it")
+            yield document.at(tuple(error.instance_path)).error(
+                f"{message}; correct it"
+            )
 
 
 def semantic_errors(document: Document) -> Iterator[SpecError]:
     """The ways in which a document breaks the rules that no schema can state."""
     if not document.is_openapi:
         return
-    for error in _SpecValidator(document.data).iter_errors():
-        message = shorten(error.message)
-        yield document.at(tuple(error.path)).error(f"{message}; correct it")
     by_id: dict[str, structure.OperationNode] = {}
     by_pattern: dict[str, str] = {}
     for operation in structure.operations(document):

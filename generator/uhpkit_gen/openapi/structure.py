@@ -1,7 +1,7 @@
 """Finds the parts of an OpenAPI 3.1 or JSON Schema document: what holds what."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -23,6 +23,8 @@ NodeKind: TypeAlias = Literal[
     "body",
     "response",
     "media",
+    "encoding",
+    "callback",
     "schema",
 ]
 _Container: TypeAlias = Literal["one", "list", "map"]
@@ -44,6 +46,7 @@ _GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
         "headers": ("map", "header"),
         "securitySchemes": ("map", "scheme"),
         "pathItems": ("map", "path"),
+        "callbacks": ("map", "callback"),
     },
     "path": {
         "parameters": ("list", "parameter"),
@@ -53,12 +56,17 @@ _GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
         "parameters": ("list", "parameter"),
         "requestBody": ("one", "body"),
         "responses": ("map", "response"),
+        "callbacks": ("map", "callback"),
     },
     "parameter": {"schema": ("one", "schema"), "content": ("map", "media")},
     "header": {"schema": ("one", "schema"), "content": ("map", "media")},
     "body": {"content": ("map", "media")},
     "response": {"content": ("map", "media"), "headers": ("map", "header")},
-    "media": {"schema": ("one", "schema")},
+    "media": {
+        **dict.fromkeys(("schema", "itemSchema"), ("one", "schema")),
+        "encoding": ("map", "encoding"),
+    },
+    "encoding": {"headers": ("map", "header")},
     "schema": {
         **dict.fromkeys(("$defs", "definitions", "properties"), ("map", "schema")),
         **dict.fromkeys(("patternProperties", "dependentSchemas"), ("map", "schema")),
@@ -124,7 +132,23 @@ def parameter_key(parameter: Node) -> ParameterKey:
 
 def operations(document: Document) -> Iterator[OperationNode]:
     """The operations under `paths`, in the document's order."""
-    for path, item in entries(document.root / "paths"):
+    return _operations_in(entries(document.root / "paths"))
+
+
+def webhooks(document: Document) -> Iterator[OperationNode]:
+    """The operations under `webhooks`. The `path` of each is its webhook's name."""
+    return _operations_in((document.root / "webhooks").members())
+
+
+def callbacks(operation: Node) -> Iterator[tuple[str, OperationNode]]:
+    """The operations of an operation's callbacks, each with its callback's name."""
+    for name, callback in (operation / "callbacks").members():
+        for each in _operations_in(entries(callback.resolved())):
+            yield name, each
+
+
+def _operations_in(items: Iterable[tuple[str, Node]]) -> Iterator[OperationNode]:
+    for path, item in items:
         item = item.resolved()
         for method, node in item.members():
             if method in _METHODS:
@@ -138,6 +162,8 @@ def entries(node: Node) -> Iterator[tuple[str, Node]]:
 
 def children(kind: NodeKind, node: Node) -> Iterator[tuple[NodeKind, Node]]:
     """The nodes directly below one, each with its kind."""
+    if kind == "callback" and "$ref" not in node:
+        yield from (("path", item) for _, item in entries(node))
     present = node.value if isinstance(node.value, dict) else ()
     for key, (container, child_kind) in _GRAMMAR.get(kind, {}).items():
         if key not in present:
