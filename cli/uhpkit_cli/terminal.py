@@ -43,7 +43,7 @@ def warn(problems: Iterable[object]) -> None:
 
 @contextmanager
 def refusing(*kinds: type[Exception]) -> Iterator[None]:
-    """Turn errors about the input into one line and exit status 2."""
+    """Turn errors about the input into a line each, and exit status 2."""
     try:
         yield
     except BrokenPipeError:
@@ -53,5 +53,6 @@ def refusing(*kinds: type[Exception]) -> Iterator[None]:
         note(f"error: {where}{error.strerror or error}")
         raise SystemExit(2) from None
     except kinds as error:
-        note(f"error: {error}")
+        for each in getattr(error, "errors", [error]):
+            note(f"error: {each}")
         raise SystemExit(2) from None

@@ -94,6 +94,15 @@ class Bundle:
 
     def load(self, source: Path | str, user_overlays: Sequence[Path] = ()) -> Document:
         """Load a user's file or a bundled version, apply all overlays, and validate it."""
+        document = self.load_unchecked(source, user_overlays)
+        validation.validate(document)
+        refinement.inherit_required_fields(document)
+        return document
+
+    def load_unchecked(
+        self, source: Path | str, user_overlays: Sequence[Path] = ()
+    ) -> Document:
+        """Load a user's file or a bundled version, and apply all overlays."""
         if isinstance(source, Path):
             document = validation.load_spec(source)
             if is_uhp(document):
@@ -103,8 +112,6 @@ class Bundle:
         for file in user_overlays:
             unmatched = overlays.apply(loading.load(file), document)
             overlays.warn_unmatched(unmatched, document)
-        validation.validate(document)
-        refinement.inherit_required_fields(document)
         return document
 
     def apply_overlays(self, document: Document) -> list[Node]:

@@ -1,6 +1,11 @@
 """The warnings and errors that the generator gives about its input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
+
+NodePath: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead from a document's root to a value."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,20 @@ class SpecError(Exception):
 
     def __init__(self, file: object, line: int | None, message: str) -> None:
         self.problem = Problem(str(file), line, message)
+        self.path: NodePath | None = None
+        """The place of the fault in its document, if it has one."""
+        self.operation: NodePath | None = None
+        """The operation that it stops, if the value at `path` is fine in other uses."""
         super().__init__(str(self.problem))
+
+
+class SpecErrors(SpecError):
+    """Several faults that were found together. `problem` is the first."""
+
+    def __init__(self, errors: Sequence[SpecError]) -> None:
+        first = errors[0].problem
+        super().__init__(first.file, first.line, first.message)
+        self.errors = errors
 
 
 def shorten(text: str, limit: int = 200) -> str:

@@ -10,13 +10,14 @@ import click
 
 from uhpkit_cli import terminal
 from uhpkit_cli.reports import spec_diff
+from uhpkit_cli.strict import StrictGroup
 from uhpkit_gen import checking, diff, versions
 from uhpkit_gen.errors import Problem, SpecError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.group("spec")
+@click.group("spec", cls=StrictGroup)
 def command() -> None:
     """List, check, compare and add protocol artifacts, and validate payloads."""
 

@@ -3,13 +3,11 @@
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import unquote
 
+from uhpkit_gen.errors import NodePath as NodePath  # noqa: PLC0414
 from uhpkit_gen.errors import Problem, SpecError
-
-NodePath: TypeAlias = tuple[str | int, ...]
-"""The keys and indexes that lead from a document's root to a value."""
 
 
 def pointer(path: NodePath) -> str:
@@ -28,6 +26,8 @@ class Document:
     warnings: list[Problem] = field(default_factory=list)
     overlay_sources: dict[NodePath, "Node"] = field(default_factory=dict)
     """For each value that an overlay put in, its place in that overlay."""
+    left_out: set[NodePath] = field(default_factory=set)
+    """Items of lists to pass over. Deleting one would move the places of the others."""
 
     @property
     def root(self) -> "Node":
@@ -105,7 +105,8 @@ class Node:
     def elements(self) -> list["Node"]:
         """The children of a list. Any other value has none."""
         count = len(self.value) if isinstance(self.value, list) else 0
-        return [self / index for index in range(count)]
+        children = (self / index for index in range(count))
+        return [each for each in children if each.path not in self.document.left_out]
 
     def target(self) -> "Node":
         """The node that this one's `$ref` names."""
@@ -145,7 +146,9 @@ class Node:
         """Make an error about this value, for the caller to raise."""
         where = f" (at {pointer(self.path)})" if self.path else ""
         problem = self.problem(message + where)
-        return SpecError(problem.file, problem.line, problem.message)
+        error = SpecError(problem.file, problem.line, problem.message)
+        error.path = self.path
+        return error
 
     def unsupported(self, what: str) -> SpecError:
         """Make the error for a valid construct that we cannot generate."""
