@@ -96,7 +96,7 @@ class Bundle:
         """Load a user's file or a bundled version, apply all overlays, and validate it."""
         document = self.load_unchecked(source, user_overlays)
         validation.validate(document)
-        refinement.inherit_required_fields(document)
+        refinement.complete_unions(document)
         return document
 
     def load_unchecked(

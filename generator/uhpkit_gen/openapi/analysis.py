@@ -1,6 +1,6 @@
 """Answers questions about a schema without a value to test: its types, values and tag."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -108,6 +108,64 @@ def is_object(schema: Node) -> bool:
     if any("type" in part for part in parts):
         return possible_types(schema) == {"object"}
     return any("properties" in part for part in parts)
+
+
+def property_schemas(*schemas: Node) -> list[tuple[str, Node]]:
+    """The key and schema of each property that the schemas, or their `allOf`, declare."""
+    parts = all_of(*schemas)
+    return [each for part in parts for each in (part / "properties").members()]
+
+
+def property_values(schema: Node, key: str) -> list[str] | None:
+    """The strings that a property may be, or None if they are not all listed."""
+
+    def own_values(part: Node) -> list[str] | None:
+        if "object" not in declared_types(part):
+            return []
+        declared = part / "properties"
+        return _allowed(declared / key, _listed_strings) if key in declared else None
+
+    return _allowed(schema, own_values)
+
+
+def _listed_strings(schema: Node) -> list[str] | None:
+    values = closed_values([schema])
+    if values is None:
+        return None if "string" in declared_types(schema) else []
+    return [each for each in values if isinstance(each, str)]
+
+
+def _allowed(
+    schema: Node, own_values: Callable[[Node], list[str] | None]
+) -> list[str] | None:
+    """Combine the values that each part and branch of a schema allows. None is any."""
+    # Unions may share branches, so each is worked out only once.
+    known: dict[NodePath, list[str] | None] = {}
+
+    def of_union(branches: Node) -> list[str] | None:
+        lists = [visit(each) for each in branches.elements()]
+        if None in lists:
+            return None
+        return list(dict.fromkeys(value for each in lists for value in each or ()))
+
+    def visit(node: Node) -> list[str] | None:
+        if node.path not in known:
+            parts = all_of(node)
+            limits = [own_values(part) for part in parts]
+            limits += [
+                of_union(p / k) for p in parts for k in keywords.UNIONS if k in p
+            ]
+            known[node.path] = _intersection([e for e in limits if e is not None])
+        return known[node.path]
+
+    return visit(schema)
+
+
+def _intersection(lists: list[list[str]]) -> list[str] | None:
+    if not lists:
+        return None
+    common = set(lists[0]).intersection(*lists[1:])
+    return [value for value in lists[0] if value in common]
 
 
 @dataclass(frozen=True)

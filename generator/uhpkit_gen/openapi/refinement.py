@@ -1,20 +1,50 @@
-"""Carries what a flat schema requires over to the members of the union that refines it.
+"""Completes the unions that overlays add, so that a new member needs only to be listed.
 
 UHP publishes `Event` as one object with nearly every field optional, and our overlays add
-a union with a member for each type. `x-uhp-refines` on the union names the flat schema.
+a union with a member for each type. `x-uhp-refines` on the union names the flat schema,
+and `x-uhp-unknown` marks the tag of the member that stands for types not yet known.
 """
 
 import copy
 from urllib.parse import quote
 
-from uhpkit_gen.openapi import analysis, structure
+from uhpkit_gen.openapi import analysis, keywords, structure
 from uhpkit_gen.openapi.documents import Document, Node, pointer
 
 _KEYWORD = "x-uhp-refines"
 
 
-def inherit_required_fields(document: Document) -> None:
-    """Change a valid document, so that each member requires all that its flat schema does."""
+def complete_unions(document: Document) -> None:
+    """Change a valid document, so that plain JSON Schema says what our extensions mean."""
+    _inherit_required_fields(document)
+    for schema in list(structure.schemas(document)):
+        for keyword in keywords.UNIONS:
+            if keyword in schema:
+                _exclude_known_tags((schema / keyword).elements())
+
+
+def _exclude_known_tags(members: list[Node]) -> None:
+    """Keep a union's unknown member from matching the tags of the others."""
+    for unknown in members:
+        for key, tag in analysis.property_schemas(unknown):
+            if not tag.get("x-uhp-unknown"):
+                continue
+            others = [each for each in members if each is not unknown]
+            known = [v for m in others for v in analysis.property_values(m, key) or ()]
+            _exclude(tag, known)
+
+
+def _exclude(schema: Node, values: list[str]) -> None:
+    forbidden = schema.get("not", {"enum": []})
+    if not (isinstance(forbidden, dict) and forbidden.keys() == {"enum"}):
+        raise (schema / "not").error("beside x-uhp-unknown, 'not' holds only an enum")
+    added = [each for each in dict.fromkeys(values) if each not in forbidden["enum"]]
+    if added:
+        schema.value["not"] = {"enum": forbidden["enum"] + added}
+
+
+def _inherit_required_fields(document: Document) -> None:
+    """Make each member of a union require all that its flat schema does."""
     schemas = structure.named_schemas(document)
     for union in schemas.values():
         if _KEYWORD not in union:

@@ -75,7 +75,7 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
         output.replace_files(_as_json_files(destination.folder(copy), contents))
         unmatched = trial.apply_overlays(document) if standard == UHP else []
         validation.validate(document)
-        refinement.inherit_required_fields(document)
+        refinement.complete_unions(document)
         if unmatched or current.unmatched_targets(version):
             targets = [action.get("target") for action in unmatched]
             contents[bundle.UNMATCHED_TARGETS_FILE] = targets
