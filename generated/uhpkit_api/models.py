@@ -56,6 +56,28 @@ class Capabilities(GuardedModel):
     input_history: Omittable[bool] = None
 
 
+class Implementation(WireModel):
+    """The software behind a server."""
+
+    name: Omittable[str] = None
+    version: Omittable[str] = None
+
+
+class Discovery(GuardedModel):
+    """What a server speaks and can do."""
+
+    __since__: ClassVar = {"plugin_schemas": "2026-09-12"}
+    object: Literal["uhp.discovery"] = FIXED
+    protocol: Literal["uhp"] = FIXED
+    versions: Annotated[list[str], Field(min_length=1)]
+    default_version: str
+    conformance_class: Literal["core", "extended", "full"]
+    capabilities: Capabilities
+    plugin_schemas: Omittable[list[str]] = None
+    implementation: Omittable[Implementation] = None
+    """The software behind a server."""
+
+
 class McpServer(WireModel):
     """A remote MCP server whose tools a harness may use."""
 
@@ -66,6 +88,55 @@ class McpServer(WireModel):
     headers: Omittable[dict[str, str]] = None
     auth: Omittable[str] = None
     """A bearer token. It is written, and never read back."""
+
+
+class SkillFile(WireModel):
+    """One file: text in `content`, or bytes in `content_b64`."""
+
+    path: str
+    content: Omittable[str] = None
+    content_b64: Omittable[str] = None
+
+
+class Skill(WireModel):
+    """A folder of instructions with a SKILL.md, given as files, content or blob."""
+
+    name: str
+    enabled: bool = True
+    files: Omittable[list[SkillFile]] = None
+    content: Omittable[str] = None
+    blob: Omittable[str] = None
+
+
+class PluginAuthor(WireModel):
+    """Who made a plugin."""
+
+    name: Omittable[str] = None
+    email: Omittable[str] = None
+    url: Omittable[str] = None
+
+
+class PluginManifest(GuardedModel):
+    """The parsed `plugin.json`."""
+
+    schema_: Annotated[str, Field(alias="$schema")]
+    name: Annotated[
+        str,
+        Field(
+            max_length=64,
+            min_length=1,
+            pattern="^(?![^\\n\\r\\u2028\\u2029]*(--|\\.\\.))[a-z0-9]([a-z0-9.-]*[a-z0-9])?\\Z",
+        ),
+    ]
+    version: Omittable[str] = None
+    description: Omittable[str] = None
+    author: Omittable[PluginAuthor] = None
+    """Who made a plugin."""
+    homepage: Omittable[str] = None
+    repository: Omittable[str] = None
+    license: Omittable[str] = None
+    keywords: Omittable[list[str]] = None
+    extensions: Omittable[dict[str, dict[str, Any]]] = None
 
 
 class PluginMcpServer(GuardedModel):
@@ -83,20 +154,6 @@ class PluginMcpServer(GuardedModel):
     enabled: bool = True
 
 
-class SkillFile(WireModel):
-    """One file: text in `content`, or bytes in `content_b64`."""
-
-    path: str
-    content: Omittable[str] = None
-    content_b64: Omittable[str] = None
-
-
-class FileList(WireModel):
-    """All the files of a skill or a plugin."""
-
-    files: list[SkillFile]
-
-
 class PluginSkill(WireModel):
     """A skill from a plugin."""
 
@@ -111,6 +168,72 @@ class PluginSkipped(WireModel):
     reason: str
 
 
+class Plugin(GuardedModel):
+    """An installed package. Write its files or blob; the server derives the rest."""
+
+    name: Annotated[
+        Omittable[str],
+        Field(
+            max_length=64,
+            pattern="^(?![^\\n\\r\\u2028\\u2029]*(--|\\.\\.))[a-z0-9]([a-z0-9.-]*[a-z0-9])?\\Z",
+        ),
+    ] = None
+    enabled: bool = True
+    files: Omittable[list[SkillFile]] = None
+    blob: Omittable[str] = None
+    manifest: Omittable[PluginManifest] = None
+    mcp_servers: Annotated[
+        Omittable[list[PluginMcpServer]], Field(alias="mcpServers")
+    ] = None
+    skills: Omittable[list[PluginSkill]] = None
+    skipped: Omittable[list[PluginSkipped]] = None
+
+
+class Harness(GuardedModel):
+    """A base with its configuration, as it is read."""
+
+    __since__: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
+    id: Annotated[str, Field(pattern="^chrn_")]
+    object: Omittable[Literal["harness"]] = None
+    name: str
+    base: str
+    base_label: Annotated[Omittable[str], Field(alias="baseLabel")] = None
+    default_model: Annotated[Omittable[str], Field(alias="defaultModel")] = None
+    system_prompt: Annotated[Omittable[str], Field(alias="systemPrompt")] = None
+    mcp_servers: Annotated[Omittable[list[McpServer]], Field(alias="mcpServers")] = None
+    skills: Omittable[list[Skill]] = None
+    plugins: Omittable[list[Plugin]] = None
+    environment: Omittable[str] = None
+    disabled_tools: Annotated[Omittable[list[str]], Field(alias="disabledTools")] = None
+    max_step: Annotated[StrictInt | None, Field(alias="maxStep")] = None
+    timeout_seconds: Annotated[StrictInt | None, Field(alias="timeoutSeconds")] = None
+    created_at: Annotated[Omittable[StrictInt], Field(alias="createdAt")] = None
+    """Milliseconds since the epoch."""
+
+
+class FileList(WireModel):
+    """All the files of a skill or a plugin."""
+
+    files: list[SkillFile]
+
+
+class HarnessCreate(GuardedModel):
+    """A harness's configuration, as it is written."""
+
+    __since__: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
+    name: Omittable[str] = None
+    base: str
+    default_model: Omittable[str] = None
+    system_prompt: Omittable[str] = None
+    mcp_servers: Omittable[list[McpServer]] = None
+    skills: Omittable[list[Skill]] = None
+    plugins: Omittable[list[Plugin]] = None
+    environment: Omittable[str] = None
+    disabled_tools: Omittable[list[str]] = None
+    max_step: StrictInt | None = None
+    timeout_seconds: StrictInt | None = None
+
+
 class Model(WireModel):
     """A model, and whether it can run now."""
 
@@ -121,179 +244,128 @@ class Model(WireModel):
     default: Omittable[bool] = None
 
 
+class Backend(WireModel):
+    """The models of one backend."""
+
+    default: str
+    models: list[Model]
+
+
+class ModelCatalog(WireModel):
+    """Models, by backend."""
+
+    backends: dict[str, Backend]
+
+
+class HarnessModels(WireModel):
+    """The models that one harness can be asked for."""
+
+    harness_id: Omittable[str] = None
+    backend: Omittable[str] = None
+    default: Omittable[str] = None
+    fallback: Omittable[str] = None
+    models: list[Model]
+
+
+class InputText(WireModel):
+    """Text for the agent."""
+
+    type: Literal["input_text"] = FIXED
+    text: str
+
+
+class InputFile(WireModel):
+    """A file, as a data URL in `file_data` or as an uploaded `file_id`."""
+
+    type: Literal["input_file"] = FIXED
+    filename: str | None = None
+    file_data: str | None = None
+    file_id: str | None = None
+
+
+class InputImage(WireModel):
+    """An image, as a data URL in `image_url` or as an uploaded `file_id`."""
+
+    type: Literal["input_image"] = FIXED
+    image_url: str | None = None
+    file_id: str | None = None
+
+
+class UnknownInputPart(GuardedModel):
+    """A part that this version does not define."""
+
+    _rule = Checked(_checks.UNKNOWN_INPUT_PART)
+    type: UnknownTag
+
+
+InputPart = TypeAliasType(
+    "InputPart",
+    Annotated[InputText | InputFile | InputImage | UnknownInputPart, Tagged("type")],
+)
+"""A part of a message. Compare `type` to narrow it."""
+
+
+class InputMessage(WireModel):
+    """One message of the input."""
+
+    type: Omittable[Literal["message"]] = None
+    role: str
+    content: str | list[InputPart]
+
+
+class UnknownInputItem(GuardedModel):
+    """An item of input that this version does not define."""
+
+    _rule = Checked(_checks.UNKNOWN_INPUT_ITEM)
+    type: UnknownTag
+
+
+InputItem = TypeAliasType(
+    "InputItem",
+    Annotated[
+        InputMessage | InputText | InputFile | InputImage | UnknownInputItem,
+        Tagged("type"),
+    ],
+)
+"""A message, or a part that stands for a message of its own."""
+
+
+class RequestMetadata(GuardedModel):
+    """Selects the harness, and carries the caller's own keys."""
+
+    __since__: ClassVar = {"environment": "2026-09-28"}
+    harness_id: Omittable[str] = None
+    environment: Omittable[str] = None
+
+
+class CreateResponseRequest(GuardedModel):
+    """A task to run."""
+
+    __since__: ClassVar = {"branch": "2026-10-19"}
+    input: str | list[InputItem]
+    model: Omittable[str] = None
+    metadata: Omittable[RequestMetadata] = None
+    """Selects the harness, and carries the caller's own keys."""
+    stream: bool = False
+    previous_response_id: str | None = None
+    """Continues that response's session."""
+    branch: bool = False
+    instructions: Omittable[str] = None
+    store: bool = True
+    max_output_tokens: StrictInt | None = None
+    max_step: StrictInt | None = None
+    """How many rounds of tool calls the task may make."""
+    timeout_seconds: StrictInt | None = None
+    tools: Omittable[list[dict[str, Any]]] = None
+    include: Omittable[list[str]] = None
+    background: bool = False
+    """Answer as soon as the task is accepted."""
+
+
 ResponseStatusValue = TypeAliasType(
     "ResponseStatusValue",
     Literal["in_progress", "completed", "failed", "incomplete", "cancelled"],
 )
-
-
-class InputResponse(WireModel):
-    """Answers an agent's question."""
-
-    type: Literal["input_response"] = FIXED
-    input_request_id: Annotated[str, Field(pattern="^inreq_")]
-    answer: str
-
-
-class Resume(WireModel):
-    """Picks up a task that was interrupted."""
-
-    type: Literal["resume"] = FIXED
-    note: Omittable[str] = None
-
-
-class InterruptedDetail(WireModel):
-    """What an interrupted task left behind."""
-
-    reason: Literal["interrupted"] = FIXED
-    workspace: Omittable[Literal["kept", "checkpoint", "lost"]] = None
-    effects_may_repeat: Omittable[bool] = None
-
-
-class Annotation(WireModel):
-    """Cites a file that the agent wrote."""
-
-    type: Literal["container_file_citation"] | str
-    container_id: Omittable[str] = None
-    file_id: Omittable[str] = None
-    filename: Omittable[str] = None
-    download_url: Omittable[str] = None
-    start_index: Omittable[StrictInt] = None
-    end_index: Omittable[StrictInt] = None
-
-
-class Usage(WireModel):
-    """Tokens that a task consumed."""
-
-    input_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    output_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    total_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    cache_read_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    cache_write_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-
-
-class SessionShare(WireModel):
-    """A link to a session. The URL may be relative to the base URL."""
-
-    id: str
-    url: str
-    object: Omittable[str] = None
-    enabled: Omittable[bool] = None
-
-
-class TurnItem(GuardedModel):
-    """One task of a session, summarised. Its id is the response's."""
-
-    __since__: ClassVar = {
-        "imported": "2026-10-19",
-        "created_at": "2026-10-19",
-        "completed_at": "2026-10-19",
-    }
-    id: str
-    status: str
-    user: Omittable[str] = None
-    assistant: Omittable[str] = None
-    tools: Omittable[list[dict[str, Any]]] = None
-    files: Omittable[list[dict[str, Any]]] = None
-    imported: Omittable[bool] = None
-    created_at: Omittable[StrictInt] = None
-    completed_at: StrictInt | None = None
-
-
-class DeclaredPackage(WireModel):
-    """A package as it was asked for, and as that was understood."""
-
-    spec: str
-    name: Omittable[str] = None
-    version: Omittable[str] = None
-
-
-class EnvironmentPackageCheck(WireModel):
-    """A registry's answer. `exists` is null if there was none."""
-
-    object: Omittable[Literal["environment.package"]] = None
-    manager: Literal["pip", "npm", "apt"]
-    name: str
-    spec: str
-    exists: bool | None
-    latest: Omittable[str] = None
-    version: Omittable[str] = None
-    error: Omittable[str] = None
-
-
-class EnvironmentPackage(WireModel):
-    """A package that a build installed."""
-
-    manager: str
-    name: str
-    version: Omittable[str] = None
-
-
-class EnvironmentVersion(WireModel):
-    """One build, in brief."""
-
-    version: Annotated[StrictInt, Field(ge=1)]
-    status: Literal["building", "ready", "failed", "unknown"]
-    started_at: StrictInt | None = None
-    finished_at: StrictInt | None = None
-    error: Omittable[str] = None
-    files: Omittable[StrictInt] = None
-    bytes: Omittable[StrictInt] = None
-    packages: Omittable[StrictInt] = None
-
-
-class EnvironmentBuild(WireModel):
-    """One build, with its log."""
-
-    id: str
-    object: Omittable[Literal["environment.build"]] = None
-    version: StrictInt
-    status: Literal["building", "ready", "failed"]
-    started_at: StrictInt | None = None
-    finished_at: StrictInt | None = None
-    error: Omittable[str] = None
-    stage: Omittable[str] = None
-    log: Omittable[str] = None
-    packages: Omittable[list[EnvironmentPackage]] = None
-    files: Omittable[StrictInt] = None
-    bytes: Omittable[StrictInt] = None
-
-
-class EnvironmentFileEntry(WireModel):
-    """A source file or folder."""
-
-    path: str
-    dir: bool
-    bytes: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    mtime: Omittable[StrictInt] = None
-
-
-class EnvironmentFileList(WireModel):
-    """All the source of an environment."""
-
-    entries: list[EnvironmentFileEntry]
-    count: Omittable[StrictInt] = None
-    bytes: Omittable[StrictInt] = None
-
-
-class EnvironmentImportResult(WireModel):
-    """What an import wrote and what it dropped."""
-
-    written: Omittable[StrictInt] = None
-    skipped: Omittable[StrictInt] = None
-    count: Omittable[StrictInt] = None
-    bytes: Omittable[StrictInt] = None
-
-
-class File(WireModel):
-    """An upload or an artifact."""
-
-    id: str
-    object: Omittable[Literal["file"]] = None
-    container_id: Omittable[str] = None
-    filename: str
-    bytes: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    created_at: Omittable[StrictInt] = None
 
 
 class Error(WireModel):
@@ -364,9 +436,546 @@ class Error(WireModel):
     detail: dict[str, Any] | None = None
 
 
+class IncompleteDetails(WireModel):
+    """Why a task ended `incomplete`."""
+
+    reason: Omittable[str] = None
+    """Such as `max_steps` or `timeout`."""
+
+
+class Annotation(WireModel):
+    """Cites a file that the agent wrote."""
+
+    type: Literal["container_file_citation"] | str
+    container_id: Omittable[str] = None
+    file_id: Omittable[str] = None
+    filename: Omittable[str] = None
+    download_url: Omittable[str] = None
+    start_index: Omittable[StrictInt] = None
+    end_index: Omittable[StrictInt] = None
+
+
+class ContentPart(WireModel):
+    """A stretch of text in a message or a reasoning summary."""
+
+    type: str
+    text: Omittable[str] = None
+    annotations: Omittable[list[Annotation]] = None
+
+
+class MessageItem(WireModel):
+    """What the agent said."""
+
+    type: Literal["message"] = FIXED
+    id: Omittable[str] = None
+    status: Omittable[str] = None
+    role: Omittable[str] = None
+    content: list[ContentPart]
+
+
+class ReasoningItem(WireModel):
+    """A summary of the agent's thinking."""
+
+    type: Literal["reasoning"] = FIXED
+    id: Omittable[str] = None
+    status: Omittable[str] = None
+    summary: list[ContentPart]
+
+
+class FunctionCallItem(WireModel):
+    """A tool that the agent called, with its arguments as JSON text."""
+
+    type: Literal["function_call"] = FIXED
+    id: Omittable[str] = None
+    status: Omittable[str] = None
+    call_id: str
+    name: str
+    arguments: str
+
+
+class FunctionCallOutputItem(WireModel):
+    """The result of the call with the same `call_id`."""
+
+    type: Literal["function_call_output"] = FIXED
+    id: Omittable[str] = None
+    status: Omittable[str] = None
+    call_id: str
+    output: str
+
+
+class UnknownItem(GuardedModel):
+    """An item that this version does not define. Skip it."""
+
+    _rule = Checked(_checks.UNKNOWN_ITEM)
+    type: UnknownTag
+    id: Omittable[str] = None
+    status: Omittable[str] = None
+
+
+AnyOutputItem = TypeAliasType(
+    "AnyOutputItem",
+    Annotated[
+        MessageItem
+        | ReasoningItem
+        | FunctionCallItem
+        | FunctionCallOutputItem
+        | UnknownItem,
+        Tagged("type"),
+    ],
+)
+"""Any item of output. Compare `type` to narrow it."""
+
+
+class Usage(WireModel):
+    """Tokens that a task consumed."""
+
+    input_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    output_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    total_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    cache_read_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    cache_write_tokens: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+
+
+class ResponseNotice(WireModel):
+    """A problem that did not end the task."""
+
+    code: str
+    message: str
+
+
+class ResponseMetadata(GuardedModel):
+    """The session, and how the request was treated."""
+
+    __since__: ClassVar = {
+        "branched_from": "2026-10-19",
+        "environment": "2026-09-28",
+        "voided_input_requests": "2026-10-19",
+    }
+    session_id: Omittable[str] = None
+    branched_from: Omittable[str] = None
+    environment: Omittable[str] = None
+    requested_model: Omittable[str] = None
+    model_fallback: Omittable[bool] = None
+    model_fallback_reason: Omittable[str] = None
+    ignored_fields: Omittable[list[str]] = None
+    voided_input_requests: Omittable[list[str]] = None
+    uhpkit_notices: Omittable[list[ResponseNotice]] = None
+    """What the task's `error` events said. Absent when there were none."""
+
+
+class Response(WireModel):
+    """A task: its status and all its output so far."""
+
+    id: Annotated[str, Field(pattern="^resp_")]
+    object: Literal["response"] = FIXED
+    created_at: StrictInt
+    """Seconds since the epoch."""
+    status: ResponseStatusValue
+    error: Error | None = None
+    incomplete_details: IncompleteDetails | None = None
+    """Why a task ended `incomplete`."""
+    previous_response_id: str | None = None
+    model: str
+    output: list[AnyOutputItem]
+    store: Omittable[bool] = None
+    usage: Usage | None = None
+    """Null when it is not known."""
+    metadata: Omittable[ResponseMetadata] = None
+    """The session, and how the request was treated."""
+
+    @property
+    def output_text(self) -> str:
+        return self._joined_text(
+            ("output", "message", "content", "output_text", "text")
+        )
+
+
+class InputOption(WireModel):
+    """One choice in an agent's question."""
+
+    id: str
+    label: str
+
+
+class OutputItem(GuardedModel):
+    """An item of any type with every field optional; see `AnyOutputItem`."""
+
+    __since__: ClassVar = {
+        "kind": "2026-10-19",
+        "prompt": "2026-10-19",
+        "options": "2026-10-19",
+        "expires_at": "2026-10-19",
+    }
+    id: Omittable[str] = None
+    type: str
+    status: Omittable[str] = None
+    role: Omittable[str] = None
+    content: Omittable[list[ContentPart]] = None
+    summary: Omittable[list[dict[str, Any]]] = None
+    call_id: Omittable[str] = None
+    name: Omittable[str] = None
+    arguments: Omittable[str] = None
+    output: Omittable[str] = None
+    kind: Omittable[Literal["choice", "confirm", "free_text", "secret"]] = None
+    prompt: Omittable[str] = None
+    options: Omittable[list[InputOption]] = None
+    expires_at: Omittable[StrictInt] = None
+
+
+class InputResponse(WireModel):
+    """Answers an agent's question."""
+
+    type: Literal["input_response"] = FIXED
+    input_request_id: Annotated[str, Field(pattern="^inreq_")]
+    answer: str
+
+
+class Resume(WireModel):
+    """Picks up a task that was interrupted."""
+
+    type: Literal["resume"] = FIXED
+    note: Omittable[str] = None
+
+
+class InterruptedDetail(WireModel):
+    """What an interrupted task left behind."""
+
+    reason: Literal["interrupted"] = FIXED
+    workspace: Omittable[Literal["kept", "checkpoint", "lost"]] = None
+    effects_may_repeat: Omittable[bool] = None
+
+
+class SessionShare(WireModel):
+    """A link to a session. The URL may be relative to the base URL."""
+
+    id: str
+    url: str
+    object: Omittable[str] = None
+    enabled: Omittable[bool] = None
+
+
+class TurnItem(GuardedModel):
+    """One task of a session, summarised. Its id is the response's."""
+
+    __since__: ClassVar = {
+        "imported": "2026-10-19",
+        "created_at": "2026-10-19",
+        "completed_at": "2026-10-19",
+    }
+    id: str
+    status: str
+    user: Omittable[str] = None
+    assistant: Omittable[str] = None
+    tools: Omittable[list[dict[str, Any]]] = None
+    files: Omittable[list[dict[str, Any]]] = None
+    imported: Omittable[bool] = None
+    created_at: Omittable[StrictInt] = None
+    completed_at: StrictInt | None = None
+
+
+class EnvironmentSize(WireModel):
+    """How much source there is."""
+
+    count: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    bytes: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+
+
+class EnvironmentPackage(WireModel):
+    """A package that a build installed."""
+
+    manager: str
+    name: str
+    version: Omittable[str] = None
+
+
+class DeclaredPackage(WireModel):
+    """A package as it was asked for, and as that was understood."""
+
+    spec: str
+    name: Omittable[str] = None
+    version: Omittable[str] = None
+
+
+class DeclaredPackages(WireModel):
+    """The packages asked for, by manager."""
+
+    pip: Omittable[list[DeclaredPackage]] = None
+    npm: Omittable[list[DeclaredPackage]] = None
+    apt: Omittable[list[DeclaredPackage]] = None
+
+
+class EnvironmentRuntime(WireModel):
+    """The interpreter that builds use."""
+
+    python: Omittable[str] = None
+
+
+class EnvironmentVersion(WireModel):
+    """One build, in brief."""
+
+    version: Annotated[StrictInt, Field(ge=1)]
+    status: Literal["building", "ready", "failed", "unknown"]
+    started_at: StrictInt | None = None
+    finished_at: StrictInt | None = None
+    error: Omittable[str] = None
+    files: Omittable[StrictInt] = None
+    bytes: Omittable[StrictInt] = None
+    packages: Omittable[StrictInt] = None
+
+
+class Environment(GuardedModel):
+    """A project with its installed dependencies. Its times are in milliseconds."""
+
+    id: Annotated[str, Field(pattern="^henv_")]
+    object: Omittable[Literal["environment"]] = None
+    name: str
+    slug: str
+    description: Omittable[str] = None
+    entry: Omittable[str] = None
+    status: Literal["empty", "building", "ready", "failed"]
+    mount: str
+    version: StrictInt | None = None
+    latest_version: Annotated[StrictInt | None, Field(alias="latestVersion")] = None
+    files: Omittable[EnvironmentSize] = None
+    """How much source there is."""
+    packages: Omittable[list[EnvironmentPackage]] = None
+    declared: Omittable[DeclaredPackages] = None
+    """The packages asked for, by manager."""
+    runtime: Omittable[EnvironmentRuntime] = None
+    """The interpreter that builds use."""
+    versions: Omittable[list[EnvironmentVersion]] = None
+    build: EnvironmentVersion | None = None
+    created_at: Annotated[Omittable[StrictInt], Field(alias="createdAt")] = None
+    updated_at: Annotated[Omittable[StrictInt], Field(alias="updatedAt")] = None
+
+
+class EnvironmentPackageCheck(WireModel):
+    """A registry's answer. `exists` is null if there was none."""
+
+    object: Omittable[Literal["environment.package"]] = None
+    manager: Literal["pip", "npm", "apt"]
+    name: str
+    spec: str
+    exists: bool | None
+    latest: Omittable[str] = None
+    version: Omittable[str] = None
+    error: Omittable[str] = None
+
+
+class OperatingSystem(WireModel):
+    """The system that builds run on."""
+
+    name: Omittable[str] = None
+    version: Omittable[str] = None
+
+
+class EnvironmentRuntimes(WireModel):
+    """What builds can use on a server."""
+
+    python: Omittable[list[str]] = None
+    node: Omittable[list[str]] = None
+    os: Omittable[OperatingSystem] = None
+    """The system that builds run on."""
+    apt: Omittable[bool] = None
+
+
+class EnvironmentBuild(WireModel):
+    """One build, with its log."""
+
+    id: str
+    object: Omittable[Literal["environment.build"]] = None
+    version: StrictInt
+    status: Literal["building", "ready", "failed"]
+    started_at: StrictInt | None = None
+    finished_at: StrictInt | None = None
+    error: Omittable[str] = None
+    stage: Omittable[str] = None
+    log: Omittable[str] = None
+    packages: Omittable[list[EnvironmentPackage]] = None
+    files: Omittable[StrictInt] = None
+    bytes: Omittable[StrictInt] = None
+
+
+class PackageSpecs(WireModel):
+    """The packages to install, by manager."""
+
+    pip: Omittable[list[str]] = None
+    npm: Omittable[list[str]] = None
+    apt: Omittable[list[str]] = None
+
+
+class RuntimeChoice(WireModel):
+    """The interpreter to build with."""
+
+    python: Omittable[str] = None
+
+
+class EnvironmentCreate(WireModel):
+    """An environment's settings, as they are written."""
+
+    name: str
+    description: Omittable[str] = None
+    entry: Omittable[str] = None
+    packages: Omittable[PackageSpecs] = None
+    """The packages to install, by manager."""
+    runtime: Omittable[RuntimeChoice] = None
+    """The interpreter to build with."""
+
+
+class EnvironmentList(WireModel):
+    """The caller's environments."""
+
+    environments: list[Environment]
+
+
+class EnvironmentFileEntry(WireModel):
+    """A source file or folder."""
+
+    path: str
+    dir: bool
+    bytes: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    mtime: Omittable[StrictInt] = None
+
+
+class EnvironmentFileList(WireModel):
+    """All the source of an environment."""
+
+    entries: list[EnvironmentFileEntry]
+    count: Omittable[StrictInt] = None
+    bytes: Omittable[StrictInt] = None
+
+
+class GitSource(WireModel):
+    """A repository, and a branch or tag in it."""
+
+    url: str
+    ref: Omittable[str] = None
+
+
+class EnvironmentImport(WireModel):
+    """Asks for source from git."""
+
+    git: Omittable[GitSource] = None
+    """A repository, and a branch or tag in it."""
+    replace: bool = False
+
+
+class EnvironmentImportResult(WireModel):
+    """What an import wrote and what it dropped."""
+
+    written: Omittable[StrictInt] = None
+    skipped: Omittable[StrictInt] = None
+    count: Omittable[StrictInt] = None
+    bytes: Omittable[StrictInt] = None
+
+
+class BranchPoint(WireModel):
+    """The turn that a session was copied from."""
+
+    model_config = ConfigDict(extra="forbid")
+    response_id: str
+    session_id: str
+    turn: Annotated[Omittable[StrictInt], Field(ge=1)] = None
+
+
+class Session(GuardedModel):
+    """A chain of tasks with one conversation and one workspace."""
+
+    __since__: ClassVar = {"branched_from": "2026-10-19", "environment": "2026-09-28"}
+    id: str
+    object: Omittable[Literal["session"]] = None
+    harness_id: Omittable[str] = None
+    branched_from: Omittable[BranchPoint] = None
+    """The turn that a session was copied from."""
+    environment: Omittable[str] = None
+    title: Omittable[str] = None
+    status: Omittable[str] = None
+    created_at: Omittable[StrictInt] = None
+    updated_at: Omittable[StrictInt] = None
+
+
+class SessionList(WireModel):
+    """A page of sessions. The cursor is null on the last."""
+
+    sessions: list[Session]
+    next_cursor: str | None = None
+
+
+class File(WireModel):
+    """An upload or an artifact."""
+
+    id: str
+    object: Omittable[Literal["file"]] = None
+    container_id: Omittable[str] = None
+    filename: str
+    bytes: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    created_at: Omittable[StrictInt] = None
+
+
+class ErrorEnvelope(WireModel):
+    """The body of every refused request."""
+
+    error: Error
+    detail: Omittable[str] = None
+
+
+class Event(WireModel):
+    """An event of any type with every field optional; see `StreamEvent`."""
+
+    type: str
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    response: Omittable[Response] = None
+    item: Omittable[OutputItem] = None
+    part: Omittable[ContentPart] = None
+    annotation: Omittable[Annotation] = None
+    delta: Omittable[str] = None
+    text: Omittable[str] = None
+    arguments: Omittable[str] = None
+    item_id: Omittable[str] = None
+    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    content_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    summary_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    annotation_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    code: Omittable[str] = None
+    message: Omittable[str] = None
+    param: str | None = None
+
+
 MemoryPrivilegeValue = TypeAliasType(
     "MemoryPrivilegeValue", Literal["read", "write", "create", "delete"]
 )
+
+
+class MemoryRecordCount(WireModel):
+    """How many records a memory holds, if that is known."""
+
+    count: StrictInt | None = None
+
+
+class MemoryChildCount(WireModel):
+    """How many children a memory has."""
+
+    count: Omittable[StrictInt] = None
+
+
+class Memory(GuardedModel):
+    """A node in the tree of memories."""
+
+    id: str
+    object: Omittable[Literal["memory"]] = None
+    name: str
+    description: Omittable[str] = None
+    parent_id: str | None = None
+    ancestors: Omittable[list[str]] = None
+    restricted: Omittable[bool] = None
+    provider: Omittable[str] = None
+    privileges: list[MemoryPrivilegeValue]
+    records: Omittable[MemoryRecordCount] = None
+    """How many records a memory holds, if that is known."""
+    children: Omittable[MemoryChildCount] = None
+    """How many children a memory has."""
+    created_at: Annotated[Omittable[StrictInt], Field(alias="createdAt")] = None
+    updated_at: Annotated[Omittable[StrictInt], Field(alias="updatedAt")] = None
 
 
 class MemoryCreate(WireModel):
@@ -386,6 +995,13 @@ class MemoryUpdate(WireModel):
     description: Omittable[str] = None
     restricted: Omittable[bool] = None
     parent_id: str | None = None
+
+
+class MemoryList(WireModel):
+    """Some memories."""
+
+    object: Omittable[Literal["list"]] = None
+    data: Omittable[list[Memory]] = None
 
 
 class MemoryDeleted(WireModel):
@@ -453,6 +1069,37 @@ class MemoryReference(WireModel):
     available: Omittable[bool] = None
 
 
+class MemoryFile(WireModel):
+    """A file in a record."""
+
+    id: str
+    name: Omittable[str] = None
+    media_type: Omittable[str] = None
+    bytes: Omittable[StrictInt] = None
+    version: Omittable[str] = None
+
+
+class MemoryContentPart(WireModel):
+    """Text or a file in a record."""
+
+    type: str
+    text: Omittable[str] = None
+    text_source: Omittable[Literal["stated", "derived"]] = None
+    role: Omittable[Literal["user", "assistant", "system", "tool"]] = None
+    name: Omittable[str] = None
+    file: Omittable[MemoryFile] = None
+    """A file in a record."""
+
+
+class MemoryRecordTime(WireModel):
+    """When a record was true, and when it was written."""
+
+    valid_from: str | None = None
+    valid_to: str | None = None
+    written_at: str | None = None
+    invalidated_at: str | None = None
+
+
 class MemoryWriter(WireModel):
     """Who wrote a record. The server sets it."""
 
@@ -463,8 +1110,115 @@ class MemoryWriter(WireModel):
     consolidation_id: Omittable[str] = None
 
 
+class MemoryRecordFollows(WireModel):
+    """What a record is kept in step with."""
+
+    kind: Omittable[str] = None
+    id: Omittable[str] = None
+    name: Omittable[str] = None
+
+
+class MemoryRecord(WireModel):
+    """One version of something remembered. Its content is not to be trusted."""
+
+    id: str
+    object: Omittable[Literal["memory.record"]] = None
+    memory_id: str
+    type: str
+    title: Annotated[Omittable[str], Field(max_length=300)] = None
+    content: Omittable[list[MemoryContentPart]] = None
+    attributes: Omittable[dict[str, Any]] = None
+    version: Omittable[StrictInt] = None
+    status: Omittable[Literal["active", "superseded", "forgotten"]] = None
+    supersedes: StrictInt | None = None
+    time: Omittable[MemoryRecordTime] = None
+    """When a record was true, and when it was written."""
+    written_by: Omittable[MemoryWriter] = None
+    references: Omittable[list[MemoryReference]] = None
+    follows: Omittable[MemoryRecordFollows] = None
+    """What a record is kept in step with."""
+    trust: Literal["untrusted"] = FIXED
+    closed: Omittable[list[str]] = None
+    conflicts: Omittable[list[str]] = None
+
+
+class MemoryRecordCreate(WireModel):
+    """A record to write."""
+
+    type: Omittable[str] = None
+    content: str | list[MemoryContentPart]
+    attributes: Omittable[dict[str, Any]] = None
+    references: Omittable[list[MemoryReference]] = None
+    time: Omittable[dict[str, Any]] = None
+
+
+class MemoryRecordRevise(WireModel):
+    """What changes in a record's next version."""
+
+    content: Omittable[str | list[MemoryContentPart]] = None
+    attributes: Omittable[dict[str, Any]] = None
+    references: Omittable[list[MemoryReference]] = None
+    time: Omittable[dict[str, Any]] = None
+
+
+class MemoryJob(WireModel):
+    """An observation that is handled in the background."""
+
+    object: Omittable[Literal["memory.job"]] = None
+    id: str
+    memory_id: Omittable[str] = None
+    status: Literal["queued", "running", "pending", "completed", "failed"]
+    error: Omittable[str] = None
+    data: Omittable[list[MemoryRecord]] = None
+    closed: Omittable[list[str]] = None
+    conflicts: Omittable[list[str]] = None
+    usage: Omittable[dict[str, Any]] = None
+    created_at: Omittable[StrictInt] = None
+    started_at: StrictInt | None = None
+    finished_at: StrictInt | None = None
+
+
+class MemoryRecordList(WireModel):
+    """A page of records."""
+
+    data: Omittable[list[MemoryRecord]] = None
+    next: str | None = None
+    job: Omittable[MemoryJob] = None
+    parent: Omittable[MemoryNeighbour] = None
+    children: Omittable[list[MemoryNeighbour]] = None
+
+
+class MemoryEpisodeTime(WireModel):
+    """When it happened."""
+
+    valid_from: str | None = None
+
+
+class MemoryEpisode(WireModel):
+    """Something that happened."""
+
+    content: str | list[MemoryContentPart]
+    time: Omittable[MemoryEpisodeTime] = None
+    """When it happened."""
+    attributes: Omittable[dict[str, Any]] = None
+
+
+class MemoryObserve(WireModel):
+    """Episodes to add."""
+
+    episodes: Annotated[list[MemoryEpisode], Field(min_length=1)]
+
+
 class MemoryFilter(WireModel):
     """Conditions on records."""
+
+
+class MemoryPrime(WireModel):
+    """The records that an agent starts with."""
+
+    records: list[MemoryRecord]
+    tokens: StrictInt
+    truncated: bool
 
 
 class MemoryRecallRequest(WireModel):
@@ -478,6 +1232,33 @@ class MemoryRecallRequest(WireModel):
     include: Omittable[Literal["active", "all"]] = None
     depth: Annotated[StrictInt | None, Field(ge=0)] = None
     limit: Annotated[Omittable[StrictInt], Field(ge=1, le=100)] = None
+
+
+class MemoryMatchOrigin(WireModel):
+    """The memory that holds a match."""
+
+    id: str
+    name: Omittable[str] = None
+
+
+class MemoryMatch(WireModel):
+    """A record that a search found."""
+
+    record: MemoryRecord
+    memory: MemoryMatchOrigin
+    """The memory that holds a match."""
+    score: StrictFloat | None = None
+    why: Omittable[list[str]] = None
+
+
+class MemoryRecall(WireModel):
+    """A search's results. `degraded` names the parts that were not met."""
+
+    results: list[MemoryMatch]
+    parent: Omittable[MemoryNeighbour] = None
+    children: Omittable[list[MemoryNeighbour]] = None
+    degraded: list[str]
+    abstain: bool
 
 
 class MemoryGraphRequest(WireModel):
@@ -494,6 +1275,40 @@ class MemoryRecordRef(WireModel):
 
     memory_id: Omittable[str] = None
     record_id: str
+
+
+class MemoryNodeOrigin(WireModel):
+    """The memory that holds a node."""
+
+    id: str
+    name: Omittable[str] = None
+
+
+class MemoryNode(WireModel):
+    """A record in a graph."""
+
+    record: MemoryRecord
+    memory: MemoryNodeOrigin
+    """The memory that holds a node."""
+
+
+class MemoryEdge(GuardedModel):
+    """A reference between two records."""
+
+    from_: Annotated[MemoryRecordRef, Field(alias="from")]
+    to: MemoryRecordRef
+    rel: Omittable[str] = None
+    available: bool
+
+
+class MemoryGraph(WireModel):
+    """Records, and the references between them."""
+
+    object: Omittable[Literal["memory.graph"]] = None
+    nodes: list[MemoryNode]
+    edges: list[MemoryEdge]
+    truncated: bool
+    degraded: Omittable[list[str]] = None
 
 
 class MemoryErase(WireModel):
@@ -602,11 +1417,95 @@ class MemoryConsolidationList(WireModel):
     data: Omittable[list[MemoryConsolidation]] = None
 
 
+class MemoryProviderGraph(WireModel):
+    """Where a provider's entities come from."""
+
+    entities: Omittable[Literal["derived", "stated", "none"]] = None
+
+
+class MemoryProviderContent(WireModel):
+    """The media that a provider takes."""
+
+    media: Omittable[list[str]] = None
+    bytes: Omittable[Literal["kept", "referenced"]] = None
+    describes: Omittable[list[str]] = None
+
+
+class MemoryProvider(WireModel):
+    """A store for memories, and what it can do."""
+
+    id: str
+    isolation: Literal["container", "enforced_filter"]
+    derivation: Omittable[Literal["write_time", "background", "agent", "none"]] = None
+    prime: Omittable[bool] = None
+    holds: Omittable[bool] = None
+    observe: Omittable[dict[str, Any]] = None
+    recall: Omittable[dict[str, Any]] = None
+    history: Omittable[dict[str, Any]] = None
+    erase: Omittable[dict[str, Any]] = None
+    queries: Omittable[dict[str, Any]] = None
+    graph: Omittable[MemoryProviderGraph] = None
+    """Where a provider's entities come from."""
+    content: Omittable[MemoryProviderContent] = None
+    """The media that a provider takes."""
+
+
+class MemoryProviderList(WireModel):
+    """The server's providers."""
+
+    data: Omittable[list[MemoryProvider]] = None
+
+
+class MemoryOperation(WireModel):
+    """An operation that a type defines."""
+
+    name: str
+    description: Omittable[str] = None
+    input: Omittable[dict[str, Any]] = None
+    requires: MemoryPrivilegeValue
+
+
+class MemoryType(GuardedModel):
+    """A type of record."""
+
+    type: str
+    core: Omittable[bool] = None
+    description: Omittable[str] = None
+    schema_: Annotated[Omittable[dict[str, Any]], Field(alias="schema")] = None
+    text: Omittable[str] = None
+    operations: Omittable[list[MemoryOperation]] = None
+
+
+class MemoryTypeList(WireModel):
+    """The types of record that the server knows."""
+
+    data: Omittable[list[MemoryType]] = None
+
+
 class HarnessMemorySettings(WireModel):
     """How a harness uses its memories."""
 
     default_memory_id: str | None = None
     observe: Omittable[bool] = None
+
+
+class HarnessMemory(WireModel):
+    """A memory, and what the harness may do in it."""
+
+    id: str
+    name: Omittable[str] = None
+    privileges: list[Literal["read", "write", "create", "delete"]]
+    default: Omittable[bool] = None
+
+
+class HarnessMemories(WireModel):
+    """The memories that a harness can reach."""
+
+    object: Omittable[Literal["harness.memories"]] = None
+    principal: str
+    default_memory_id: str | None = None
+    observe: Omittable[bool] = None
+    data: list[HarnessMemory]
 
 
 class SessionDeleted(WireModel):
@@ -627,6 +1526,86 @@ class SharedSession(WireModel):
     created_at: Omittable[StrictInt] = None
     updated_at: Omittable[StrictInt] = None
     turns: Omittable[list[TurnItem]] = None
+
+
+class ResponseCreatedEvent(WireModel):
+    """The task was accepted. Always first."""
+
+    type: Literal["response.created"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    response: Response
+
+
+class ResponseInProgressEvent(WireModel):
+    """The harness has begun."""
+
+    type: Literal["response.in_progress"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    response: Response
+
+
+class ResponseCompletedEvent(WireModel):
+    """Terminal. The work is done."""
+
+    type: Literal["response.completed"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    response: Response
+
+
+class ResponseIncompleteEvent(WireModel):
+    """Terminal. A budget ran out."""
+
+    type: Literal["response.incomplete"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    response: Response
+
+
+class ResponseFailedEvent(WireModel):
+    """Terminal. The response's status tells failed from cancelled."""
+
+    type: Literal["response.failed"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    response: Response
+
+
+class OutputItemAddedEvent(WireModel):
+    """An item opens. Its fields may still be empty or absent."""
+
+    type: Literal["response.output_item.added"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    item: OutputItem
+
+
+class OutputItemDoneEvent(WireModel):
+    """An item is whole."""
+
+    type: Literal["response.output_item.done"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    item: AnyOutputItem
+
+
+class ContentPartAddedEvent(WireModel):
+    """A part of a message opens."""
+
+    type: Literal["response.content_part.added"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    item_id: Omittable[str] = None
+    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    content_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    part: ContentPart
+
+
+class ContentPartDoneEvent(WireModel):
+    """A part of a message is whole."""
+
+    type: Literal["response.content_part.done"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    item_id: Omittable[str] = None
+    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    content_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    part: ContentPart
 
 
 class OutputTextDeltaEvent(WireModel):
@@ -663,6 +1642,17 @@ class OutputTextAnnotationAddedEvent(WireModel):
     annotation: Annotation
 
 
+class ReasoningSummaryPartAddedEvent(WireModel):
+    """A part of a reasoning summary opens."""
+
+    type: Literal["response.reasoning_summary_part.added"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    item_id: Omittable[str] = None
+    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    summary_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    part: ContentPart
+
+
 class ReasoningSummaryTextDeltaEvent(WireModel):
     """More text of a reasoning summary."""
 
@@ -672,6 +1662,17 @@ class ReasoningSummaryTextDeltaEvent(WireModel):
     output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
     summary_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
     delta: str
+
+
+class ReasoningSummaryPartDoneEvent(WireModel):
+    """A part of a reasoning summary is whole."""
+
+    type: Literal["response.reasoning_summary_part.done"] = FIXED
+    sequence_number: Annotated[StrictInt, Field(ge=0)]
+    item_id: Omittable[str] = None
+    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    summary_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
+    part: ContentPart
 
 
 class FunctionCallArgumentsDeltaEvent(WireModel):
@@ -712,79 +1713,38 @@ class UnknownEvent(GuardedModel):
     sequence_number: Annotated[StrictInt, Field(ge=0)]
 
 
-class FunctionCallItem(WireModel):
-    """A tool that the agent called, with its arguments as JSON text."""
-
-    type: Literal["function_call"] = FIXED
-    id: Omittable[str] = None
-    status: Omittable[str] = None
-    call_id: str
-    name: str
-    arguments: str
-
-
-class FunctionCallOutputItem(WireModel):
-    """The result of the call with the same `call_id`."""
-
-    type: Literal["function_call_output"] = FIXED
-    id: Omittable[str] = None
-    status: Omittable[str] = None
-    call_id: str
-    output: str
-
-
-class UnknownItem(GuardedModel):
-    """An item that this version does not define. Skip it."""
-
-    _rule = Checked(_checks.UNKNOWN_ITEM)
-    type: UnknownTag
-    id: Omittable[str] = None
-    status: Omittable[str] = None
+StreamEvent = TypeAliasType(
+    "StreamEvent",
+    Annotated[
+        ResponseCreatedEvent
+        | ResponseInProgressEvent
+        | ResponseCompletedEvent
+        | ResponseIncompleteEvent
+        | ResponseFailedEvent
+        | OutputItemAddedEvent
+        | OutputItemDoneEvent
+        | ContentPartAddedEvent
+        | ContentPartDoneEvent
+        | OutputTextDeltaEvent
+        | OutputTextDoneEvent
+        | OutputTextAnnotationAddedEvent
+        | ReasoningSummaryPartAddedEvent
+        | ReasoningSummaryTextDeltaEvent
+        | ReasoningSummaryPartDoneEvent
+        | FunctionCallArgumentsDeltaEvent
+        | FunctionCallArgumentsDoneEvent
+        | ErrorEvent
+        | UnknownEvent,
+        Tagged("type"),
+    ],
+)
+"""Any event of a stream. Compare `type` to narrow it."""
 
 
-class InputText(WireModel):
-    """Text for the agent."""
+class HarnessList(WireModel):
+    """The caller's harnesses."""
 
-    type: Literal["input_text"] = FIXED
-    text: str
-
-
-class InputFile(WireModel):
-    """A file, as a data URL in `file_data` or as an uploaded `file_id`."""
-
-    type: Literal["input_file"] = FIXED
-    filename: str | None = None
-    file_data: str | None = None
-    file_id: str | None = None
-
-
-class InputImage(WireModel):
-    """An image, as a data URL in `image_url` or as an uploaded `file_id`."""
-
-    type: Literal["input_image"] = FIXED
-    image_url: str | None = None
-    file_id: str | None = None
-
-
-class UnknownInputItem(GuardedModel):
-    """An item of input that this version does not define."""
-
-    _rule = Checked(_checks.UNKNOWN_INPUT_ITEM)
-    type: UnknownTag
-
-
-class UnknownInputPart(GuardedModel):
-    """A part that this version does not define."""
-
-    _rule = Checked(_checks.UNKNOWN_INPUT_PART)
-    type: UnknownTag
-
-
-class ResponseNotice(WireModel):
-    """A problem that did not end the task."""
-
-    code: str
-    message: str
+    harnesses: list[Harness]
 
 
 class HarnessDeleted(GuardedModel):
@@ -844,6 +1804,21 @@ class EnvironmentVersionList(WireModel):
     versions: Omittable[list[EnvironmentVersion]] = None
 
 
+class EnvironmentHarness(WireModel):
+    """A harness, in brief."""
+
+    id: Omittable[str] = None
+    name: Omittable[str] = None
+    base: Omittable[str] = None
+
+
+class EnvironmentHarnessList(WireModel):
+    """The harnesses that name an environment."""
+
+    id: Omittable[str] = None
+    harnesses: Omittable[list[EnvironmentHarness]] = None
+
+
 class ResponseDeleted(WireModel):
     """Confirms that a response is gone."""
 
@@ -881,981 +1856,6 @@ class SessionFileList(WireModel):
     """A session's artifacts."""
 
     files: list[File]
-
-
-class Implementation(WireModel):
-    """The software behind a server."""
-
-    name: Omittable[str] = None
-    version: Omittable[str] = None
-
-
-class PluginAuthor(WireModel):
-    """Who made a plugin."""
-
-    name: Omittable[str] = None
-    email: Omittable[str] = None
-    url: Omittable[str] = None
-
-
-class Backend(WireModel):
-    """The models of one backend."""
-
-    default: str
-    models: list[Model]
-
-
-class RequestMetadata(GuardedModel):
-    """Selects the harness, and carries the caller's own keys."""
-
-    __since__: ClassVar = {"environment": "2026-09-28"}
-    harness_id: Omittable[str] = None
-    environment: Omittable[str] = None
-
-
-class IncompleteDetails(WireModel):
-    """Why a task ended `incomplete`."""
-
-    reason: Omittable[str] = None
-    """Such as `max_steps` or `timeout`."""
-
-
-class ResponseMetadata(GuardedModel):
-    """The session, and how the request was treated."""
-
-    __since__: ClassVar = {
-        "branched_from": "2026-10-19",
-        "environment": "2026-09-28",
-        "voided_input_requests": "2026-10-19",
-    }
-    session_id: Omittable[str] = None
-    branched_from: Omittable[str] = None
-    environment: Omittable[str] = None
-    requested_model: Omittable[str] = None
-    model_fallback: Omittable[bool] = None
-    model_fallback_reason: Omittable[str] = None
-    ignored_fields: Omittable[list[str]] = None
-    voided_input_requests: Omittable[list[str]] = None
-    uhpkit_notices: Omittable[list[ResponseNotice]] = None
-    """What the task's `error` events said. Absent when there were none."""
-
-
-class InputOption(WireModel):
-    """One choice in an agent's question."""
-
-    id: str
-    label: str
-
-
-class EnvironmentSize(WireModel):
-    """How much source there is."""
-
-    count: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    bytes: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-
-
-class DeclaredPackages(WireModel):
-    """The packages asked for, by manager."""
-
-    pip: Omittable[list[DeclaredPackage]] = None
-    npm: Omittable[list[DeclaredPackage]] = None
-    apt: Omittable[list[DeclaredPackage]] = None
-
-
-class EnvironmentRuntime(WireModel):
-    """The interpreter that builds use."""
-
-    python: Omittable[str] = None
-
-
-class OperatingSystem(WireModel):
-    """The system that builds run on."""
-
-    name: Omittable[str] = None
-    version: Omittable[str] = None
-
-
-class PackageSpecs(WireModel):
-    """The packages to install, by manager."""
-
-    pip: Omittable[list[str]] = None
-    npm: Omittable[list[str]] = None
-    apt: Omittable[list[str]] = None
-
-
-class RuntimeChoice(WireModel):
-    """The interpreter to build with."""
-
-    python: Omittable[str] = None
-
-
-class GitSource(WireModel):
-    """A repository, and a branch or tag in it."""
-
-    url: str
-    ref: Omittable[str] = None
-
-
-class BranchPoint(WireModel):
-    """The turn that a session was copied from."""
-
-    model_config = ConfigDict(extra="forbid")
-    response_id: str
-    session_id: str
-    turn: Annotated[Omittable[StrictInt], Field(ge=1)] = None
-
-
-class MemoryRecordCount(WireModel):
-    """How many records a memory holds, if that is known."""
-
-    count: StrictInt | None = None
-
-
-class MemoryChildCount(WireModel):
-    """How many children a memory has."""
-
-    count: Omittable[StrictInt] = None
-
-
-class MemoryRecordTime(WireModel):
-    """When a record was true, and when it was written."""
-
-    valid_from: str | None = None
-    valid_to: str | None = None
-    written_at: str | None = None
-    invalidated_at: str | None = None
-
-
-class MemoryRecordFollows(WireModel):
-    """What a record is kept in step with."""
-
-    kind: Omittable[str] = None
-    id: Omittable[str] = None
-    name: Omittable[str] = None
-
-
-class MemoryFile(WireModel):
-    """A file in a record."""
-
-    id: str
-    name: Omittable[str] = None
-    media_type: Omittable[str] = None
-    bytes: Omittable[StrictInt] = None
-    version: Omittable[str] = None
-
-
-class MemoryEdge(GuardedModel):
-    """A reference between two records."""
-
-    from_: Annotated[MemoryRecordRef, Field(alias="from")]
-    to: MemoryRecordRef
-    rel: Omittable[str] = None
-    available: bool
-
-
-class MemoryProviderGraph(WireModel):
-    """Where a provider's entities come from."""
-
-    entities: Omittable[Literal["derived", "stated", "none"]] = None
-
-
-class MemoryProviderContent(WireModel):
-    """The media that a provider takes."""
-
-    media: Omittable[list[str]] = None
-    bytes: Omittable[Literal["kept", "referenced"]] = None
-    describes: Omittable[list[str]] = None
-
-
-class MemoryOperation(WireModel):
-    """An operation that a type defines."""
-
-    name: str
-    description: Omittable[str] = None
-    input: Omittable[dict[str, Any]] = None
-    requires: MemoryPrivilegeValue
-
-
-class HarnessMemory(WireModel):
-    """A memory, and what the harness may do in it."""
-
-    id: str
-    name: Omittable[str] = None
-    privileges: list[Literal["read", "write", "create", "delete"]]
-    default: Omittable[bool] = None
-
-
-class EnvironmentHarness(WireModel):
-    """A harness, in brief."""
-
-    id: Omittable[str] = None
-    name: Omittable[str] = None
-    base: Omittable[str] = None
-
-
-class MemoryEpisodeTime(WireModel):
-    """When it happened."""
-
-    valid_from: str | None = None
-
-
-class MemoryMatchOrigin(WireModel):
-    """The memory that holds a match."""
-
-    id: str
-    name: Omittable[str] = None
-
-
-class MemoryNodeOrigin(WireModel):
-    """The memory that holds a node."""
-
-    id: str
-    name: Omittable[str] = None
-
-
-class Discovery(GuardedModel):
-    """What a server speaks and can do."""
-
-    __since__: ClassVar = {"plugin_schemas": "2026-09-12"}
-    object: Literal["uhp.discovery"] = FIXED
-    protocol: Literal["uhp"] = FIXED
-    versions: Annotated[list[str], Field(min_length=1)]
-    default_version: str
-    conformance_class: Literal["core", "extended", "full"]
-    capabilities: Capabilities
-    plugin_schemas: Omittable[list[str]] = None
-    implementation: Omittable[Implementation] = None
-    """The software behind a server."""
-
-
-class Skill(WireModel):
-    """A folder of instructions with a SKILL.md, given as files, content or blob."""
-
-    name: str
-    enabled: bool = True
-    files: Omittable[list[SkillFile]] = None
-    content: Omittable[str] = None
-    blob: Omittable[str] = None
-
-
-class PluginManifest(GuardedModel):
-    """The parsed `plugin.json`."""
-
-    schema_: Annotated[str, Field(alias="$schema")]
-    name: Annotated[
-        str,
-        Field(
-            max_length=64,
-            min_length=1,
-            pattern="^(?![^\\n\\r\\u2028\\u2029]*(--|\\.\\.))[a-z0-9]([a-z0-9.-]*[a-z0-9])?\\Z",
-        ),
-    ]
-    version: Omittable[str] = None
-    description: Omittable[str] = None
-    author: Omittable[PluginAuthor] = None
-    """Who made a plugin."""
-    homepage: Omittable[str] = None
-    repository: Omittable[str] = None
-    license: Omittable[str] = None
-    keywords: Omittable[list[str]] = None
-    extensions: Omittable[dict[str, dict[str, Any]]] = None
-
-
-class ModelCatalog(WireModel):
-    """Models, by backend."""
-
-    backends: dict[str, Backend]
-
-
-class HarnessModels(WireModel):
-    """The models that one harness can be asked for."""
-
-    harness_id: Omittable[str] = None
-    backend: Omittable[str] = None
-    default: Omittable[str] = None
-    fallback: Omittable[str] = None
-    models: list[Model]
-
-
-class ContentPart(WireModel):
-    """A stretch of text in a message or a reasoning summary."""
-
-    type: str
-    text: Omittable[str] = None
-    annotations: Omittable[list[Annotation]] = None
-
-
-class Environment(GuardedModel):
-    """A project with its installed dependencies. Its times are in milliseconds."""
-
-    id: Annotated[str, Field(pattern="^henv_")]
-    object: Omittable[Literal["environment"]] = None
-    name: str
-    slug: str
-    description: Omittable[str] = None
-    entry: Omittable[str] = None
-    status: Literal["empty", "building", "ready", "failed"]
-    mount: str
-    version: StrictInt | None = None
-    latest_version: Annotated[StrictInt | None, Field(alias="latestVersion")] = None
-    files: Omittable[EnvironmentSize] = None
-    """How much source there is."""
-    packages: Omittable[list[EnvironmentPackage]] = None
-    declared: Omittable[DeclaredPackages] = None
-    """The packages asked for, by manager."""
-    runtime: Omittable[EnvironmentRuntime] = None
-    """The interpreter that builds use."""
-    versions: Omittable[list[EnvironmentVersion]] = None
-    build: EnvironmentVersion | None = None
-    created_at: Annotated[Omittable[StrictInt], Field(alias="createdAt")] = None
-    updated_at: Annotated[Omittable[StrictInt], Field(alias="updatedAt")] = None
-
-
-class EnvironmentRuntimes(WireModel):
-    """What builds can use on a server."""
-
-    python: Omittable[list[str]] = None
-    node: Omittable[list[str]] = None
-    os: Omittable[OperatingSystem] = None
-    """The system that builds run on."""
-    apt: Omittable[bool] = None
-
-
-class EnvironmentCreate(WireModel):
-    """An environment's settings, as they are written."""
-
-    name: str
-    description: Omittable[str] = None
-    entry: Omittable[str] = None
-    packages: Omittable[PackageSpecs] = None
-    """The packages to install, by manager."""
-    runtime: Omittable[RuntimeChoice] = None
-    """The interpreter to build with."""
-
-
-class EnvironmentList(WireModel):
-    """The caller's environments."""
-
-    environments: list[Environment]
-
-
-class EnvironmentImport(WireModel):
-    """Asks for source from git."""
-
-    git: Omittable[GitSource] = None
-    """A repository, and a branch or tag in it."""
-    replace: bool = False
-
-
-class Session(GuardedModel):
-    """A chain of tasks with one conversation and one workspace."""
-
-    __since__: ClassVar = {"branched_from": "2026-10-19", "environment": "2026-09-28"}
-    id: str
-    object: Omittable[Literal["session"]] = None
-    harness_id: Omittable[str] = None
-    branched_from: Omittable[BranchPoint] = None
-    """The turn that a session was copied from."""
-    environment: Omittable[str] = None
-    title: Omittable[str] = None
-    status: Omittable[str] = None
-    created_at: Omittable[StrictInt] = None
-    updated_at: Omittable[StrictInt] = None
-
-
-class SessionList(WireModel):
-    """A page of sessions. The cursor is null on the last."""
-
-    sessions: list[Session]
-    next_cursor: str | None = None
-
-
-class ErrorEnvelope(WireModel):
-    """The body of every refused request."""
-
-    error: Error
-    detail: Omittable[str] = None
-
-
-class Memory(GuardedModel):
-    """A node in the tree of memories."""
-
-    id: str
-    object: Omittable[Literal["memory"]] = None
-    name: str
-    description: Omittable[str] = None
-    parent_id: str | None = None
-    ancestors: Omittable[list[str]] = None
-    restricted: Omittable[bool] = None
-    provider: Omittable[str] = None
-    privileges: list[MemoryPrivilegeValue]
-    records: Omittable[MemoryRecordCount] = None
-    """How many records a memory holds, if that is known."""
-    children: Omittable[MemoryChildCount] = None
-    """How many children a memory has."""
-    created_at: Annotated[Omittable[StrictInt], Field(alias="createdAt")] = None
-    updated_at: Annotated[Omittable[StrictInt], Field(alias="updatedAt")] = None
-
-
-class MemoryList(WireModel):
-    """Some memories."""
-
-    object: Omittable[Literal["list"]] = None
-    data: Omittable[list[Memory]] = None
-
-
-class MemoryContentPart(WireModel):
-    """Text or a file in a record."""
-
-    type: str
-    text: Omittable[str] = None
-    text_source: Omittable[Literal["stated", "derived"]] = None
-    role: Omittable[Literal["user", "assistant", "system", "tool"]] = None
-    name: Omittable[str] = None
-    file: Omittable[MemoryFile] = None
-    """A file in a record."""
-
-
-class MemoryRecordCreate(WireModel):
-    """A record to write."""
-
-    type: Omittable[str] = None
-    content: str | list[MemoryContentPart]
-    attributes: Omittable[dict[str, Any]] = None
-    references: Omittable[list[MemoryReference]] = None
-    time: Omittable[dict[str, Any]] = None
-
-
-class MemoryRecordRevise(WireModel):
-    """What changes in a record's next version."""
-
-    content: Omittable[str | list[MemoryContentPart]] = None
-    attributes: Omittable[dict[str, Any]] = None
-    references: Omittable[list[MemoryReference]] = None
-    time: Omittable[dict[str, Any]] = None
-
-
-class MemoryProvider(WireModel):
-    """A store for memories, and what it can do."""
-
-    id: str
-    isolation: Literal["container", "enforced_filter"]
-    derivation: Omittable[Literal["write_time", "background", "agent", "none"]] = None
-    prime: Omittable[bool] = None
-    holds: Omittable[bool] = None
-    observe: Omittable[dict[str, Any]] = None
-    recall: Omittable[dict[str, Any]] = None
-    history: Omittable[dict[str, Any]] = None
-    erase: Omittable[dict[str, Any]] = None
-    queries: Omittable[dict[str, Any]] = None
-    graph: Omittable[MemoryProviderGraph] = None
-    """Where a provider's entities come from."""
-    content: Omittable[MemoryProviderContent] = None
-    """The media that a provider takes."""
-
-
-class MemoryProviderList(WireModel):
-    """The server's providers."""
-
-    data: Omittable[list[MemoryProvider]] = None
-
-
-class MemoryType(GuardedModel):
-    """A type of record."""
-
-    type: str
-    core: Omittable[bool] = None
-    description: Omittable[str] = None
-    schema_: Annotated[Omittable[dict[str, Any]], Field(alias="schema")] = None
-    text: Omittable[str] = None
-    operations: Omittable[list[MemoryOperation]] = None
-
-
-class MemoryTypeList(WireModel):
-    """The types of record that the server knows."""
-
-    data: Omittable[list[MemoryType]] = None
-
-
-class HarnessMemories(WireModel):
-    """The memories that a harness can reach."""
-
-    object: Omittable[Literal["harness.memories"]] = None
-    principal: str
-    default_memory_id: str | None = None
-    observe: Omittable[bool] = None
-    data: list[HarnessMemory]
-
-
-class ContentPartAddedEvent(WireModel):
-    """A part of a message opens."""
-
-    type: Literal["response.content_part.added"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    item_id: Omittable[str] = None
-    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    content_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    part: ContentPart
-
-
-class ContentPartDoneEvent(WireModel):
-    """A part of a message is whole."""
-
-    type: Literal["response.content_part.done"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    item_id: Omittable[str] = None
-    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    content_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    part: ContentPart
-
-
-class ReasoningSummaryPartAddedEvent(WireModel):
-    """A part of a reasoning summary opens."""
-
-    type: Literal["response.reasoning_summary_part.added"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    item_id: Omittable[str] = None
-    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    summary_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    part: ContentPart
-
-
-class ReasoningSummaryPartDoneEvent(WireModel):
-    """A part of a reasoning summary is whole."""
-
-    type: Literal["response.reasoning_summary_part.done"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    item_id: Omittable[str] = None
-    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    summary_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    part: ContentPart
-
-
-class MessageItem(WireModel):
-    """What the agent said."""
-
-    type: Literal["message"] = FIXED
-    id: Omittable[str] = None
-    status: Omittable[str] = None
-    role: Omittable[str] = None
-    content: list[ContentPart]
-
-
-class ReasoningItem(WireModel):
-    """A summary of the agent's thinking."""
-
-    type: Literal["reasoning"] = FIXED
-    id: Omittable[str] = None
-    status: Omittable[str] = None
-    summary: list[ContentPart]
-
-
-InputPart = TypeAliasType(
-    "InputPart",
-    Annotated[InputText | InputFile | InputImage | UnknownInputPart, Tagged("type")],
-)
-"""A part of a message. Compare `type` to narrow it."""
-
-
-class InputMessage(WireModel):
-    """One message of the input."""
-
-    type: Omittable[Literal["message"]] = None
-    role: str
-    content: str | list[InputPart]
-
-
-class EnvironmentHarnessList(WireModel):
-    """The harnesses that name an environment."""
-
-    id: Omittable[str] = None
-    harnesses: Omittable[list[EnvironmentHarness]] = None
-
-
-class MemoryEpisode(WireModel):
-    """Something that happened."""
-
-    content: str | list[MemoryContentPart]
-    time: Omittable[MemoryEpisodeTime] = None
-    """When it happened."""
-    attributes: Omittable[dict[str, Any]] = None
-
-
-class Plugin(GuardedModel):
-    """An installed package. Write its files or blob; the server derives the rest."""
-
-    name: Annotated[
-        Omittable[str],
-        Field(
-            max_length=64,
-            pattern="^(?![^\\n\\r\\u2028\\u2029]*(--|\\.\\.))[a-z0-9]([a-z0-9.-]*[a-z0-9])?\\Z",
-        ),
-    ] = None
-    enabled: bool = True
-    files: Omittable[list[SkillFile]] = None
-    blob: Omittable[str] = None
-    manifest: Omittable[PluginManifest] = None
-    mcp_servers: Annotated[
-        Omittable[list[PluginMcpServer]], Field(alias="mcpServers")
-    ] = None
-    skills: Omittable[list[PluginSkill]] = None
-    skipped: Omittable[list[PluginSkipped]] = None
-
-
-class HarnessCreate(GuardedModel):
-    """A harness's configuration, as it is written."""
-
-    __since__: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
-    name: Omittable[str] = None
-    base: str
-    default_model: Omittable[str] = None
-    system_prompt: Omittable[str] = None
-    mcp_servers: Omittable[list[McpServer]] = None
-    skills: Omittable[list[Skill]] = None
-    plugins: Omittable[list[Plugin]] = None
-    environment: Omittable[str] = None
-    disabled_tools: Omittable[list[str]] = None
-    max_step: StrictInt | None = None
-    timeout_seconds: StrictInt | None = None
-
-
-class OutputItem(GuardedModel):
-    """An item of any type with every field optional; see `AnyOutputItem`."""
-
-    __since__: ClassVar = {
-        "kind": "2026-10-19",
-        "prompt": "2026-10-19",
-        "options": "2026-10-19",
-        "expires_at": "2026-10-19",
-    }
-    id: Omittable[str] = None
-    type: str
-    status: Omittable[str] = None
-    role: Omittable[str] = None
-    content: Omittable[list[ContentPart]] = None
-    summary: Omittable[list[dict[str, Any]]] = None
-    call_id: Omittable[str] = None
-    name: Omittable[str] = None
-    arguments: Omittable[str] = None
-    output: Omittable[str] = None
-    kind: Omittable[Literal["choice", "confirm", "free_text", "secret"]] = None
-    prompt: Omittable[str] = None
-    options: Omittable[list[InputOption]] = None
-    expires_at: Omittable[StrictInt] = None
-
-
-class MemoryRecord(WireModel):
-    """One version of something remembered. Its content is not to be trusted."""
-
-    id: str
-    object: Omittable[Literal["memory.record"]] = None
-    memory_id: str
-    type: str
-    title: Annotated[Omittable[str], Field(max_length=300)] = None
-    content: Omittable[list[MemoryContentPart]] = None
-    attributes: Omittable[dict[str, Any]] = None
-    version: Omittable[StrictInt] = None
-    status: Omittable[Literal["active", "superseded", "forgotten"]] = None
-    supersedes: StrictInt | None = None
-    time: Omittable[MemoryRecordTime] = None
-    """When a record was true, and when it was written."""
-    written_by: Omittable[MemoryWriter] = None
-    references: Omittable[list[MemoryReference]] = None
-    follows: Omittable[MemoryRecordFollows] = None
-    """What a record is kept in step with."""
-    trust: Literal["untrusted"] = FIXED
-    closed: Omittable[list[str]] = None
-    conflicts: Omittable[list[str]] = None
-
-
-class MemoryObserve(WireModel):
-    """Episodes to add."""
-
-    episodes: Annotated[list[MemoryEpisode], Field(min_length=1)]
-
-
-class MemoryJob(WireModel):
-    """An observation that is handled in the background."""
-
-    object: Omittable[Literal["memory.job"]] = None
-    id: str
-    memory_id: Omittable[str] = None
-    status: Literal["queued", "running", "pending", "completed", "failed"]
-    error: Omittable[str] = None
-    data: Omittable[list[MemoryRecord]] = None
-    closed: Omittable[list[str]] = None
-    conflicts: Omittable[list[str]] = None
-    usage: Omittable[dict[str, Any]] = None
-    created_at: Omittable[StrictInt] = None
-    started_at: StrictInt | None = None
-    finished_at: StrictInt | None = None
-
-
-class MemoryPrime(WireModel):
-    """The records that an agent starts with."""
-
-    records: list[MemoryRecord]
-    tokens: StrictInt
-    truncated: bool
-
-
-class OutputItemAddedEvent(WireModel):
-    """An item opens. Its fields may still be empty or absent."""
-
-    type: Literal["response.output_item.added"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    item: OutputItem
-
-
-AnyOutputItem = TypeAliasType(
-    "AnyOutputItem",
-    Annotated[
-        MessageItem
-        | ReasoningItem
-        | FunctionCallItem
-        | FunctionCallOutputItem
-        | UnknownItem,
-        Tagged("type"),
-    ],
-)
-"""Any item of output. Compare `type` to narrow it."""
-
-
-InputItem = TypeAliasType(
-    "InputItem",
-    Annotated[
-        InputMessage | InputText | InputFile | InputImage | UnknownInputItem,
-        Tagged("type"),
-    ],
-)
-"""A message, or a part that stands for a message of its own."""
-
-
-class MemoryMatch(WireModel):
-    """A record that a search found."""
-
-    record: MemoryRecord
-    memory: MemoryMatchOrigin
-    """The memory that holds a match."""
-    score: StrictFloat | None = None
-    why: Omittable[list[str]] = None
-
-
-class MemoryNode(WireModel):
-    """A record in a graph."""
-
-    record: MemoryRecord
-    memory: MemoryNodeOrigin
-    """The memory that holds a node."""
-
-
-class Harness(GuardedModel):
-    """A base with its configuration, as it is read."""
-
-    __since__: ClassVar = {"plugins": "2026-09-12", "environment": "2026-09-28"}
-    id: Annotated[str, Field(pattern="^chrn_")]
-    object: Omittable[Literal["harness"]] = None
-    name: str
-    base: str
-    base_label: Annotated[Omittable[str], Field(alias="baseLabel")] = None
-    default_model: Annotated[Omittable[str], Field(alias="defaultModel")] = None
-    system_prompt: Annotated[Omittable[str], Field(alias="systemPrompt")] = None
-    mcp_servers: Annotated[Omittable[list[McpServer]], Field(alias="mcpServers")] = None
-    skills: Omittable[list[Skill]] = None
-    plugins: Omittable[list[Plugin]] = None
-    environment: Omittable[str] = None
-    disabled_tools: Annotated[Omittable[list[str]], Field(alias="disabledTools")] = None
-    max_step: Annotated[StrictInt | None, Field(alias="maxStep")] = None
-    timeout_seconds: Annotated[StrictInt | None, Field(alias="timeoutSeconds")] = None
-    created_at: Annotated[Omittable[StrictInt], Field(alias="createdAt")] = None
-    """Milliseconds since the epoch."""
-
-
-class CreateResponseRequest(GuardedModel):
-    """A task to run."""
-
-    __since__: ClassVar = {"branch": "2026-10-19"}
-    input: str | list[InputItem]
-    model: Omittable[str] = None
-    metadata: Omittable[RequestMetadata] = None
-    """Selects the harness, and carries the caller's own keys."""
-    stream: bool = False
-    previous_response_id: str | None = None
-    """Continues that response's session."""
-    branch: bool = False
-    instructions: Omittable[str] = None
-    store: bool = True
-    max_output_tokens: StrictInt | None = None
-    max_step: StrictInt | None = None
-    """How many rounds of tool calls the task may make."""
-    timeout_seconds: StrictInt | None = None
-    tools: Omittable[list[dict[str, Any]]] = None
-    include: Omittable[list[str]] = None
-    background: bool = False
-    """Answer as soon as the task is accepted."""
-
-
-class Response(WireModel):
-    """A task: its status and all its output so far."""
-
-    id: Annotated[str, Field(pattern="^resp_")]
-    object: Literal["response"] = FIXED
-    created_at: StrictInt
-    """Seconds since the epoch."""
-    status: ResponseStatusValue
-    error: Error | None = None
-    incomplete_details: IncompleteDetails | None = None
-    """Why a task ended `incomplete`."""
-    previous_response_id: str | None = None
-    model: str
-    output: list[AnyOutputItem]
-    store: Omittable[bool] = None
-    usage: Usage | None = None
-    """Null when it is not known."""
-    metadata: Omittable[ResponseMetadata] = None
-    """The session, and how the request was treated."""
-
-    @property
-    def output_text(self) -> str:
-        return self._joined_text(
-            ("output", "message", "content", "output_text", "text")
-        )
-
-
-class Event(WireModel):
-    """An event of any type with every field optional; see `StreamEvent`."""
-
-    type: str
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    response: Omittable[Response] = None
-    item: Omittable[OutputItem] = None
-    part: Omittable[ContentPart] = None
-    annotation: Omittable[Annotation] = None
-    delta: Omittable[str] = None
-    text: Omittable[str] = None
-    arguments: Omittable[str] = None
-    item_id: Omittable[str] = None
-    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    content_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    summary_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    annotation_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    code: Omittable[str] = None
-    message: Omittable[str] = None
-    param: str | None = None
-
-
-class MemoryRecordList(WireModel):
-    """A page of records."""
-
-    data: Omittable[list[MemoryRecord]] = None
-    next: str | None = None
-    job: Omittable[MemoryJob] = None
-    parent: Omittable[MemoryNeighbour] = None
-    children: Omittable[list[MemoryNeighbour]] = None
-
-
-class MemoryRecall(WireModel):
-    """A search's results. `degraded` names the parts that were not met."""
-
-    results: list[MemoryMatch]
-    parent: Omittable[MemoryNeighbour] = None
-    children: Omittable[list[MemoryNeighbour]] = None
-    degraded: list[str]
-    abstain: bool
-
-
-class MemoryGraph(WireModel):
-    """Records, and the references between them."""
-
-    object: Omittable[Literal["memory.graph"]] = None
-    nodes: list[MemoryNode]
-    edges: list[MemoryEdge]
-    truncated: bool
-    degraded: Omittable[list[str]] = None
-
-
-class ResponseCreatedEvent(WireModel):
-    """The task was accepted. Always first."""
-
-    type: Literal["response.created"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    response: Response
-
-
-class ResponseInProgressEvent(WireModel):
-    """The harness has begun."""
-
-    type: Literal["response.in_progress"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    response: Response
-
-
-class ResponseCompletedEvent(WireModel):
-    """Terminal. The work is done."""
-
-    type: Literal["response.completed"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    response: Response
-
-
-class ResponseIncompleteEvent(WireModel):
-    """Terminal. A budget ran out."""
-
-    type: Literal["response.incomplete"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    response: Response
-
-
-class ResponseFailedEvent(WireModel):
-    """Terminal. The response's status tells failed from cancelled."""
-
-    type: Literal["response.failed"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    response: Response
-
-
-class OutputItemDoneEvent(WireModel):
-    """An item is whole."""
-
-    type: Literal["response.output_item.done"] = FIXED
-    sequence_number: Annotated[StrictInt, Field(ge=0)]
-    output_index: Annotated[Omittable[StrictInt], Field(ge=0)] = None
-    item: AnyOutputItem
-
-
-class HarnessList(WireModel):
-    """The caller's harnesses."""
-
-    harnesses: list[Harness]
-
-
-StreamEvent = TypeAliasType(
-    "StreamEvent",
-    Annotated[
-        ResponseCreatedEvent
-        | ResponseInProgressEvent
-        | ResponseCompletedEvent
-        | ResponseIncompleteEvent
-        | ResponseFailedEvent
-        | OutputItemAddedEvent
-        | OutputItemDoneEvent
-        | ContentPartAddedEvent
-        | ContentPartDoneEvent
-        | OutputTextDeltaEvent
-        | OutputTextDoneEvent
-        | OutputTextAnnotationAddedEvent
-        | ReasoningSummaryPartAddedEvent
-        | ReasoningSummaryTextDeltaEvent
-        | ReasoningSummaryPartDoneEvent
-        | FunctionCallArgumentsDeltaEvent
-        | FunctionCallArgumentsDoneEvent
-        | ErrorEvent
-        | UnknownEvent,
-        Tagged("type"),
-    ],
-)
-"""Any event of a stream. Compare `type` to narrow it."""
 
 
 class ResponseStatus(WireValue[ResponseStatusValue]):

@@ -22,14 +22,6 @@ class IncompleteDetails(WireModel):
     reason: str
 
 
-class ResponseDeleted(WireModel):
-    """Confirms that a response is gone."""
-
-    id: str
-    object: Literal["response.deleted"] = FIXED
-    deleted: bool
-
-
 class FileCitation(WireModel):
     """A file that the agent wrote."""
 
@@ -42,11 +34,39 @@ class FileCitation(WireModel):
     end_index: StrictInt
 
 
+class OutputText(WireModel):
+    """The text of a message, and the files that it cites."""
+
+    type: Literal["output_text"] = FIXED
+    text: str
+    annotations: list[FileCitation]
+    logprobs: list[Any]
+
+
+class Message(WireModel):
+    """What the agent said."""
+
+    type: Literal["message"] = FIXED
+    id: str
+    status: str
+    role: Literal["assistant"] = FIXED
+    content: list[OutputText]
+
+
 class SummaryText(WireModel):
     """The text of a reasoning summary."""
 
     type: Literal["summary_text"] = FIXED
     text: str
+
+
+class Reasoning(WireModel):
+    """A summary of the agent's thinking."""
+
+    type: Literal["reasoning"] = FIXED
+    id: str
+    status: str
+    summary: list[SummaryText]
 
 
 class ToolError(WireModel):
@@ -56,12 +76,104 @@ class ToolError(WireModel):
     content: str
 
 
-class EventInItem(WireModel):
-    """What all the events inside an item have."""
+class McpCall(WireModel):
+    """A tool call and its result, in the item that no client tries to run."""
+
+    type: Literal["mcp_call"] = FIXED
+    id: str
+    status: str
+    server_label: str
+    name: str
+    arguments: str
+    output: str | None
+    error: ToolError | None
+
+
+OutputItem = TypeAliasType(
+    "OutputItem", Annotated[Message | Reasoning | McpCall, Tagged("type")]
+)
+"""Any item of output."""
+
+
+class InputTokensDetails(WireModel):
+    cached_tokens: StrictInt
+    cache_write_tokens: StrictInt
+
+
+class OutputTokensDetails(WireModel):
+    reasoning_tokens: StrictInt
+
+
+class Usage(WireModel):
+    """The tokens that a task consumed."""
+
+    input_tokens: StrictInt
+    input_tokens_details: InputTokensDetails
+    output_tokens: StrictInt
+    output_tokens_details: OutputTokensDetails
+    total_tokens: StrictInt
+
+
+class Response(WireModel):
+    """A task, with the tools that its agent ran shown as already run."""
+
+    id: str
+    object: Literal["response"] = FIXED
+    created_at: StrictInt
+    status: str
+    error: ResponseError | None
+    incomplete_details: IncompleteDetails | None
+    previous_response_id: str | None
+    model: str
+    output: list[OutputItem]
+    store: bool
+    usage: Usage | None
+    metadata: dict[str, str]
+    tools: list[Any]
+    tool_choice: Literal["auto"] = FIXED
+    parallel_tool_calls: bool
+
+
+class ResponseDeleted(WireModel):
+    """Confirms that a response is gone."""
+
+    id: str
+    object: Literal["response.deleted"] = FIXED
+    deleted: bool
+
+
+class ResponseEvent(WireModel):
+    """The task starts or ends."""
+
+    type: Literal[
+        "response.created",
+        "response.in_progress",
+        "response.completed",
+        "response.incomplete",
+        "response.failed",
+    ]
+    sequence_number: StrictInt
+    response: Response
+
+
+class ItemEvent(WireModel):
+    """An item opens, or is whole."""
+
+    type: Literal["response.output_item.added", "response.output_item.done"]
+    sequence_number: StrictInt
+    output_index: StrictInt
+    item: OutputItem
+
+
+class ContentPartEvent(WireModel):
+    """A part of a message opens, or is whole."""
 
     sequence_number: StrictInt
     item_id: str
     output_index: StrictInt
+    type: Literal["response.content_part.added", "response.content_part.done"]
+    content_index: StrictInt
+    part: OutputText
 
 
 class TextDeltaEvent(WireModel):
@@ -168,6 +280,35 @@ class McpCallEvent(WireModel):
     ]
 
 
+Event = TypeAliasType(
+    "Event",
+    Annotated[
+        ResponseEvent
+        | ItemEvent
+        | ContentPartEvent
+        | TextDeltaEvent
+        | TextDoneEvent
+        | AnnotationEvent
+        | SummaryPartEvent
+        | SummaryDeltaEvent
+        | SummaryDoneEvent
+        | ArgumentsDeltaEvent
+        | ArgumentsDoneEvent
+        | McpCallEvent,
+        Tagged("type"),
+    ],
+)
+"""Any event of a stream."""
+
+
+class EventInItem(WireModel):
+    """What all the events inside an item have."""
+
+    sequence_number: StrictInt
+    item_id: str
+    output_index: StrictInt
+
+
 class Page(WireModel):
     """What all paged lists have. Here, the first page holds everything."""
 
@@ -184,6 +325,16 @@ class InputItem(WireModel):
     type: str
 
 
+class InputItemList(WireModel):
+    """The input of a task."""
+
+    object: Literal["list"] = FIXED
+    first_id: str | None
+    last_id: str | None
+    has_more: bool
+    data: list[InputItem]
+
+
 class Model(WireModel):
     """A harness, or one of its models."""
 
@@ -193,6 +344,13 @@ class Model(WireModel):
     owned_by: str
     """The harness's base."""
     harness_id: str
+
+
+class ModelList(WireModel):
+    """The values that `model` can take."""
+
+    object: Literal["list"] = FIXED
+    data: list[Model]
 
 
 class File(WireModel):
@@ -219,84 +377,6 @@ class ContainerFile(WireModel):
     source: Literal["assistant"] = FIXED
 
 
-class InputTokensDetails(WireModel):
-    cached_tokens: StrictInt
-    cache_write_tokens: StrictInt
-
-
-class OutputTokensDetails(WireModel):
-    reasoning_tokens: StrictInt
-
-
-class Usage(WireModel):
-    """The tokens that a task consumed."""
-
-    input_tokens: StrictInt
-    input_tokens_details: InputTokensDetails
-    output_tokens: StrictInt
-    output_tokens_details: OutputTokensDetails
-    total_tokens: StrictInt
-
-
-class OutputText(WireModel):
-    """The text of a message, and the files that it cites."""
-
-    type: Literal["output_text"] = FIXED
-    text: str
-    annotations: list[FileCitation]
-    logprobs: list[Any]
-
-
-class Reasoning(WireModel):
-    """A summary of the agent's thinking."""
-
-    type: Literal["reasoning"] = FIXED
-    id: str
-    status: str
-    summary: list[SummaryText]
-
-
-class McpCall(WireModel):
-    """A tool call and its result, in the item that no client tries to run."""
-
-    type: Literal["mcp_call"] = FIXED
-    id: str
-    status: str
-    server_label: str
-    name: str
-    arguments: str
-    output: str | None
-    error: ToolError | None
-
-
-class ContentPartEvent(WireModel):
-    """A part of a message opens, or is whole."""
-
-    sequence_number: StrictInt
-    item_id: str
-    output_index: StrictInt
-    type: Literal["response.content_part.added", "response.content_part.done"]
-    content_index: StrictInt
-    part: OutputText
-
-
-class InputItemList(WireModel):
-    """The input of a task."""
-
-    object: Literal["list"] = FIXED
-    first_id: str | None
-    last_id: str | None
-    has_more: bool
-    data: list[InputItem]
-
-
-class ModelList(WireModel):
-    """The values that `model` can take."""
-
-    object: Literal["list"] = FIXED
-    data: list[Model]
-
-
 class ContainerFileList(WireModel):
     """The newest artifact of each name in a session."""
 
@@ -305,83 +385,3 @@ class ContainerFileList(WireModel):
     last_id: str | None
     has_more: bool
     data: list[ContainerFile]
-
-
-class Message(WireModel):
-    """What the agent said."""
-
-    type: Literal["message"] = FIXED
-    id: str
-    status: str
-    role: Literal["assistant"] = FIXED
-    content: list[OutputText]
-
-
-OutputItem = TypeAliasType(
-    "OutputItem", Annotated[Message | Reasoning | McpCall, Tagged("type")]
-)
-"""Any item of output."""
-
-
-class ItemEvent(WireModel):
-    """An item opens, or is whole."""
-
-    type: Literal["response.output_item.added", "response.output_item.done"]
-    sequence_number: StrictInt
-    output_index: StrictInt
-    item: OutputItem
-
-
-class Response(WireModel):
-    """A task, with the tools that its agent ran shown as already run."""
-
-    id: str
-    object: Literal["response"] = FIXED
-    created_at: StrictInt
-    status: str
-    error: ResponseError | None
-    incomplete_details: IncompleteDetails | None
-    previous_response_id: str | None
-    model: str
-    output: list[OutputItem]
-    store: bool
-    usage: Usage | None
-    metadata: dict[str, str]
-    tools: list[Any]
-    tool_choice: Literal["auto"] = FIXED
-    parallel_tool_calls: bool
-
-
-class ResponseEvent(WireModel):
-    """The task starts or ends."""
-
-    type: Literal[
-        "response.created",
-        "response.in_progress",
-        "response.completed",
-        "response.incomplete",
-        "response.failed",
-    ]
-    sequence_number: StrictInt
-    response: Response
-
-
-Event = TypeAliasType(
-    "Event",
-    Annotated[
-        ResponseEvent
-        | ItemEvent
-        | ContentPartEvent
-        | TextDeltaEvent
-        | TextDoneEvent
-        | AnnotationEvent
-        | SummaryPartEvent
-        | SummaryDeltaEvent
-        | SummaryDoneEvent
-        | ArgumentsDeltaEvent
-        | ArgumentsDoneEvent
-        | McpCallEvent,
-        Tagged("type"),
-    ],
-)
-"""Any event of a stream."""

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from datamodel_code_generator import Error as ModelError
-
 from uhpkit_gen.bundle import API_FOLDER, SPEC_FOLDER, Bundle, find_checkout, is_uhp
-from uhpkit_gen.errors import shorten
 from uhpkit_gen.ir.api import describe_api
 from uhpkit_gen.ir.lowering import TypeLowering
 from uhpkit_gen.openapi import structure
@@ -43,9 +40,6 @@ def generate(
         files = _render(bundle, document, older)
     except RecursionError:
         message = "its schemas refer to each other in too long a chain; shorten it"
-        raise document.root.error(message) from None
-    except ModelError as error:
-        message = f"has a schema that pydantic cannot hold: {shorten(str(error))}"
         raise document.root.error(message) from None
     return GeneratedPackage(folder, with_headers(files), document.warnings)
 

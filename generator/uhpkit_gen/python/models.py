@@ -1,57 +1,116 @@
-"""Has datamodel-code-generator write the models, from shapes and our templates.
+"""Describes the pydantic classes and the aliases of a package's `models.py`."""
 
-It renames classes and fields by rules of its own, some of which depend on their order. So it
-is given numbered placeholders, and our names are put into the text that it returns.
-"""
-
-import json
-import re
-import warnings
-from collections import defaultdict
-from collections.abc import Mapping
-from importlib.resources import as_file, files
-from typing import Any
-
-from datamodel_code_generator import DataModelType, LiteralType, PythonVersion
-from datamodel_code_generator.enums import StrictTypes
-from datamodel_code_generator.model import get_data_model_types
-from datamodel_code_generator.parser.jsonschema import JsonSchemaParser
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir import shapes
 from uhpkit_gen.ir.identifiers import NameScope, snake_case
 from uhpkit_gen.python import names
-from uhpkit_gen.python.source import docstring
+from uhpkit_gen.python.model_hints import ModelHints, dependency_order, field_limits
 
 
-def render(types: ir.TypeDefs, rules: Mapping[str, str | None]) -> str:
-    """Write the classes and aliases, without imports, in an order that works.
+@dataclass(frozen=True)
+class ModelField:
+    """One attribute of a model."""
+
+    attribute: str
+    annotation: str
+    default: str
+    """The source of its default, or nothing if the constructor must be given a value."""
+    doc: str
+
+
+@dataclass(frozen=True)
+class ModelClass:
+    """A model to declare."""
+
+    definition: ir.ModelDef
+    base: str
+    rule: str | None
+    fields: list[ModelField]
+    joined_texts: dict[str, tuple[str, ...]]
+    """Its read-only attributes, each with the path to the text that it joins."""
+
+
+@dataclass(frozen=True)
+class ModelAlias:
+    """An alias to declare, such as that of a union."""
+
+    name: str
+    annotation: str
+    doc: str
+
+
+class ModelModule:
+    """The contents of a package's `models.py`, in an order that works.
 
     `rules` has, by the name of each type, that of the rule for its residual.
     """
-    if not types.declarations:
-        return ""
-    prefix = _unused_prefix(types)
-    order = [each.name for each in types.declarations]
-    placeholders = {name: f"{prefix}{number}" for number, name in enumerate(order)}
-    targets = {
-        name: placeholders[target]
-        for name, target in _reference_targets(types, rules).items()
-    }
-    alias_shapes = {alias.name: alias.shape for alias in types.aliases}
-    unknown_tag = {"x-python-import": {"module": "wire", "name": shapes.UNKNOWN_TAG}}
-    schemas: dict[str, object] = {shapes.UNKNOWN_TAG: unknown_tag}
-    contexts: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for each in types.declarations:
-        placeholder = placeholders[each.name]
-        if isinstance(each, ir.ModelDef):
-            schemas[placeholder] = _model_schema(each, targets)
-            contexts[placeholder] = _model_context(each, rules[each.name], alias_shapes)
+
+    def __init__(self, types: ir.TypeDefs, rules: Mapping[str, str | None]) -> None:
+        targets = _reference_targets(types, rules)
+        self._hints = ModelHints(targets)
+        self._alias_shapes = {alias.name: alias.shape for alias in types.aliases}
+        self.declarations: list[ModelClass | ModelAlias] = []
+        for each in dependency_order(types, targets):
+            if isinstance(each, ir.ModelDef):
+                self.declarations.append(self._class(each, rules[each.name]))
+            else:
+                self.declarations.append(self._alias(each, rules[each.name]))
+            self._hints.mark_declared(each.name)
+        self.imported = self._hints.imported
+
+    def _class(self, model: ir.ModelDef, rule: str | None) -> ModelClass:
+        attributes = names.field_attributes(model)
+        has_renamed_field = any(key != name for key, name in attributes.items())
+        is_guarded = rule or model.since or has_renamed_field
+        return ModelClass(
+            definition=model,
+            base="GuardedModel" if is_guarded else "WireModel",
+            rule=rule,
+            fields=[self._field(each, attributes[each.key]) for each in model.fields],
+            joined_texts=_joined_texts(model, attributes),
+        )
+
+    def _field(self, field: ir.FieldDef, attribute: str) -> ModelField:
+        if not field.required:
+            default = repr(field.default)
         else:
-            schemas[placeholder] = _with_placeholders(each.shape, targets)
-            contexts[placeholder] = _alias_context(each, rules[each.name])
-    source = _run_generator({"$defs": schemas}, contexts)
-    return re.sub(rf"{prefix}(\d+)", lambda found: order[int(found[1])], source)
+            default = "FIXED" if len(field.shape.get("enum", ())) == 1 else ""
+        hint = self._hints.annotation(field.shape)
+        admits_null = shapes.admits_null(field.shape, self._alias_shapes)
+        if default == "None" and not admits_null:
+            hint = f"Omittable[{hint}]"
+        limits = field_limits(field.shape)
+        markers = [limits] if limits else []
+        if field.key != attribute:
+            markers.append(f"Field(alias={field.key!r})")
+        return ModelField(attribute, _annotated(hint, markers), default, field.doc)
+
+    def _alias(self, alias: ir.AliasDef, rule: str | None) -> ModelAlias:
+        markers = []
+        if shapes.TAG_KEYWORD in alias.shape:
+            markers.append(f"Tagged({alias.shape[shapes.TAG_KEYWORD]!r})")
+        if rule:
+            markers.append(f"Checked(_checks.{rule})")
+        annotation = _annotated(self._hints.annotation(alias.shape), markers)
+        return ModelAlias(alias.name, annotation, "" if alias.root_model else alias.doc)
+
+
+def _annotated(hint: str, markers: Sequence[str]) -> str:
+    return f"Annotated[{hint}, {', '.join(markers)}]" if markers else hint
+
+
+def _joined_texts(
+    model: ir.ModelDef, attributes: Mapping[str, str]
+) -> dict[str, tuple[str, ...]]:
+    scope = NameScope(names.RESERVED_FOR_FIELDS.union(attributes.values()))
+    return {
+        scope.claim(snake_case(name)): tuple(path)
+        for name, path in model.joined_texts.items()
+        if snake_case(name) not in attributes.values()  # A real field comes first.
+    }
 
 
 def _reference_targets(
@@ -72,117 +131,3 @@ def _reference_targets(
         return resolve(renames[name]) if name in renames else name
 
     return {each.name: resolve(each.name) for each in types.declarations}
-
-
-def _unused_prefix(types: ir.TypeDefs) -> str:
-    """A prefix that no text of the document has, so that such text is never replaced."""
-    longest = max(map(len, re.findall("Type(x*)", repr(types))), default=0)
-    return "Type" + "x" * (longest + 1)
-
-
-def _with_placeholders(shape: ir.Shape, placeholders: Mapping[str, str]) -> ir.Shape:
-    name = shapes.referenced_name(shape)
-    if name:
-        return shapes.reference(placeholders.get(name, name))
-    result = {key: value for key, value in shape.items() if key != shapes.TAG_KEYWORD}
-    for key in result.keys() & {"items", "additionalProperties"}:
-        result[key] = _with_placeholders(shape[key], placeholders)
-    if "anyOf" in shape:
-        result["anyOf"] = [_with_placeholders(m, placeholders) for m in shape["anyOf"]]
-    return result
-
-
-def _model_schema(model: ir.ModelDef, placeholders: Mapping[str, str]) -> ir.Shape:
-    properties = {
-        f"field{number}": _with_placeholders(field.shape, placeholders)
-        for number, field in enumerate(model.fields)
-    }
-    # Every field is called required, so that its hint comes back with no `| None`.
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _model_context(
-    model: ir.ModelDef, rule: str | None, aliases: Mapping[str, ir.Shape]
-) -> dict[str, Any]:
-    """The variables of the template for one class."""
-    attributes = names.field_attributes(model)
-    has_renamed_field = any(key != attribute for key, attribute in attributes.items())
-    scope = NameScope(names.RESERVED_FOR_FIELDS.union(attributes.values()))
-    return {
-        "base": (
-            "GuardedModel" if rule or model.since or has_renamed_field else "WireModel"
-        ),
-        "doc": docstring(model.doc, 4),
-        "closed": model.closed,
-        "rule": rule,
-        "since": repr(model.since) if model.since else "",
-        "texts": [
-            (scope.claim(snake_case(name)), repr(tuple(path)))
-            for name, path in model.joined_texts.items()
-            if snake_case(name) not in attributes.values()  # A real field comes first.
-        ],
-        "field_details": [
-            _field_context(f, attributes[f.key], aliases) for f in model.fields
-        ],
-    }
-
-
-def _field_context(
-    field: ir.FieldDef, attribute: str, aliases: Mapping[str, ir.Shape]
-) -> dict[str, Any]:
-    if not field.required:
-        default = repr(field.default)
-    else:
-        default = "FIXED" if len(field.shape.get("enum", ())) == 1 else ""
-    return {
-        "attribute": attribute,
-        "alias": repr(field.key) if field.key != attribute else "",
-        "omittable": default == "None" and not shapes.admits_null(field.shape, aliases),
-        "default": default,
-        "doc": docstring(field.doc, 4),
-    }
-
-
-def _alias_context(alias: ir.AliasDef, rule: str | None) -> dict[str, Any]:
-    """The variables of the template for one alias."""
-    markers = []
-    if shapes.TAG_KEYWORD in alias.shape:
-        markers.append(f"Tagged({alias.shape[shapes.TAG_KEYWORD]!r})")
-    if rule:
-        markers.append(f"Checked(_checks.{rule})")
-    return {"markers": markers, "doc": "" if alias.root_model else docstring(alias.doc)}
-
-
-def _run_generator(schema: object, contexts: defaultdict[str, dict[str, Any]]) -> str:
-    target = PythonVersion.PY_311
-    classes = get_data_model_types(
-        DataModelType.PydanticV2BaseModel, target, use_type_alias=True
-    )
-    with (
-        as_file(files("uhpkit_templates")) as templates,
-        # Its advice is about its own flags, and about pydantic older than we allow.
-        warnings.catch_warnings(action="ignore"),
-    ):
-        parser = JsonSchemaParser(
-            json.dumps(schema),
-            data_model_type=classes.data_model,
-            data_model_root_type=classes.root_model,
-            data_model_field_type=classes.field_model,
-            data_type_manager_type=classes.data_type_manager,
-            target_python_version=target,
-            custom_template_dir=templates / "models",
-            extra_template_data=contexts,
-            formatters=[],
-            enum_field_as_literal=LiteralType.All,
-            strict_types=[StrictTypes.int, StrictTypes.float],
-            field_constraints=True,
-            keep_self_referencing_array_items=True,
-            skip_root_model=True,
-            use_annotated=True,
-            use_standard_collections=True,
-            use_type_alias=True,
-            use_union_operator=True,
-        )
-        source = parser.parse(with_import=False, format_=False)
-    assert isinstance(source, str), "names without dots give a single module"
-    return source

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
 
-import black
 import jinja2
-from black.mode import TargetVersion
 
 from uhpkit_gen import ir
 from uhpkit_gen.openapi.documents import Document
-from uhpkit_gen.python import models, names, source
+from uhpkit_gen.python import names, source
 from uhpkit_gen.python.api import SUPPORT_ERRORS, PythonApi
 from uhpkit_gen.python.constraints import RuleCompiler
+from uhpkit_gen.python.formatting import format_module
+from uhpkit_gen.python.models import ModelModule
 from uhpkit_gen.python.typed_dicts import TypedDictModule
 
 _TEMPLATES = jinja2.Environment(
@@ -21,7 +21,6 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"py": repr, "docstring": source.docstring}
-_BLACK_MODE = black.Mode(target_versions={TargetVersion.PY311})
 
 _SUPPORT_FOR_MODELS = ("__init__.py", "rules.py", "wire.py")
 _SUPPORT_SCHEMAS = ["Discovery", "ErrorEnvelope"]
@@ -101,11 +100,13 @@ def model_files(
     )
     doc = "The messages, exactly as they are on the wire."
     roots = [alias for alias in types.aliases if alias.root_model]
+    module = ModelModule(types, rule_names)
     package["models.py"] = _render_module(
         "models",
         doc,
         {**names.MODEL_IMPORTS, ".": ["_checks"]},
-        declarations=models.render(types, rule_names),
+        also_used=module.imported,
+        module=module,
         roots=roots,
     )
     if types.renamed:
@@ -180,11 +181,20 @@ def plugin_files(manifest: Document, mcp: Document) -> dict[str, str]:
 
 
 def _render_module(
-    template: str, doc: str, importable: Mapping[str, Sequence[str]], **context: object
+    template: str,
+    doc: str,
+    importable: Mapping[str, Sequence[str]],
+    *,
+    also_used: Collection[str] = (),
+    **context: object,
 ) -> str:
-    body = _TEMPLATES.get_template(f"{template}.py.jinja").render(context)
-    text = f"{source.docstring(doc)}\n\n{source.imports(body, importable)}\n\n{body}\n"
-    return black.format_str(text, mode=_BLACK_MODE)
+    """Fill a template, and put its docstring and the imports that it needs on top.
+
+    `also_used` has names that it needs but may mention only within quotes.
+    """
+    body = _TEMPLATES.get_template(f"{template}.py.jinja").render(context).strip()
+    imports = source.imports(source.used_names(body).union(also_used), importable)
+    return format_module(f"{source.docstring(doc)}\n\n{imports}\n\n{body}\n")
 
 
 def _support_files(only: Sequence[str] | None = None) -> dict[str, str]:

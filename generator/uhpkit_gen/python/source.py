@@ -34,9 +34,8 @@ def _escape(text: str) -> str:
     return "".join(plain).replace(_QUOTES, r"\"\"\"")
 
 
-def imports(source: str, candidates: Mapping[str, Sequence[str]]) -> str:
-    """Write import lines for the candidates that `source` uses, in isort's order."""
-    used = _used_names(source)
+def imports(used: set[str], candidates: Mapping[str, Sequence[str]]) -> str:
+    """Write import lines for the candidates that are used, in isort's order."""
     standard: list[str] = []
     third_party: list[str] = []
     local: list[str] = []
@@ -60,7 +59,8 @@ def _isort_key(name: str) -> tuple[bool, bool, str]:
     return not name.isupper(), not name[0].isupper(), name.lower()
 
 
-def _used_names(source: str) -> set[str]:
+def used_names(source: str) -> set[str]:
+    """The names that a module reads or exports."""
     used = set()
     for node in ast.walk(ast.parse(source)):
         match node:
