@@ -1,13 +1,15 @@
-"""Renders the files of a package in memory. Each function returns texts by file name."""
+"""Renders the files of a package in memory.
+
+Each function returns texts by file name, with the support modules that they import.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
-from importlib.resources import files
 
 import jinja2
 
 from uhpkit_gen import ir
 from uhpkit_gen.openapi.documents import Document
-from uhpkit_gen.python import names, source
+from uhpkit_gen.python import names, source, support
 from uhpkit_gen.python.api import SUPPORT_ERRORS, PythonApi
 from uhpkit_gen.python.constraints import RuleCompiler
 from uhpkit_gen.python.formatting import format_module
@@ -22,7 +24,6 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {"py": repr, "docstring": source.docstring}
 
-_SUPPORT_FOR_MODELS = ("__init__.py", "rules.py", "wire.py")
 _SUPPORT_SCHEMAS = ["Discovery", "ErrorEnvelope"]
 # What the API's modules may import. Each imports only the names that it uses.
 _API_IMPORTS = {
@@ -85,7 +86,7 @@ def model_files(
         each.name: rules.define(each.name, document, each.residual)
         for each in types.declarations
     }
-    package = _support_files(only=_SUPPORT_FOR_MODELS)
+    package = {}
     package["_checks.py"] = _render_module(
         "checks",
         "The constraints that type hints cannot state.",
@@ -117,7 +118,7 @@ def model_files(
         package["models.py"] = _render_module(
             "renamed", doc, {".": ["_models"]}, declared=declared, renamed=types.renamed
         )
-    return package
+    return package | support.imported_by(package)
 
 
 def package_files(title: str) -> dict[str, str]:
@@ -130,7 +131,7 @@ def api_files(api: PythonApi) -> dict[str, str]:
     exports = list(_SERVER_EXPORTS)
     for service in api.services:
         exports += [f"{service.name}Api", f"Unimplemented{service.name}"]
-    package = _support_files()
+    package = {}
     package["errors.py"] = _render_module(
         "errors",
         "Everything that this package raises, with a class for each error code.",
@@ -146,7 +147,7 @@ def api_files(api: PythonApi) -> dict[str, str]:
     )
     doc = "Every operation, for blocking and for asynchronous code."
     package["client.py"] = _render_module("client", doc, _API_IMPORTS, api=api)
-    return package
+    return package | support.imported_by(package)
 
 
 def support_schema_files(uhp_schemas: Collection[str]) -> dict[str, str]:
@@ -177,7 +178,8 @@ def plugin_files(manifest: Document, mcp: Document) -> dict[str, str]:
         mcp=rules.define_node("mcp", mcp.root),
         checks=rules,
     )
-    return {"plugins.py": module}
+    package = {"plugins.py": module}
+    return package | support.imported_by(package)
 
 
 def _render_module(
@@ -195,12 +197,3 @@ def _render_module(
     body = _TEMPLATES.get_template(f"{template}.py.jinja").render(context).strip()
     imports = source.imports(source.used_names(body).union(also_used), importable)
     return format_module(f"{source.docstring(doc)}\n\n{imports}\n\n{body}\n")
-
-
-def _support_files(only: Sequence[str] | None = None) -> dict[str, str]:
-    """The hand-written modules that are copied into a package as they are."""
-    return {
-        f"_support/{file.name}": file.read_text(encoding="utf-8")
-        for file in (files("uhpkit_templates") / "support").iterdir()
-        if file.name.endswith(".py") and (only is None or file.name in only)
-    }
