@@ -1,12 +1,16 @@
 """Compares `uhpkit generate` with datamodel-code-generator's client and server.
 
-Usage: .venv/bin/python scripts/bench_generate.py uhp-2026-09-28.openapi.yaml
+Usage: .venv/bin/python scripts/bench_generate.py uhp-2026-09-28.openapi.yaml [LARGE]
+
+LARGE is a large document, such as OpenAI's, whose cost is compared with the first file's.
 """
 
 import json
 import re
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,36 +22,45 @@ from measure import (
     summarize_costs,
 )
 
-ROUNDS = 3
+ROUNDS = 5
 BUNDLED_SPEC = (
     Path(__file__).parents[1] / "spec/uhpkit_spec/uhp/2026-09-28/openapi.json"
 )
+PEER_SETTINGS = """
+[tool.datamodel-codegen]
+preset = "standard-py311-20261217"
+input-file-type = "openapi"
+openapi-scopes = ["schemas", "api"]
+output-model-type = "pydantic_v2.BaseModel"
+"""
+PEER_JOB = """
+[tool.datamodel-codegen.jobs.{side}]
+input = {spec}
+output = "{side}_models.py"
+generate-{side} = "{target}"
+{side}-output = "{side}"
+{side}-package = "{side}"
+{side}-model-package = "{side}_models"
+"""
 
 
-def measure_uhpkit(spec: Path, folder: Path) -> CommandCost:
+def measure_uhpkit(spec: Path, folder: Path, *options: str) -> CommandCost:
     """Generate a package with uhpkit, and return the cost."""
-    return measure_command([BIN_DIR / "uhpkit", "generate", "--spec", spec], folder)
+    command = [BIN_DIR / "uhpkit", "generate", "--spec", spec, *options]
+    return measure_command(command, folder)
 
 
-def measure_peer(spec: Path, folder: Path) -> CommandCost:
-    """Generate a client and a server with datamodel-code-generator, and return the cost."""
-    costs = [
-        measure_command(
-            [
-                *(BIN_DIR / "datamodel-codegen", "--input", spec),
-                *("--input-file-type", "openapi", "--openapi-scopes", "schemas", "api"),
-                *("--output-model-type", "pydantic_v2.BaseModel"),
-                *("--output", f"{side}_models.py", f"--generate-{side}", target),
-                *(f"--{side}-output", side, f"--{side}-package", side),
-                *(f"--{side}-model-package", f"{side}_models"),
-            ],
-            folder,
-        )
-        for side, target in (("client", "httpx2"), ("server", "fastapi"))
-    ]
-    return CommandCost(
-        sum(c.cpu_seconds for c in costs), max(c.peak_megabytes for c in costs)
-    )
+def measure_peer(spec: Path, folder: Path, *, formatted: bool) -> CommandCost:
+    """Generate a client and a server with datamodel-code-generator, and return the cost.
+
+    As jobs they share one process, which is faster than a command for each.
+    """
+    settings = PEER_SETTINGS + ("" if formatted else "formatters = []\n")
+    quoted_spec = json.dumps(str(spec), ensure_ascii=False)
+    for side, target in (("client", "httpx2"), ("server", "fastapi")):
+        settings += PEER_JOB.format(side=side, target=target, spec=quoted_spec)
+    (folder / "pyproject.toml").write_text(settings, encoding="utf-8")
+    return measure_command([BIN_DIR / "datamodel-codegen", "--all-jobs"], folder)
 
 
 def repeat_document(times: int) -> dict[str, Any]:
@@ -66,38 +79,71 @@ def repeat_document(times: int) -> dict[str, Any]:
     return document
 
 
-def main(spec: Path, scratch: Path) -> bool:
-    """Run the benchmark, and return whether it met every target."""
-    costs: dict[str, list[CommandCost]] = {"uhpkit": [], "peer": []}
+def compare_with_peer(spec: Path, scratch: Path) -> tuple[CommandCost, list[bool]]:
+    """Run the generators by turns. Return our cost, and whether it met each target."""
+    runs: dict[str, Callable[[Path, Path], CommandCost]] = {
+        "uhpkit": measure_uhpkit,
+        "peer": partial(measure_peer, formatted=True),
+        "unformatted peer": partial(measure_peer, formatted=False),
+    }
+    costs: dict[str, list[CommandCost]] = {name: [] for name in runs}
     lines = {}
     for _ in range(ROUNDS):
-        for name, run in (("uhpkit", measure_uhpkit), ("peer", measure_peer)):
+        for name, run in runs.items():
             folder = Path(tempfile.mkdtemp(dir=scratch))
             costs[name].append(run(spec, folder))
             lines[name] = sum(f.read_bytes().count(b"\n") for f in folder.rglob("*.py"))
     results = {name: summarize_costs(each) for name, each in costs.items()}
     for name, (cpu, peak) in results.items():
         print(f"{name}: {cpu:.2f} CPU s, {peak:.0f} MB, {lines[name]} lines")
-
-    scaled = []
-    for times in (1, 10):
-        (file := scratch / f"{times}.json").write_text(
-            json.dumps(repeat_document(times))
-        )
-        scaled.append(measure_uhpkit(file, scratch).cpu_seconds)
-        print(f"{times} copies: {scaled[-1]:.2f} CPU s")
-    our_cost, peer_cost = results["uhpkit"], results["peer"]
+    ours = results.pop("uhpkit")
     targets_met = [
-        report_target("CPU ratio", our_cost.cpu_seconds / peer_cost.cpu_seconds, 0.6),
-        report_target("line ratio", lines["uhpkit"] / lines["peer"], 0.25),
-        report_target("peak MB", our_cost.peak_megabytes, 300),
-        report_target("cost of ten times the size", scaled[1] / scaled[0], 10),
+        report_target(f"CPU ratio to {name}", ours.cpu_seconds / cost.cpu_seconds, 0.4)
+        for name, cost in results.items()
     ]
+    # Our lines are formatted, so the peer's are counted when they are too.
+    targets_met += [
+        report_target("line ratio", lines["uhpkit"] / lines["peer"], 0.25),
+        report_target("peak MB", ours.peak_megabytes, 300),
+    ]
+    return ours, targets_met
+
+
+def check_scaling(scratch: Path) -> bool:
+    """Whether ten copies of a document cost at most ten times as much as one."""
+    seconds = []
+    for times in (1, 10):
+        file = scratch / f"{times}.json"
+        file.write_text(json.dumps(repeat_document(times)))
+        seconds.append(measure_uhpkit(file, scratch).cpu_seconds)
+        print(f"{times} copies: {seconds[-1]:.2f} CPU s")
+    return report_target("cost of ten times the size", seconds[1] / seconds[0], 10)
+
+
+def check_large(spec: Path, baseline: CommandCost, scratch: Path) -> list[bool]:
+    """Generate from a large document, and return whether that met each target."""
+    folders = [Path(tempfile.mkdtemp(dir=scratch)) for _ in range(3)]
+    costs = [measure_uhpkit(spec, each, "--skip-unsupported") for each in folders]
+    cpu, peak = summarize_costs(costs)
+    print(f"{spec.name}: {cpu:.2f} CPU s, {peak:.0f} MB")
+    return [
+        report_target("CPU ratio to the first file", cpu / baseline.cpu_seconds, 20),
+        report_target("peak MB", peak, 600),
+    ]
+
+
+def main(scratch: Path, spec: Path, large: Path | None = None) -> bool:
+    """Run the benchmark, and return whether it met every target."""
+    our_cost, targets_met = compare_with_peer(spec, scratch)
+    targets_met.append(check_scaling(scratch))
+    if large:
+        targets_met += check_large(large, our_cost, scratch)
     return all(targets_met)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
+    documents = [Path(each).resolve() for each in sys.argv[1:]]
     with tempfile.TemporaryDirectory() as temporary:
-        sys.exit(not main(Path(sys.argv[1]).resolve(), Path(temporary)))
+        sys.exit(not main(Path(temporary), *documents))
