@@ -32,6 +32,11 @@ class SpecError(Exception):
         """The operation that it stops, if the value at `path` is fine in other uses."""
         super().__init__(str(self.problem))
 
+    @property
+    def errors(self) -> Sequence["SpecError"]:
+        """Each fault that this error stands for."""
+        return [self]
+
 
 class SpecErrors(SpecError):
     """Several faults that were found together. `problem` is the first."""
@@ -39,7 +44,11 @@ class SpecErrors(SpecError):
     def __init__(self, errors: Sequence[SpecError]) -> None:
         first = errors[0].problem
         super().__init__(first.file, first.line, first.message)
-        self.errors = errors
+        self._errors = errors
+
+    @property
+    def errors(self) -> Sequence[SpecError]:
+        return self._errors
 
 
 def shorten(text: str, limit: int = 200) -> str:

@@ -1,16 +1,13 @@
 """Runs the generator's stages in order, from what a user names to the files of a package."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from uhpkit_gen.bundle import API_FOLDER, SPEC_FOLDER, Bundle, find_checkout, is_uhp
-from uhpkit_gen.ir.api import describe_api
-from uhpkit_gen.ir.lowering import TypeLowering
 from uhpkit_gen.openapi import structure
 from uhpkit_gen.openapi.documents import Document
-from uhpkit_gen.python import names, rendering
-from uhpkit_gen.python.api import build_api
-from uhpkit_gen.python.constraints import RuleCompiler
+from uhpkit_gen.planning import PackagePlan, plan_package, refusing_long_chains
+from uhpkit_gen.python import rendering
 from uhpkit_gen.python.output import GeneratedPackage, with_headers
 
 __all__ = ["GeneratedPackage", "generate", "generate_own_packages"]
@@ -22,25 +19,29 @@ _OPENAI_FOLDER = Path("generated", "uhpkit_openai")
 
 def generate(
     folder: Path,
-    source: Path | str | None = None,
+    source: Path | Collection[str] = (),
     overlays: Sequence[Path] = (),
     bundle: Bundle | None = None,
+    *,
+    skip_unsupported: bool = False,
+    only_models: bool = False,
 ) -> GeneratedPackage:
     """Render a package for `folder`, and write nothing yet.
 
-    `source` is a file or a bundled version. With none, it serves every bundled version.
+    `source` is a file, or the bundled versions to serve. With none, it serves them all.
     """
     bundle = bundle or Bundle.current()
-    older_versions: list[str] = []
-    if source is None:
-        *older_versions, source = bundle.versions()
-    document = bundle.load(source, overlays)
-    older = [bundle.overlaid(version) for version in older_versions]
-    try:
-        files = _render(bundle, document, older)
-    except RecursionError:
-        message = "its schemas refer to each other in too long a chain; shorten it"
-        raise document.root.error(message) from None
+    if isinstance(source, Path):
+        document, older = bundle.load_unchecked(source, overlays), []
+    else:
+        *older_versions, newest = sorted(set(source)) or bundle.versions()
+        document = bundle.load_unchecked(newest, overlays)
+        older = [bundle.overlaid(version) for version in older_versions]
+    plan = plan_package(
+        document, older, skip_unsupported=skip_unsupported, only_models=only_models
+    )
+    with refusing_long_chains(document):
+        files = _render(bundle, document, plan)
     return GeneratedPackage(folder, with_headers(files), document.warnings)
 
 
@@ -55,20 +56,19 @@ def generate_own_packages() -> list[GeneratedPackage]:
     ]
 
 
-def _render(
-    bundle: Bundle, document: Document, older: Sequence[Document]
-) -> dict[str, str]:
-    lowering = TypeLowering(document, older, names.RESERVED_FOR_TYPES)
-    rules = RuleCompiler()
-    if document.is_openapi:
-        api = describe_api(document, older, lowering)
-        title = f"{document.data['info']['title']} {api.history.versions[-1]}."
+def _render(bundle: Bundle, document: Document, plan: PackagePlan) -> dict[str, str]:
+    files = {}
+    if plan.api:
         uhp_schemas = structure.named_schemas(document) if is_uhp(document) else {}
-        files = rendering.api_files(build_api(api, rules))
+        files = rendering.api_files(plan.api)
         files |= rendering.support_schema_files(uhp_schemas)
         files |= rendering.plugin_files(*bundle.plugin_schemas())
-    else:
-        title = document.root.get("title") or "Models generated from a JSON Schema."
-        files = {}
-    files |= rendering.model_files(document, lowering.finish(), rules)
-    return files | rendering.package_files(title)
+    files |= rendering.model_files(document, plan.types, plan.rules)
+    return files | rendering.package_files(_title(document))
+
+
+def _title(document: Document) -> str:
+    if not document.is_openapi:
+        return str(document.root.get("title") or "Models generated from a JSON Schema.")
+    info = document.root / "info"
+    return f"{info.get('title', 'API')} {str(info.get('version', '')).strip()}."

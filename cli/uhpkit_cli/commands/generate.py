@@ -6,15 +6,21 @@ from pathlib import Path
 import click
 
 from uhpkit_cli import terminal
+from uhpkit_cli.strict import StrictCommand
 from uhpkit_gen import pipeline
 from uhpkit_gen.errors import SpecError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.command("generate")
-@click.option("--spec", type=_FILE, help="An OpenAPI 3.1 or JSON Schema file.")
-@click.option("--protocol-version", metavar="DATE", help="One bundled version alone.")
+@click.command("generate", cls=StrictCommand)
+@click.option("--spec", type=_FILE, help="An OpenAPI or JSON Schema file.")
+@click.option(
+    "--protocol-version",
+    metavar="DATE",
+    multiple=True,
+    help="A bundled version to serve. Repeat it for several.  [default: all]",
+)
 @click.option(
     "--overlay", type=_FILE, multiple=True, help="An OpenAPI Overlay to apply last."
 )
@@ -23,29 +29,47 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     type=click.Path(file_okay=False, path_type=Path),
     help="The package to write.  [default: uhp_api]",
 )
+@click.option(
+    "--skip-unsupported",
+    is_flag=True,
+    help="Leave out what cannot be generated, with a warning for each.",
+)
+@click.option("--only", type=click.Choice(["models"]), help="Write only this.")
 @click.option("--check", is_flag=True, help="Write nothing; show drift and exit 1.")
 def command(
     spec: Path | None,
-    protocol_version: str | None,
+    protocol_version: tuple[str, ...],
     overlay: tuple[Path, ...],
     out: Path | None,
+    skip_unsupported: bool,
+    only: str | None,
     check: bool,
 ) -> None:
     """Generate models, a server, a client and plugin validators.
 
     With no source named, the package serves every bundled version.
     """
-    if spec and protocol_version:
+    versions = [each for each in protocol_version if each]
+    if spec and versions:
         raise click.UsageError("Give --spec or --protocol-version, not both.")
-    source = spec or protocol_version or None
+    source = spec or versions
     folder = out or Path("uhp_api")
     name = folder.resolve().name
     if not name.isidentifier() or keyword.iskeyword(name):
         terminal.warn([f"{name!r} cannot be used in an import statement"])
 
     with terminal.refusing(SpecError):
-        own = [] if source or overlay or out else pipeline.generate_own_packages()
-        packages = own or [pipeline.generate(folder, source, overlay)]
+        is_plain = not (source or overlay or out or only)
+        packages = pipeline.generate_own_packages() if is_plain else []
+        if not packages:
+            package = pipeline.generate(
+                folder,
+                source,
+                overlay,
+                skip_unsupported=skip_unsupported,
+                only_models=only == "models",
+            )
+            packages = [package]
         terminal.warn(warning for each in packages for warning in each.warnings)
         if check:
             up_to_date = [_report_drift(package) for package in packages]

@@ -63,7 +63,7 @@ def _date_or_file(argument: str) -> str | Path:
     help="The file to compare with.  [default: NAME.schema.json for NAME.openapi.yaml]",
 )
 def check(file: Path, twin: Path | None) -> None:
-    """Check an artifact as it is, without overlays, and compare it with its twin."""
+    """Check an artifact as it is, and say what generate would refuse in it."""
     with terminal.refusing(SpecError):
         twin = twin or checking.find_twin(file)
         findings = checking.check_spec(file, twin)
@@ -71,7 +71,10 @@ def check(file: Path, twin: Path | None) -> None:
         terminal.note(f"comparing with {twin}")
     for warning in findings.warnings:
         terminal.say(f"warning: {warning}")
-    _report(findings.errors, f"{file} is valid")
+    for blocker in findings.blockers:
+        terminal.say(f"warning: generate would refuse {blocker}")
+    verdict = ", but generate would refuse it" if findings.blockers else ""
+    _report(findings.errors, f"{file} is valid{verdict}")
 
 
 @command.command()

@@ -1,12 +1,13 @@
 """Checks a user's files and generates nothing, for `uhpkit spec check` and `spec validate`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from uhpkit_gen.bundle import Bundle
 from uhpkit_gen.checking.twins import find_disagreements, find_twin
-from uhpkit_gen.errors import Problem
+from uhpkit_gen.errors import Problem, SpecError
 from uhpkit_gen.openapi import loading, payloads, structure, validation
 from uhpkit_gen.openapi.documents import Node
 
@@ -19,6 +20,8 @@ class Findings:
 
     errors: list[Problem]
     warnings: list[Problem]
+    blockers: Sequence[Problem] = ()
+    """What `generate` would refuse, other than the errors."""
 
 
 def check_spec(file: Path, twin: Path | None) -> Findings:
@@ -30,7 +33,20 @@ def check_spec(file: Path, twin: Path | None) -> Findings:
     errors = [error.problem for error in validation.find_errors(document)]
     if twin:
         errors += find_disagreements(document, validation.load_spec(twin))
-    return Findings(errors, document.warnings)
+    known = {(each.file, each.line) for each in errors}
+    blockers = [b for b in _find_blockers(file) if (b.file, b.line) not in known]
+    return Findings(errors, document.warnings, blockers)
+
+
+def _find_blockers(file: Path) -> list[Problem]:
+    # The other `spec` commands start sooner without the later stages.
+    from uhpkit_gen.planning import plan_package
+
+    try:
+        plan_package(Bundle.current().load_unchecked(file))
+    except SpecError as error:
+        return [each.problem for each in error.errors]
+    return []
 
 
 def load_schemas(source: Path | str | None) -> dict[str, Node]:

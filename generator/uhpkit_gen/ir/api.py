@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from uhpkit_gen import ir
+from uhpkit_gen.errors import SpecError, SpecErrors
 from uhpkit_gen.ir.lowering import TypeLowering
 from uhpkit_gen.ir.operations import describe_operation
 from uhpkit_gen.openapi import structure
@@ -27,15 +28,19 @@ def describe_api(
     if root.get("webhooks"):
         raise (root / "webhooks").unsupported("a webhook")
     errors = tuple(_describe_errors(root / "x-uhp-errors"))
-    operations = []
+    operations, blockers = [], []
     for each in structure.operations(document):
         first_version = history.operations[each.method, each.path]
         since = None if first_version == history.versions[0] else first_version
-        operation = describe_operation(each, lowering, since)
-        if operation.refusal not in (None, *(error.code for error in errors)):
-            refusal = each.node / "x-uhp-refusal"
-            raise refusal.error("name a code that x-uhp-errors has")
-        operations.append(operation)
+        try:
+            operations.append(describe_operation(each, lowering, since))
+            _check_refusal(each.node / "x-uhp-refusal", errors)
+        except SpecError as error:
+            for blocker in error.errors:
+                blocker.operation = each.node.path
+                blockers.append(blocker)
+    if blockers:
+        raise SpecErrors(blockers)
     default = root.get("x-uhp-default-version")
     classes = root.get("x-uhp-classes", {})
     tags = root.get("tags", ())
@@ -49,6 +54,11 @@ def describe_api(
         tag_docs={tag["name"]: tag.get("description", "") for tag in tags},
         errors=errors,
     )
+
+
+def _check_refusal(refusal: Node, errors: Sequence[ir.ErrorDef]) -> None:
+    if refusal.value and refusal.value not in (error.code for error in errors):
+        raise refusal.error("name a code that x-uhp-errors has")
 
 
 def version_history(documents: Sequence[Document]) -> ir.VersionHistory:

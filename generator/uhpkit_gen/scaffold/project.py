@@ -86,7 +86,8 @@ def _render(
         # The other variants start a second sooner without the code generator.
         from uhpkit_gen import pipeline
 
-        for name, text in pipeline.generate(Path(api_folder), version).files.items():
+        api = pipeline.generate(Path(api_folder), [version] if version else [])
+        for name, text in api.files.items():
             files[f"{api_folder}/{name}"] = text
     return files
 
