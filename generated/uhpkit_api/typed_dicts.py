@@ -224,13 +224,13 @@ class Response(TypedDict):
     object: Literal["response"]
     created_at: int
     status: "ResponseStatus"
-    error: NotRequired["None | Error"]
-    incomplete_details: NotRequired["None | IncompleteDetails"]
+    error: NotRequired["Error | None"]
+    incomplete_details: NotRequired["IncompleteDetails | None"]
     previous_response_id: NotRequired[str | None]
     model: str
     output: "list[AnyOutputItem]"
     store: NotRequired[bool]
-    usage: NotRequired["None | Usage"]
+    usage: NotRequired["Usage | None"]
     metadata: NotRequired["ResponseMetadata"]
 
 
@@ -347,7 +347,7 @@ class Environment(TypedDict):
     declared: NotRequired["DeclaredPackages"]
     runtime: NotRequired["EnvironmentRuntime"]
     versions: NotRequired["list[EnvironmentVersion]"]
-    build: NotRequired["None | EnvironmentVersion"]
+    build: NotRequired["EnvironmentVersion | None"]
     createdAt: NotRequired[int]
     updatedAt: NotRequired[int]
 

@@ -13,13 +13,13 @@ class Response(TypedDict):
     object: Literal["response"]
     created_at: int
     status: str
-    error: "None | ResponseError"
-    incomplete_details: "None | IncompleteDetails"
+    error: "ResponseError | None"
+    incomplete_details: "IncompleteDetails | None"
     previous_response_id: str | None
     model: str
     output: "list[OutputItem]"
     store: bool
-    usage: "None | Usage"
+    usage: "Usage | None"
     metadata: dict[str, str]
     tools: list[Any]
     tool_choice: Literal["auto"]
@@ -115,7 +115,7 @@ class McpCall(TypedDict):
     name: str
     arguments: str
     output: str | None
-    error: "None | ToolError"
+    error: "ToolError | None"
 
 
 class ToolError(TypedDict):

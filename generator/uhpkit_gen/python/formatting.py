@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from ruff import find_ruff_bin
+from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 # With `--isolated`, no configuration file of the user's has a say.
 _ARGUMENTS = ("format", "--isolated", "--no-cache", "--target-version", "py311", "-")

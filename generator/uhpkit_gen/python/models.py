@@ -1,13 +1,27 @@
 """Describes the pydantic classes and the aliases of a package's `models.py`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir import shapes
 from uhpkit_gen.ir.identifiers import NameScope, snake_case
 from uhpkit_gen.python import names
-from uhpkit_gen.python.model_hints import ModelHints, dependency_order, field_limits
+from uhpkit_gen.python.hints import SCALAR_HINTS
+from uhpkit_gen.python.shape_hints import ShapeHints, references
+
+_STRICT_HINTS = SCALAR_HINTS | {"integer": "StrictInt", "number": "StrictFloat"}
+_FIELD_ARGUMENTS = {
+    "minimum": "ge",
+    "exclusiveMinimum": "gt",
+    "maximum": "le",
+    "exclusiveMaximum": "lt",
+    "maxItems": "max_length",
+    "maxLength": "max_length",
+    "minItems": "min_length",
+    "minLength": "min_length",
+    "pattern": "pattern",
+}
 
 
 @dataclass(frozen=True)
@@ -50,16 +64,17 @@ class ModelModule:
 
     def __init__(self, types: ir.TypeDefs, rules: Mapping[str, str | None]) -> None:
         targets = _reference_targets(types, rules)
-        self._hints = ModelHints(targets)
+        type_names = targets | {shapes.UNKNOWN_TAG: shapes.UNKNOWN_TAG}
+        self._hints = ShapeHints(type_names, _STRICT_HINTS)
         self._alias_shapes = {alias.name: alias.shape for alias in types.aliases}
         self.declarations: list[ModelClass | ModelAlias] = []
-        for each in dependency_order(types, targets):
+        for each in _dependency_order(types, targets):
             if isinstance(each, ir.ModelDef):
                 self.declarations.append(self._class(each, rules[each.name]))
             else:
                 self.declarations.append(self._alias(each, rules[each.name]))
             self._hints.mark_declared(each.name)
-        self.imported = self._hints.imported
+        self.quoted_hints = self._hints.quoted
 
     def _class(self, model: ir.ModelDef, rule: str | None) -> ModelClass:
         attributes = names.field_attributes(model)
@@ -82,7 +97,7 @@ class ModelModule:
         admits_null = shapes.admits_null(field.shape, self._alias_shapes)
         if default == "None" and not admits_null:
             hint = f"Omittable[{hint}]"
-        limits = field_limits(field.shape)
+        limits = _field_limits(field.shape)
         markers = [limits] if limits else []
         if field.key != attribute:
             markers.append(f"Field(alias={field.key!r})")
@@ -96,6 +111,16 @@ class ModelModule:
             markers.append(f"Checked(_checks.{rule})")
         annotation = _annotated(self._hints.annotation(alias.shape), markers)
         return ModelAlias(alias.name, annotation, "" if alias.root_model else alias.doc)
+
+
+def _field_limits(shape: ir.Shape) -> str | None:
+    """The call of pydantic's `Field` that states a shape's limits, if it has any."""
+    arguments = [
+        f"{argument}={shape[keyword]!r}"
+        for keyword, argument in _FIELD_ARGUMENTS.items()
+        if keyword in shape
+    ]
+    return f"Field({', '.join(arguments)})" if arguments else None
 
 
 def _annotated(hint: str, markers: Sequence[str]) -> str:
@@ -131,3 +156,33 @@ def _reference_targets(
         return resolve(renames[name]) if name in renames else name
 
     return {each.name: resolve(each.name) for each in types.declarations}
+
+
+def _dependency_order(
+    types: ir.TypeDefs, targets: Mapping[str, str]
+) -> Iterator[ir.ModelDef | ir.AliasDef]:
+    """Yield each type after those that it refers to, as far as cycles allow."""
+    unvisited = {each.name: each for each in types.declarations}
+    for first in types.declarations:
+        if unvisited.pop(first.name, None) is None:
+            continue
+        # Depth first with a stack of our own, as a chain of references may be long.
+        stack = [(first, _dependencies(first))]
+        while stack:
+            current, dependencies = stack[-1]
+            for name in dependencies:
+                if targets[name] in unvisited:
+                    needed = unvisited.pop(targets[name])
+                    stack.append((needed, _dependencies(needed)))
+                    break
+            else:
+                stack.pop()
+                yield current
+
+
+def _dependencies(declaration: ir.ModelDef | ir.AliasDef) -> Iterator[str]:
+    if isinstance(declaration, ir.AliasDef):
+        yield from references(declaration.shape)
+    else:
+        for field in declaration.fields:
+            yield from references(field.shape)

@@ -106,7 +106,7 @@ def model_files(
         "models",
         doc,
         {**names.MODEL_IMPORTS, ".": ["_checks"]},
-        also_used=module.imported,
+        quoted_hints=module.quoted_hints,
         module=module,
         roots=roots,
     )
@@ -187,13 +187,14 @@ def _render_module(
     doc: str,
     importable: Mapping[str, Sequence[str]],
     *,
-    also_used: Collection[str] = (),
+    quoted_hints: Sequence[str] = (),
     **context: object,
 ) -> str:
     """Fill a template, and put its docstring and the imports that it needs on top.
 
-    `also_used` has names that it needs but may mention only within quotes.
+    `quoted_hints` are those that it writes as strings, whose names it needs too.
     """
     body = _TEMPLATES.get_template(f"{template}.py.jinja").render(context).strip()
-    imports = source.imports(source.used_names(body).union(also_used), importable)
+    used = source.used_names("\n".join([body, *quoted_hints]))
+    imports = source.imports(used, importable)
     return format_module(f"{source.docstring(doc)}\n\n{imports}\n\n{body}\n")

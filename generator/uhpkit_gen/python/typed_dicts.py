@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from uhpkit_gen import ir
 from uhpkit_gen.ir import shapes
 from uhpkit_gen.python.hints import SCALAR_HINTS
+from uhpkit_gen.python.shape_hints import ShapeHints
 
 _IMPORTS = {
     "typing": ("Any", "Literal", "NotRequired"),
@@ -54,7 +55,8 @@ class TypedDictModule:
         self._unknown_members = {
             each.name for each in types.models if _is_unknown(each)
         }
-        self._defined: set[str] = set()
+        type_names = self._names | {shapes.UNKNOWN_TAG: "str"}
+        self._hints = ShapeHints(type_names, SCALAR_HINTS, self.spell)
         self._imported: set[str] = set()
         self.classes = [self._class(each) for each in types.models]
         self.aliases = [self._alias(each) for each in types.aliases]
@@ -83,49 +85,31 @@ class TypedDictModule:
                 annotation = f"{self.spell('NotRequired')}[{annotation}]"
             annotations[field.key] = annotation
         self.spell("TypedDict")
-        self._defined.add(model.name)
+        self._hints.mark_declared(self._names[model.name])
         return TypedDictClass(self._names[model.name], model.doc, annotations)
 
     def _alias(self, alias: ir.AliasDef) -> AliasStatement:
         annotation = self._annotation(alias.shape)
         self.spell("TypeAliasType")
-        self._defined.add(alias.name)
+        self._hints.mark_declared(self._names[alias.name])
         return AliasStatement(self._names[alias.name], alias.doc, annotation)
 
     def _annotation(self, shape: ir.Shape) -> str:
-        """A shape's hint, in quotes if it names a type that is declared further down."""
-        hint = self._hint(shape)
-        return hint if self._defined.issuperset(_references(shape)) else repr(hint)
+        return self._hints.annotation(self._simplified(shape))
 
-    def _hint(self, shape: ir.Shape) -> str:
-        name = shapes.referenced_name(shape)
-        if name:
-            return "str" if name == shapes.UNKNOWN_TAG else self._names[name]
-        if "anyOf" in shape:
-            return self._union_hint(shape["anyOf"])
-        if "enum" in shape:
-            return f"{self.spell('Literal')}[{', '.join(map(repr, shape['enum']))}]"
-        match shape.get("type"):
-            case None:
-                return self.spell("Any")
-            case [json_type, "null"]:
-                return self._hint({**shape, "type": json_type}) + " | None"
-            case "array":
-                return f"list[{self._hint(shape['items'])}]"
-            case "object":
-                return f"dict[str, {self._hint(shape['additionalProperties'])}]"
-            case json_type:
-                return SCALAR_HINTS[json_type]
-
-    def _union_hint(self, members: list[ir.Shape]) -> str:
+    def _simplified(self, shape: ir.Shape) -> ir.Shape:
+        """A shape without the members of unions that would not help a type checker."""
+        if "anyOf" not in shape:
+            inner = shape.keys() & {"items", "additionalProperties"}
+            return {**shape, **{key: self._simplified(shape[key]) for key in inner}}
+        members = shape["anyOf"]
         # A member whose tag is any string would keep the others from narrowing.
         known = [
             m for m in members if shapes.referenced_name(m) not in self._unknown_members
         ]
         if {"type": "string"} in known:
             known = [each for each in known if not _lists_strings(each)]
-        hints = dict.fromkeys(self._hint(each) for each in known or members)
-        return " | ".join(hints)
+        return {"anyOf": [self._simplified(each) for each in known or members]}
 
 
 def _public_name(declaration: ir.ModelDef | ir.AliasDef, types: ir.TypeDefs) -> str:
@@ -144,12 +128,3 @@ def _is_unknown(model: ir.ModelDef) -> bool:
 
 def _lists_strings(shape: ir.Shape) -> bool:
     return "enum" in shape and all(isinstance(each, str) for each in shape["enum"])
-
-
-def _references(shape: ir.Shape) -> Iterator[str]:
-    name = shapes.referenced_name(shape)
-    if name and name != shapes.UNKNOWN_TAG:
-        yield name
-    inner = [shape[key] for key in ("items", "additionalProperties") if key in shape]
-    for each in [*inner, *shape.get("anyOf", ())]:
-        yield from _references(each)
