@@ -9,7 +9,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from uhpkit_gen.errors import SpecError
-from uhpkit_gen.openapi import loading, overlays, refinement, validation
+from uhpkit_gen.openapi import exports, loading, overlays, refinement, validation
 from uhpkit_gen.openapi.documents import Document, Node
 
 # Folders of a checkout of uhpkit.
@@ -105,7 +105,9 @@ class Bundle:
         """Load a user's file or a bundled version, and apply all overlays."""
         if isinstance(source, Path):
             document = validation.load_spec(source)
-            if is_uhp(document):
+            if exports.is_export(document):
+                exports.remove_discriminators(document)
+            elif is_uhp(document):
                 overlays.warn_unmatched(self.apply_overlays(document), document)
         else:
             document = self.overlaid(source)

@@ -1,4 +1,4 @@
-"""The `uhpkit spec` commands, which list, check, compare and add specifications."""
+"""The `uhpkit spec` commands, which list, check, compare, export and add specifications."""
 
 import difflib
 import os
@@ -11,7 +11,7 @@ import click
 from uhpkit_cli import terminal
 from uhpkit_cli.reports import spec_diff
 from uhpkit_cli.strict import StrictGroup
-from uhpkit_gen import checking, diff, versions
+from uhpkit_gen import checking, diff, export, versions
 from uhpkit_gen.errors import Problem, SpecError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -19,7 +19,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.group("spec", cls=StrictGroup)
 def command() -> None:
-    """List, check, compare and add protocol artifacts, and validate payloads."""
+    """List, check, compare, export and add protocol artifacts, and validate payloads."""
 
 
 @command.command("list")
@@ -128,6 +128,27 @@ def validate(
         findings = checking.check_payload(payload, schemas[name])
     terminal.warn(findings.warnings)
     _report(findings.errors, f"{file} is a valid {name}")
+
+
+@command.command("export")
+@click.option("--protocol-version", metavar="DATE", help="[default: the newest]")
+@click.option("--spec", type=_FILE, help="Export this file.")
+@click.option(
+    "--overlay", type=_FILE, multiple=True, help="An OpenAPI Overlay to apply last."
+)
+@click.option("--out", type=_FILE, required=True, help="A .json or .yaml file.")
+def export_document(
+    protocol_version: str | None,
+    spec: Path | None,
+    overlay: tuple[Path, ...],
+    out: Path,
+) -> None:
+    """Write the OpenAPI document with its overlays applied, for other tools."""
+    if spec and protocol_version:
+        raise click.UsageError("Give --spec or --protocol-version, not both.")
+    with terminal.refusing(SpecError):
+        terminal.warn(export.export(out, spec or protocol_version, overlay))
+    terminal.note(f"wrote {out}")
 
 
 def _report(errors: list[Problem], success_message: str) -> None:

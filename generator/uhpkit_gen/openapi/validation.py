@@ -37,6 +37,7 @@ _EXTENSIONS: dict[str, Any] = {
     "event-id": _TEXT,
     "null-is-absent": _FLAG,
     "default-version": _TEXT,
+    "exported": _FLAG,
     "errors": {"type": "object", "additionalProperties": {"type": "object"}},
     "classes": {"type": "object", "additionalProperties": _TEXTS},
 }

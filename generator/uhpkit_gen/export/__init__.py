@@ -1,0 +1,31 @@
+"""Writes a document with its overlays applied, for other tools: `uhpkit spec export`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from uhpkit_gen.bundle import Bundle, is_uhp
+from uhpkit_gen.errors import Problem, SpecError
+from uhpkit_gen.export import extensions, formats
+from uhpkit_gen.openapi import exports
+from uhpkit_gen.python.output import replace_files
+
+__all__ = ["export"]
+
+
+def export(
+    out: Path, source: Path | str | None = None, overlays: Sequence[Path] = ()
+) -> list[Problem]:
+    """Write a file or a bundled version, by default the newest, and return any warnings."""
+    dump = formats.dumper_for(out)
+    bundle = Bundle.current()
+    document = bundle.load(source or bundle.versions()[-1], overlays)
+    target = out.resolve()  # A link is written through, as a shell would.
+    inputs = [Path(document.name), *overlays]
+    if target.exists() and any(target.samefile(each) for each in inputs):
+        raise SpecError(out, None, "is read to make the export; choose another --out")
+    extensions.open_enums(document)
+    if document.is_openapi and is_uhp(document):
+        extensions.describe_operations(document)
+    exports.mark(document)
+    replace_files({target: dump(document.data)})
+    return document.warnings
