@@ -21,6 +21,8 @@ PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 FRAMEWORKS = ROOT / "docs" / "frameworks.md"
 # These pages' examples use others' agents and clients, so tests/system runs them.
 RUN_ELSEWHERE = [FRAMEWORKS, ROOT / "docs" / "openai.md"]
+# This one needs a package of its own, so tests/generator/test_extending.py runs it.
+RUN_ELSEWHERE += [ROOT / "docs" / "extending.md"]
 # Each harness that an example defines answers a task, and each test is called.
 EPILOGUE = """
 import asyncio, inspect, pathlib, uhpkit

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from uhpkit_gen.errors import SpecError
 from uhpkit_gen.openapi import exports, loading, overlays, refinement, validation
+from uhpkit_gen.openapi.conflicts import Conflicts, History, OverlayLayer
 from uhpkit_gen.openapi.documents import Document, Node
 
 # Folders of a checkout of uhpkit.
@@ -42,6 +43,19 @@ def is_uhp(document: Document) -> bool:
 def version_of(document: Document) -> str:
     """The version that a document states, which need not be valid yet."""
     return str((document.root / "info").get("version"))
+
+
+def apply_user_overlays(
+    files: Sequence[Path], document: Document, history: History, conflicts: Conflicts
+) -> None:
+    """Apply a user's overlays in place, and record the actions that match nothing."""
+    if not files:
+        return
+    document.user_overlays = [loading.load(file) for file in files]
+    layer = OverlayLayer(document, history, conflicts, is_bundled=False)
+    unmatched = layer.apply(document.user_overlays)
+    document.unmatched_actions = overlays.describe_unmatched(unmatched, document)
+    document.warnings += document.unmatched_actions
 
 
 @dataclass
@@ -103,18 +117,42 @@ class Bundle:
         self, source: Path | str, user_overlays: Sequence[Path] = ()
     ) -> Document:
         """Load a user's file or a bundled version, and apply all overlays."""
+        conflicts = Conflicts()
         if isinstance(source, Path):
-            document = validation.load_spec(source)
-            if exports.is_export(document):
-                exports.remove_discriminators(document)
-            elif is_uhp(document):
-                overlays.warn_unmatched(self.apply_overlays(document), document)
+            document = self._overlaid_file(source, conflicts)
+            known = self._versions_up_to(version_of(document))
+            earlier = known if is_uhp(document) else []
         else:
             document = self.overlaid(source)
-        for file in user_overlays:
-            unmatched = overlays.apply(loading.load(file), document)
-            overlays.warn_unmatched(unmatched, document)
+            earlier = self._versions_up_to(source)[:-1]
+        history = History(document, lambda: [self.overlaid(each) for each in earlier])
+        apply_user_overlays(user_overlays, document, history, conflicts)
+        conflicts.check()
         return document
+
+    def _overlaid_file(self, file: Path, conflicts: Conflicts) -> Document:
+        """A user's file, with the bundled overlays if it needs them."""
+        document = validation.load_spec(file)
+        if exports.is_export(document):
+            exports.remove_discriminators(document)
+        elif is_uhp(document):
+            previous = self.published(self._versions_up_to(version_of(document))[-1])
+            unmatched = self.apply_checked_overlays(document, [previous], conflicts)
+            document.warnings += overlays.describe_unmatched(unmatched, document)
+        return document
+
+    def _versions_up_to(self, version: str) -> list[str]:
+        """A version and those before it. All come before one that is not bundled."""
+        known = self.versions()
+        return known[: known.index(version) + 1] if version in known else known
+
+    def apply_checked_overlays(
+        self, document: Document, previous: Sequence[Document], conflicts: Conflicts
+    ) -> list[Node]:
+        """As `apply_overlays`, for a file that may have more than the `previous` version."""
+        history = History(document, lambda: previous)
+        layer = OverlayLayer(document, history, conflicts, is_bundled=True)
+        return layer.apply(self.overlays_for(version_of(document)))
 
     def apply_overlays(self, document: Document) -> list[Node]:
         """Apply the bundled overlays in place, and return the actions that match nothing."""

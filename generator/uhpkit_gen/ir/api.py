@@ -62,16 +62,28 @@ def _check_refusal(refusal: Node, errors: Sequence[ir.ErrorDef]) -> None:
 
 
 def version_history(documents: Sequence[Document]) -> ir.VersionHistory:
-    """Find when each operation and capability of the last document first appeared."""
+    """Find when each operation and capability of the last document first appeared.
+
+    What a user's overlay adds is not the protocol's, and holds under every version.
+    """
     operations: dict[tuple[str, str], str] = {}
     capabilities: dict[str, str] = {}
     versions = tuple(_version(document) for document in documents)
+
+    def since(node: Node, version: str) -> str:
+        return versions[0] if node.is_from_user_overlay() else version
+
     for version, document in zip(versions, documents, strict=True):
-        routes = [(each.method, each.path) for each in structure.operations(document)]
-        operations = {route: operations.get(route, version) for route in routes}
-        listed = document.root / "components" / "schemas" / "Capabilities"
-        keys = listed.get("properties", ()) if "x-uhp-classes" in document.root else ()
-        capabilities = {key: capabilities.get(key, version) for key in keys}
+        routes = {(o.method, o.path): o.node for o in structure.operations(document)}
+        operations = {
+            route: since(node, operations.get(route, version))
+            for route, node in routes.items()
+        }
+        listed = document.at(("components", "schemas", "Capabilities", "properties"))
+        flags = listed.members() if "x-uhp-classes" in document.root else ()
+        capabilities = {
+            key: since(node, capabilities.get(key, version)) for key, node in flags
+        }
     return ir.VersionHistory(versions, operations, capabilities)
 
 

@@ -26,6 +26,10 @@ class Document:
     warnings: list[Problem] = field(default_factory=list)
     overlay_sources: dict[NodePath, "Node"] = field(default_factory=dict)
     """For each value that an overlay put in, its place in that overlay."""
+    user_overlays: list["Document"] = field(default_factory=list)
+    """The overlays that were applied after the bundled ones."""
+    unmatched_actions: list[Problem] = field(default_factory=list)
+    """Those of the warnings that are about a user's action that matched nothing."""
     left_out: set[NodePath] = field(default_factory=set)
     """Items of lists to pass over. Deleting one would move the places of the others."""
 
@@ -136,6 +140,11 @@ class Node:
             if source:
                 return source.document.at(source.path + self.path[length:])
         return None
+
+    def is_from_user_overlay(self) -> bool:
+        """Whether a user's overlay put this value in."""
+        source = self.overlay_source()
+        return source is not None and source.document in self.document.user_overlays
 
     def problem(self, message: str) -> Problem:
         """Place a message at the line where this value was written."""

@@ -1,34 +1,48 @@
 """Applies OpenAPI Overlay 1.0 documents."""
 
 import copy
-from typing import Any
+from collections.abc import Callable
+from collections.abc import Set as AbstractSet
+from typing import Any, TypeAlias
 
 import jsonpath_rfc9535 as jsonpath
 
-from uhpkit_gen.openapi.documents import Document, Node
+from uhpkit_gen.errors import Problem
+from uhpkit_gen.openapi.documents import Document, Node, NodePath
 
-_LISTS_WITHOUT_REPEATS = ("required", "enum", "parameters", "tags")
+Review: TypeAlias = Callable[[Node, Node], AbstractSet[NodePath]]
+"""Sees an action and one target first, and returns the parts of its update to skip."""
+
+_LISTS_WITHOUT_REPEATS = ("required", "enum", "parameters", "tags", "type", "oneOf")
 
 
-def apply(overlay: Document, document: Document) -> list[Node]:
+def _skip_nothing(_action: Node, _target: Node) -> AbstractSet[NodePath]:
+    return frozenset()
+
+
+def apply(
+    overlay: Document, document: Document, review: Review = _skip_nothing
+) -> list[Node]:
     """Change `document` in place, and return the actions that match nothing."""
     unmatched = []
     for action in actions_of(overlay):
         targets = find_targets(action, document)
         if not targets:
             unmatched.append(action)
-        perform(action, targets)
+        perform(action, targets, review)
     document.warnings += overlay.warnings
     overlay.warnings.clear()
     return unmatched
 
 
-def warn_unmatched(actions: list[Node], document: Document) -> None:
-    """Add a warning to the document for each action that matched nothing in it."""
-    for action in actions:
-        target = action.get("target")
-        message = f"the target {target} matches nothing in {document.name}"
-        document.warnings.append(action.problem(message))
+def describe_unmatched(actions: list[Node], document: Document) -> list[Problem]:
+    """A warning for each of the actions, which matched nothing in the document."""
+    return [
+        each.problem(
+            f"the target {each.get('target')} matches nothing in {document.name}"
+        )
+        for each in actions
+    ]
 
 
 def actions_of(overlay: Document) -> list[Node]:
@@ -56,19 +70,19 @@ def find_targets(action: Node, document: Document) -> list[Node]:
     return [Node(document, path, value) for path, value in values.items()]
 
 
-def perform(action: Node, targets: list[Node]) -> None:
+def perform(action: Node, targets: list[Node], review: Review = _skip_nothing) -> None:
     """Remove or update an action's targets."""
     if not action.get("remove"):
         for target in targets:
-            _update(target, action / "update")
+            _update(target, action / "update", review(action, target))
         return
     # From the end, so that the indexes of earlier items stay true.
     for target in sorted(targets, key=lambda node: node.path, reverse=True):
         if not target.path:
             message = "the whole document cannot be removed; narrow the target"
             raise action.error(message)
-        parent = target.document.at(target.path[:-1])
-        del parent.value[target.path[-1]]
+        review(action, target)
+        _remove(target)
 
 
 def contains(target: Node, update: Node) -> bool:
@@ -97,22 +111,45 @@ def items_to_append(update: Node) -> list[Node]:
     return update.elements() if isinstance(update.value, list) else [update]
 
 
-def _update(target: Node, update: Node) -> None:
+def are_merged(old: Node, new: Node) -> bool:
+    """Whether a value of an update is merged into the old one, and does not replace it."""
+    return isinstance(old.value, dict | list) and type(old.value) is type(new.value)
+
+
+def _update(target: Node, update: Node, skipped: AbstractSet[NodePath]) -> None:
     if isinstance(target.value, list):
         may_repeat = target.path[-1] not in _LISTS_WITHOUT_REPEATS
         for item in items_to_append(update):
-            if may_repeat or not has_item(target, item):
+            if item.path not in skipped and (may_repeat or not has_item(target, item)):
                 target.value.append(_copy_for(target / len(target.value), item))
     elif isinstance(target.value, dict) and isinstance(update.value, dict):
         for key, new in update.members():
             old = target / key
-            is_container = isinstance(old.value, dict | list)
-            if is_container and type(old.value) is type(new.value):
-                _update(old, new)
+            if new.path in skipped:
+                continue
+            if are_merged(old, new):
+                _update(old, new, skipped)
             else:
                 target.value[key] = _copy_for(old, new)
     else:
         raise update.error("only an object or a list can be updated; target its parent")
+
+
+def _remove(target: Node) -> None:
+    """Delete a value, and keep the record of what overlays put in it and after it true."""
+    document, parent, removed = target.document, target.path[:-1], target.path[-1]
+    del document.at(parent).value[removed]
+    sources = {}
+    for path, source in document.overlay_sources.items():
+        if path[: len(parent)] != parent or path == parent:
+            sources[path] = source
+            continue
+        step, *rest = path[len(parent) :]
+        if isinstance(step, int) and isinstance(removed, int) and step > removed:
+            sources[(*parent, step - 1, *rest)] = source
+        elif step != removed:
+            sources[path] = source
+    document.overlay_sources = sources
 
 
 def _copy_for(destination: Node, source: Node) -> Any:

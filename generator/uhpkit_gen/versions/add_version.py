@@ -17,7 +17,8 @@ from uhpkit_gen.diff.comparison import compare_documents
 from uhpkit_gen.diff.preconditions import without_prose
 from uhpkit_gen.errors import Problem, SpecError
 from uhpkit_gen.openapi import loading, refinement, validation
-from uhpkit_gen.openapi.documents import Document
+from uhpkit_gen.openapi.conflicts import Conflicts
+from uhpkit_gen.openapi.documents import Document, Node
 from uhpkit_gen.python import output
 from uhpkit_gen.versions import public_names, redundant_overlays, todo
 
@@ -73,7 +74,11 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
         # Overlays are read from the checkout, so that messages lead there.
         trial = Bundle(copy, overlay_root=spec)
         output.replace_files(_as_json_files(destination.folder(copy), contents))
-        unmatched = trial.apply_overlays(document) if standard == UHP else []
+        previous = _previous_version(spec, trial, destination)
+        old = None
+        if previous:
+            old = loading.load(spec / standard / previous / destination.file_name)
+        unmatched = _apply_overlays(trial, document, old) if standard == UHP else []
         validation.validate(document)
         refinement.complete_unions(document)
         if unmatched or current.unmatched_targets(version):
@@ -82,10 +87,6 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
             output.replace_files(_as_json_files(destination.folder(copy), contents))
         package = pipeline.generate(checkout / bundle.API_FOLDER, bundle=trial)
 
-        previous = _previous_version(spec, trial, destination)
-        old = None
-        if previous:
-            old = loading.load(spec / standard / previous / destination.file_name)
         changes = compare_documents(trial, old, stripped) if old else []
         items: list[str] = []
         if standard == UHP:
@@ -101,6 +102,16 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
         spec_files=_as_json_files(destination.folder(spec), contents),
         package=package,
     )
+
+
+def _apply_overlays(
+    trial: Bundle, document: Document, old: Document | None
+) -> list[Node]:
+    """Apply the overlays, unless one would replace something that the file has added."""
+    conflicts = Conflicts()
+    unmatched = trial.apply_checked_overlays(document, [old] if old else [], conflicts)
+    conflicts.check()
+    return unmatched
 
 
 def _destination(document: Document) -> _Destination:

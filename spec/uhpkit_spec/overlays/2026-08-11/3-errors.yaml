@@ -94,7 +94,7 @@ actions:
       4XX: {$ref: '#/components/responses/Refused'}
       5XX: {$ref: '#/components/responses/Refused'}
   - x-rule: AUTH-1
-    target: $.paths.*[?@.responses && !@.security].responses
+    target: $.paths.*[?@.responses && !@.security && !@.responses['401']].responses
     update:
       '401': {$ref: '#/components/responses/Unauthorized'}
 
