@@ -42,7 +42,9 @@ def generate(
     )
     with refusing_long_chains(document):
         files = _render(bundle, document, plan)
-    return GeneratedPackage(folder, with_headers(files), document.warnings)
+    return GeneratedPackage(
+        folder, with_headers(files), document.warnings, document.unmatched_actions
+    )
 
 
 def generate_own_packages() -> list[GeneratedPackage]:

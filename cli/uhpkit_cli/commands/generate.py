@@ -35,7 +35,11 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="Leave out what cannot be generated, with a warning for each.",
 )
 @click.option("--only", type=click.Choice(["models"]), help="Write only this.")
-@click.option("--check", is_flag=True, help="Write nothing; show drift and exit 1.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Write nothing; exit 1 on drift, or on an overlay action that matches nothing.",
+)
 def command(
     spec: Path | None,
     protocol_version: tuple[str, ...],
@@ -73,7 +77,10 @@ def command(
         terminal.warn(warning for each in packages for warning in each.warnings)
         if check:
             up_to_date = [_report_drift(package) for package in packages]
-            raise SystemExit(0 if all(up_to_date) else 1)
+            has_unmatched = any(package.unmatched_actions for package in packages)
+            if has_unmatched:
+                terminal.note("an overlay action matches nothing; correct or remove it")
+            raise SystemExit(0 if all(up_to_date) and not has_unmatched else 1)
         for package in packages:
             changed = package.write()
             count = len(package.files)

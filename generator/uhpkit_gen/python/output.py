@@ -19,6 +19,8 @@ class GeneratedPackage:
     """The text of each, by its path within the folder."""
     warnings: list[Problem]
     """About the document that it was generated from."""
+    unmatched_actions: list[Problem]
+    """Those of the warnings that are about a user's overlay action that matched nothing."""
 
     def diff(self) -> Iterator[str]:
         """The lines of a diff from what is on disk to what would be written."""

@@ -19,6 +19,13 @@ def test_an_overlay_of_ones_own_applies_last(tmp_path):
     assert list(package.models.A.model_fields) == ["new"]
     assert f"warning: {overlay}:5: the target $.absent matches" in package.warnings
 
+    options = ["--spec", file, "--overlay", overlay, "--out", package.folder]
+    checked = uhpkit("generate", *options, "--check")
+    assert (checked.exit_code, checked.stdout) == (1, "")
+    assert f"{overlay}:5: the target $.absent matches" in checked.stderr
+    overlay.write_text(overlay.read_text().replace("$.absent", "$.info"))
+    assert uhpkit("generate", *options, "--check").exit_code == 0
+
 
 def test_a_bundled_overlay_that_matches_nothing_is_an_error(tmp_path, monkeypatch):
     spec = shutil.copytree(ROOT / "spec", tmp_path / "spec")
