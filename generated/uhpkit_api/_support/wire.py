@@ -1,7 +1,7 @@
 # uhpkit generated this wire.py. Do not edit it.
 """The base of every model, and the annotations that make it exact on the wire."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import (
@@ -21,7 +21,9 @@ from typing import (
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
     GetPydanticSchema,
     ModelWrapValidatorHandler,
     RootModel,
@@ -33,6 +35,7 @@ from pydantic import (
     model_validator,
 )
 from pydantic.fields import FieldInfo
+from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import (
     CoreSchema,
     PydanticCustomError,
@@ -40,16 +43,20 @@ from pydantic_core import (
     to_jsonable_python,
 )
 
-from .rules import Rule, check
+from .rules import Fault, Rule, check
 
 T = TypeVar("T")
 
 CONFIG = ConfigDict(strict=True, regex_engine="python-re", defer_build=True)
 
 _ABSENT = object()
+_WHOLE_UNION = "<any member>"
 
 FIXED: Any = ...
 """Marks a constant field: required on the wire, and filled in by the constructor."""
+
+SENDING = object()
+"""The context of a dump that is sent, and so has the tags that its models lack."""
 
 
 def _without_null(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -64,6 +71,17 @@ _NEVER_NULL = GetPydanticSchema(_without_null)
 
 Omittable: TypeAlias = Annotated[T | None, _NEVER_NULL]
 """May be absent, and then reads as None, but is never null on the wire."""
+
+
+_NONE_IS_ABSENT = object()
+
+
+def JsonDefault(value: object, *, nullable: bool = False) -> Any:
+    """A list or an object as a field's default. Each model validates a copy of its own."""
+    field: Any = Field(default=value, validate_default=True)
+    if not nullable:
+        field.metadata.append(_NONE_IS_ABSENT)
+    return field
 
 
 def whole_number_as_int(value: object) -> object:
@@ -105,6 +123,13 @@ else:
     UnknownTag = str
 
 
+def fault_error(fault: Fault) -> PydanticCustomError:
+    """A rule's fault, as one of pydantic's errors."""
+    where = fault.pointer or "Input"
+    context = {"at": f"{where} ", "path": fault.path, "reason": fault.message}
+    return PydanticCustomError("schema", "{at}{reason}", context)
+
+
 @dataclass(frozen=True)
 class Checked:
     """Adds the part of a schema that no type hint can state."""
@@ -114,10 +139,7 @@ class Checked:
     def __call__(self, value: T) -> T:
         faults = check(self.rule, to_jsonable_python(value, serialize_unknown=True))
         if faults:
-            first = faults[0]
-            where = first.pointer or "Input"
-            context = {"at": f"{where} ", "path": first.path, "reason": first.message}
-            raise PydanticCustomError("schema", "{at}{reason}", context)
+            raise fault_error(faults[0])
         return value
 
     def __get_pydantic_core_schema__(
@@ -136,7 +158,10 @@ class _FieldTable(NamedTuple):
     omittable: set[str]
     """The attributes for which None means absent."""
     fixed: dict[str, object]
-    """The required constants, by wire key."""
+    """The required constants and the tags, by wire key."""
+    tags: Mapping[str, object]
+    mutable_defaults: dict[str, object]
+    """The JSON of each default that is a list or an object, by attribute."""
 
 
 def _wire_key(name: str, field: FieldInfo) -> str:
@@ -145,19 +170,39 @@ def _wire_key(name: str, field: FieldInfo) -> str:
 
 
 @cache
-def _field_table(model: type[BaseModel]) -> _FieldTable:
+def _field_table(model: type["WireModel"]) -> _FieldTable:
     model.model_rebuild()
-    table = _FieldTable(keys={}, optional={}, omittable=set(), fixed={})
+    table = _FieldTable(
+        keys={},
+        optional={},
+        omittable=set(),
+        fixed={},
+        tags=model.__tags__,
+        mutable_defaults={},
+    )
     for name, field in model.model_fields.items():
         key = table.keys[name] = _wire_key(name, field)
         values = _literals(field.annotation)
         if not field.is_required():
             table.optional[name] = key
-            if _NEVER_NULL in field.metadata:
+            if _NEVER_NULL in field.metadata or _NONE_IS_ABSENT in field.metadata:
                 table.omittable.add(name)
+            if isinstance(field.default, list | dict):
+                table.mutable_defaults[name] = field.default
         elif len(values) == 1:
             table.fixed[key] = values[0]
+    table.fixed.update(table.tags)
     return table
+
+
+def _wire_data(model: type["WireModel"], attributes: dict[str, Any]) -> dict[str, Any]:
+    """A constructor's arguments as JSON, with the constants and tags that they lack."""
+    table = _field_table(model)
+    data = dict(table.fixed)
+    for name, value in attributes.items():
+        if value is not None or name not in table.omittable:
+            data[table.keys.get(name, name)] = value
+    return data
 
 
 def _literals(annotation: object) -> tuple[object, ...]:
@@ -170,15 +215,13 @@ class WireModel(BaseModel):
     model_config = ConfigDict(
         **CONFIG, extra="allow", serialize_by_alias=True, protected_namespaces=()
     )
+    __tags__: ClassVar[Mapping[str, object]] = {}
+    """By wire key, the tags that tell it from the other members of a union."""
 
     if not TYPE_CHECKING:
 
         def __init__(self, /, **attributes: Any) -> None:
-            table = _field_table(type(self))
-            data = dict(table.fixed)
-            for name, value in attributes.items():
-                if value is not None or name not in table.omittable:
-                    data[table.keys.get(name, name)] = value
+            data = _wire_data(type(self), attributes)
             self.__pydantic_validator__.validate_python(data, self_instance=self)
 
         # Without this mark, pydantic would send wire data through the constructor.
@@ -193,6 +236,10 @@ class WireModel(BaseModel):
         unknown = self.__pydantic_extra__ or ()
         table = _field_table(type(self))
         values = self.__dict__
+        for name, default in table.mutable_defaults.items():
+            # A default that was changed in place counts as set.
+            if name not in present and to_jsonable_python(values[name]) != default:
+                present = present | {name}
         for name, key in table.optional.items():
             if key in unknown:
                 continue  # It was read under a version that does not have this field.
@@ -200,6 +247,8 @@ class WireModel(BaseModel):
                 name in table.omittable and values[name] is None
             ):
                 data.pop(name if info.by_alias is False else key, None)
+        if table.tags and info.context is SENDING:
+            return {**table.tags, **data}
         return data
 
     def _joined_text(self, steps: tuple[str, ...]) -> str:
@@ -246,6 +295,55 @@ class GuardedModel(WireModel):
                 if key not in data:
                     model.__pydantic_fields_set__.discard(name)
         return model
+
+
+class Subtypes(NamedTuple):
+    """The models that extend one, by the values of a key that choose them."""
+
+    key: str
+    by_tag: Callable[[], Mapping[str, type["PolymorphicModel"]]]
+    """A function, as they are declared after their parent."""
+
+
+class PolymorphicModel(GuardedModel):
+    """A parent with a discriminator. Validation gives the subclass that the tag names."""
+
+    model_config = ConfigDict(polymorphic_serialization=True)
+    __subtypes__: ClassVar[Subtypes]
+
+    if not TYPE_CHECKING:
+
+        def __init__(self, /, **attributes: Any) -> None:
+            data = _wire_data(type(self), attributes)
+            subtype = self._subtype_for(data)
+            if subtype:
+                subtype.model_validate(data)
+            # A constructor cannot change its class, so the context stops the choice.
+            context = {"constructing": data}
+            validator = self.__pydantic_validator__
+            validator.validate_python(data, self_instance=self, context=context)
+
+        __init__.__pydantic_base_init__ = True
+
+    @classmethod
+    def _subtype_for(cls, data: object) -> type[Self] | None:
+        key, by_tag = cls.__subtypes__
+        tag = data.get(key) if isinstance(data, dict) else None
+        chosen = by_tag().get(tag) if isinstance(tag, str) else None
+        return (
+            chosen if chosen and chosen is not cls and issubclass(chosen, cls) else None
+        )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _choose_subtype(
+        cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    ) -> Self:
+        subtype = cls._subtype_for(data)
+        context = info.context if isinstance(info.context, Mapping) else {}
+        if subtype is None or context.get("constructing") is data:
+            return validate(data)
+        return subtype.model_validate(data, context=info.context)
 
 
 def later_keys(model: type[WireModel], version: str) -> set[str]:
@@ -312,4 +410,41 @@ class Tagged:
         field = next(f for name, f in fields if _wire_key(name, f) == self.key)
         if field.is_required():
             return _literals(field.annotation)
-        return (_ABSENT, *_literals(get_args(field.annotation)[0]))
+        # With no default of its own, the field may also be None.
+        tags = _literals(field.annotation) or _literals(get_args(field.annotation)[0])
+        return (_ABSENT, *tags)
+
+
+@dataclass(frozen=True)
+class Discriminated:
+    """Narrows a union by its discriminator. A rule beside it makes the union exact."""
+
+    key: str
+    by_tag: Callable[[], Mapping[str | None, Any]]
+    """The type for each tag, and under None that for an object with no tag."""
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        by_tag = self.by_tag()
+        # Errors name the choice, so a label must not look like a key of the data.
+        labels = {tag: f"{self.key}={tag!r}" for tag in by_tag}
+        choices = {labels[tag]: handler.generate_schema(by_tag[tag]) for tag in by_tag}
+
+        def choose(value: object) -> str:
+            if not isinstance(value, dict):
+                return _WHOLE_UNION
+            tag = value.get(self.key)
+            is_tag = tag is None or type(tag) is str
+            return labels.get(tag, _WHOLE_UNION) if is_tag else _WHOLE_UNION
+
+        return core_schema.tagged_union_schema(
+            {**choices, _WHOLE_UNION: handler(source)},
+            choose,
+            serialization=core_schema.simple_ser_schema("any"),
+        )
+
+    def __get_pydantic_json_schema__(
+        self, schema: Any, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        return handler(schema["choices"][_WHOLE_UNION])

@@ -29,6 +29,14 @@ class FieldDef:
 
 
 @dataclass(frozen=True)
+class SubtypesDef:
+    """The models that extend one, by the values of a key that choose them."""
+
+    key: str
+    by_tag: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class ModelDef:
     """A named object with fields."""
 
@@ -42,6 +50,11 @@ class ModelDef:
     """Read-only attributes, each with the path to the pieces of text that it joins."""
     since: Mapping[str, str]
     """By key, the version that brought each field that came after the model."""
+    parent: str | None
+    """The model that it extends, if a discriminator may choose it in that one's place."""
+    subtypes: SubtypesDef | None
+    tags: Mapping[str, object]
+    """By key, the value to send for each tag that the user does not give."""
 
 
 @dataclass(frozen=True)
@@ -171,3 +184,5 @@ class ApiDef:
     operations: tuple[OperationDef, ...]
     tag_docs: Mapping[str, str]
     errors: tuple[ErrorDef, ...]
+    one_way_types: Mapping[str, Node]
+    """The schema of each of the operations' types that has `readOnly` or `writeOnly` keys."""

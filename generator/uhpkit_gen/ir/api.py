@@ -53,6 +53,7 @@ def describe_api(
         operations=tuple(operations),
         tag_docs={tag["name"]: tag.get("description", "") for tag in tags},
         errors=errors,
+        one_way_types=lowering.one_way_types(),
     )
 
 

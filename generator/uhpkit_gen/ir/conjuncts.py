@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir import identifiers
-from uhpkit_gen.openapi import keywords
+from uhpkit_gen.openapi import keywords, one_way
 from uhpkit_gen.openapi.documents import Node, NodePath
 
 _CONTAINER_KEYS = ("components", "schemas", "$defs", "definitions", "properties")
@@ -87,7 +87,18 @@ def discard(keyword: str, parts: Iterable[Conjunct]) -> None:
 
 def residual(parts: Sequence[Conjunct]) -> ir.Residual:
     """Join all the remaining keywords into one schema."""
-    schemas = [part.remaining for part in parts if part.remaining]
+    schemas = [_with_discriminator(part) for part in parts if part.remaining]
     if not schemas:
         return True
+    # A `required` that remains must still know of the keys that it cannot always ask for.
+    marked = one_way.keys(*(part.node for part in parts))
+    if any(marked):
+        schemas.append(marked.as_schema())
     return schemas[0] if len(schemas) == 1 else {"allOf": schemas}
+
+
+def _with_discriminator(part: Conjunct) -> dict[str, Any]:
+    is_union = any(keyword in part.remaining for keyword in keywords.UNIONS)
+    if is_union and "discriminator" in part.node:
+        return part.remaining | {"discriminator": part.node.get("discriminator")}
+    return part.remaining

@@ -7,8 +7,9 @@ from typing import Any
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir.conjuncts import Conjunct, Subschema, having
+from uhpkit_gen.ir.defaults import field_default
 from uhpkit_gen.ir.identifiers import pascal_case
-from uhpkit_gen.openapi import analysis, payloads
+from uhpkit_gen.openapi import one_way
 from uhpkit_gen.openapi.documents import Document, Node
 
 
@@ -18,15 +19,9 @@ def first_description(schemas: Sequence[Subschema]) -> str:
 
 
 def default_of(*schemas: Node) -> object:
-    """The most specific default, if it is valid and safe to share between instances."""
-    stated = [part for part in analysis.all_of(*reversed(schemas)) if "default" in part]
-    value = stated[0].get("default") if stated else None
-    if not isinstance(value, str | int | float):
-        return None
-    if not all(payloads.is_valid(schema, value) for schema in schemas):
-        (stated[0] / "default").warn("this default breaks its schema, and is not used")
-        return None
-    return analysis.normalise_number(value)
+    """The most specific default, if it is valid and is a scalar."""
+    value = field_default(*schemas)
+    return value if isinstance(value, str | int | float) else None
 
 
 def take_fields(
@@ -48,9 +43,13 @@ def take_fields(
     for key, schemas in schemas_by_key.items():
         shape, residual = lower(schemas)
         first_owners[key].remaining["properties"][key] = residual
-        default = default_of(*(each.node for each in schemas))
+        default = field_default(*(each.node for each in schemas))
+        # One class serves both directions, so a one-way key is demanded by the codec.
+        is_required = key in required and not any(
+            one_way.flags(s.node) for s in schemas
+        )
         doc = first_description(schemas)
-        fields.append(ir.FieldDef(key, shape, key in required, default, doc))
+        fields.append(ir.FieldDef(key, shape, is_required, default, doc))
     return tuple(fields)
 
 

@@ -14,7 +14,9 @@ from uhpkit_gen import ir
 from uhpkit_gen.ir import conjuncts, fields, shapes
 from uhpkit_gen.ir.conjuncts import Conjunct, Subschema, having, name_from_path
 from uhpkit_gen.ir.identifiers import NameScope, class_name, pascal_case
-from uhpkit_gen.openapi import analysis, keywords, structure
+from uhpkit_gen.ir.tags import TagTable
+from uhpkit_gen.openapi import analysis, keywords, one_way, structure
+from uhpkit_gen.openapi.discriminators import Discriminators, MemberTags
 from uhpkit_gen.openapi.documents import Document, Node, NodePath
 
 _ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh")
@@ -46,6 +48,10 @@ class TypeLowering:
         self._in_progress: set[tuple[NodePath, ...]] = set()
         # Types are named at once and built later, so cycles need no recursion here.
         self._unbuilt: deque[Callable[[], None]] = deque()
+        self._requested: dict[str, Node] = {}
+        self._tags = TagTable()
+        self._discriminators = Discriminators(document)
+        self._discriminators.warn_of_flaws()
 
         schemas = _public_schemas(document)
         wanted = {key: class_name(key) for key in schemas}
@@ -56,23 +62,21 @@ class TypeLowering:
 
     def declare_type(self, node: Node, suggested_name: str) -> str:
         """Return the name of a type that validates exactly what a schema does."""
-        whole, model = _TypeKey("whole", (node.path,)), _TypeKey("model", (node.path,))
-        if whole in self._names:
-            return self._names[whole]
-        schema = Subschema(node, suggested_name)
-        parts = conjuncts.split([schema], follow_refs=False)
-        if len(parts) == 1 and "$ref" in parts[0].remaining:
-            target = parts[0].node.target()
-            return self.declare_type(target, name_from_path(target))
-        if model in self._names and analysis.is_object(node):
-            return self._names[model]
-        return self._declare(Subschema(node, self._claim(schema)), is_public=False)
+        name = self._type_for(node, suggested_name)
+        self._requested.setdefault(name, node)
+        return name
+
+    def one_way_types(self) -> dict[str, Node]:
+        """Of the types that were asked for, those with a one-way property somewhere."""
+        return one_way.select(self._requested, self._discriminators)
 
     def finish(self) -> ir.TypeDefs:
         """Build every type that was declared, and those that they need."""
         while self._unbuilt:
             build = self._unbuilt.popleft()
             build()
+        for model in self._tags.tagged_models(self._declared):
+            self._declared[model.name] = model
         return ir.TypeDefs(tuple(self._declared.values()), self._renamed)
 
     def types_by_path(self) -> dict[NodePath, ir.ModelDef | ir.AliasDef]:
@@ -82,6 +86,19 @@ class TypeLowering:
             for key, name in self._names.items()
             for path in key.paths
         }
+
+    def _type_for(self, node: Node, suggested_name: str) -> str:
+        whole, model = _TypeKey("whole", (node.path,)), _TypeKey("model", (node.path,))
+        if whole in self._names:
+            return self._names[whole]
+        schema = Subschema(node, suggested_name)
+        parts = conjuncts.split([schema], follow_refs=False)
+        if len(parts) == 1 and "$ref" in parts[0].remaining:
+            target = parts[0].node.target()
+            return self._type_for(target, name_from_path(target))
+        if model in self._names and analysis.is_object(node):
+            return self._names[model]
+        return self._declare(Subschema(node, self._claim(schema)), is_public=False)
 
     def _claim(self, schema: Subschema) -> str:
         name = str(schema.node.get("x-uhp-name", schema.name))
@@ -128,7 +145,28 @@ class TypeLowering:
             residual=conjuncts.residual(parts),
             joined_texts=node.get("x-uhp-joined-text", {}),
             since={} if closed else fields.added_in(node, self._older),
+            parent=self._model_at(self._discriminators.parent_of(node)),
+            subtypes=self._subtypes(node),
+            tags={},
         )
+
+    def _model_at(self, schema: Node | None) -> str | None:
+        return self._names.get(_TypeKey("model", (schema.path,))) if schema else None
+
+    def _subtypes(self, parent: Node) -> ir.SubtypesDef | None:
+        subtypes = self._discriminators.subtypes_of(parent)
+        if subtypes is None:
+            return None
+        by_tag: dict[str, str] = {}
+        tags_by_name: dict[str, list[str]] = {}
+        for tag, schema in subtypes.by_tag.items():
+            name = self._model_at(schema)
+            if name:
+                by_tag[tag] = name
+                tags_by_name.setdefault(name, []).append(tag)
+        for name, tags in tags_by_name.items():
+            self._tags.add_member(shapes.reference(name), subtypes.key, tags)
+        return ir.SubtypesDef(subtypes.key, by_tag)
 
     def _lower(
         self,
@@ -143,7 +181,7 @@ class TypeLowering:
         if len(references) == 1 and not having("properties", parts):
             target = references[0].node.target()
             references[0].remaining.clear()
-            name = self.declare_type(target, name_from_path(target))
+            name = self._type_for(target, name_from_path(target))
             return shapes.reference(name), conjuncts.residual(parts)
         paths = _paths(schemas)
         if paths in self._in_progress:  # A cycle with no named type in it.
@@ -164,7 +202,7 @@ class TypeLowering:
             return {}
         has_properties = bool(having("properties", parts))
         shape = shapes.take_literals(parts, types)
-        if not shape and not has_properties:
+        if not shape and (not has_properties or _members_have_all_properties(parts)):
             shape = self._take_union(parts, types)
         if shape:
             return shape
@@ -246,6 +284,11 @@ class TypeLowering:
         branch_types = [t for each in branches for t in analysis.possible_types(each)]
         is_disjoint = tag is not None or len(branch_types) == len(set(branch_types))
         is_exact = all(residual is True for _, residual in lowered)
+        member_tags = self._discriminators.member_tags(owner.node, branches)
+        self._note_tags(members, member_tags)
+        if member_tags and not (tag and _agree(tag, member_tags)):
+            # The union stays in the residual, whose rule also knows the discriminator.
+            return _discriminated_union(members, member_tags)
         if is_exact and (is_disjoint or keyword == "anyOf"):
             del owner.remaining[keyword]
         if types.issuperset(branch_types):
@@ -253,6 +296,13 @@ class TypeLowering:
         if tag and self._model_names.issuperset(map(shapes.referenced_name, members)):
             return {**shapes.union(members), shapes.TAG_KEYWORD: tag.key}
         return shapes.union(members)
+
+    def _note_tags(self, members: list[ir.Shape], tags: MemberTags | None) -> None:
+        if tags is None:
+            self._tags.add_plain_union(members)
+            return
+        for member, values in zip(members, tags.values, strict=True):
+            self._tags.add_member(member, tags.key, values or ())
 
     def _declare_tagged_union(
         self, schemas: Sequence[Subschema], shape: ir.Shape
@@ -284,10 +334,50 @@ def _is_model(schema: Node, parts: list[Conjunct]) -> bool:
     if not analysis.is_object(schema):
         return False
     if having("properties", parts):
-        return True
+        return not _members_have_all_properties(parts)
     others = (part.remaining.get("additionalProperties") for part in parts)
     is_map = any(isinstance(each, dict) for each in others)
     return not (is_map or having("oneOf", parts) or having("anyOf", parts))
+
+
+def _members_have_all_properties(parts: list[Conjunct]) -> bool:
+    """Whether a discriminated union's members each declare the properties beside it."""
+    owners = having("oneOf", parts) or having("anyOf", parts)
+    if len(owners) != 1 or "discriminator" not in owners[0].node:
+        return False
+    keys = {key for part in parts for key in part.remaining.get("properties", ())}
+    return all(
+        keys.issubset(key for key, _ in analysis.property_schemas(member))
+        for keyword in keywords.UNIONS
+        for member in (owners[0].node / keyword).elements()
+    )
+
+
+def _agree(tag: analysis.UnionTag, member_tags: MemberTags) -> bool:
+    """Whether a discriminator says no more than its members' own schemas do."""
+    return tag.key == member_tags.key and member_tags.default is None
+
+
+def _discriminated_union(members: list[ir.Shape], tags: MemberTags) -> ir.Shape:
+    """The shape of a union, with the members that each value of its tag leaves."""
+    shape = shapes.union(members)
+    pairs = list(zip(members, tags.values, strict=True))
+    unlisted = [member for member, values in pairs if values is None]
+    candidates: dict[str | None, list[ir.Shape]] = {}
+    for member, values in pairs:
+        for value in values or ():
+            candidates.setdefault(value, []).append(member)
+    candidates = {value: listed + unlisted for value, listed in candidates.items()}
+    if tags.default is not None:
+        candidates[None] = [members[tags.default]]
+    choices = {}
+    for tag, listed in candidates.items():
+        names = list(dict.fromkeys(map(shapes.referenced_name, listed)))
+        if all(names):
+            choices[tag] = names
+    if "anyOf" not in shape or not choices:
+        return shape
+    return {**shape, shapes.TAG_KEYWORD: tags.key, shapes.CHOICES_KEYWORD: choices}
 
 
 def _suffixes(branches: Sequence[Node], tag: analysis.UnionTag | None) -> list[str]:

@@ -13,6 +13,8 @@ UNKNOWN_TAG = "UnknownTag"
 """The type of a union's tag in the member that stands for those not yet known."""
 TAG_KEYWORD = "x-tag"
 """On the shape of a tagged union, the key that tells its members apart."""
+CHOICES_KEYWORD = "x-choices"
+"""Beside that, where a discriminator decides: the names of the types for each value."""
 
 _REF_PREFIX = "#/$defs/"
 _FIELD_CONSTRAINTS = {

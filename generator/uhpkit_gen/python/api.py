@@ -1,7 +1,8 @@
 """Gives an API its Python classes: one for each group of operations and each error code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir.identifiers import NameScope, class_name, snake_case
@@ -52,6 +53,14 @@ class PythonApi:
     operations: Sequence[PythonOperation]
     services: Sequence[ServiceClass]
     errors: Sequence[ErrorClass]
+    one_way_rules: Mapping[str, str]
+    """For each type with `readOnly` or `writeOnly` keys, the name of its whole rule."""
+
+    def codec(self, type_name: str, direction: Literal["request", "reply"]) -> str:
+        """The source of the codec for a type's values in requests, or in replies."""
+        rule = self.one_way_rules.get(type_name)
+        one_way = f", OneWay({direction!r}, _checks.{rule})" if rule else ""
+        return f"JsonCodec(models.{type_name}{one_way})"
 
 
 def build_api(api: ir.ApiDef, rules: RuleCompiler) -> PythonApi:
@@ -59,7 +68,12 @@ def build_api(api: ir.ApiDef, rules: RuleCompiler) -> PythonApi:
     errors = list(_error_classes(api))
     builder = OperationBuilder(rules, {e.definition.code: e.name for e in errors})
     operations = [builder.build(each) for each in api.operations]
-    return PythonApi(api, operations, list(_service_classes(api, operations)), errors)
+    services = list(_service_classes(api, operations))
+    one_way_rules = {
+        name: rules.define_value(name, schema)
+        for name, schema in api.one_way_types.items()
+    }
+    return PythonApi(api, operations, services, errors, one_way_rules)
 
 
 def _error_classes(api: ir.ApiDef) -> Iterator[ErrorClass]:

@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from uhpkit_gen.ir.identifiers import NameScope, snake_case
-from uhpkit_gen.openapi import analysis, keywords, patterns
+from uhpkit_gen.openapi import analysis, keywords, one_way, patterns
+from uhpkit_gen.openapi.discriminators import Discriminators, MemberTags
 from uhpkit_gen.openapi.documents import Document, Node, NodePath
 
 _ANYTHING = "rules.anything"
@@ -21,6 +22,7 @@ class RuleCompiler:
         self._by_path: dict[tuple[Document, NodePath], str] = {}
         self._by_expression: dict[tuple[str, str], str] = {}
         self._uncompiled: deque[tuple[str, Node]] = deque()
+        self._discriminators: dict[Document, Discriminators] = {}
 
     def define(self, label: str, document: Document, schema: object) -> str | None:
         """Define a rule for a schema's value and name it, unless it accepts everything."""
@@ -39,6 +41,17 @@ class RuleCompiler:
         self._compile_referenced()
         return name
 
+    def define_value(self, label: str, schema: Node) -> str:
+        """Define the rule for a value of a schema, or of its subtypes, and name it."""
+        name = self._name_with_subtypes(label, schema)
+        self._compile_referenced()
+        return name
+
+    def _discriminators_of(self, schema: Node) -> Discriminators:
+        if schema.document not in self._discriminators:
+            self._discriminators[schema.document] = Discriminators(schema.document)
+        return self._discriminators[schema.document]
+
     def _claim(self, label: str) -> str:
         return self._scope.claim(self._prefix + snake_case(label, "rule").upper())
 
@@ -48,6 +61,25 @@ class RuleCompiler:
         if key not in self._by_path:
             self._by_path[key] = self._claim(label)
             self._uncompiled.append((self._by_path[key], schema))
+        return self._by_path[key]
+
+    def _name_with_subtypes(self, label: str, schema: Node) -> str:
+        """Name the rule that lets a parent's tag choose a subtype, or else its own rule."""
+        own = self._name_for(label, schema)
+        subtypes = self._discriminators_of(schema).subtypes_of(schema)
+        if subtypes is None:
+            return own
+        key = (schema.document, (*schema.path, "discriminator"))
+        if key not in self._by_path:
+            name = self._by_path[key] = self._claim(f"any {label}")
+            rows = (
+                f"{tag!r}: {_ref(self._name_with_subtypes(_label(child), child))}"
+                for tag, child in subtypes.by_tag.items()
+            )
+            by_tag = "{" + ", ".join(rows) + "}"
+            self.definitions[name] = _call(
+                "subtypes", repr(subtypes.key), by_tag, _ref(own)
+            )
         return self._by_path[key]
 
     def _compile_referenced(self) -> None:
@@ -66,6 +98,8 @@ class RuleCompiler:
         ]
         rules = [each for each in rules if each != _ANYTHING] or [_ANYTHING]
         rule = rules[0] if len(rules) == 1 else _call("all_of", *rules)
+        if not (schema.value.keys() & keywords.ASSERTIONS) <= {"$ref"}:
+            rule = _with_one_way_keys(rule, one_way.keys(schema))
         options = {"keys": "unevaluatedProperties", "indexes": "unevaluatedItems"}
         unevaluated = [
             f"{option}={self._compile(schema / keyword)}"
@@ -111,24 +145,56 @@ class RuleCompiler:
     def _composition_rules(self, schema: Node) -> Iterator[str]:
         if "$ref" in schema:
             target = schema.target()
-            label = str(target.path[-1]) if target.path else "root"
-            yield f"rules.ref(lambda: {self._name_for(label, target)})"
+            if self._discriminators_of(schema).is_extension(schema):
+                yield _ref(self._name_for(_label(target), target))
+            else:
+                yield _ref(self._name_with_subtypes(_label(target), target))
         yield from map(self._compile, (schema / "allOf").elements())
         for keyword, function in (("anyOf", "any_of"), ("oneOf", "one_of")):
             if schema.get(keyword):
-                yield self._union_rule(function, (schema / keyword).elements())
+                yield self._union_rule(function, schema, (schema / keyword).elements())
         if "not" in schema:
             yield _call("negation", self._compile(schema / "not"))
         if "if" in schema:
             parts = (self._compile(schema / key) for key in ("if", "then", "else"))
             yield _call("condition", *parts)
 
-    def _union_rule(self, function: str, branches: list[Node]) -> str:
+    def _union_rule(self, function: str, union: Node, branches: list[Node]) -> str:
         tag = analysis.find_tag(branches)
-        if tag and tag.always_present and all(len(each) == 1 for each in tag.values):
+        tags = self._discriminators_of(union).member_tags(union, branches)
+        is_simple = tag and tag.always_present and all(len(v) == 1 for v in tag.values)
+        if tag and is_simple and (tags is None or tags.key == tag.key):
             by_value = zip((each[0] for each in tag.values), branches, strict=True)
             return _call("tagged", repr(tag.key), self._compile_dict(by_value))
+        if tags:
+            return self._discriminated_rule(function, branches, tags)
         return _call(function, *map(self._compile, branches))
+
+    def _discriminated_rule(
+        self, function: str, branches: list[Node], tags: MemberTags
+    ) -> str:
+        members = [
+            f"({self._compile(branch)}, {values!r})"
+            for branch, values in zip(branches, tags.values, strict=True)
+        ]
+        default = [] if tags.default is None else [f"default={tags.default}"]
+        union = f"rules.{function}"
+        return _call("discriminated", repr(tags.key), union, *members, *default)
+
+
+def _label(schema: Node) -> str:
+    return str(schema.path[-1]) if schema.path else "root"
+
+
+def _ref(name: str) -> str:
+    return f"rules.ref(lambda: {name})"
+
+
+def _with_one_way_keys(rule: str, marked: one_way.OneWayKeys) -> str:
+    options = [f"read_only={marked.read_only!r}"] if marked.read_only else []
+    if marked.write_only:
+        options.append(f"write_only={marked.write_only!r}")
+    return _call("one_way", rule, *options) if options else rule
 
 
 def _value_rules(schema: Node) -> Iterator[str]:

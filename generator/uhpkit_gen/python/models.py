@@ -1,7 +1,7 @@
 """Describes the pydantic classes and the aliases of a package's `models.py`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir import shapes
@@ -33,6 +33,8 @@ class ModelField:
     default: str
     """The source of its default, or nothing if the constructor must be given a value."""
     doc: str
+    narrows: bool = False
+    """Whether it replaces a parent's field of another type, as `allOf` lets it."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class ModelClass:
     definition: ir.ModelDef
     base: str
     rule: str | None
+    tags: Mapping[str, object] | None
+    """None if it has no tags, and would inherit none."""
     fields: list[ModelField]
     joined_texts: dict[str, tuple[str, ...]]
     """Its read-only attributes, each with the path to the text that it joins."""
@@ -67,10 +71,12 @@ class ModelModule:
         type_names = targets | {shapes.UNKNOWN_TAG: shapes.UNKNOWN_TAG}
         self._hints = ShapeHints(type_names, _STRICT_HINTS)
         self._alias_shapes = {alias.name: alias.shape for alias in types.aliases}
+        self._classes: dict[str, ModelClass] = {}
         self.declarations: list[ModelClass | ModelAlias] = []
-        for each in _dependency_order(types, targets):
+        for each in _parents_first(_dependency_order(types, targets)):
             if isinstance(each, ir.ModelDef):
-                self.declarations.append(self._class(each, rules[each.name]))
+                self._classes[each.name] = self._class(each, rules[each.name])
+                self.declarations.append(self._classes[each.name])
             else:
                 self.declarations.append(self._alias(each, rules[each.name]))
             self._hints.mark_declared(each.name)
@@ -78,23 +84,29 @@ class ModelModule:
 
     def _class(self, model: ir.ModelDef, rule: str | None) -> ModelClass:
         attributes = names.field_attributes(model)
-        has_renamed_field = any(key != name for key, name in attributes.items())
-        is_guarded = rule or model.since or has_renamed_field
+        parent = self._classes[model.parent] if model.parent else None
+        inherited = {each.attribute: each for each in parent.fields} if parent else {}
+        fields = []
+        for definition in model.fields:
+            is_tag = definition.key in model.tags
+            field = self._field(definition, attributes[definition.key], is_tag)
+            earlier = inherited.get(field.attribute, field)
+            fields.append(
+                replace(field, narrows=earlier.annotation != field.annotation)
+            )
         return ModelClass(
             definition=model,
-            base="GuardedModel" if is_guarded else "WireModel",
+            base=_base(model, rule, attributes),
             rule=rule,
-            fields=[self._field(each, attributes[each.key]) for each in model.fields],
+            tags=model.tags if model.tags or (parent and parent.tags) else None,
+            fields=fields,
             joined_texts=_joined_texts(model, attributes),
         )
 
-    def _field(self, field: ir.FieldDef, attribute: str) -> ModelField:
-        if not field.required:
-            default = repr(field.default)
-        else:
-            default = "FIXED" if len(field.shape.get("enum", ())) == 1 else ""
-        hint = self._hints.annotation(field.shape)
+    def _field(self, field: ir.FieldDef, attribute: str, is_tag: bool) -> ModelField:
         admits_null = shapes.admits_null(field.shape, self._alias_shapes)
+        default = _default(field, is_tag, admits_null)
+        hint = self._hints.annotation(field.shape)
         if default == "None" and not admits_null:
             hint = f"Omittable[{hint}]"
         limits = _field_limits(field.shape)
@@ -105,7 +117,9 @@ class ModelModule:
 
     def _alias(self, alias: ir.AliasDef, rule: str | None) -> ModelAlias:
         markers = []
-        if shapes.TAG_KEYWORD in alias.shape:
+        if shapes.CHOICES_KEYWORD in alias.shape:
+            markers.append(_discriminated(alias.shape))
+        elif shapes.TAG_KEYWORD in alias.shape:
             markers.append(f"Tagged({alias.shape[shapes.TAG_KEYWORD]!r})")
         if rule:
             markers.append(f"Checked(_checks.{rule})")
@@ -121,6 +135,52 @@ def _field_limits(shape: ir.Shape) -> str | None:
         if keyword in shape
     ]
     return f"Field({', '.join(arguments)})" if arguments else None
+
+
+def _parents_first(
+    declarations: Iterable[ir.ModelDef | ir.AliasDef],
+) -> Iterator[ir.ModelDef | ir.AliasDef]:
+    """Hold each subclass back until its parent, which may refer to it, is declared."""
+    declared: set[str] = set()
+    waiting: dict[str, list[ir.ModelDef]] = {}
+    for each in declarations:
+        if (
+            isinstance(each, ir.ModelDef)
+            and each.parent
+            and each.parent not in declared
+        ):
+            waiting.setdefault(each.parent, []).append(each)
+            continue
+        ready = [each]
+        for declaration in ready:
+            yield declaration
+            declared.add(declaration.name)
+            ready += waiting.pop(declaration.name, ())
+
+
+def _base(model: ir.ModelDef, rule: str | None, attributes: Mapping[str, str]) -> str:
+    if model.parent:
+        return model.parent
+    if model.subtypes:
+        return "PolymorphicModel"
+    has_renamed_field = any(key != name for key, name in attributes.items())
+    return "GuardedModel" if rule or model.since or has_renamed_field else "WireModel"
+
+
+def _default(field: ir.FieldDef, is_tag: bool, admits_null: bool) -> str:
+    if field.required:
+        return "FIXED" if is_tag or len(field.shape.get("enum", ())) == 1 else ""
+    if isinstance(field.default, list | dict):
+        return (
+            f"JsonDefault({field.default!r}{', nullable=True' if admits_null else ''})"
+        )
+    return repr(field.default)
+
+
+def _discriminated(shape: ir.Shape) -> str:
+    choices = shape[shapes.CHOICES_KEYWORD]
+    rows = ", ".join(f"{tag!r}: {' | '.join(choices[tag])}" for tag in choices)
+    return f"Discriminated({shape[shapes.TAG_KEYWORD]!r}, lambda: {{{rows}}})"
 
 
 def _annotated(hint: str, markers: Sequence[str]) -> str:

@@ -57,6 +57,7 @@ _API_IMPORTS = {
         "ByteStream",
     ],
     "._support.decoding": ["RequestLimits"],
+    "._support.one_way": ["OneWay"],
     "._support.replying": ["Download", "RecordedEvents", "RecordedJson"],
     "._support.serving": [
         "ApiRoute",

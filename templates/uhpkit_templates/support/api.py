@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Any, BinaryIO, Generic, Literal, TypeVar
 
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from .failures import APIError
+from .one_way import OneWay
 from .rules import Rule, anything
-from .wire import WireValue
+from .wire import SENDING, WireValue
 
 Result_co = TypeVar("Result_co", covariant=True)
 
@@ -37,6 +39,8 @@ class JsonCodec:
     """Reads and writes the JSON of one type."""
 
     hint: Any
+    one_way: OneWay | None = None
+    """Only for a type with `readOnly` or `writeOnly` keys, so that no other pays for them."""
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -52,6 +56,8 @@ class JsonCodec:
 
         A field that came after `version` is kept as an unknown one if its value does not fit.
         """
+        if self.one_way:
+            self.one_way.receive(data)
         context = {"version": version} if version else None
         value = self._adapter.validator.validate_python(data, context=context)
         return value if self._is_model else value.root
@@ -60,7 +66,12 @@ class JsonCodec:
         """Validate a model or plain data, and return its JSON text."""
         # Models pass through validation untouched; plain data is checked by it.
         checked = self._adapter.validator.validate_python(value)
-        return self._adapter.serializer.to_json(checked)
+        serializer = self._adapter.serializer
+        if self.one_way is None:
+            return serializer.to_json(checked, context=SENDING)
+        data = serializer.to_python(checked, mode="json", context=SENDING)
+        self.one_way.send(data)
+        return to_json(data)
 
 
 @dataclass(frozen=True)

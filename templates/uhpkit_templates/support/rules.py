@@ -6,9 +6,10 @@ Messages never quote the value at fault: it may be a secret.
 import math
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Path: TypeAlias = tuple[str | int, ...]
+Direction: TypeAlias = Literal["request", "reply"]
 
 
 class Fault(NamedTuple):
@@ -27,15 +28,37 @@ class Fault(NamedTuple):
         return "".join(f"/{step}" for step in steps)
 
 
+class Note(NamedTuple):
+    """What a check learns of one key, apart from faults.
+
+    A key is `excused` if it is required, but absent as its direction allows. It is
+    `unsent` if it is present, though only for the other direction. A `tag` chose a schema.
+    """
+
+    kind: Literal["excused", "unsent", "tag"]
+    path: Path
+
+
 class Evaluation:
     """The state of a check at one position in a value.
 
-    It holds the faults so far, and which members there a rule has looked here.
+    It holds the faults and notes so far, and which members a rule has looked at here.
     """
 
-    def __init__(self, path: Path, faults: list[Fault]) -> None:
+    unsent_keys: frozenset[str] = frozenset()
+    """The keys of the object here that are only for the other direction."""
+
+    def __init__(
+        self,
+        path: Path,
+        faults: list[Fault],
+        notes: list[Note],
+        direction: Direction | None,
+    ) -> None:
         self.path = path
         self.faults = faults
+        self.notes = notes
+        self.direction = direction
         self.evaluated: set[str | int] = set()
 
     def fail(self, keyword: str, message: str, *expected: object) -> None:
@@ -45,26 +68,40 @@ class Evaluation:
     def enter(self, step: str | int) -> "Evaluation":
         """Move to a member of the value, which now counts as evaluated."""
         self.evaluated.add(step)
-        return Evaluation((*self.path, step), self.faults)
+        return Evaluation((*self.path, step), self.faults, self.notes, self.direction)
 
-    def passes(self, rule: "Rule", value: object) -> bool:
-        """Try a rule without recording its faults."""
-        trial = Evaluation(self.path, [])
+    def attempt(self, rule: "Rule", value: object) -> "Evaluation":
+        """Try a rule at this position, without recording what it finds."""
+        trial = Evaluation(self.path, [], [], self.direction)
+        trial.unsent_keys = self.unsent_keys
         rule(value, trial)
-        if not trial.faults:
-            self.evaluated |= trial.evaluated
-        return not trial.faults
+        return trial
+
+    def adopt(self, trial: "Evaluation") -> None:
+        """Record what an attempt that passed has found."""
+        self.evaluated |= trial.evaluated
+        self.notes += trial.notes
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the value has passed with no required key excused."""
+        return not self.faults and all(note.kind != "excused" for note in self.notes)
 
 
 Rule: TypeAlias = Callable[[Any, Evaluation], None]
 """Checks a JSON value, and records its faults."""
 
 
+def evaluate(rule: Rule, value: object, direction: Direction | None) -> Evaluation:
+    """Apply a rule to a JSON value. With no direction, no one-way key is required."""
+    here = Evaluation((), [], [], direction)
+    rule(value, here)
+    return here
+
+
 def check(rule: Rule, value: object) -> list[Fault]:
     """Every fault that a rule finds in a JSON value."""
-    here = Evaluation((), [])
-    rule(value, here)
-    return here.faults
+    return evaluate(rule, value, None).faults
 
 
 def anything(value: object, here: Evaluation) -> None:
@@ -216,9 +253,15 @@ def contains(wanted: Rule, least: float, most: float | None) -> Rule:
     def rule(value: object, here: Evaluation) -> None:
         if not isinstance(value, list):
             return
-        found = [index for index, item in enumerate(value) if not check(wanted, item)]
-        here.evaluated.update(found)
-        if len(found) < least or (most is not None and len(found) > most):
+        found = 0
+        for index, item in enumerate(value):
+            trial = Evaluation((*here.path, index), [], [], here.direction)
+            wanted(item, trial)
+            if not trial.faults:
+                found += 1
+                here.evaluated.add(index)
+                here.notes += trial.notes
+        if found < least or (most is not None and found > most):
             here.fail("contains", "has the wrong number of matching items")
 
     return rule
@@ -230,8 +273,36 @@ def required(*keys: str) -> Rule:
     def rule(value: object, here: Evaluation) -> None:
         if isinstance(value, dict):
             for key in keys:
-                if key not in value:
+                if key in value:
+                    continue
+                if key in here.unsent_keys:
+                    here.notes.append(Note("excused", (*here.path, key)))
+                else:
                     here.fail("required", f"must have the key {key!r}", key)
+
+    return rule
+
+
+def one_way(
+    inner: Rule, *, read_only: Sequence[str] = (), write_only: Sequence[str] = ()
+) -> Rule:
+    """`readOnly` and `writeOnly`: apply a rule to an object that has such keys."""
+    unsent_by_direction = {
+        "request": frozenset(read_only),
+        "reply": frozenset(write_only),
+        None: frozenset((*read_only, *write_only)),
+    }
+
+    def rule(value: object, here: Evaluation) -> None:
+        unsent = unsent_by_direction[here.direction]
+        outer = here.unsent_keys
+        here.unsent_keys = outer | unsent
+        inner(value, here)
+        here.unsent_keys = outer
+        if isinstance(value, dict):
+            here.notes += (
+                Note("unsent", (*here.path, k)) for k in unsent if k in value
+            )
 
     return rule
 
@@ -266,7 +337,7 @@ def property_names(names: Rule) -> Rule:
     def rule(value: object, here: Evaluation) -> None:
         for key in value if isinstance(value, dict) else ():
             if check(names, key):
-                member = Evaluation((*here.path, key), here.faults)
+                member = Evaluation((*here.path, key), here.faults, [], None)
                 member.fail("propertyNames", "is not allowed as a key")
 
     return rule
@@ -282,13 +353,26 @@ def when_present(key: str, dependent: Rule) -> Rule:
     return rule
 
 
+def _matches(
+    branches: Sequence[Rule], value: object, here: Evaluation
+) -> list[Evaluation]:
+    """Try every branch of a union, and adopt and return the attempts that pass."""
+    trials = [here.attempt(branch, value) for branch in branches]
+    passed = [trial for trial in trials if not trial.faults]
+    exact = [trial for trial in passed if trial.is_exact]
+    for trial in passed:
+        if exact:
+            # A branch that needed an excuse gives way, but what it hides stays hidden.
+            trial.notes = [note for note in trial.notes if note.kind != "excused"]
+        here.adopt(trial)
+    return exact or passed
+
+
 def any_of(*branches: Rule) -> Rule:
     """`anyOf`: at least one branch passes."""
 
     def rule(value: object, here: Evaluation) -> None:
-        # Every branch is tried, as each that passes marks members as evaluated.
-        passed = [branch for branch in branches if here.passes(branch, value)]
-        if not passed:
+        if not _matches(branches, value, here):
             here.fail("anyOf", "matches none of the allowed forms")
 
     return rule
@@ -298,38 +382,104 @@ def one_of(*branches: Rule) -> Rule:
     """`oneOf`: exactly one branch passes."""
 
     def rule(value: object, here: Evaluation) -> None:
-        matches = len([branch for branch in branches if here.passes(branch, value)])
-        if matches != 1:
-            here.fail("oneOf", f"must match exactly one form, and matches {matches}")
+        passed = _matches(branches, value, here)
+        # Until the direction is known, we cannot tell which keys are rightly absent.
+        is_undecided = passed and here.direction is None and not passed[0].is_exact
+        if len(passed) != 1 and not is_undecided:
+            message = f"must match exactly one form, and matches {len(passed)}"
+            here.fail("oneOf", message)
+
+    return rule
+
+
+def _by_tag(
+    key: str, branches: Mapping[str, Rule], other: Rule, untagged: Rule
+) -> Rule:
+    """Apply the rule that an object's tag chooses, so that faults are that rule's own."""
+
+    def rule(value: object, here: Evaluation) -> None:
+        tag = value.get(key) if isinstance(value, dict) else None
+        if isinstance(tag, str):
+            here.notes.append(Note("tag", (*here.path, key)))
+            branches.get(tag, other)(value, here)
+        else:
+            untagged(value, here)
 
     return rule
 
 
 def tagged(key: str, branches: Mapping[str, Rule]) -> Rule:
-    """A union whose branch one key selects, so that faults are that branch's own."""
+    """A union in which each branch requires its own value of one key."""
     selector = all_of(
-        of_type("object"), required(key), properties({key: enum(*branches)})
+        of_type("object"),
+        _assertion(
+            "required",
+            lambda value: not isinstance(value, dict) or key in value,
+            f"must have the key {key!r}",
+            key,
+        ),
+        properties({key: enum(*branches)}),
     )
+    return _by_tag(key, branches, selector, selector)
 
-    def rule(value: object, here: Evaluation) -> None:
-        tag = value.get(key) if isinstance(value, dict) else None
-        branch = branches.get(tag, selector) if isinstance(tag, str) else selector
-        branch(value, here)
 
-    return rule
+def discriminated(
+    key: str,
+    union: Callable[..., Rule],
+    *members: tuple[Rule, Sequence[str] | None],
+    default: int | None = None,
+) -> Rule:
+    """`discriminator` on a union: a tag leaves only the members that it is listed for.
+
+    A member with no list is tried for any tag. A value with no tag is for the member at
+    the index `default`, or else for the plain `union`.
+    """
+
+    def among(rules: list[Rule]) -> Rule:
+        return rules[0] if len(rules) == 1 else union(*rules)
+
+    listed: dict[str, list[Rule]] = {}
+    for rule, tags in members:
+        for tag in tags or ():
+            listed.setdefault(tag, []).append(rule)
+    branches = {tag: among(rules) for tag, rules in listed.items()}
+    unlisted = [rule for rule, tags in members if tags is None]
+    if unlisted:
+        other = among(unlisted)
+        branches = {tag: any_of(rule, other) for tag, rule in branches.items()}
+    else:
+        other = properties({key: enum(*branches)})
+    untagged = union(*(rule for rule, _ in members))
+    if default is not None:
+        untagged = condition(of_type("object"), members[default][0], untagged)
+    return _by_tag(key, branches, other, untagged)
+
+
+def subtypes(key: str, children: Mapping[str, Rule], parent: Rule) -> Rule:
+    """`discriminator` on a parent: a tag may choose a schema that extends it."""
+    return _by_tag(key, children, parent, parent)
 
 
 def negation(forbidden: Rule) -> Rule:
     """`not`: the value fails a rule."""
-    return _assertion("not", lambda value: check(forbidden, value), "is not allowed")
+
+    def rule(value: object, here: Evaluation) -> None:
+        if here.attempt(forbidden, value).is_exact:
+            here.fail("not", "is not allowed")
+
+    return rule
 
 
 def condition(test: Rule, then: Rule, otherwise: Rule) -> Rule:
     """`if`, `then` and `else`."""
 
     def rule(value: object, here: Evaluation) -> None:
-        branch = then if here.passes(test, value) else otherwise
-        branch(value, here)
+        trial = here.attempt(test, value)
+        if trial.is_exact:
+            here.adopt(trial)
+            then(value, here)
+        else:
+            otherwise(value, here)
 
     return rule
 
@@ -340,7 +490,8 @@ def unevaluated(
     """Apply `siblings`, then check the members that they did not look at."""
 
     def rule(value: object, here: Evaluation) -> None:
-        inner = Evaluation(here.path, here.faults)
+        inner = Evaluation(here.path, here.faults, here.notes, here.direction)
+        inner.unsent_keys = here.unsent_keys
         siblings(value, inner)
         if keys and isinstance(value, dict):
             for key in [key for key in value if key not in inner.evaluated]:

@@ -1,0 +1,147 @@
+"""A request needs no `readOnly` field, and a reply no `writeOnly` one."""
+
+import httpx2
+import pytest
+from pydantic import ValidationError
+
+from tests.support.generating import generate, json_content, openapi, ref
+from tests.support.serving import serving
+from tests.support.tools import assert_clean
+
+TEXT = {"type": "string"}
+SCHEMAS = {
+    "Id": TEXT | {"readOnly": True},
+    "Stored": {"type": "object", "properties": {"id": ref("Id")}},
+    "Potter": {
+        "allOf": [ref("Stored")],
+        "required": ["id", "name", "pin"],
+        "properties": {
+            "name": TEXT,
+            "pin": TEXT | {"writeOnly": True},
+            "key": {"anyOf": [TEXT | {"writeOnly": True}, {"type": "null"}]},
+        },
+    },
+    "Tool": {
+        "type": "object",
+        "required": ["kind"],
+        "properties": {"kind": TEXT | {"readOnly": True}},
+        "discriminator": {"propertyName": "kind"},
+    },
+    "Safe": {
+        "allOf": [ref("Tool")],
+        "properties": {"code": TEXT | {"writeOnly": True}},
+    },
+    "Studio": {
+        "type": "object",
+        "properties": {
+            "staff": {"type": "array", "items": ref("Potter")},
+            "shelf": ref("Stored") | {"required": ["id"]},
+            "owner": {
+                "oneOf": [ref("Potter"), {"type": "object", "required": ["firm"]}]
+            },
+            "tool": ref("Tool"),
+        },
+        "additionalProperties": ref("Potter"),
+    },
+}
+SAVE = {
+    "operationId": "save",
+    "requestBody": {"required": True, **json_content(ref("Studio"))},
+    "responses": {"200": {"description": "", **json_content(ref("Studio"))}},
+}
+SENT = {"name": "Ada", "pin": "1234"}
+RETURNED = {"id": "p1", "name": "Ada"}
+PLACES = [
+    lambda potter: {"staff": [potter]},
+    lambda potter: {"owner": potter},
+    lambda potter: {"guest": potter},
+]
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    document = openapi(SCHEMAS, {"/studio": {"post": SAVE}})
+    return generate(tmp_path_factory.mktemp("one_way"), document)
+
+
+@pytest.fixture(scope="module")
+def service(package):
+    class Studios(package.server.DefaultApi):
+        async def save(self, call, *, body):
+            self.received = body.model_dump()
+            return package.models.Studio.model_validate(self.reply)
+
+    studios = Studios()
+    app = package.server.create_app(package.server.Services(default=studios))
+    with serving(app) as url:
+        studios.url = url
+        yield studios
+
+
+def post(service, body, reply):
+    service.reply = reply
+    return httpx2.post(f"{service.url}/studio", json=body)
+
+
+def test_one_class_serves_both_directions(package):
+    potter = package.models.Potter
+    assert potter(**SENT).model_dump() == SENT
+    assert potter.model_validate(RETURNED).model_dump() == RETURNED
+    with pytest.raises(ValidationError, match="name"):
+        potter(id="p1", pin="1234")
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_server_ignores_read_only_fields_and_withholds_write_only_ones(
+    service, place
+):
+    whole = place(SENT | RETURNED | {"key": "k"})
+    assert post(service, whole, whole).json() == place(RETURNED)
+    assert service.received == place(SENT | {"key": "k"})
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_server_holds_each_direction_to_its_own_fields(service, place):
+    assert post(service, place(RETURNED), {}).status_code == 400
+    assert post(service, place(SENT), place(SENT)).status_code == 500
+
+
+def test_a_refusal_names_the_missing_field(service):
+    error = post(service, {"staff": [RETURNED]}, {}).json()["error"]
+    assert error["param"] == "staff.0.pin"
+
+
+def test_required_beside_a_reference_knows_the_direction(service):
+    assert post(service, {"shelf": {}}, {"shelf": {"id": "s"}}).status_code == 200
+    assert post(service, {}, {"shelf": {}}).status_code == 500
+
+
+def test_a_tag_is_kept_and_its_subtype_hides_its_own_fields(service):
+    studio = {"tool": {"kind": "Safe", "code": "77"}}
+    assert post(service, studio, studio).json() == {"tool": {"kind": "Safe"}}
+    assert service.received == studio
+
+
+def test_a_client_holds_each_direction_to_its_own_fields(package):
+    requests = []
+
+    async def app(scope, receive, send):
+        if scope["type"] == "http":
+            requests.append((await receive())["body"])
+            headers = [(b"content-type", b"application/json")]
+            await send(
+                {"type": "http.response.start", "status": 200, "headers": headers}
+            )
+            await send({"type": "http.response.body", "body": requests[-1]})
+
+    models, errors = package.models, package.errors
+    with serving(app) as url, package.client.Client(url) as client:
+        with pytest.raises(errors.ArgumentError, match="pin"):
+            client.save(models.Studio(staff=[models.Potter(**RETURNED)]))
+        with pytest.raises(errors.ProtocolError):
+            client.save(models.Studio(staff=[models.Potter(**SENT | RETURNED)]))
+    assert requests == [b'{"staff":[{"name":"Ada","pin":"1234"}]}']
+
+
+def test_the_package_is_typed(package):
+    assert_clean(package.folder)
