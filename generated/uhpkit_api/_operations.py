@@ -8,8 +8,9 @@ from ._support.api import (
     Operation,
     RequestBody,
     RequestParameter,
-    SuccessReply,
 )
+from ._support.json_events import JsonEventsReply
+from ._support.reply_forms import BytesReply, JsonReply
 
 API = ApiDescription(
     versions=("2026-08-11", "2026-09-12", "2026-09-28", "2026-10-04", "2026-10-19"),
@@ -96,7 +97,7 @@ GET_DISCOVERY: Operation[models.Discovery] = Operation(
     "GET",
     "/v1/uhp",
     tag="Discovery",
-    replies=(SuccessReply(200, JsonCodec(models.Discovery)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Discovery)),),
     conformance_class="core",
     public=True,
 )
@@ -106,7 +107,7 @@ LIST_HARNESSES: Operation[models.HarnessList] = Operation(
     "GET",
     "/v1/harnesses",
     tag="Harnesses",
-    replies=(SuccessReply(200, JsonCodec(models.HarnessList)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.HarnessList)),),
     conformance_class="core",
 )
 
@@ -116,7 +117,7 @@ CREATE_HARNESS: Operation[models.Harness] = Operation(
     "/v1/harnesses",
     tag="Harnesses",
     body=RequestBody(JsonCodec(models.HarnessCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.Harness)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Harness)),),
     conformance_class="full",
     capability="harness_management",
     null_is_absent=True,
@@ -132,7 +133,7 @@ GET_HARNESS: Operation[models.Harness] = Operation(
             "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Harness)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Harness)),),
     conformance_class="core",
 )
 
@@ -148,7 +149,7 @@ UPDATE_HARNESS: Operation[models.Harness] = Operation(
         RequestParameter("If-Match", "header", "if_match", _checks.IF_MATCH_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.HarnessCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.Harness)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Harness)),),
     conformance_class="full",
     capability="harness_management",
     null_is_absent=True,
@@ -164,7 +165,9 @@ DELETE_HARNESS: Operation[models.HarnessDeleted] = Operation(
             "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.HarnessDeleted)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.HarnessDeleted)),
+    ),
     conformance_class="full",
     capability="harness_management",
 )
@@ -182,7 +185,7 @@ GET_SKILL_FILES: Operation[models.FileList] = Operation(
             "skill_name", "path", "skill_name", _checks.SKILL_NAME_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.FileList)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.FileList)),),
     conformance_class="full",
     capability="harness_management",
 )
@@ -200,7 +203,7 @@ GET_PLUGIN_FILES: Operation[models.FileList] = Operation(
             "plugin_name", "path", "plugin_name", _checks.PLUGIN_NAME_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.FileList)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.FileList)),),
     conformance_class="full",
     capability="plugins",
     since="2026-09-12",
@@ -216,7 +219,7 @@ EXPORT_HARNESS_PLUGIN: Operation[models.Plugin] = Operation(
             "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Plugin)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Plugin)),),
     conformance_class="full",
     capability="plugins",
     since="2026-09-12",
@@ -227,7 +230,9 @@ LIST_ENVIRONMENTS: Operation[models.EnvironmentList] = Operation(
     "GET",
     "/v1/environments",
     tag="Environments",
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.EnvironmentList)),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -239,7 +244,7 @@ CREATE_ENVIRONMENT: Operation[models.Environment] = Operation(
     "/v1/environments",
     tag="Environments",
     body=RequestBody(JsonCodec(models.EnvironmentCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -251,7 +256,9 @@ LIST_ENVIRONMENT_RUNTIMES: Operation[models.EnvironmentRuntimes] = Operation(
     "GET",
     "/v1/environments/runtimes",
     tag="Environments",
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentRuntimes)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.EnvironmentRuntimes)),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -270,7 +277,11 @@ CHECK_ENVIRONMENT_PACKAGE: Operation[models.EnvironmentPackageCheck] = Operation
             "spec", "query", "spec", _checks.SPEC_PARAMETER, required=True
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentPackageCheck)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.EnvironmentPackageCheck)
+        ),
+    ),
     conformance_class="full",
     capability="environments",
     optional=True,
@@ -287,7 +298,7 @@ GET_ENVIRONMENT: Operation[models.Environment] = Operation(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -304,7 +315,7 @@ UPDATE_ENVIRONMENT: Operation[models.Environment] = Operation(
         ),
     ),
     body=RequestBody(JsonCodec(models.EnvironmentCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -321,7 +332,9 @@ DELETE_ENVIRONMENT: Operation[models.EnvironmentDeleted] = Operation(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentDeleted)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.EnvironmentDeleted)),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -337,7 +350,9 @@ LIST_ENVIRONMENT_FILES: Operation[models.EnvironmentFileList] = Operation(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentFileList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.EnvironmentFileList)),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -354,7 +369,7 @@ GET_ENVIRONMENT_FILE: Operation[None] = Operation(
         ),
         RequestParameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
     ),
-    replies=(SuccessReply(200, binary="*/*"),),
+    replies=(BytesReply(200, "*/*"),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -372,7 +387,11 @@ PUT_ENVIRONMENT_FILE: Operation[models.EnvironmentFileWritten] = Operation(
         RequestParameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
     ),
     body=RequestBody(None, binary=True),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentFileWritten)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.EnvironmentFileWritten)
+        ),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -389,7 +408,11 @@ DELETE_ENVIRONMENT_FILE: Operation[models.EnvironmentFileDeleted] = Operation(
         ),
         RequestParameter("path", "path", "path", _checks.PATH_PARAMETER, slashes=True),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentFileDeleted)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.EnvironmentFileDeleted)
+        ),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -406,7 +429,11 @@ MAKE_ENVIRONMENT_DIRECTORY: Operation[models.EnvironmentDirectory] = Operation(
         ),
     ),
     body=RequestBody(JsonCodec(models.EnvironmentDirectoryCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentDirectory)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.EnvironmentDirectory)
+        ),
+    ),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -427,7 +454,11 @@ IMPORT_ENVIRONMENT: Operation[models.EnvironmentImportResult] = Operation(
         ),
     ),
     body=RequestBody(JsonCodec(models.EnvironmentImport), binary=True),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentImportResult)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.EnvironmentImportResult)
+        ),
+    ),
     conformance_class="full",
     capability="environments",
     null_is_absent=True,
@@ -444,7 +475,9 @@ BUILD_ENVIRONMENT: Operation[models.EnvironmentBuild] = Operation(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentBuild)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.EnvironmentBuild)),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -461,7 +494,9 @@ GET_ENVIRONMENT_BUILD: Operation[models.EnvironmentBuild] = Operation(
         ),
         RequestParameter("version", "path", "version", _checks.VERSION_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentBuild)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.EnvironmentBuild)),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -477,7 +512,11 @@ LIST_ENVIRONMENT_VERSIONS: Operation[models.EnvironmentVersionList] = Operation(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentVersionList)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.EnvironmentVersionList)
+        ),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -494,7 +533,7 @@ ACTIVATE_ENVIRONMENT_VERSION: Operation[models.Environment] = Operation(
         ),
         RequestParameter("version", "path", "version", _checks.VERSION_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Environment)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Environment)),),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -510,7 +549,11 @@ LIST_ENVIRONMENT_HARNESSES: Operation[models.EnvironmentHarnessList] = Operation
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.EnvironmentHarnessList)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.EnvironmentHarnessList)
+        ),
+    ),
     conformance_class="full",
     capability="environments",
     since="2026-09-28",
@@ -526,7 +569,7 @@ LIST_MEMORIES: Operation[models.MemoryList] = Operation(
         RequestParameter("ancestor", "query", "ancestor", _checks.ANCESTOR_PARAMETER),
         RequestParameter("granted", "query", "granted", _checks.GRANTED_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryList)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryList)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -538,7 +581,7 @@ CREATE_MEMORY: Operation[models.Memory] = Operation(
     "/v1/memories",
     tag="Memories",
     body=RequestBody(JsonCodec(models.MemoryCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.Memory)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Memory)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -550,7 +593,9 @@ LIST_MEMORY_PROVIDERS: Operation[models.MemoryProviderList] = Operation(
     "GET",
     "/v1/memories/providers",
     tag="Memories",
-    replies=(SuccessReply(200, JsonCodec(models.MemoryProviderList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryProviderList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -561,7 +606,9 @@ LIST_MEMORY_TYPES: Operation[models.MemoryTypeList] = Operation(
     "GET",
     "/v1/memories/types",
     tag="Memories",
-    replies=(SuccessReply(200, JsonCodec(models.MemoryTypeList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryTypeList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -575,7 +622,7 @@ GET_MEMORY: Operation[models.Memory] = Operation(
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Memory)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Memory)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -590,7 +637,7 @@ UPDATE_MEMORY: Operation[models.Memory] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryUpdate)),
-    replies=(SuccessReply(200, JsonCodec(models.Memory)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Memory)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -605,7 +652,9 @@ DELETE_MEMORY: Operation[models.MemoryDeleted] = Operation(
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryDeleted)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryDeleted)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -619,7 +668,9 @@ LIST_MEMORY_GRANTS: Operation[models.MemoryGrantList] = Operation(
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryGrantList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryGrantList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -634,7 +685,7 @@ CREATE_MEMORY_GRANT: Operation[models.MemoryGrant] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryGrantCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryGrant)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryGrant)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -650,7 +701,7 @@ DELETE_MEMORY_GRANT: Operation[models.Deleted] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("grant_id", "path", "grant_id", _checks.GRANT_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Deleted)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Deleted)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -666,8 +717,8 @@ OBSERVE_MEMORY: Operation[models.MemoryRecordList] = Operation(
     ),
     body=RequestBody(JsonCodec(models.MemoryObserve)),
     replies=(
-        SuccessReply(200, JsonCodec(models.MemoryRecordList)),
-        SuccessReply(202, JsonCodec(models.MemoryRecordList)),
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecordList)),
+        JsonReply(202, "application/json", codec=JsonCodec(models.MemoryRecordList)),
     ),
     conformance_class="full",
     capability="memories",
@@ -684,7 +735,7 @@ GET_MEMORY_JOB: Operation[models.MemoryJob] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("job_id", "path", "job_id", _checks.JOB_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryJob)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryJob)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -700,7 +751,7 @@ PRIME_MEMORY: Operation[models.MemoryPrime] = Operation(
         RequestParameter("budget", "query", "budget", _checks.BUDGET_PARAMETER),
         RequestParameter("depth", "query", "depth", _checks.DEPTH_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryPrime)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryPrime)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -719,7 +770,9 @@ LIST_MEMORY_RECORDS: Operation[models.MemoryRecordList] = Operation(
         RequestParameter("limit", "query", "limit", _checks.LIMIT_PARAMETER),
         RequestParameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecordList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecordList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -734,7 +787,7 @@ REMEMBER_RECORD: Operation[models.MemoryRecord] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryRecordCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -751,7 +804,7 @@ GET_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
         RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
         RequestParameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -767,7 +820,7 @@ REVISE_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
         RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryRecordRevise)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -783,7 +836,7 @@ FORGET_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecord)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -799,7 +852,7 @@ GET_MEMORY_RECORD_FILE: Operation[None] = Operation(
         RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
         RequestParameter("index", "path", "index", _checks.INDEX_PARAMETER),
     ),
-    replies=(SuccessReply(200, binary="application/octet-stream"),),
+    replies=(BytesReply(200, "application/octet-stream"),),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -814,7 +867,9 @@ GET_MEMORY_RECORD_HISTORY: Operation[models.MemoryRecordList] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecordList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecordList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -831,7 +886,11 @@ OPERATE_MEMORY_RECORD: Operation[models.MemoryOperationResult] = Operation(
         RequestParameter("name", "path", "name", _checks.NAME_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.FreeObject)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryOperationResult)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.MemoryOperationResult)
+        ),
+    ),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -847,7 +906,7 @@ RECALL_MEMORY: Operation[models.MemoryRecall] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryRecallRequest)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecall)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -863,7 +922,7 @@ GRAPH_MEMORY: Operation[models.MemoryGraph] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryGraphRequest)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryGraph)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryGraph)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -879,7 +938,9 @@ ERASE_MEMORY_RECORDS: Operation[models.MemoryErasure] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryErase)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryErasure)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryErasure)),
+    ),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -894,7 +955,9 @@ LIST_MEMORY_QUERIES: Operation[models.MemoryQueryList] = Operation(
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryQueryList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryQueryList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -910,7 +973,7 @@ DEFINE_MEMORY_QUERY: Operation[models.MemoryQuery] = Operation(
         RequestParameter("name", "path", "name", _checks.NAME_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryQuery)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryQuery)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryQuery)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -927,7 +990,7 @@ RUN_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
         RequestParameter("name", "path", "name", _checks.NAME_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryQueryRun)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecall)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -943,7 +1006,7 @@ FREE_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryFreeQuery)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecall)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecall)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -958,7 +1021,9 @@ LIST_MEMORY_SNAPSHOTS: Operation[models.MemorySnapshotList] = Operation(
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemorySnapshotList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemorySnapshotList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -973,7 +1038,9 @@ CREATE_MEMORY_SNAPSHOT: Operation[models.MemorySnapshot] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemorySnapshotCreate)),
-    replies=(SuccessReply(200, JsonCodec(models.MemorySnapshot)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemorySnapshot)),
+    ),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -988,7 +1055,11 @@ LIST_MEMORY_CONSOLIDATIONS: Operation[models.MemoryConsolidationList] = Operatio
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidationList)),),
+    replies=(
+        JsonReply(
+            200, "application/json", codec=JsonCodec(models.MemoryConsolidationList)
+        ),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1003,7 +1074,9 @@ START_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
     ),
     body=RequestBody(JsonCodec(models.MemoryConsolidationStart)),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidation)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryConsolidation)),
+    ),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -1019,7 +1092,9 @@ GET_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidation)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryConsolidation)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1034,7 +1109,9 @@ LIST_MEMORY_CONSOLIDATION_CHANGES: Operation[models.MemoryRecordList] = Operatio
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryRecordList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecordList)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1049,7 +1126,9 @@ REVERT_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("run_id", "path", "run_id", _checks.RUN_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.MemoryConsolidation)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.MemoryConsolidation)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1065,7 +1144,9 @@ LIST_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
             "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.HarnessMemories)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.HarnessMemories)),
+    ),
     conformance_class="full",
     capability="memories",
     since="2026-10-04",
@@ -1082,7 +1163,9 @@ SET_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
         ),
     ),
     body=RequestBody(JsonCodec(models.HarnessMemorySettings)),
-    replies=(SuccessReply(200, JsonCodec(models.HarnessMemories)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.HarnessMemories)),
+    ),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
@@ -1094,7 +1177,7 @@ LIST_MODELS: Operation[models.ModelCatalog] = Operation(
     "GET",
     "/v1/models",
     tag="Harnesses",
-    replies=(SuccessReply(200, JsonCodec(models.ModelCatalog)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.ModelCatalog)),),
     conformance_class="core",
 )
 
@@ -1108,7 +1191,9 @@ LIST_HARNESS_MODELS: Operation[models.HarnessModels] = Operation(
             "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.HarnessModels)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.HarnessModels)),
+    ),
     conformance_class="core",
 )
 
@@ -1130,9 +1215,8 @@ CREATE_RESPONSE: Operation[models.Response] = Operation(
     ),
     body=RequestBody(JsonCodec(models.CreateResponseRequest)),
     replies=(
-        SuccessReply(
-            200, JsonCodec(models.Response), events=JsonCodec(models.StreamEvent)
-        ),
+        JsonReply(200, "application/json", codec=JsonCodec(models.Response)),
+        JsonEventsReply(200, "text/event-stream", codec=JsonCodec(models.StreamEvent)),
     ),
     conformance_class="core",
     stream_flag="stream",
@@ -1161,9 +1245,8 @@ GET_RESPONSE: Operation[models.Response] = Operation(
         ),
     ),
     replies=(
-        SuccessReply(
-            200, JsonCodec(models.Response), events=JsonCodec(models.StreamEvent)
-        ),
+        JsonReply(200, "application/json", codec=JsonCodec(models.Response)),
+        JsonEventsReply(200, "text/event-stream", codec=JsonCodec(models.StreamEvent)),
     ),
     conformance_class="core",
     stream_flag="stream",
@@ -1180,7 +1263,9 @@ DELETE_RESPONSE: Operation[models.ResponseDeleted] = Operation(
             "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.ResponseDeleted)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.ResponseDeleted)),
+    ),
     conformance_class="core",
 )
 
@@ -1194,7 +1279,9 @@ GET_RESPONSE_INPUT_ITEMS: Operation[models.InputItemList] = Operation(
             "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.InputItemList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.InputItemList)),
+    ),
     conformance_class="core",
 )
 
@@ -1208,7 +1295,7 @@ CANCEL_RESPONSE: Operation[models.Response] = Operation(
             "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Response)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Response)),),
     conformance_class="core",
     capability="cancellation",
 )
@@ -1225,7 +1312,7 @@ LIST_SESSIONS: Operation[models.SessionList] = Operation(
         RequestParameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
         RequestParameter("harness", "query", "harness", _checks.HARNESS_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SessionList)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.SessionList)),),
     conformance_class="extended",
     capability="session_listing",
 )
@@ -1240,7 +1327,7 @@ GET_SESSION: Operation[models.Session] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.Session)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Session)),),
     conformance_class="extended",
     capability="session_listing",
 )
@@ -1255,7 +1342,9 @@ DELETE_SESSION: Operation[models.SessionDeleted] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SessionDeleted)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.SessionDeleted)),
+    ),
     conformance_class="full",
 )
 
@@ -1269,7 +1358,7 @@ GET_SESSION_TURNS: Operation[models.TurnList] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.TurnList)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.TurnList)),),
     conformance_class="extended",
     capability="session_listing",
 )
@@ -1285,7 +1374,7 @@ SHARE_SESSION: Operation[models.SessionShare] = Operation(
         ),
     ),
     body=RequestBody(JsonCodec(models.ShareRequest), required=False),
-    replies=(SuccessReply(200, JsonCodec(models.SessionShare)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.SessionShare)),),
     conformance_class="full",
     capability="session_sharing",
     null_is_absent=True,
@@ -1301,7 +1390,7 @@ GET_SESSION_SHARE: Operation[models.SessionShare] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SessionShare)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.SessionShare)),),
     conformance_class="full",
     capability="session_sharing",
 )
@@ -1316,7 +1405,7 @@ REVOKE_SESSION_SHARE: Operation[models.SessionShare] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SessionShare)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.SessionShare)),),
     conformance_class="full",
     capability="session_sharing",
 )
@@ -1331,7 +1420,9 @@ CANCEL_SESSION: Operation[models.SessionCancelled] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SessionCancelled)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.SessionCancelled)),
+    ),
     conformance_class="core",
     capability="cancellation",
 )
@@ -1347,7 +1438,7 @@ UPLOAD_FILE: Operation[models.File] = Operation(
             "purpose", "form", "purpose", _checks.PURPOSE_PARAMETER, default="user_data"
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.File)),),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.File)),),
     conformance_class="extended",
     capability="files_input",
 )
@@ -1362,7 +1453,9 @@ LIST_SESSION_FILES: Operation[models.SessionFileList] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SessionFileList)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.SessionFileList)),
+    ),
     conformance_class="extended",
     capability="files_output",
 )
@@ -1377,7 +1470,7 @@ DOWNLOAD_SESSION_ARCHIVE: Operation[None] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, binary="application/zip"),),
+    replies=(BytesReply(200, "application/zip"),),
     conformance_class="extended",
     capability="files_output",
     optional=True,
@@ -1394,7 +1487,7 @@ DOWNLOAD_FILE: Operation[None] = Operation(
         ),
         RequestParameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, binary="*/*"),),
+    replies=(BytesReply(200, "*/*"),),
     conformance_class="extended",
     capability="files_output",
 )
@@ -1410,7 +1503,7 @@ PREVIEW_FILE: Operation[None] = Operation(
         ),
         RequestParameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, binary="application/pdf"),),
+    replies=(BytesReply(200, "application/pdf"),),
     conformance_class="extended",
     capability="files_output",
     optional=True,
@@ -1426,7 +1519,9 @@ DELETE_TRACE: Operation[models.SessionDeleted] = Operation(
             "session_id", "path", "session_id", _checks.SESSION_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SessionDeleted)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.SessionDeleted)),
+    ),
     conformance_class="full",
     optional=True,
 )
@@ -1441,7 +1536,9 @@ FOLLOW_HARNESS_EVENTS: Operation[None] = Operation(
             "harness_id", "path", "harness_id", _checks.HARNESS_ID_PARAMETER
         ),
     ),
-    replies=(SuccessReply(200, events=JsonCodec(models.StreamEvent)),),
+    replies=(
+        JsonEventsReply(200, "text/event-stream", codec=JsonCodec(models.StreamEvent)),
+    ),
     conformance_class="core",
     optional=True,
 )
@@ -1454,7 +1551,9 @@ GET_SHARED_SESSION: Operation[models.SharedSession] = Operation(
     parameters=(
         RequestParameter("share_id", "path", "share_id", _checks.SHARE_ID_PARAMETER),
     ),
-    replies=(SuccessReply(200, JsonCodec(models.SharedSession)),),
+    replies=(
+        JsonReply(200, "application/json", codec=JsonCodec(models.SharedSession)),
+    ),
     conformance_class="full",
     capability="session_sharing",
     public=True,

@@ -7,7 +7,8 @@ from typing import Literal
 
 from . import _operations, models
 from ._support.api import Upload
-from ._support.calling import AsyncBaseClient, AsyncByteStream, BaseClient, ByteStream
+from ._support.calling import AsyncBaseClient, BaseClient
+from ._support.receiving import AsyncByteStream, ByteStream
 
 __all__ = ["AsyncByteStream", "AsyncClient", "ByteStream", "Client", "Upload"]
 

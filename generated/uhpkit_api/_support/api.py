@@ -6,13 +6,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, BinaryIO, Generic, Literal, TypeVar
+from typing import Any, BinaryIO, Generic, Literal, TypeVar, get_args
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from .failures import APIError
 from .one_way import OneWay
+from .reply_forms import JsonReply, RedirectReply, Reply, ResultKind
 from .rules import Rule, anything
 from .wire import SENDING, WireValue
 
@@ -63,6 +64,10 @@ class JsonCodec:
         value = self._adapter.validator.validate_python(data, context=context)
         return value if self._is_model else value.root
 
+    def parse(self, text: str | bytes, version: str | None = None) -> Any:
+        """Parse and validate JSON text, and return it as this type."""
+        return self.load(from_json(text, allow_inf_nan=False), version)
+
     def dump(self, value: object) -> bytes:
         """Validate a model or plain data, and return its JSON text."""
         # Models pass through validation untouched; plain data is checked by it.
@@ -102,17 +107,6 @@ class RequestBody:
     required: bool = True
 
 
-@dataclass(frozen=True)
-class SuccessReply:
-    """The forms that one successful answer may take."""
-
-    status: int
-    json: JsonCodec | None = None
-    events: JsonCodec | None = None
-    binary: str | None = None
-    """The media type of a download."""
-
-
 @dataclass(frozen=True, eq=False)
 class Operation(Generic[Result_co]):
     """One method on one path."""
@@ -121,9 +115,11 @@ class Operation(Generic[Result_co]):
     method: str
     path: str
     tag: str
-    replies: tuple[SuccessReply, ...] = field(repr=False)
+    replies: tuple[Reply, ...] = field(repr=False)
     parameters: tuple[RequestParameter, ...] = field(default=(), repr=False)
     body: RequestBody | None = field(default=None, repr=False)
+    errors: tuple[JsonReply, ...] = field(default=(), repr=False)
+    """The bodies of its errors, where the document declares its own."""
     public: bool = False
     since: str | None = None
     """The version that introduced it, unless every version has it."""
@@ -148,9 +144,35 @@ class Operation(Generic[Result_co]):
         return PLACEHOLDER.findall(self.path)
 
     @cached_property
-    def events(self) -> JsonCodec | None:
-        """The type of its events, if it can answer with a stream."""
-        return next((reply.events for reply in self.replies if reply.events), None)
+    def replies_for(self) -> Mapping[ResultKind, list[Reply]]:
+        """The replies that each kind of a client's method gives to its caller."""
+        return {
+            kind: [each for each in self.replies if each.is_taken_by(kind)]
+            for kind in get_args(ResultKind)
+        }
+
+    @cached_property
+    def accept(self) -> Mapping[ResultKind, str]:
+        """The `Accept` header that each kind of a client's method sends."""
+        headers = {}
+        for kind, replies in self.replies_for.items():
+            media_types = dict.fromkeys(r.media_type for r in replies if r.media_type)
+            headers[kind] = ", ".join(media_types) or "*/*"
+        return headers
+
+    @cached_property
+    def returns_redirects(self) -> bool:
+        """Whether a client returns a redirect, and does not raise it."""
+        return any(isinstance(r, RedirectReply) for r in self.replies_for["call"])
+
+    @cached_property
+    def is_negotiated(self) -> bool:
+        """Whether one result could be sent as several media types, for `Accept` to choose."""
+        forms = {
+            (r.status, r.is_taken_by("stream"), r.is_taken_by("download"))
+            for r in self.replies
+        }
+        return len(forms) < len(self.replies)
 
 
 @dataclass(frozen=True)

@@ -60,8 +60,6 @@ def encode(
             request.add_parameter(parameter, value)
         elif parameter.required or parameter.location == "path":
             raise ArgumentError(f"{parameter.argument} is required")
-    if stream:
-        request.headers["Accept"] = "text/event-stream"
     body = arguments.get("body")
     if isinstance(body, Upload):
         request.content = body

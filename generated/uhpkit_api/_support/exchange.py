@@ -1,98 +1,170 @@
 # uhpkit generated this exchange.py. Do not edit it.
-"""Reads answers, without I/O, for both clients."""
+"""Reads successful answers, without I/O, for both clients."""
 
-import math
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, TypeVar, cast
 
 import httpx2
 from pydantic import ValidationError
-from pydantic_core import from_json
 
-from .api import ApiDescription, JsonCodec, Operation
-from .failures import (
-    BY_TYPE,
-    APIError,
-    ProtocolError,
-    TransportError,
-    for_status,
+from .api import Operation
+from .error_bodies import plain_body
+from .failures import ProtocolError, TransportError
+from .reply_forms import (
+    EVENT_STREAM,
+    BytesReply,
+    EmptyReply,
+    JsonReply,
+    Redirect,
+    RedirectReply,
+    Reply,
+    ResultKind,
+    StreamReply,
+    essence,
+    with_media_type,
+    with_status,
 )
 
 T = TypeVar("T")
 
-_ERROR_BYTES = 1024 * 1024
+_METHODS: dict[ResultKind, str] = {
+    "call": "returns a value",
+    "stream": "streams",
+    "download": "downloads",
+}
+
+
+def is_success(operation: Operation[Any], response: httpx2.Response) -> bool:
+    """Whether an answer is a result of its operation, and not an error."""
+    if response.has_redirect_location:
+        return operation.returns_redirects
+    return response.is_success
+
+
+def is_stream(operation: Operation[Any], response: httpx2.Response) -> bool:
+    """Whether an answer is a stream, which may never end, so must not be read whole."""
+    content_type = _content_type(response)
+    streams = operation.replies_for["stream"]
+    return essence(content_type) == EVENT_STREAM or (
+        bool(streams and with_media_type(streams, content_type))
+    )
+
+
+def find_reply(
+    operation: Operation[Any], response: httpx2.Response, kind: ResultKind
+) -> Reply | None:
+    """The reply as which a streaming or a downloading method can take an answer."""
+    is_event_stream = essence(_content_type(response)) == EVENT_STREAM
+    for reply in _fitting(operation, response):
+        if reply.is_taken_by(kind) and (
+            not isinstance(reply, StreamReply)
+            or reply.is_event_stream == is_event_stream
+        ):
+            return reply
+    return EmptyReply(204) if response.status_code == 204 else None
 
 
 def decode_result(operation: Operation[T], response: httpx2.Response) -> T:
     """The typed result in a successful answer that has been read."""
-    replies = [r for r in operation.replies if r.status == response.status_code]
-    codec = (replies or operation.replies)[0].json
-    version = response.headers.get("uhp-version")
-    try:
-        result = _decode(operation, codec, response.content, version) if codec else None
-    except ProtocolError as error:
-        # Where closing the connection ends a body, only its JSON can show a cut.
-        is_framed = {"content-length", "transfer-encoding"} & response.headers.keys()
-        if not is_framed and str(error.__cause__).startswith("EOF while parsing"):
-            raise TransportError(f"The answer to {operation.id} broke off") from error
-        raise
-    return cast(T, result)
+    if response.has_redirect_location:
+        return cast(T, Redirect(response.headers["location"]))
+    declared = [r for r in _declared(operation, response) if r.is_taken_by("call")]
+    is_empty = [isinstance(each, EmptyReply) for each in declared]
+    if any(is_empty) and (all(is_empty) or not response.content):
+        return cast(T, None)
+    fitting = [r for r in _fitting(operation, response) if r.is_taken_by("call")]
+    json_replies = [each for each in fitting if isinstance(each, JsonReply)]
+    if json_replies:
+        return cast(T, _decode_json(operation, response, json_replies))
+    if any(isinstance(each, BytesReply) for each in fitting):
+        return cast(T, response.content)
+    raise unexpected_reply(operation, response)
 
 
-def decode_event(
-    operation: Operation[Any], data: str, version: str | None
-) -> Iterator[Any]:
-    """Yield the typed event in the data of a server-sent event, if it holds one."""
-    # Servers that imitate OpenAI end with a marker that is no event.
-    if operation.events and data not in ("", "[DONE]"):
-        yield _decode(operation, operation.events, data, version)
+def _declared(operation: Operation[Any], response: httpx2.Response) -> Sequence[Reply]:
+    """The replies for an answer's status. An undeclared success may be like any other."""
+    return with_status(operation.replies, response.status_code) or [
+        each for each in operation.replies if not isinstance(each, RedirectReply)
+    ]
 
 
-def _decode(
-    operation: Operation[Any], codec: JsonCodec, text: str | bytes, version: str | None
+def _fitting(operation: Operation[Any], response: httpx2.Response) -> Sequence[Reply]:
+    """The replies that an answer may be. Servers mislabel, so an odd type rules none out."""
+    declared = _declared(operation, response)
+    if len(declared) < 2:
+        return declared
+    return with_media_type(declared, _content_type(response)) or declared
+
+
+def _content_type(response: httpx2.Response) -> str:
+    return str(response.headers.get("content-type", ""))
+
+
+def _decode_json(
+    operation: Operation[Any], response: httpx2.Response, replies: Sequence[JsonReply]
 ) -> Any:
-    try:
-        return codec.load(from_json(text, allow_inf_nan=False), version)
-    except ValidationError as error:
-        detail = error.errors()[0]
-        problem = f"{'.'.join(map(str, detail['loc']))!r}: {detail['msg']}"
-        message = f"The answer to {operation.id} breaks its schema at {problem}"
-        raise ProtocolError(message) from error
-    except ValueError as error:
-        raise ProtocolError(f"The answer to {operation.id} is not JSON") from error
+    version = response.headers.get("uhp-version")
+    failures = []
+    # A status has one schema for a media type. Only an undeclared one leaves a choice.
+    first = replies[0]
+    is_labelled = len(replies) > 1 and with_media_type([first], _content_type(response))
+    for reply in replies:
+        if is_labelled and reply.media_type != first.media_type:
+            break
+        try:
+            return reply.codec.parse(response.content, version)
+        except ValueError as error:
+            failures.append(error)
+    # Where closing the connection ends a body, only its JSON can show a cut.
+    is_framed = {"content-length", "transfer-encoding"} & response.headers.keys()
+    is_cut = str(failures[0]).startswith("EOF while parsing")
+    if is_cut and not is_framed and response.status_code != 204:
+        message = f"The answer to {operation.id} broke off"
+        raise TransportError(message) from failures[0]
+    raise _holding(response, invalid_reply(operation, failures[0])) from failures[0]
 
 
-def decode_error(api: ApiDescription, response: httpx2.Response) -> APIError:
-    """The typed error for an answer: by its code, else its type, else its status."""
-    fields: dict[str, Any] = {}
-    with suppress(ValueError, TypeError, LookupError):
-        fields = {**from_json(response.content[:_ERROR_BYTES])["error"]}
-    texts = {key: value for key, value in fields.items() if isinstance(value, str)}
-    error_class = (
-        api.errors.get(texts.get("code", ""))
-        or BY_TYPE.get(texts.get("type", ""))
-        or for_status(response.status_code)
+def invalid_reply(operation: Operation[Any], failure: ValueError) -> ProtocolError:
+    """The error for a result or an event that could not be parsed or validated."""
+    if not isinstance(failure, ValidationError):
+        return ProtocolError(f"The answer to {operation.id} is not JSON")
+    detail = failure.errors()[0]
+    problem = f"{'.'.join(map(str, detail['loc']))!r}: {detail['msg']}"
+    return ProtocolError(f"The answer to {operation.id} breaks its schema at {problem}")
+
+
+def unexpected_reply(
+    operation: Operation[Any], response: httpx2.Response
+) -> ProtocolError:
+    """The error for an answer that the method which was called cannot give.
+
+    Unless the answer is a stream, it has been read, and the error holds it.
+    """
+    content_type = _content_type(response)
+    message = (
+        f"The answer to {operation.id} is HTTP {response.status_code} with "
+        f"{repr(content_type) if content_type else 'no media type'}"
     )
-    error = error_class(
-        texts.get("message") or f"The server answered {response.reason_phrase!r}.",
-        code=texts.get("code") or f"http_{response.status_code}",
-        status=response.status_code,
-        param=texts.get("param"),
-        detail=fields["detail"] if isinstance(fields.get("detail"), dict) else None,
-    )
-    error.type = texts.get("type", error.type)
-    with suppress(KeyError, ValueError, OverflowError):
-        seconds = _seconds_until(response.headers["retry-after"])
-        error.retry_after = max(seconds, 0) if math.isfinite(seconds) else None
+    declared = _declared(operation, response)
+    replies = with_media_type(declared, content_type)
+    replies += [each for each in declared if isinstance(each, EmptyReply)]
+    kinds = [kind for each in replies for kind in _METHODS if each.is_taken_by(kind)]
+    if kinds:
+        message += f", which is for its method that {_METHODS[kinds[0]]}"
+    error = _holding(response, ProtocolError(message))
+    if replies and isinstance(replies[0], JsonReply) and error.body is not None:
+        with suppress(ValueError):
+            error.model = replies[0].codec.parse(response.content)
     return error
 
 
-def _seconds_until(moment: str) -> float:
-    date = parsedate_tz(moment)
-    return mktime_tz(date) - time.time() if date else float(moment)
+def _holding(response: httpx2.Response, error: ProtocolError) -> ProtocolError:
+    error.status = response.status_code
+    error.headers = response.headers
+    with suppress(httpx2.ResponseNotRead):
+        error.body = plain_body(response, response.content)
+    return error
 
 
 @contextmanager

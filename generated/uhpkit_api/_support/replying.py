@@ -14,10 +14,13 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
+from string import punctuation
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeGuard
+from urllib.parse import quote
 
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
@@ -25,14 +28,26 @@ from starlette.requests import Request
 from starlette.types import Send
 
 from . import disposition
-from .api import JsonCodec, Operation, SuccessReply
+from .api import Operation
 from .conditions import Conditions
 from .failures import APIError, InvalidRequestError
+from .reply_forms import (
+    BytesReply,
+    EmptyReply,
+    JsonReply,
+    Redirect,
+    RedirectReply,
+    Reply,
+    StreamReply,
+    essence,
+    with_status,
+)
 
 if TYPE_CHECKING:
     from .schemas import ErrorEnvelope
 
 _CHUNK_BYTES = 256 * 1024
+_JSON = "application/json"
 
 
 @dataclass(frozen=True)
@@ -89,10 +104,18 @@ class Responder:
         self.error_headers: dict[str, str] = {}
         """Sent only if the request is refused."""
         self.version = version
+        self.operation: Operation[Any] | None = None
+        """Once it is known, so that an error can have the body which it declares."""
         self.has_started = False
 
     async def send_error(self, error: APIError) -> None:
-        """Refuse the request with the error envelope."""
+        """Refuse the request with the error's own body, or else with the envelope.
+
+        Raises ValueError, and sends nothing, if that body breaks its schema.
+        """
+        # What another server told a client of ours is not for our caller to see.
+        is_own = error.body is not None and error.headers is None
+        own_body = self._dump_error_body(error) if is_own else None
         self._headers = self.error_headers
         if error.status == 401:
             self._headers["www-authenticate"] = "Bearer"
@@ -101,6 +124,9 @@ class Responder:
         # The OpenAI SDK would resend these with no idempotency key.
         if error.retry in ("never", "idle") or error.status == 500:
             self._headers["x-should-retry"] = "false"
+        if own_body:
+            await self._send_json(error.status, *own_body)
+            return
         envelope: ErrorEnvelope = {
             "error": {
                 "type": error.type,
@@ -112,6 +138,17 @@ class Responder:
         }
         await self._send_json(error.status, to_json(envelope))
 
+    def _dump_error_body(self, error: APIError) -> tuple[bytes, str]:
+        """The JSON text of an error's own body, and its media type."""
+        declared = self.operation.errors if self.operation else ()
+        replies = with_status(declared, error.status)
+        if not replies:
+            return to_json(error.body), _JSON
+        for reply in replies[:-1]:
+            with suppress(ValueError):
+                return reply.codec.dump(error.body), reply.media_type
+        return replies[-1].codec.dump(error.body), replies[-1].media_type
+
     async def send_result(
         self,
         operation: Operation[Any],
@@ -121,52 +158,76 @@ class Responder:
     ) -> None:
         """Send a result as the first of the operation's replies that can hold it."""
         self._headers = {name.lower(): value for name, value in headers.items()}
-        for reply in operation.replies:
-            if status in (None, reply.status):
-                await self._send_if_it_fits(operation, reply, result)
+        replies: Sequence[Reply] = operation.replies
+        if status:
+            replies = with_status(replies, status)
+        if operation.is_negotiated:
+            replies = _by_preference(replies, self._request.headers.get("accept", ""))
+            self._headers.setdefault("vary", "Accept")
+        failure = None
+        for reply in replies:
+            try:
+                await self._send_if_it_fits(
+                    operation, reply, status or _status_of(operation, reply), result
+                )
+            except ValueError as error:
+                if self.has_started:
+                    raise
+                failure = error  # A later reply's schema may allow the result.
             if self.has_started:
                 return
-        raise TypeError(f"{operation.id} declares no reply like {type(result)}")
+        raise failure or TypeError(
+            f"{operation.id} declares no reply like {type(result)}"
+        )
 
     async def _send_if_it_fits(
-        self, operation: Operation[Any], reply: SuccessReply, result: object
+        self, operation: Operation[Any], reply: Reply, status: int, result: object
     ) -> None:
         match result:
-            case RecordedJson() if reply.json:
-                await self._send_json_result(reply.status, result.payload)
-            case PendingJson() if reply.json:
-                await self._send_pending_json(reply.status, result)
-            case Download() if reply.binary:
-                await self._send_download(reply.status, result, reply.binary)
-            case AsyncIterable() if reply.events:
-                frames = _frames(result, reply.events, operation.event_id)
-                await self._send_events(reply.status, frames)
+            case RecordedJson() if isinstance(reply, JsonReply):
+                await self._send_json_result(status, result.payload, reply.media_type)
+            case PendingJson() if isinstance(reply, JsonReply):
+                await self._send_pending_json(status, result)
+            case Download() if isinstance(reply, BytesReply):
+                media_type = _download_type(operation, reply)
+                await self._send_download(status, result, media_type)
+            case AsyncIterable() if isinstance(reply, StreamReply):
+                frames = _frames(result, reply, operation.event_id)
+                await self._send_events(status, frames, reply)
                 if self._is_head:
                     await _close(result)
-            case RecordedJson() | PendingJson() | Download() | AsyncIterable():
+            case Redirect() if isinstance(reply, RedirectReply):
+                self._headers["location"] = quote(result.location, safe=punctuation)
+                await self._send_whole(status)
+            case (
+                RecordedJson()
+                | PendingJson()
+                | Download()
+                | AsyncIterable()
+                | Redirect()
+            ):
                 return
-            case _ if reply.json:
-                try:
-                    body = reply.json.dump(result)
-                except ValueError:
-                    if reply is operation.replies[-1]:
-                        raise
-                    return
-                await self._send_json_result(reply.status, body)
-            case None if not (reply.binary or reply.events):
-                await self._send_whole(reply.status)
+            case _ if isinstance(reply, JsonReply):
+                body = reply.codec.dump(result)
+                await self._send_json_result(status, body, reply.media_type)
+            case None if isinstance(reply, EmptyReply):
+                await self._send_whole(status)
 
-    async def _send_json_result(self, status: int, body: bytes) -> None:
+    async def _send_json_result(
+        self, status: int, body: bytes, media_type: str
+    ) -> None:
         if self._is_read and "etag" in self._headers:
             conditions = Conditions(self._request, self._headers["etag"])
             conditions.check_read()
             if conditions.is_current():
                 await self._send_whole(304)
                 return
-        await self._send_json(status, body)
+        await self._send_json(status, body, media_type)
 
-    async def _send_json(self, status: int, body: bytes) -> None:
-        self._headers["content-type"] = "application/json"
+    async def _send_json(
+        self, status: int, body: bytes, media_type: str = _JSON
+    ) -> None:
+        self._headers["content-type"] = media_type
         self._headers["content-length"] = str(len(body))
         await self._send_whole(status, body)
 
@@ -174,15 +235,19 @@ class Responder:
         async def body() -> AsyncIterator[bytes]:
             yield await pending.payload()
 
-        self._headers["content-type"] = "application/json"
+        self._headers["content-type"] = _JSON
         self._headers["x-accel-buffering"] = "no"
         await self._send_stream(status, body(), filler=b"\n")
 
-    async def _send_events(self, status: int, frames: AsyncIterator[bytes]) -> None:
-        self._headers["content-type"] = "text/event-stream"
+    async def _send_events(
+        self, status: int, frames: AsyncIterator[bytes], reply: StreamReply
+    ) -> None:
+        self._headers["content-type"] = reply.media_type
         self._headers["cache-control"] = "no-cache"
         self._headers["x-accel-buffering"] = "no"
-        await self._send_stream(status, frames, filler=b": keep-alive\n\n")
+        # JSON Lines has no comments, and allows no empty line.
+        filler = b": keep-alive\n\n" if reply.is_event_stream else None
+        await self._send_stream(status, frames, filler)
 
     async def _send_download(
         self, status: int, download: Download, declared_type: str
@@ -299,6 +364,37 @@ class Responder:
         )
 
 
+def _status_of(operation: Operation[Any], reply: Reply) -> int:
+    """The code to send a reply with. For a range, it is the first that means no other."""
+    if isinstance(reply.status, int):
+        return reply.status
+    codes = (302, 303, 307, 308, 301) if reply.status == "3XX" else range(200, 300)
+    taken = {each.status for each in operation.replies}
+    return next((code for code in codes if code not in taken), codes[0])
+
+
+def _by_preference(replies: Sequence[Reply], accept: str) -> list[Reply]:
+    """Put first the replies whose media types a request's `Accept` names, by their weights."""
+    weights = {}
+    for choice in accept.lower().replace(" ", "").split(","):
+        media_type, _, weight = choice.partition(";q=")
+        with suppress(ValueError):
+            weights[media_type] = float(weight or 1)
+
+    def weight_of(reply: Reply) -> float:
+        name = reply.media_type.lower().replace(" ", "")
+        ranges = (name, essence(name), name.partition("/")[0] + "/*", "*/*")
+        return next((weights[each] for each in ranges if each in weights), 0)
+
+    return sorted(replies, key=weight_of, reverse=True)
+
+
+def _download_type(operation: Operation[Any], reply: BytesReply) -> str:
+    """The media type that a download has unless it names one. Among several, it is unknown."""
+    others = (each for each in operation.replies_for["download"] if each is not reply)
+    return "*/*" if any(r.status == reply.status for r in others) else reply.media_type
+
+
 async def _close(source: object) -> None:
     """Let go of what a download or a stream of events holds, read or not."""
     if hasattr(source, "aclose"):
@@ -363,18 +459,15 @@ def _read_range(file: BinaryIO, part: range) -> Iterator[bytes]:
 
 
 async def _frames(
-    events: AsyncIterable[Any], codec: JsonCodec, id_attribute: str | None
+    events: AsyncIterable[Any], reply: StreamReply, id_attribute: str | None
 ) -> AsyncIterator[bytes]:
-    """Encode events as server-sent events, with one chunk for each batch."""
+    """Encode the items of a stream, with one chunk for each batch."""
     try:
         async for event in events:
-            if not isinstance(event, RecordedEvents):
-                first_id = getattr(event, id_attribute, None) if id_attribute else None
-                event = RecordedEvents([codec.dump(event)], first_id)
-            if event.first_id is None:
-                yield b"".join([b"data: %b\n\n" % each for each in event.payloads])
+            if isinstance(event, RecordedEvents):
+                yield reply.frame(event.payloads, event.first_id)
             else:
-                numbered = enumerate(event.payloads, event.first_id)
-                yield b"".join([b"id: %d\ndata: %b\n\n" % each for each in numbered])
+                event_id = getattr(event, id_attribute, None) if id_attribute else None
+                yield reply.encode(event, event_id)
     finally:
         await _close(events)

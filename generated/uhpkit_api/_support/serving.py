@@ -177,11 +177,14 @@ class ApiRoute(BaseRoute):
             if responder.has_started:
                 raise  # Only a broken connection can tell the client now.
             refusal = error if isinstance(error, APIError) else _log_crash(error)
-            await responder.send_error(refusal)
+            try:
+                await responder.send_error(refusal)
+            except ValueError as failure:  # Its body breaks the document's schema.
+                await responder.send_error(_log_crash(failure))
 
     async def _dispatch(self, request: Request, responder: Responder) -> None:
         responder.version = self._negotiate_version(request)
-        operation = self._route(request, responder)
+        operation = responder.operation = self._route(request, responder)
         call = Call(
             principal="" if operation.public else await self._principal(request),
             version=responder.version,

@@ -10,7 +10,7 @@ from uhpkit_gen.errors import SpecError
 from uhpkit_gen.ir.api import describe_api
 from uhpkit_gen.ir.identifiers import snake_case
 from uhpkit_gen.ir.lowering import TypeLowering
-from uhpkit_gen.ir.operations import operation_id
+from uhpkit_gen.ir.operation_names import operation_id
 from uhpkit_gen.openapi import validation
 from uhpkit_gen.openapi.documents import Document, Node, NodePath
 from uhpkit_gen.openapi.structure import OperationNode

@@ -16,6 +16,11 @@ Shape: TypeAlias = Mapping[str, Any]
 Residual: TypeAlias = dict[str, Any] | Literal[True]
 """A JSON Schema of what a shape leaves unsaid, or True if that is nothing."""
 
+ReplyForm: TypeAlias = Literal[
+    "empty", "json", "bytes", "redirect", "json_events", "whole_events", "json_lines"
+]
+"""What a reply holds. The last three are streams."""
+
 
 @dataclass(frozen=True)
 class FieldDef:
@@ -124,12 +129,27 @@ class BodyDef:
 
 @dataclass(frozen=True)
 class ReplyDef:
-    """One successful reply of an operation."""
+    """One form of an operation's reply: a status with one of its media types."""
 
-    status: int
-    content: ContentDef = ContentDef()
-    events: str | None = None
-    """The name of its events' type, if it may be an event stream."""
+    status: int | str
+    """A code, a range such as `2XX`, or `default`."""
+    form: ReplyForm
+    media_type: str | None = None
+    type: str | None = None
+    """The name of the type of its JSON, or of its stream's items."""
+    text_type: str | None = None
+    """In a stream of whole events, the name of the type of those whose data is text."""
+    is_result: bool = False
+    """Whether a plain call returns these bytes or this redirect."""
+
+    @property
+    def is_value(self) -> bool:
+        """Whether a plain call returns it."""
+        return self.is_result or self.form in ("empty", "json")
+
+    @property
+    def is_stream(self) -> bool:
+        return self.form in ("json_events", "whole_events", "json_lines")
 
 
 @dataclass(frozen=True)
@@ -138,6 +158,8 @@ class OperationDef:
 
     node: Node
     id: str
+    name: str
+    """In snake case, and unlike that of any other operation."""
     method: str
     path: str
     tag: str
@@ -145,6 +167,8 @@ class OperationDef:
     parameters: tuple[ParameterDef, ...]
     body: BodyDef | None
     replies: tuple[ReplyDef, ...]
+    errors: tuple[ReplyDef, ...]
+    """The JSON bodies that its errors are declared to have."""
     traits: Mapping[str, object]
     """What else clients and servers must know of it, such as its capability."""
     refusal: str | None

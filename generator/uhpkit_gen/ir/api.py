@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from uhpkit_gen import ir
 from uhpkit_gen.errors import SpecError, SpecErrors
 from uhpkit_gen.ir.lowering import TypeLowering
+from uhpkit_gen.ir.operation_names import name_operations
 from uhpkit_gen.ir.operations import describe_operation
+from uhpkit_gen.ir.webhooks import declare_webhook
 from uhpkit_gen.openapi import structure
 from uhpkit_gen.openapi.documents import Document, Node
 
@@ -25,20 +27,26 @@ def describe_api(
     """Describe an OpenAPI document, and declare its inline schemas with `lowering`."""
     root = document.root
     history = version_history([*older, document])
-    if root.get("webhooks"):
-        raise (root / "webhooks").unsupported("a webhook")
+    names = name_operations(structure.operations(document))
     errors = tuple(_describe_errors(root / "x-uhp-errors"))
     operations, blockers = [], []
     for each in structure.operations(document):
         first_version = history.operations[each.method, each.path]
         since = None if first_version == history.versions[0] else first_version
         try:
-            operations.append(describe_operation(each, lowering, since))
+            operations.append(
+                describe_operation(each, names[str(each)], lowering, since)
+            )
             _check_refusal(each.node / "x-uhp-refusal", errors)
         except SpecError as error:
             for blocker in error.errors:
                 blocker.operation = each.node.path
                 blockers.append(blocker)
+    for webhook in structure.webhooks(document):
+        try:
+            declare_webhook(webhook, lowering)
+        except SpecError as error:
+            blockers += error.errors
     if blockers:
         raise SpecErrors(blockers)
     default = root.get("x-uhp-default-version")

@@ -2,11 +2,14 @@
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir import parameters
-from uhpkit_gen.ir.identifiers import class_name, snake_case
+from uhpkit_gen.ir.identifiers import class_name
 from uhpkit_gen.ir.lowering import TypeLowering
-from uhpkit_gen.ir.replies import describe_replies
+from uhpkit_gen.ir.operation_names import operation_id, usual_name
+from uhpkit_gen.ir.replies import describe_errors, describe_replies
 from uhpkit_gen.ir.request_bodies import describe_body
 from uhpkit_gen.ir.security import is_public
+from uhpkit_gen.ir.streams import find_stream_flag
+from uhpkit_gen.ir.webhooks import declare_callbacks
 from uhpkit_gen.openapi import structure
 
 _TRAITS = {
@@ -19,28 +22,37 @@ _TRAITS = {
 }
 
 
-def operation_id(operation: structure.OperationNode) -> str:
-    """An operation's own id, or else one made of its method and path."""
-    return operation.node.get("operationId") or snake_case(str(operation))
-
-
 def describe_operation(
-    operation: structure.OperationNode, lowering: TypeLowering, since: str | None
+    operation: structure.OperationNode,
+    name: str,
+    lowering: TypeLowering,
+    since: str | None,
 ) -> ir.OperationDef:
     """Describe an operation. `since` is its first version, if some version lacks it."""
     node = operation.node
-    for each in (node / "callbacks", node / "servers", operation.path_item / "servers"):
-        if each.value:
-            raise each.unsupported(f"an operation's own {each.path[-1]!r}")
-    type_prefix = class_name(operation_id(operation))
+    for servers in (node / "servers", operation.path_item / "servers"):
+        if servers.value:
+            servers.warn(
+                f"{operation} has its own servers, which are left out; "
+                "call it with a client whose base_url is one of them"
+            )
+            break
+    is_renamed = name != usual_name(operation)
+    type_prefix = class_name(name if is_renamed else operation_id(operation))
     inputs = parameters.describe_parameters(operation)
     body, form = describe_body(node, type_prefix, lowering)
-    replies = describe_replies(node / "responses", type_prefix, lowering)
+    replies = describe_replies(operation, type_prefix, lowering)
+    errors = describe_errors(operation, type_prefix, lowering)
+    declare_callbacks(operation, type_prefix, lowering)
     traits = {trait: node.get(extension) for trait, extension in _TRAITS.items()}
+    traits["stream_flag"] = traits["stream_flag"] or find_stream_flag(
+        operation, replies
+    )
     traits |= {"public": is_public(node), "since": since}
     return ir.OperationDef(
         node=node,
         id=operation_id(operation),
+        name=name,
         method=operation.method,
         path=operation.path,
         tag=operation.tag,
@@ -48,6 +60,7 @@ def describe_operation(
         parameters=(*inputs, *form),
         body=body,
         replies=replies,
+        errors=errors,
         traits={trait: value for trait, value in traits.items() if value},
         refusal=node.get("x-uhp-refusal") or None,
         is_discovery=bool(node.get("x-uhp-discovery")),

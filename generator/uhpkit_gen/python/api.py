@@ -53,6 +53,13 @@ class PythonApi:
     operations: Sequence[PythonOperation]
     services: Sequence[ServiceClass]
     errors: Sequence[ErrorClass]
+
+    @property
+    def has_redirects(self) -> bool:
+        """Whether the client and the server need to export `Redirect`."""
+        operations = self.definition.operations
+        return any(r.form == "redirect" for each in operations for r in each.replies)
+
     one_way_rules: Mapping[str, str]
     """For each type with `readOnly` or `writeOnly` keys, the name of its whole rule."""
 
@@ -66,7 +73,9 @@ class PythonApi:
 def build_api(api: ir.ApiDef, rules: RuleCompiler) -> PythonApi:
     """Name an API's classes and methods, and add its parameters' rules to `rules`."""
     errors = list(_error_classes(api))
-    builder = OperationBuilder(rules, {e.definition.code: e.name for e in errors})
+    error_classes = {each.definition.code: each.name for each in errors}
+    names = [each.name for each in api.operations]
+    builder = OperationBuilder(rules, error_classes, names)
     operations = [builder.build(each) for each in api.operations]
     services = list(_service_classes(api, operations))
     one_way_rules = {

@@ -1,6 +1,6 @@
 """Gives each operation its Python methods: their names, arguments and hints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -65,19 +65,28 @@ class PythonOperation:
 class OperationBuilder:
     """Builds the operations of one package, whose methods must all have different names."""
 
-    def __init__(self, rules: RuleCompiler, error_classes: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        rules: RuleCompiler,
+        error_classes: Mapping[str, str],
+        operation_names: Collection[str],
+    ) -> None:
         self._rules = rules
         self._error_classes = error_classes
         self._scope = NameScope(names.RESERVED_FOR_METHODS)
-        self._ids_by_name: dict[str, str] = {}
+        self._operation_names = set(operation_names)
+        # A method named `bytes` hides the type from the hints that come after it.
+        self._bytes_hint = "Bytes" if "bytes" in operation_names else "bytes"
 
     def build(self, operation: ir.OperationDef) -> PythonOperation:
         """Name an operation's methods, and write their signatures."""
-        name = self._claim(snake_case(operation.id, "operation"), operation)
-        results = hints.result_hints(operation.replies)
+        name = self._scope.claim(operation.name)
+        results = hints.result_hints(operation.replies, self._bytes_hint)
         methods: list[ClientMethod] = []
         for kind, hint in results.items():
-            own_name = self._claim(f"{name}_{kind}", operation) if methods else name
+            own_name = (
+                self._name_further_method(operation, name, kind) if methods else name
+            )
             methods.append(ClientMethod(own_name, kind, hint))
         scope = NameScope(names.RESERVED_FOR_ARGUMENTS)
         parameters = [self._parameter(each, scope) for each in operation.parameters]
@@ -90,7 +99,7 @@ class OperationBuilder:
             constant=name.upper(),
             parameters=parameters,
             server_arguments=_arguments(parameters, operation.body, with_defaults=True),
-            server_hint=hints.server_hint(results),
+            server_hint=hints.server_hint(operation.replies),
             client_arguments=_arguments(
                 from_caller, operation.body, with_defaults=False
             ),
@@ -99,14 +108,20 @@ class OperationBuilder:
             refusal=self._error_classes.get(operation.refusal or ""),
         )
 
-    def _claim(self, name: str, operation: ir.OperationDef) -> str:
-        if name in self._ids_by_name:
-            raise (operation.node / "operationId").error(
-                f"operationId {operation.id!r} and {self._ids_by_name[name]!r} both "
-                f"need the Python name {name!r}; rename one"
-            )
-        self._ids_by_name[name] = operation.id
-        return self._scope.claim(name)
+    def _name_further_method(
+        self, operation: ir.OperationDef, name: str, kind: hints.ResultKind
+    ) -> str:
+        """Name a method such as `create_stream`, which yields to an operation of that name."""
+        usual = f"{name}_{kind}"
+        if usual not in self._operation_names:
+            return self._scope.claim(usual)
+        # No operation's own name ends so, unless it is a reserved word.
+        given = self._scope.claim(f"{usual}_")
+        (operation.node / "operationId").warn(
+            f"another operation has the Python name {usual!r}, so this one's "
+            f"{kind} method is named {given!r}"
+        )
+        return given
 
     def _parameter(
         self, parameter: ir.ParameterDef, scope: NameScope

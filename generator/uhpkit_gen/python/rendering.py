@@ -47,15 +47,21 @@ _API_IMPORTS = {
         "JsonCodec",
         "Operation",
         "RequestParameter",
-        "SuccessReply",
         "Upload",
     ],
-    "._support.calling": [
-        "AsyncBaseClient",
-        "AsyncByteStream",
-        "BaseClient",
-        "ByteStream",
+    "._support.calling": ["AsyncBaseClient", "BaseClient"],
+    "._support.json_events": ["JsonEventsReply"],
+    "._support.json_lines": ["JsonLinesReply"],
+    "._support.receiving": ["AsyncByteStream", "ByteStream"],
+    "._support.reply_forms": [
+        "Bytes",
+        "BytesReply",
+        "EmptyReply",
+        "JsonReply",
+        "Redirect",
+        "RedirectReply",
     ],
+    "._support.whole_events": ["WholeEventsReply"],
     "._support.decoding": ["RequestLimits"],
     "._support.one_way": ["OneWay"],
     "._support.replying": ["Download", "RecordedEvents", "RecordedJson"],
@@ -130,6 +136,8 @@ def package_files(title: str) -> dict[str, str]:
 def api_files(api: PythonApi) -> dict[str, str]:
     """Render the errors, the table of operations, the server and the client."""
     exports = list(_SERVER_EXPORTS)
+    if api.has_redirects:
+        exports.append("Redirect")
     for service in api.services:
         exports += [f"{service.name}Api", f"Unimplemented{service.name}"]
     package = {}

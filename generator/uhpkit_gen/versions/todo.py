@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from uhpkit_gen.ir.identifiers import snake_case
-from uhpkit_gen.ir.operations import operation_id
+from uhpkit_gen.ir.operation_names import operation_id
 from uhpkit_gen.openapi import structure
 from uhpkit_gen.openapi.documents import Document, Node
 

@@ -16,6 +16,7 @@ from uhpkit._client.flows.requests import Prompt, TaskOptions
 from uhpkit._client.flows.submission import TaskSubmission
 from uhpkit_api import _operations, client, models
 from uhpkit_api._support.api import Operation
+from uhpkit_api._support.reply_forms import ResultKind
 
 T = TypeVar("T")
 
@@ -108,11 +109,14 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
 
     @asynccontextmanager
     async def _send(
-        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
+        self,
+        operation: Operation[Any],
+        arguments: dict[str, Any],
+        kind: ResultKind = "call",
     ) -> AsyncIterator[httpx2.Response]:
         if not (self._server.is_negotiated or operation is _operations.GET_DISCOVERY):
             await self._driver.run(self._server.negotiate())
-        async with super()._send(operation, arguments, stream) as reply:
+        async with super()._send(operation, arguments, kind) as reply:
             base.check_version(reply)
             yield reply
 

@@ -18,6 +18,7 @@ from uhpkit_api import errors, models
 from uhpkit_api._operations import CANCEL_RESPONSE, CREATE_RESPONSE
 from uhpkit_api._support.api import Operation
 from uhpkit_api._support.calling import ClientCore, Http
+from uhpkit_api._support.reply_forms import ResultKind
 
 Driver = TypeVar("Driver", bound=BlockingDriver | AsyncDriver)
 
@@ -62,13 +63,13 @@ class NegotiatingClient(ClientCore[Http]):
         self._server = RemoteServer(protocol_version, RetryPolicy(max_retries, backoff))
 
     def _build(
-        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool
+        self, operation: Operation[Any], arguments: dict[str, Any], kind: ResultKind
     ) -> httpx2.Request:
-        request = super()._build(operation, arguments, stream)
+        request = super()._build(operation, arguments, kind)
         if self._server.version:
             request.headers["UHP-Version"] = self._server.version
-        is_task = operation is CREATE_RESPONSE
-        if is_task and not (stream or getattr(arguments["body"], "background", False)):
+        is_blocking = operation is CREATE_RESPONSE and kind == "call"
+        if is_blocking and not getattr(arguments["body"], "background", False):
             # A blocking task is silent until it ends.
             timeouts = request.extensions["timeout"]
             request.extensions["timeout"] = timeouts | {"read": None}

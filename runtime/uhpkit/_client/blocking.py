@@ -16,6 +16,7 @@ from uhpkit._client.flows.requests import Prompt, TaskOptions
 from uhpkit._client.flows.submission import TaskSubmission
 from uhpkit_api import _operations, client, models
 from uhpkit_api._support.api import Operation
+from uhpkit_api._support.reply_forms import ResultKind
 
 T = TypeVar("T")
 
@@ -100,11 +101,14 @@ class Client(base.NegotiatingClient[httpx2.Client], client.Client):
 
     @contextmanager
     def _send(
-        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
+        self,
+        operation: Operation[Any],
+        arguments: dict[str, Any],
+        kind: ResultKind = "call",
     ) -> Iterator[httpx2.Response]:
         if not (self._server.is_negotiated or operation is _operations.GET_DISCOVERY):
             self._driver.run(self._server.negotiate())
-        with super()._send(operation, arguments, stream) as reply:
+        with super()._send(operation, arguments, kind) as reply:
             base.check_version(reply)
             yield reply
 

@@ -13,7 +13,7 @@ import httpx2
 from uhpkit._client import steps
 from uhpkit._client.steps import Flow
 from uhpkit._util.threads import run_to_completion
-from uhpkit_api._support import calling
+from uhpkit_api._support import receiving
 
 T = TypeVar("T")
 
@@ -52,22 +52,22 @@ class BlockingDriver:
                             yield step.value
                         case steps.OpenStream(operation, arguments):
                             stream.close()
-                            sending = self.send(operation, arguments, stream=True)
+                            sending = self.send(operation, arguments, "stream")
                             reply = stream.enter_context(sending)
                             if _is_event_stream(reply):
-                                events = calling.events_of(operation, reply)
+                                events = receiving.events_of(operation, reply)
                                 stream.callback(events.close)
                             else:
-                                result = calling.result_of(operation, reply)
+                                result = receiving.result_of(operation, reply)
                         case steps.CloseStream():
                             stream.close()
                         case steps.SendRequest(operation, arguments):
                             with self.send(operation, arguments) as reply:
-                                body = calling.result_of(operation, reply)
+                                body = receiving.result_of(operation, reply)
                             result = steps.DecodedReply(body, reply.headers.get("etag"))
                         case steps.DownloadFile(operation, arguments, file):
-                            with self.send(operation, arguments) as reply:
-                                file.writelines(calling.ByteStream(reply))
+                            with self.send(operation, arguments, "download") as reply:
+                                file.writelines(receiving.ByteStream(reply))
                         case steps.Offload(work):
                             result = work()
                         case steps.Sleep(seconds):
@@ -114,22 +114,26 @@ class AsyncDriver:
                             yield step.value
                         case steps.OpenStream(operation, arguments):
                             await stream.aclose()
-                            sending = self.send(operation, arguments, stream=True)
+                            sending = self.send(operation, arguments, "stream")
                             reply = await stream.enter_async_context(sending)
                             if _is_event_stream(reply):
-                                events = calling.async_events_of(operation, reply)
+                                events = receiving.async_events_of(operation, reply)
                                 stream.push_async_callback(events.aclose)
                             else:
-                                result = await calling.async_result_of(operation, reply)
+                                result = await receiving.async_result_of(
+                                    operation, reply
+                                )
                         case steps.CloseStream():
                             await stream.aclose()
                         case steps.SendRequest(operation, arguments):
                             async with self.send(operation, arguments) as reply:
-                                body = await calling.async_result_of(operation, reply)
+                                body = await receiving.async_result_of(operation, reply)
                             result = steps.DecodedReply(body, reply.headers.get("etag"))
                         case steps.DownloadFile(operation, arguments, file):
-                            async with self.send(operation, arguments) as reply:
-                                async for chunk in calling.AsyncByteStream(reply):
+                            async with self.send(
+                                operation, arguments, "download"
+                            ) as reply:
+                                async for chunk in receiving.AsyncByteStream(reply):
                                     await run_to_completion(partial(file.write, chunk))
                         case steps.Offload(work, abandon_on_cancel=True):
                             result = await asyncio.to_thread(work)

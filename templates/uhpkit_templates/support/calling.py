@@ -2,102 +2,26 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import httpx2
 
-from . import disposition, encoding, exchange
+from . import encoding, exchange, receiving
 from .api import ApiDescription, Operation, Upload
 from .failures import ArgumentError
+from .receiving import AsyncByteStream, ByteStream
+from .reply_forms import ResultKind
 
 T = TypeVar("T")
 Http = TypeVar("Http", httpx2.Client, httpx2.AsyncClient)
 
 _CHUNK_BYTES = 256 * 1024
-# A terminal event holds the whole response.
-_EVENT_BYTES = 256 * 1024 * 1024
 # A stream holds its connection for as long as its task runs. Under any cap, the request
 # that would cancel a task could be left waiting for that task to end.
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
-
-
-class _ByteStreamBase:
-    def __init__(self, response: httpx2.Response) -> None:
-        self._response = response
-        self.media_type: str | None = response.headers.get("content-type")
-        header = response.headers.get("content-disposition", "")
-        self.filename = disposition.filename_in(header)
-        """As the server gave it, so not yet safe to use as a path."""
-
-
-class ByteStream(_ByteStreamBase):
-    """A download: iterate over its chunks, or read it whole."""
-
-    def __iter__(self) -> Iterator[bytes]:
-        with exchange.translated_errors():
-            yield from self._response.iter_bytes()
-
-    def read(self) -> bytes:
-        """Read what is left of the download."""
-        return b"".join(self)
-
-
-class AsyncByteStream(_ByteStreamBase):
-    """A download: iterate over its chunks, or read it whole."""
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        with exchange.translated_errors():
-            async for chunk in self._response.aiter_bytes():
-                yield chunk
-
-    async def read(self) -> bytes:
-        """Read what is left of the download."""
-        return b"".join([chunk async for chunk in self])
-
-
-def _event_source(response: httpx2.Response) -> httpx2.EventSource:
-    response.encoding = "utf-8-sig"  # SSE is always UTF-8, and may start with a mark.
-    return httpx2.EventSource(response, max_event_size=_EVENT_BYTES)
-
-
-def result_of(operation: Operation[T], response: httpx2.Response) -> T:
-    """Read a successful answer whole, and return its typed result."""
-    with exchange.translated_errors():
-        response.read()
-    return exchange.decode_result(operation, response)
-
-
-async def async_result_of(operation: Operation[T], response: httpx2.Response) -> T:
-    """Read a successful answer whole, and return its typed result."""
-    with exchange.translated_errors():
-        await response.aread()
-    return exchange.decode_result(operation, response)
-
-
-def events_of(
-    operation: Operation[Any], response: httpx2.Response
-) -> Generator[Any, None, None]:
-    """Yield the typed events of a streamed answer as they arrive."""
-    version = response.headers.get("uhp-version")
-    with exchange.translated_errors():
-        for message in _event_source(response):
-            yield from exchange.decode_event(operation, message.data, version)
-            del message  # It and the next may each hold the whole output.
-
-
-async def async_events_of(
-    operation: Operation[Any], response: httpx2.Response
-) -> AsyncGenerator[Any, None]:
-    """Yield the typed events of a streamed answer as they arrive."""
-    version = response.headers.get("uhp-version")
-    with exchange.translated_errors():
-        async for message in _event_source(response):
-            for event in exchange.decode_event(operation, message.data, version):
-                yield event
-            del message
 
 
 class ClientCore(Generic[Http]):
@@ -157,10 +81,10 @@ class ClientCore(Generic[Http]):
             return self._http
 
     def _build(
-        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool
+        self, operation: Operation[Any], arguments: dict[str, Any], kind: ResultKind
     ) -> httpx2.Request:
-        outgoing = encoding.encode(operation, arguments, stream=stream)
-        headers = self._headers | outgoing.headers
+        outgoing = encoding.encode(operation, arguments, stream=kind == "stream")
+        headers = self._headers | {"Accept": operation.accept[kind]} | outgoing.headers
         encoding.check_headers(headers)
         content: Any = outgoing.content
         if isinstance(content, Upload):
@@ -211,37 +135,42 @@ class BaseClient(ClientCore[httpx2.Client]):
 
     @contextmanager
     def _send(
-        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
+        self,
+        operation: Operation[Any],
+        arguments: dict[str, Any],
+        kind: ResultKind = "call",
     ) -> Iterator[httpx2.Response]:
-        request = self._build(operation, arguments, stream)
+        request = self._build(operation, arguments, kind)
+        http = self._open()
+        follows = http.follow_redirects and not operation.returns_redirects
         with exchange.translated_errors():
-            response = self._open().send(request, stream=True)
+            response = http.send(request, stream=True, follow_redirects=follows)
         try:
-            if not response.is_success:
-                with exchange.translated_errors():
-                    response.read()
-                raise exchange.decode_error(self._api, response)
+            if not exchange.is_success(operation, response):
+                raise receiving.error_of(self._api, operation, response)
             yield response
         finally:
             response.close()
 
     def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
         with self._send(operation, arguments) as response:
-            return result_of(operation, response)
+            return receiving.result_of(operation, response)
 
     @contextmanager
     def _download(
         self, operation: Operation[Any], /, **arguments: Any
     ) -> Iterator[ByteStream]:
-        with self._send(operation, arguments) as response:
+        with self._send(operation, arguments, "download") as response:
+            receiving.check_kind(operation, response, "download")
             yield ByteStream(response)
 
     @contextmanager
     def _stream(
         self, operation: Operation[Any], /, **arguments: Any
     ) -> Iterator[Iterator[Any]]:
-        with self._send(operation, arguments, stream=True) as response:
-            yield events_of(operation, response)
+        with self._send(operation, arguments, "stream") as response:
+            receiving.check_kind(operation, response, "stream")
+            yield receiving.events_of(operation, response)
 
 
 class AsyncBaseClient(ClientCore[httpx2.AsyncClient]):
@@ -267,41 +196,45 @@ class AsyncBaseClient(ClientCore[httpx2.AsyncClient]):
 
     @asynccontextmanager
     async def _send(
-        self, operation: Operation[Any], arguments: dict[str, Any], stream: bool = False
+        self,
+        operation: Operation[Any],
+        arguments: dict[str, Any],
+        kind: ResultKind = "call",
     ) -> AsyncIterator[httpx2.Response]:
         http = await self._opened()
         if _has_files(operation, arguments):
             # Building the request asks each file for its size.
-            request = await asyncio.to_thread(self._build, operation, arguments, stream)
+            request = await asyncio.to_thread(self._build, operation, arguments, kind)
             assert isinstance(request.stream, httpx2.SyncByteStream)
             request.stream = _ReadInThreads(request.stream)
         else:
-            request = self._build(operation, arguments, stream)
+            request = self._build(operation, arguments, kind)
+        follows = http.follow_redirects and not operation.returns_redirects
         with exchange.translated_errors():
-            response = await http.send(request, stream=True)
+            response = await http.send(request, stream=True, follow_redirects=follows)
         try:
-            if not response.is_success:
-                with exchange.translated_errors():
-                    await response.aread()
-                raise exchange.decode_error(self._api, response)
+            if not exchange.is_success(operation, response):
+                raise await receiving.async_error_of(self._api, operation, response)
             yield response
         finally:
             await response.aclose()
 
     async def _call(self, operation: Operation[T], /, **arguments: Any) -> T:
         async with self._send(operation, arguments) as response:
-            return await async_result_of(operation, response)
+            return await receiving.async_result_of(operation, response)
 
     @asynccontextmanager
     async def _download(
         self, operation: Operation[Any], /, **arguments: Any
     ) -> AsyncIterator[AsyncByteStream]:
-        async with self._send(operation, arguments) as response:
+        async with self._send(operation, arguments, "download") as response:
+            await receiving.async_check_kind(operation, response, "download")
             yield AsyncByteStream(response)
 
     @asynccontextmanager
     async def _stream(
         self, operation: Operation[Any], /, **arguments: Any
     ) -> AsyncIterator[AsyncIterator[Any]]:
-        async with self._send(operation, arguments, stream=True) as response:
-            yield async_events_of(operation, response)
+        async with self._send(operation, arguments, "stream") as response:
+            await receiving.async_check_kind(operation, response, "stream")
+            yield receiving.async_events_of(operation, response)

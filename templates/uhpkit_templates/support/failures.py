@@ -19,7 +19,15 @@ class TransportError(UHPError):
 
 
 class ProtocolError(UHPError):
-    """The server's answer is not what the protocol describes."""
+    """The server's answer is not what the protocol describes, or what the method returns.
+
+    If the answer was read whole, the error holds it, as an `APIError` does.
+    """
+
+    status: int | None = None
+    headers: Mapping[str, str] | None = None
+    body: Any = None
+    model: Any = None
 
 
 class APIError(UHPError):
@@ -30,6 +38,12 @@ class APIError(UHPError):
     code: str = "uhpkit_error"
     retry: Retry = "never"
     """When to try again: with backoff, after `retry_after`, or once work is idle."""
+    headers: Mapping[str, str] | None = None
+    """The answer's headers, if a client received this error."""
+    body: Any = None
+    """As received: parsed JSON, or else text or bytes. A server sends it as JSON."""
+    model: Any = None
+    """The received body, as the type that the document declares for the status."""
 
     def __init__(
         self,
@@ -40,6 +54,7 @@ class APIError(UHPError):
         param: str | None = None,
         detail: Mapping[str, Any] | None = None,
         retry_after: float | None = None,
+        body: Any = None,
     ) -> None:
         super().__init__(message)
         self.message = message
@@ -48,6 +63,7 @@ class APIError(UHPError):
         self.param = param
         self.detail = None if detail is None else dict(detail)
         self.retry_after = retry_after
+        self.body = body
 
     def __str__(self) -> str:
         return f"{self.message} ({self.code}, HTTP {self.status})"

@@ -1,7 +1,7 @@
 """The routes under `/openai/v1`. One that UHP has too takes the same request."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from uhpkit_api import _operations as uhp
 from uhpkit_api._support.api import (
@@ -9,23 +9,34 @@ from uhpkit_api._support.api import (
     JsonCodec,
     Operation,
     RequestParameter,
-    SuccessReply,
+)
+from uhpkit_api._support.json_events import JsonEventsReply
+from uhpkit_api._support.reply_forms import (
+    EVENT_STREAM,
+    BytesReply,
+    EmptyReply,
+    JsonReply,
+    Reply,
 )
 from uhpkit_openai import models
 
 _PREFIX = "/openai"
-_BYTES = SuccessReply(200, binary="*/*")
-_RESPONSE_OR_EVENTS = SuccessReply(
-    200, JsonCodec(models.Response), events=JsonCodec(models.Event)
+_Replies: TypeAlias = tuple[Reply, ...]
+
+
+def _json(model: type) -> _Replies:
+    return (JsonReply(200, "application/json", codec=JsonCodec(model)),)
+
+
+_BYTES = (BytesReply(200, "*/*"),)
+_RESPONSE_OR_EVENTS = (
+    *_json(models.Response),
+    JsonEventsReply(200, EVENT_STREAM, codec=JsonCodec(models.Event)),
 )
 
 
-def _json(model: type) -> SuccessReply:
-    return SuccessReply(200, JsonCodec(model))
-
-
 def _from_uhp(
-    original: Operation[Any], reply: SuccessReply, *more: RequestParameter
+    original: Operation[Any], replies: _Replies, *more: RequestParameter
 ) -> Operation[Any]:
     """An operation that takes the request of one of UHP's, and has its own reply."""
     return replace(
@@ -33,13 +44,13 @@ def _from_uhp(
         id=f"openai.{original.id}",
         path=_PREFIX + original.path,
         parameters=(*original.parameters, *more),
-        replies=(reply,),
+        replies=replies,
         capability=None,
     )
 
 
 def _openai_only(
-    name: str, method: str, path: str, reply: SuccessReply
+    name: str, method: str, path: str, replies: _Replies
 ) -> Operation[Any]:
     """An operation that UHP lacks. Its only parameters are those of its path."""
     parameters = tuple(
@@ -48,7 +59,7 @@ def _openai_only(
         for each in PLACEHOLDER.findall(path)
     )
     return Operation(
-        f"openai.{name}", method, _PREFIX + path, "OpenAI", (reply,), parameters
+        f"openai.{name}", method, _PREFIX + path, "OpenAI", replies, parameters
     )
 
 
@@ -85,5 +96,5 @@ GET_CONTAINER_FILE = _openai_only(
 DOWNLOAD_FILE = _from_uhp(uhp.DOWNLOAD_FILE, _BYTES)
 
 CHAT_COMPLETIONS = _openai_only(
-    "chatCompletions", "POST", "/v1/chat/completions", SuccessReply(200)
+    "chatCompletions", "POST", "/v1/chat/completions", (EmptyReply(200),)
 )
