@@ -9,7 +9,14 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from uhpkit_gen.errors import SpecError
-from uhpkit_gen.openapi import exports, loading, overlays, refinement, validation
+from uhpkit_gen.openapi import (
+    circular_unions,
+    exports,
+    loading,
+    overlays,
+    refinement,
+    validation,
+)
 from uhpkit_gen.openapi.conflicts import Conflicts, History, OverlayLayer
 from uhpkit_gen.openapi.documents import Document, Node
 
@@ -128,6 +135,7 @@ class Bundle:
         history = History(document, lambda: [self.overlaid(each) for each in earlier])
         apply_user_overlays(user_overlays, document, history, conflicts)
         conflicts.check()
+        circular_unions.untangle(document)
         return document
 
     def _overlaid_file(self, file: Path, conflicts: Conflicts) -> Document:

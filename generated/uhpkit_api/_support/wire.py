@@ -445,6 +445,9 @@ class Discriminated:
         )
 
     def __get_pydantic_json_schema__(
-        self, schema: Any, handler: GetJsonSchemaHandler
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> JsonSchemaValue:
-        return handler(schema["choices"][_WHOLE_UNION])
+        described = handler(schema)
+        if "oneOf" in described:  # The choices overlap, as one is the whole union.
+            described["anyOf"] = described.pop("oneOf")
+        return described

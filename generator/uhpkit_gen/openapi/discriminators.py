@@ -100,6 +100,8 @@ class Discriminators:
             key = discriminator.get("propertyName")
             by_path = {path: c for c in candidates for path in _paths(_wrapped(c))}
             for value, entry in (discriminator / "mapping").members():
+                if isinstance(entry.value, dict):
+                    continue  # pydantic repeats a nested union, whose members have tags.
                 target = self._target(entry)
                 if target is None or target not in by_path:
                     entry.warn(f"{value!r} is mapped to no member, and is ignored")

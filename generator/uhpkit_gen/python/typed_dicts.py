@@ -69,13 +69,16 @@ class TypedDictModule:
     def imports(self) -> Iterator[str]:
         """The import statements for the names that were spelled."""
         for module, candidates in _IMPORTS.items():
-            members = [
-                name if self.spell(name) == name else f"{name} as {self.spell(name)}"
-                for name in candidates
-                if name in self._imported
-            ]
+            used = [name for name in candidates if name in self._imported]
+            plain = [name for name in used if self.spell(name) == name]
+            # As isort has it: an import under another name is a statement of its own.
+            members = [f"{n} as {self.spell(n)}" for n in used if n not in plain]
+            if plain:
+                members.append(", ".join(plain))
             if members:
-                yield f"from {module} import {', '.join(members)}"
+                yield "\n".join(
+                    f"from {module} import {each}" for each in sorted(members)
+                )
 
     def _class(self, model: ir.ModelDef) -> TypedDictClass:
         annotations = {}

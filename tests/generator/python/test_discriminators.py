@@ -83,6 +83,10 @@ SCHEMAS = {
     "Raku": extends("Clay", body={"const": "raku"}, mix={"items": ref("Raku")}),
     "Fired": {"oneOf": [ref("Stoneware"), ref("Raku")]},
     "Bins": record(one=ref("Clay")) | {"additionalProperties": ref("Clay")},
+    # Its members extend this union, which lists them.
+    "Glaze": record("form", form=TEXT) | union("Ash", "Salt", ash="Ash", salt="Salt"),
+    "Ash": extends("Glaze", wood=TEXT),
+    "Salt": extends("Glaze", kilos=NUMBER),
     "Idle": record(a=TEXT) | {"discriminator": {"propertyName": "a"}},
 }
 ECHO = {
@@ -123,6 +127,7 @@ def package(tmp_path_factory):
         ("Clay", {"body": "later"}, "Clay"),
         ("Clay", {"body": "x", "mix": [{"body": "stone", "cone": 1}]}, "Clay"),
         ("Stoneware", {"body": "Porcelain", "white": True}, "Porcelain"),
+        ("Glaze", {"form": "salt", "kilos": 2}, "Salt"),
         ("Fired", {"body": "raku"}, "Raku"),
         ("Bins", {"one": {"body": "stone", "cone": 1}, "b": {"body": "raku"}}, "Bins"),
     ],
@@ -156,6 +161,8 @@ def test_the_tag_chooses_the_class(package, schema, value, chosen):
         ("Step", {"rate": 1, "minutes": 5}),
         ("Clay", {"body": "stone", "cone": "hot"}),
         ("Clay", {"body": "Porcelain"}),
+        ("Glaze", {"form": "tin"}),
+        ("Ash", {"wood": "oak"}),
         ("Bins", {"other": {"body": "stone", "cone": "hot"}}),
     ],
 )
