@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from typing_extensions import TypeAliasType
 
 from . import _checks
+from ._support.unions import Tagged
 from ._support.wire import (
     FIXED,
     Checked,
@@ -14,7 +15,6 @@ from ._support.wire import (
     Omittable,
     StrictFloat,
     StrictInt,
-    Tagged,
     UnknownTag,
     WireModel,
     WireValue,

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from typing_extensions import TypeAliasType
 
-from ._support.wire import FIXED, StrictInt, Tagged, WireModel
+from ._support.unions import Tagged
+from ._support.wire import FIXED, StrictInt, WireModel
 
 
 class ResponseError(WireModel):

@@ -7,19 +7,16 @@ A method named `_take_...` removes from the conjuncts the keywords that its shap
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from itertools import chain, repeat
 from typing import Literal, NamedTuple
 
 from uhpkit_gen import ir
-from uhpkit_gen.ir import conjuncts, fields, shapes
+from uhpkit_gen.ir import conjuncts, fields, shapes, unions
 from uhpkit_gen.ir.conjuncts import Conjunct, Subschema, having, name_from_path
-from uhpkit_gen.ir.identifiers import NameScope, class_name, pascal_case
+from uhpkit_gen.ir.identifiers import NameScope, class_name
 from uhpkit_gen.ir.tags import TagTable
 from uhpkit_gen.openapi import analysis, keywords, one_way, structure
 from uhpkit_gen.openapi.discriminators import Discriminators, MemberTags
 from uhpkit_gen.openapi.documents import Document, Node, NodePath
-
-_ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh")
 
 
 class _TypeKey(NamedTuple):
@@ -202,7 +199,9 @@ class TypeLowering:
             return {}
         has_properties = bool(having("properties", parts))
         shape = shapes.take_literals(parts, types)
-        if not shape and (not has_properties or _members_have_all_properties(parts)):
+        if not shape and (
+            not has_properties or unions.members_have_all_properties(parts)
+        ):
             shape = self._take_union(parts, types)
         if shape:
             return shape
@@ -276,7 +275,9 @@ class TypeLowering:
         tag = analysis.find_tag(branches)
         lowered = [
             self._lower([Subschema(branch, owner.name + suffix)])
-            for branch, suffix in zip(branches, _suffixes(branches, tag), strict=True)
+            for branch, suffix in zip(
+                branches, unions.name_suffixes(branches, tag), strict=True
+            )
         ]
         members = [shape for shape, _ in lowered]
         if not all(members):
@@ -286,9 +287,9 @@ class TypeLowering:
         is_exact = all(residual is True for _, residual in lowered)
         member_tags = self._discriminators.member_tags(owner.node, branches)
         self._note_tags(members, member_tags)
-        if member_tags and not (tag and _agree(tag, member_tags)):
+        if member_tags and not (tag and unions.agree(tag, member_tags)):
             # The union stays in the residual, whose rule also knows the discriminator.
-            return _discriminated_union(members, member_tags)
+            return unions.discriminated_shape(members, member_tags)
         if is_exact and (is_disjoint or keyword == "anyOf"):
             del owner.remaining[keyword]
         if types.issuperset(branch_types):
@@ -334,64 +335,7 @@ def _is_model(schema: Node, parts: list[Conjunct]) -> bool:
     if not analysis.is_object(schema):
         return False
     if having("properties", parts):
-        return not _members_have_all_properties(parts)
+        return not unions.members_have_all_properties(parts)
     others = (part.remaining.get("additionalProperties") for part in parts)
     is_map = any(isinstance(each, dict) for each in others)
     return not (is_map or having("oneOf", parts) or having("anyOf", parts))
-
-
-def _members_have_all_properties(parts: list[Conjunct]) -> bool:
-    """Whether a discriminated union's members each declare the properties beside it."""
-    owners = having("oneOf", parts) or having("anyOf", parts)
-    if len(owners) != 1 or "discriminator" not in owners[0].node:
-        return False
-    keys = {key for part in parts for key in part.remaining.get("properties", ())}
-    return all(
-        keys.issubset(key for key, _ in analysis.property_schemas(member))
-        for keyword in keywords.UNIONS
-        for member in (owners[0].node / keyword).elements()
-    )
-
-
-def _agree(tag: analysis.UnionTag, member_tags: MemberTags) -> bool:
-    """Whether a discriminator says no more than its members' own schemas do."""
-    return tag.key == member_tags.key and member_tags.default is None
-
-
-def _discriminated_union(members: list[ir.Shape], tags: MemberTags) -> ir.Shape:
-    """The shape of a union, with the members that each value of its tag leaves."""
-    shape = shapes.union(members)
-    pairs = list(zip(members, tags.values, strict=True))
-    unlisted = [member for member, values in pairs if values is None]
-    candidates: dict[str | None, list[ir.Shape]] = {}
-    for member, values in pairs:
-        for value in values or ():
-            candidates.setdefault(value, []).append(member)
-    candidates = {value: listed + unlisted for value, listed in candidates.items()}
-    if tags.default is not None:
-        candidates[None] = [members[tags.default]]
-    choices = {}
-    for tag, listed in candidates.items():
-        names = list(dict.fromkeys(map(shapes.referenced_name, listed)))
-        if all(names):
-            choices[tag] = names
-    if "anyOf" not in shape or not choices:
-        return shape
-    return {**shape, shapes.TAG_KEYWORD: tags.key, shapes.CHOICES_KEYWORD: choices}
-
-
-def _suffixes(branches: Sequence[Node], tag: analysis.UnionTag | None) -> list[str]:
-    """What tells each branch apart in a class name: nothing, if only one needs a name."""
-    named = [b for b in branches if analysis.possible_types(b) & {"object", "array"}]
-    if len(named) < 2:
-        return [""] * len(branches)
-    wanted = []
-    for index, branch in enumerate(branches):
-        words = list(tag.values[index]) if tag else []
-        words += branch.get("required") or branch.get("properties", ())
-        wanted.append(pascal_case(branch.get("title") or next(iter(words), "")))
-    ordinals = chain(_ORDINALS, repeat("Later"))
-    return [
-        suffix if suffix and wanted.count(suffix) == 1 else ordinal
-        for suffix, ordinal in zip(wanted, ordinals, strict=False)
-    ]

@@ -1,6 +1,6 @@
 """The base of every model, and the annotations that make it exact on the wire."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import (
@@ -22,7 +22,6 @@ from pydantic import (
     ConfigDict,
     Field,
     GetCoreSchemaHandler,
-    GetJsonSchemaHandler,
     GetPydanticSchema,
     ModelWrapValidatorHandler,
     RootModel,
@@ -34,7 +33,6 @@ from pydantic import (
     model_validator,
 )
 from pydantic.fields import FieldInfo
-from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import (
     CoreSchema,
     PydanticCustomError,
@@ -47,9 +45,6 @@ from .rules import Fault, Rule, check
 T = TypeVar("T")
 
 CONFIG = ConfigDict(strict=True, regex_engine="python-re", defer_build=True)
-
-_ABSENT = object()
-_WHOLE_UNION = "<any member>"
 
 FIXED: Any = ...
 """Marks a constant field: required on the wire, and filled in by the constructor."""
@@ -163,7 +158,7 @@ class _FieldTable(NamedTuple):
     """The JSON of each default that is a list or an object, by attribute."""
 
 
-def _wire_key(name: str, field: FieldInfo) -> str:
+def wire_key(name: str, field: FieldInfo) -> str:
     """An attribute's key on the wire, which may be empty."""
     return name if field.alias is None else field.alias
 
@@ -180,8 +175,8 @@ def _field_table(model: type["WireModel"]) -> _FieldTable:
         mutable_defaults={},
     )
     for name, field in model.model_fields.items():
-        key = table.keys[name] = _wire_key(name, field)
-        values = _literals(field.annotation)
+        key = table.keys[name] = wire_key(name, field)
+        values = literals(field.annotation)
         if not field.is_required():
             table.optional[name] = key
             if _NEVER_NULL in field.metadata or _NONE_IS_ABSENT in field.metadata:
@@ -194,7 +189,7 @@ def _field_table(model: type["WireModel"]) -> _FieldTable:
     return table
 
 
-def _wire_data(model: type["WireModel"], attributes: dict[str, Any]) -> dict[str, Any]:
+def wire_data(model: type["WireModel"], attributes: dict[str, Any]) -> dict[str, Any]:
     """A constructor's arguments as JSON, with the constants and tags that they lack."""
     table = _field_table(model)
     data = dict(table.fixed)
@@ -204,7 +199,8 @@ def _wire_data(model: type["WireModel"], attributes: dict[str, Any]) -> dict[str
     return data
 
 
-def _literals(annotation: object) -> tuple[object, ...]:
+def literals(annotation: object) -> tuple[object, ...]:
+    """The values of a `Literal`. Any other annotation has none."""
     return get_args(annotation) if get_origin(annotation) is Literal else ()
 
 
@@ -220,7 +216,7 @@ class WireModel(BaseModel):
     if not TYPE_CHECKING:
 
         def __init__(self, /, **attributes: Any) -> None:
-            data = _wire_data(type(self), attributes)
+            data = wire_data(type(self), attributes)
             self.__pydantic_validator__.validate_python(data, self_instance=self)
 
         # Without this mark, pydantic would send wire data through the constructor.
@@ -296,55 +292,6 @@ class GuardedModel(WireModel):
         return model
 
 
-class Subtypes(NamedTuple):
-    """The models that extend one, by the values of a key that choose them."""
-
-    key: str
-    by_tag: Callable[[], Mapping[str, type["PolymorphicModel"]]]
-    """A function, as they are declared after their parent."""
-
-
-class PolymorphicModel(GuardedModel):
-    """A parent with a discriminator. Validation gives the subclass that the tag names."""
-
-    model_config = ConfigDict(polymorphic_serialization=True)
-    __subtypes__: ClassVar[Subtypes]
-
-    if not TYPE_CHECKING:
-
-        def __init__(self, /, **attributes: Any) -> None:
-            data = _wire_data(type(self), attributes)
-            subtype = self._subtype_for(data)
-            if subtype:
-                subtype.model_validate(data)
-            # A constructor cannot change its class, so the context stops the choice.
-            context = {"constructing": data}
-            validator = self.__pydantic_validator__
-            validator.validate_python(data, self_instance=self, context=context)
-
-        __init__.__pydantic_base_init__ = True
-
-    @classmethod
-    def _subtype_for(cls, data: object) -> type[Self] | None:
-        key, by_tag = cls.__subtypes__
-        tag = data.get(key) if isinstance(data, dict) else None
-        chosen = by_tag().get(tag) if isinstance(tag, str) else None
-        return (
-            chosen if chosen and chosen is not cls and issubclass(chosen, cls) else None
-        )
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _choose_subtype(
-        cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo
-    ) -> Self:
-        subtype = cls._subtype_for(data)
-        context = info.context if isinstance(info.context, Mapping) else {}
-        if subtype is None or context.get("constructing") is data:
-            return validate(data)
-        return subtype.model_validate(data, context=info.context)
-
-
 def later_keys(model: type[WireModel], version: str) -> set[str]:
     """The wire keys of a model that came after a version."""
     since = model.__since__ if issubclass(model, GuardedModel) else {}
@@ -368,85 +315,3 @@ class WireValue(RootModel[T]):
     """The model of a schema that is not an object; `root` holds the value."""
 
     model_config = CONFIG
-
-
-@dataclass(frozen=True)
-class Tagged:
-    """Picks a union's member by one key, or the member that stands for all others."""
-
-    key: str
-
-    def __get_pydantic_core_schema__(
-        self, source: Any, handler: GetCoreSchemaHandler
-    ) -> CoreSchema:
-        names = {member: member.__name__ for member in get_args(source)}
-        by_tag: dict[object, str] = {}
-        unknown = None
-        for member, name in names.items():
-            tags = self._tags_of(member)
-            by_tag |= dict.fromkeys(tags, name)
-            if not tags:
-                unknown = name
-
-        def choose(value: object) -> str | None:
-            if not isinstance(value, dict):
-                return names.get(type(value))
-            tag = value.get(self.key, _ABSENT)
-            is_tag = tag is _ABSENT or type(tag) is str
-            return by_tag.get(tag, unknown) if is_tag else None
-
-        return core_schema.tagged_union_schema(
-            {name: handler.generate_schema(member) for member, name in names.items()},
-            choose,
-            custom_error_type="tag",
-            custom_error_message=f"Input should be an object with a valid {self.key!r}",
-            custom_error_context={"key": self.key},
-        )
-
-    def _tags_of(self, member: type[BaseModel]) -> tuple[object, ...]:
-        """The values of the key that choose a member. The unknown member has none."""
-        fields = member.model_fields.items()
-        field = next(f for name, f in fields if _wire_key(name, f) == self.key)
-        if field.is_required():
-            return _literals(field.annotation)
-        # With no default of its own, the field may also be None.
-        tags = _literals(field.annotation) or _literals(get_args(field.annotation)[0])
-        return (_ABSENT, *tags)
-
-
-@dataclass(frozen=True)
-class Discriminated:
-    """Narrows a union by its discriminator. A rule beside it makes the union exact."""
-
-    key: str
-    by_tag: Callable[[], Mapping[str | None, Any]]
-    """The type for each tag, and under None that for an object with no tag."""
-
-    def __get_pydantic_core_schema__(
-        self, source: Any, handler: GetCoreSchemaHandler
-    ) -> CoreSchema:
-        by_tag = self.by_tag()
-        # Errors name the choice, so a label must not look like a key of the data.
-        labels = {tag: f"{self.key}={tag!r}" for tag in by_tag}
-        choices = {labels[tag]: handler.generate_schema(by_tag[tag]) for tag in by_tag}
-
-        def choose(value: object) -> str:
-            if not isinstance(value, dict):
-                return _WHOLE_UNION
-            tag = value.get(self.key)
-            is_tag = tag is None or type(tag) is str
-            return labels.get(tag, _WHOLE_UNION) if is_tag else _WHOLE_UNION
-
-        return core_schema.tagged_union_schema(
-            {**choices, _WHOLE_UNION: handler(source)},
-            choose,
-            serialization=core_schema.simple_ser_schema("any"),
-        )
-
-    def __get_pydantic_json_schema__(
-        self, schema: CoreSchema, handler: GetJsonSchemaHandler
-    ) -> JsonSchemaValue:
-        described = handler(schema)
-        if "oneOf" in described:  # The choices overlap, as one is the whole union.
-            described["anyOf"] = described.pop("oneOf")
-        return described

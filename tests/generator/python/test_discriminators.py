@@ -199,6 +199,13 @@ def test_a_subtype_stands_for_its_parent(package):
         models.Clay(body="stone", cone="hot")
 
 
+def test_a_subclass_of_a_member_is_a_member(package):
+    class Shiny(package.models.Gloss):
+        pass
+
+    assert package.models.Finish(Shiny()).model_dump() == {"finish": "gloss"}
+
+
 def test_a_client_sends_the_tag_that_plain_data_lacks(package):
     class Echo(package.server.DefaultApi):
         async def echo(self, call, *, body):
