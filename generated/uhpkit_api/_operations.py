@@ -5,9 +5,12 @@ from . import _checks, errors, models
 from ._support.api import (
     ApiDescription,
     JsonCodec,
+    Multipart,
     Operation,
     RequestBody,
     RequestParameter,
+    SecurityScheme,
+    Shape,
 )
 from ._support.json_events import JsonEventsReply
 from ._support.reply_forms import BytesReply, JsonReply
@@ -89,6 +92,9 @@ API = ApiDescription(
         "precondition_failed": errors.PreconditionFailedError,
         "model_not_available": errors.ModelNotAvailableError,
         "input_response_invalid": errors.InputResponseInvalidError,
+    },
+    security_schemes={
+        "bearerAuth": SecurityScheme("bearer"),
     },
 )
 
@@ -450,7 +456,12 @@ IMPORT_ENVIRONMENT: Operation[models.EnvironmentImportResult] = Operation(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
         RequestParameter(
-            "replace", "query", "replace", _checks.REPLACE_PARAMETER, default=0
+            "replace",
+            "query",
+            "replace",
+            _checks.REPLACE_PARAMETER,
+            shape=Shape(("integer",)),
+            default=0,
         ),
     ),
     body=RequestBody(JsonCodec(models.EnvironmentImport), binary=True),
@@ -492,7 +503,13 @@ GET_ENVIRONMENT_BUILD: Operation[models.EnvironmentBuild] = Operation(
         RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        RequestParameter("version", "path", "version", _checks.VERSION_PARAMETER),
+        RequestParameter(
+            "version",
+            "path",
+            "version",
+            _checks.VERSION_PARAMETER,
+            shape=Shape(("integer",)),
+        ),
     ),
     replies=(
         JsonReply(200, "application/json", codec=JsonCodec(models.EnvironmentBuild)),
@@ -531,7 +548,13 @@ ACTIVATE_ENVIRONMENT_VERSION: Operation[models.Environment] = Operation(
         RequestParameter(
             "environment_id", "path", "environment_id", _checks.ENVIRONMENT_ID_PARAMETER
         ),
-        RequestParameter("version", "path", "version", _checks.VERSION_PARAMETER),
+        RequestParameter(
+            "version",
+            "path",
+            "version",
+            _checks.VERSION_PARAMETER,
+            shape=Shape(("integer",)),
+        ),
     ),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Environment)),),
     conformance_class="full",
@@ -567,7 +590,13 @@ LIST_MEMORIES: Operation[models.MemoryList] = Operation(
     parameters=(
         RequestParameter("parent", "query", "parent", _checks.PARENT_PARAMETER),
         RequestParameter("ancestor", "query", "ancestor", _checks.ANCESTOR_PARAMETER),
-        RequestParameter("granted", "query", "granted", _checks.GRANTED_PARAMETER),
+        RequestParameter(
+            "granted",
+            "query",
+            "granted",
+            _checks.GRANTED_PARAMETER,
+            shape=Shape(("boolean",)),
+        ),
     ),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryList)),),
     conformance_class="full",
@@ -748,8 +777,20 @@ PRIME_MEMORY: Operation[models.MemoryPrime] = Operation(
     tag="Memories",
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
-        RequestParameter("budget", "query", "budget", _checks.BUDGET_PARAMETER),
-        RequestParameter("depth", "query", "depth", _checks.DEPTH_PARAMETER),
+        RequestParameter(
+            "budget",
+            "query",
+            "budget",
+            _checks.BUDGET_PARAMETER,
+            shape=Shape(("integer",)),
+        ),
+        RequestParameter(
+            "depth",
+            "query",
+            "depth",
+            _checks.DEPTH_PARAMETER,
+            shape=Shape(("integer",)),
+        ),
     ),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryPrime)),),
     conformance_class="full",
@@ -767,7 +808,13 @@ LIST_MEMORY_RECORDS: Operation[models.MemoryRecordList] = Operation(
         RequestParameter("type", "query", "type", _checks.TYPE_PARAMETER),
         RequestParameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
         RequestParameter("include", "query", "include", _checks.INCLUDE_PARAMETER),
-        RequestParameter("limit", "query", "limit", _checks.LIMIT_PARAMETER),
+        RequestParameter(
+            "limit",
+            "query",
+            "limit",
+            _checks.LIMIT_PARAMETER,
+            shape=Shape(("integer",)),
+        ),
         RequestParameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
     ),
     replies=(
@@ -850,7 +897,9 @@ GET_MEMORY_RECORD_FILE: Operation[None] = Operation(
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
-        RequestParameter("index", "path", "index", _checks.INDEX_PARAMETER),
+        RequestParameter(
+            "index", "path", "index", _checks.INDEX_PARAMETER, shape=Shape(("integer",))
+        ),
     ),
     replies=(BytesReply(200, "application/octet-stream"),),
     conformance_class="full",
@@ -1210,7 +1259,11 @@ CREATE_RESPONSE: Operation[models.Response] = Operation(
             _checks.IDEMPOTENCY_KEY_PARAMETER,
         ),
         RequestParameter(
-            "Last-Event-ID", "header", "last_event_id", _checks.LAST_EVENT_ID_PARAMETER
+            "Last-Event-ID",
+            "header",
+            "last_event_id",
+            _checks.LAST_EVENT_ID_PARAMETER,
+            shape=Shape(("integer",)),
         ),
     ),
     body=RequestBody(JsonCodec(models.CreateResponseRequest)),
@@ -1233,15 +1286,26 @@ GET_RESPONSE: Operation[models.Response] = Operation(
         RequestParameter(
             "response_id", "path", "response_id", _checks.RESPONSE_ID_PARAMETER
         ),
-        RequestParameter("stream", "query", "stream", _checks.STREAM_PARAMETER),
+        RequestParameter(
+            "stream",
+            "query",
+            "stream",
+            _checks.STREAM_PARAMETER,
+            shape=Shape(("boolean",)),
+        ),
         RequestParameter(
             "starting_after",
             "query",
             "starting_after",
             _checks.STARTING_AFTER_PARAMETER,
+            shape=Shape(("integer",)),
         ),
         RequestParameter(
-            "Last-Event-ID", "header", "last_event_id", _checks.LAST_EVENT_ID_PARAMETER
+            "Last-Event-ID",
+            "header",
+            "last_event_id",
+            _checks.LAST_EVENT_ID_PARAMETER,
+            shape=Shape(("integer",)),
         ),
     ),
     replies=(
@@ -1307,7 +1371,12 @@ LIST_SESSIONS: Operation[models.SessionList] = Operation(
     tag="Sessions",
     parameters=(
         RequestParameter(
-            "limit", "query", "limit", _checks.LIMIT_PARAMETER_, default=20
+            "limit",
+            "query",
+            "limit",
+            _checks.LIMIT_PARAMETER_,
+            shape=Shape(("integer",)),
+            default=20,
         ),
         RequestParameter("cursor", "query", "cursor", _checks.CURSOR_PARAMETER),
         RequestParameter("harness", "query", "harness", _checks.HARNESS_PARAMETER),
@@ -1433,11 +1502,24 @@ UPLOAD_FILE: Operation[models.File] = Operation(
     "/v1/files",
     tag="Files",
     parameters=(
-        RequestParameter("file", "file", "file", required=True),
         RequestParameter(
-            "purpose", "form", "purpose", _checks.PURPOSE_PARAMETER, default="user_data"
+            "file",
+            "multipart",
+            "file",
+            shape=Shape(("file",)),
+            required=True,
+            style="content",
+        ),
+        RequestParameter(
+            "purpose",
+            "multipart",
+            "purpose",
+            _checks.PURPOSE_PARAMETER,
+            style="content",
+            default="user_data",
         ),
     ),
+    multipart=Multipart(required=True),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.File)),),
     conformance_class="extended",
     capability="files_input",

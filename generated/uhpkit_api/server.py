@@ -11,16 +11,10 @@ from starlette.types import Lifespan
 
 from . import _operations, errors, models
 from ._support.api import Operation, Upload
+from ._support.authentication import Authenticate, Grant
 from ._support.decoding import RequestLimits
 from ._support.replying import Download, RecordedEvents, RecordedJson
-from ._support.serving import (
-    ApiRoute,
-    Authenticate,
-    Call,
-    Handler,
-    not_served,
-    unimplemented,
-)
+from ._support.serving import ApiRoute, Call, Handler, not_served, unimplemented
 
 __all__ = [
     "OPERATIONS",
@@ -29,6 +23,7 @@ __all__ = [
     "Download",
     "EnvironmentsApi",
     "FilesApi",
+    "Grant",
     "HarnessesApi",
     "MemoriesApi",
     "PluginsApi",
@@ -1355,7 +1350,7 @@ class Services:
 def create_app(
     services: Services,
     *,
-    authenticate: Authenticate | None = None,
+    authenticate: Authenticate | Mapping[str, Authenticate] | None = None,
     default_version: str | None = None,
     features: Collection[str] = (),
     limits: RequestLimits | None = None,
@@ -1365,6 +1360,7 @@ def create_app(
 ) -> Starlette:
     """An ASGI app that serves `services`.
 
+    `authenticate` is one function for every credential, or one for each security scheme.
     A capability is reported once its operations are implemented. `features` names
     those that work but have no operation of their own. A silent event stream gets a
     comment every `keep_alive` seconds. `before_body` has functions, by operation id,

@@ -15,11 +15,13 @@ from .failures import APIError
 from .one_way import OneWay
 from .reply_forms import JsonReply, RedirectReply, Reply, ResultKind
 from .rules import Rule, anything
-from .wire import SENDING, WireValue
+from .wire import SENDING, WireValue, whole_number_as_int
 
 Result_co = TypeVar("Result_co", covariant=True)
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+OCTET_STREAM = "application/octet-stream"
+URLENCODED = "application/x-www-form-urlencoded"
 
 
 class Upload:
@@ -81,30 +83,131 @@ class JsonCodec:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """The types that a value may have, which its text on the wire does not show."""
+
+    types: tuple[str, ...]
+    """JSON Schema's names for them, and `file`."""
+    items: "Shape | None" = None
+    properties: Mapping[str, "Shape"] = field(default_factory=dict)
+    others: "Shape | None" = None
+    """For the keys of a map, or of an object that declares additional properties."""
+    size: tuple[int, int | None] = (0, None)
+    """The least and the most bytes in a file."""
+    count: tuple[int, int | None] = (0, None)
+    """The least and the most files in a list."""
+
+    @property
+    def has_files(self) -> bool:
+        """Whether the value, or an item of it, may be a file."""
+        return "file" in self.types or bool(self.items and self.items.has_files)
+
+    def member(self, key: str) -> "Shape":
+        """The shape of an object's value under a key."""
+        return self.properties.get(key) or self.others or UNTYPED
+
+    def admits(self, scalar: object) -> bool:
+        """Whether a string, a number or a boolean is of one of the types."""
+        if isinstance(scalar, str | bool):
+            return ("string" if isinstance(scalar, str) else "boolean") in self.types
+        is_whole = isinstance(whole_number_as_int(scalar), int)
+        return "number" in self.types or (is_whole and "integer" in self.types)
+
+
+TEXT = Shape(("string",))
+UNTYPED = Shape(("string", "number", "boolean"))
+ANY_JSON = Shape((*UNTYPED.types, "array", "object", "null"))
+
+
+@dataclass(frozen=True)
 class RequestParameter:
-    """A value sent in the path, the query, a header or a multipart form."""
+    """A value sent in the path, the query, a header, a cookie or a form."""
 
     name: str
-    location: Literal["path", "query", "header", "form", "file"]
+    location: Literal["path", "query", "header", "cookie", "multipart", "urlencoded"]
     argument: str
     """Its name in Python."""
     rule: Rule = anything
+    codec: JsonCodec | None = None
+    """Its type, if it holds models."""
+    shape: Shape = TEXT
     required: bool = False
     default: object = None
-    many: Literal["repeated", "comma"] | None = None
-    """How a list is sent, if the value is one."""
+    style: str = "form"
+    """One of OpenAPI's styles, or `json` for a JSON text, or `content` for a form's usual
+    way: each item of a list by itself, and an object as JSON."""
+    explode: bool = True
+    allow_reserved: bool = False
+    media_type: str | None = None
+    """The media type of its parts, if the document names only one."""
+    taken: tuple[str, ...] = ()
+    """For an object that is spread over fields, the names that are not its keys."""
     slashes: bool = False
     """Whether a value in the path may span several segments."""
 
 
 @dataclass(frozen=True)
-class RequestBody:
-    """The forms that a request body may take."""
+class UrlEncodedForm:
+    """How the properties of a body are written as the fields of a form."""
 
-    json: JsonCodec | None = None
-    json_media_type: str = "application/json"
+    fields: tuple[RequestParameter, ...]
+    others: Shape = UNTYPED
+
+    def field(self, name: str) -> RequestParameter:
+        """The field for a property, which the schema need not name."""
+        named = next((each for each in self.fields if each.name == name), None)
+        return named or RequestParameter(
+            name, "urlencoded", name, shape=self.others, style="content"
+        )
+
+
+@dataclass(frozen=True)
+class RequestBody:
+    """The forms that a request body may take, apart from multipart."""
+
+    codec: JsonCodec | None = None
+    media_type: str = "application/json"
+    """The media type in which a client sends a model."""
+    form: UrlEncodedForm | None = None
     binary: bool = False
+    binary_media_type: str | None = None
+    """The media type of an upload, if the document names only one."""
+    size: tuple[int, int | None] = (0, None)
+    """The least and the most bytes in an upload."""
+    text: Rule | None = None
+    """The rule for an upload that must be text."""
     required: bool = True
+
+
+@dataclass(frozen=True)
+class Multipart:
+    """What holds for a multipart body as a whole. Its parts are parameters."""
+
+    required: bool = True
+    needs: tuple[str, ...] = ()
+    """The parts that it must have, if it is sent at all."""
+    closed: bool = False
+    """Whether parts of other names are refused."""
+    codec: JsonCodec | None = None
+    """Its type, if its parts depend on each other. A file counts there as a string."""
+
+
+def without_files(value: Any) -> Any:
+    """The values of a multipart body as JSON data, with a string for each file."""
+    if isinstance(value, dict):
+        return {key: without_files(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [without_files(each) for each in value]
+    return "-" if isinstance(value, Upload) else value
+
+
+@dataclass(frozen=True)
+class SecurityScheme:
+    """Where a credential is sent."""
+
+    kind: Literal["bearer", "basic", "header", "query", "cookie"]
+    name: str = ""
+    """The name of the header, query parameter or cookie that holds an API key."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +223,11 @@ class Operation(Generic[Result_co]):
     body: RequestBody | None = field(default=None, repr=False)
     errors: tuple[JsonReply, ...] = field(default=(), repr=False)
     """The bodies of its errors, where the document declares its own."""
+    multipart: Multipart | None = field(default=None, repr=False)
     public: bool = False
+    """Whether it can be called with no credential."""
+    security: tuple[Mapping[str, tuple[str, ...]], ...] | None = None
+    """Its alternatives, each with scopes by scheme. None stands for a bearer token."""
     since: str | None = None
     """The version that introduced it, unless every version has it."""
     conformance_class: str | None = None
@@ -186,3 +293,4 @@ class ApiDescription:
     classes: Mapping[str, tuple[str, ...]]
     """The capabilities that each conformance class adds, lowest class first."""
     errors: Mapping[str, type[APIError]]
+    security_schemes: Mapping[str, SecurityScheme] = field(default_factory=dict)

@@ -118,7 +118,7 @@ class Responder:
         own_body = self._dump_error_body(error) if is_own else None
         self._headers = self.error_headers
         if error.status == 401:
-            self._headers["www-authenticate"] = "Bearer"
+            self._headers.setdefault("www-authenticate", "Bearer")
         if error.retry_after is not None:
             self._headers["retry-after"] = str(math.ceil(error.retry_after))
         # The OpenAI SDK would resend these with no idempotency key.

@@ -14,13 +14,13 @@ from starlette.routing import BaseRoute, Match, NoMatchFound, Router
 from starlette.types import Receive, Scope, Send
 
 from .api import ApiDescription, Operation
+from .authentication import Authenticate, Authenticator
 from .conditions import Conditions
 from .decoding import RequestLimits, RequestReader, first_header
 from .discovery import describe_server
 from .failures import (
     APIError,
     ArgumentError,
-    AuthenticationError,
     InvalidRequestError,
     ServerError,
 )
@@ -31,8 +31,6 @@ log = logging.getLogger(__name__)
 
 Handler: TypeAlias = Callable[..., Awaitable[Any]]
 """A service's method for one operation. It takes a `Call` and keyword arguments."""
-Authenticate: TypeAlias = Callable[[str], Awaitable[str | None]]
-"""Gives the principal that a bearer token belongs to, or None."""
 
 HandlerT = TypeVar("HandlerT", bound=Handler)
 _UNIMPLEMENTED: set[Handler] = set()
@@ -56,7 +54,7 @@ class Call:
     """A request's caller and protocol version, and the headers and status to reply with."""
 
     principal: str
-    """Empty in an operation that takes no token."""
+    """Empty if the operation needs no credential, and none was sent for it."""
     version: str
     base_url: str
     discovery: Mapping[str, Any]
@@ -99,7 +97,7 @@ class ApiRoute(BaseRoute):
         api: ApiDescription,
         handlers: Mapping[Operation[Any], Handler],
         *,
-        authenticate: Authenticate | None,
+        authenticate: Authenticate | Mapping[str, Authenticate] | None,
         default_version: str,
         features: Collection[str],
         limits: RequestLimits,
@@ -117,7 +115,7 @@ class ApiRoute(BaseRoute):
         if unknown:
             raise ArgumentError(f"no operation with a body is called {unknown}")
         self._api = api
-        self._authenticate = authenticate
+        self._authenticator = Authenticator(api, authenticate)
         self._default_version = default_version
         self._features = features
         self._limits = limits
@@ -185,15 +183,20 @@ class ApiRoute(BaseRoute):
     async def _dispatch(self, request: Request, responder: Responder) -> None:
         responder.version = self._negotiate_version(request)
         operation = responder.operation = self._route(request, responder)
+        principal = await self._authenticator.principal(
+            request, operation, responder.error_headers
+        )
         call = Call(
-            principal="" if operation.public else await self._principal(request),
+            principal=principal,
             version=responder.version,
             base_url=_base_url(request),
             discovery=self._discovery[responder.version],
             _request=request,
         )
         with ExitStack() as cleanup:
-            reader = RequestReader(request, operation, self._limits, cleanup)
+            reader = RequestReader(
+                request, operation, call.version, self._limits, cleanup
+            )
             arguments = await self._read_arguments(operation, call, reader)
             result = await self._handlers[operation](call, arguments)
         await responder.send_result(
@@ -233,19 +236,6 @@ class ApiRoute(BaseRoute):
             request.scope["path_params"] = dict(named)
         return operation
 
-    async def _principal(self, request: Request) -> str:
-        scheme, _, token = first_header(request, b"authorization").partition(" ")
-        if not scheme:
-            raise AuthenticationError(
-                "Send a bearer token in the Authorization header.",
-                code="missing_credential",
-            )
-        if scheme.lower() == "bearer" and token.strip() and self._authenticate:
-            principal = await self._authenticate(token.strip())
-            if principal is not None:
-                return principal
-        raise AuthenticationError("The bearer token is not valid.")
-
     async def _read_arguments(
         self, operation: Operation[Any], call: Call, reader: RequestReader
     ) -> dict[str, Any]:
@@ -257,7 +247,7 @@ class ApiRoute(BaseRoute):
         if operation.id in self._before_body:
             await self._before_body[operation.id](call, arguments)
         if operation.body:
-            arguments["body"] = await reader.read_body(operation.body, call.version)
+            arguments["body"] = await reader.read_body(operation.body)
         return arguments
 
 

@@ -5,13 +5,20 @@ the operations. Types get their names here, but no record holds Python source.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from uhpkit_gen.openapi.documents import Node
 
 Shape: TypeAlias = Mapping[str, Any]
 """A JSON Schema so plain that a type hint says all of it."""
+
+Location: TypeAlias = Literal[
+    "path", "query", "header", "cookie", "multipart", "urlencoded"
+]
+
+Bounds: TypeAlias = tuple[int, int | None]
+"""The least and the most of something."""
 
 Residual: TypeAlias = dict[str, Any] | Literal[True]
 """A JSON Schema of what a shape leaves unsaid, or True if that is nothing."""
@@ -92,39 +99,104 @@ class TypeDefs:
 
 
 @dataclass(frozen=True)
-class ParameterDef:
-    """A parameter of an operation, or one part of its multipart body."""
+class ValueDef:
+    """The forms that the value of a parameter, or a part of that value, may take."""
 
-    name: str
-    location: Literal["path", "query", "header", "form", "file"]
-    schema: Node
-    items: Node | None
-    """The schema of each item, if the value is a list."""
-    required: bool
-    default: object = None
-    explode: bool = True
-    """Whether a list is sent by repeating the name, and not joined with commas."""
-    slashes: bool = False
-    """Whether a path parameter may span several segments."""
+    types: tuple[str, ...]
+    """JSON Schema's names for them, and `file`."""
+    literals: tuple[str | int, ...] = ()
+    is_untyped: bool = False
+    items: "ValueDef | None" = None
+    properties: Mapping[str, "ValueDef"] = field(default_factory=dict)
+    others: "ValueDef | None" = None
+    size: Bounds = (0, None)
+    """The bytes in a file."""
+    count: Bounds = (0, None)
+    """The files in a list."""
+
+    @property
+    def has_files(self) -> bool:
+        return "file" in self.types or bool(self.items and self.items.has_files)
+
+    @property
+    def has_objects(self) -> bool:
+        return "object" in self.types or bool(self.items and self.items.has_objects)
 
 
 @dataclass(frozen=True)
-class ContentDef:
-    """What a request's or a reply's body may be."""
+class ParameterDef:
+    """A parameter of an operation, or one field of its form."""
 
-    json: str | None = None
-    """The name of its type, if it may be JSON."""
-    json_media_type: str = "application/json"
-    binary: str | None = None
-    """Its media type, if it may be raw bytes."""
+    name: str
+    location: Location
+    node: Node
+    """Its schema."""
+    value: ValueDef
+    style: str
+    """One of OpenAPI's, `json` for a JSON text, or `content` for a form's usual way."""
+    explode: bool = True
+    allow_reserved: bool = False
+    type: str | None = None
+    """The name of the type that checks it, if it holds models."""
+    schema: object = True
+    """The JSON Schema that checks it otherwise. It says nothing of files."""
+    required: bool = False
+    default: object = None
+    media_type: str | None = None
+    taken: tuple[str, ...] = ()
+    """If it is spread, the names beside it that are not its keys."""
+    slashes: bool = False
+    """Whether a path parameter may span several segments."""
+
+    @property
+    def is_spread(self) -> bool:
+        """Whether an object is sent with a field for each key, and not under its name."""
+        has_fields = self.style in ("form", "matrix", "spaceDelimited", "pipeDelimited")
+        return has_fields and self.explode and "object" in self.value.types
+
+
+@dataclass(frozen=True)
+class UrlEncodedDef:
+    """How the properties of a body are written as the fields of a form."""
+
+    fields: tuple[ParameterDef, ...]
+    others: ValueDef
+
+
+@dataclass(frozen=True)
+class MultipartDef:
+    """What holds for a multipart body as a whole. Its parts are parameters."""
+
+    required: bool
+    needs: tuple[str, ...]
+    """The parts that it must have if it is sent, where it need not be."""
+    closed: bool
+    type: str | None
+    """The name of the type that checks it, if its parts depend on each other."""
+
+
+@dataclass(frozen=True)
+class SecuritySchemeDef:
+    """Where a credential is sent."""
+
+    kind: Literal["bearer", "basic", "header", "query", "cookie"]
+    name: str = ""
 
 
 @dataclass(frozen=True)
 class BodyDef:
     """The body of a request, unless it is multipart."""
 
-    content: ContentDef
-    required: bool
+    type: str | None = None
+    """The name of its type, if it may be JSON or a URL-encoded form."""
+    media_type: str = "application/json"
+    form: UrlEncodedDef | None = None
+    binary: bool = False
+    binary_media_type: str | None = None
+    size: Bounds = (0, None)
+    text: Node | None = None
+    """The schema of a text with constraints."""
+    required: bool = False
 
 
 @dataclass(frozen=True)
@@ -166,6 +238,7 @@ class OperationDef:
     doc: str
     parameters: tuple[ParameterDef, ...]
     body: BodyDef | None
+    multipart: MultipartDef | None
     replies: tuple[ReplyDef, ...]
     errors: tuple[ReplyDef, ...]
     """The JSON bodies that its errors are declared to have."""
@@ -208,5 +281,6 @@ class ApiDef:
     operations: tuple[OperationDef, ...]
     tag_docs: Mapping[str, str]
     errors: tuple[ErrorDef, ...]
+    security_schemes: Mapping[str, SecuritySchemeDef]
     one_way_types: Mapping[str, Node]
     """The schema of each of the operations' types that has `readOnly` or `writeOnly` keys."""

@@ -7,6 +7,7 @@ from uhpkit_gen.errors import SpecError, SpecErrors
 from uhpkit_gen.ir.lowering import TypeLowering
 from uhpkit_gen.ir.operation_names import name_operations
 from uhpkit_gen.ir.operations import describe_operation
+from uhpkit_gen.ir.security import Security
 from uhpkit_gen.ir.webhooks import declare_webhook
 from uhpkit_gen.openapi import structure
 from uhpkit_gen.openapi.documents import Document, Node
@@ -29,13 +30,14 @@ def describe_api(
     history = version_history([*older, document])
     names = name_operations(structure.operations(document))
     errors = tuple(_describe_errors(root / "x-uhp-errors"))
+    security = Security(document)
     operations, blockers = [], []
     for each in structure.operations(document):
         first_version = history.operations[each.method, each.path]
         since = None if first_version == history.versions[0] else first_version
         try:
             operations.append(
-                describe_operation(each, names[str(each)], lowering, since)
+                describe_operation(each, names[str(each)], lowering, security, since)
             )
             _check_refusal(each.node / "x-uhp-refusal", errors)
         except SpecError as error:
@@ -61,6 +63,7 @@ def describe_api(
         operations=tuple(operations),
         tag_docs={tag["name"]: tag.get("description", "") for tag in tags},
         errors=errors,
+        security_schemes=security.schemes,
         one_way_types=lowering.one_way_types(),
     )
 

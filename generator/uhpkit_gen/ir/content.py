@@ -1,9 +1,8 @@
-"""Describes the bodies of requests and replies by their media types."""
+"""Reads the media types of bodies and parameters, and tells raw bytes from data."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from uhpkit_gen import ir
-from uhpkit_gen.ir.lowering import TypeLowering
 from uhpkit_gen.openapi import analysis, keywords
 from uhpkit_gen.openapi.documents import Node
 
@@ -12,34 +11,6 @@ def media_types(owner: Node) -> dict[str, Node]:
     """The `content` of a request body or a response, by media type without parameters."""
     members = (owner / "content").members()
     return {key.partition(";")[0].strip().lower(): media for key, media in members}
-
-
-def describe_content(
-    content: dict[str, Node], type_name: str, lowering: TypeLowering
-) -> ir.ContentDef:
-    """Describe a body as JSON, raw bytes or either. An inline schema gets `type_name`."""
-    json_schemas: dict[str, Node] = {}
-    binary_types = []
-    for media_type, media in content.items():
-        schema = media / "schema"
-        if media_type == "application/json" or media_type.endswith("+json"):
-            anything = replace(schema, value=True)
-            json_schemas[media_type] = schema if "schema" in media else anything
-        elif is_raw(schema):
-            check_unconstrained(schema)
-            binary_types.append(media_type)
-        elif media_type == "*/*":
-            json_schemas["application/json"] = schema
-        else:
-            raise media.unsupported(f"a structured {media_type} body")
-    binary = "*/*" if len(binary_types) > 1 else next(iter(binary_types), None)
-    if not json_schemas:
-        return ir.ContentDef(binary=binary)
-    media_type, schema = next(iter(json_schemas.items()))
-    for other in json_schemas.values():
-        if other.value != schema.value:
-            raise other.unsupported("a second JSON schema for one body")
-    return ir.ContentDef(lowering.declare_type(schema, type_name), media_type, binary)
 
 
 def is_file(schema: Node) -> bool:
@@ -56,10 +27,44 @@ def is_raw(schema: Node) -> bool:
     return is_file(schema) or analysis.possible_types(schema) == {"string"}
 
 
-def check_unconstrained(schema: Node, allowed: str | None = None) -> None:
+def is_json(media_type: str) -> bool:
+    """Whether a media type, with or without parameters, is JSON."""
+    name = media_type.partition(";")[0].strip().lower()
+    return name == "application/json" or name.endswith("+json")
+
+
+def only_media_type(listed: Sequence[str]) -> str | None:
+    """The media type to send, if a list leaves no choice and a header can hold it."""
+    if len(listed) != 1 or "*" in listed[0]:
+        return None
+    return listed[0] if listed[0].isascii() and listed[0].isprintable() else None
+
+
+def schema_of(media: Node) -> Node:
+    """The schema of a media type or a parameter. One that is left out allows anything."""
+    schema = media / "schema"
+    return schema if "schema" in media else replace(schema, value=True)
+
+
+def assertions_of(schema: Node) -> set[str]:
+    """Those of a schema's own keywords that decide whether a value is valid."""
+    return {
+        keyword for keyword, _ in schema.members() if keyword in keywords.ASSERTIONS
+    }
+
+
+def constraints_of(schema: Node) -> list[tuple[str, Node]]:
+    """The keywords, with their values, by which a schema allows less than its type does."""
+    return [
+        (keyword, node)
+        for part in analysis.all_of(schema)
+        for keyword, node in part.members()
+        if keyword in keywords.ASSERTIONS and keyword not in ("type", "$ref", "allOf")
+    ]
+
+
+def check_unconstrained(schema: Node, allowed: Collection[str] = ()) -> None:
     """Refuse constraints on raw bytes, which generated code could not check."""
-    constraints = keywords.ASSERTIONS - {"type", "$ref", "allOf", allowed}
-    for part in analysis.all_of(schema):
-        for keyword, node in part.members():
-            if keyword in constraints:
-                raise node.unsupported(f"{keyword!r} on raw bytes")
+    for keyword, node in constraints_of(schema):
+        if keyword not in allowed:
+            raise node.unsupported(f"{keyword!r} on raw bytes")

@@ -7,7 +7,8 @@ from uhpkit_gen.ir.lowering import TypeLowering
 from uhpkit_gen.ir.operation_names import operation_id, usual_name
 from uhpkit_gen.ir.replies import describe_errors, describe_replies
 from uhpkit_gen.ir.request_bodies import describe_body
-from uhpkit_gen.ir.security import is_public
+from uhpkit_gen.ir.security import Security
+from uhpkit_gen.ir.servers import note_on_server
 from uhpkit_gen.ir.streams import find_stream_flag
 from uhpkit_gen.ir.webhooks import declare_callbacks
 from uhpkit_gen.openapi import structure
@@ -26,21 +27,17 @@ def describe_operation(
     operation: structure.OperationNode,
     name: str,
     lowering: TypeLowering,
+    security: Security,
     since: str | None,
 ) -> ir.OperationDef:
     """Describe an operation. `since` is its first version, if some version lacks it."""
     node = operation.node
-    for servers in (node / "servers", operation.path_item / "servers"):
-        if servers.value:
-            servers.warn(
-                f"{operation} has its own servers, which are left out; "
-                "call it with a client whose base_url is one of them"
-            )
-            break
     is_renamed = name != usual_name(operation)
     type_prefix = class_name(name if is_renamed else operation_id(operation))
-    inputs = parameters.describe_parameters(operation)
-    body, form = describe_body(node, type_prefix, lowering)
+    inputs = parameters.describe_parameters(
+        operation, type_prefix, lowering, security.schemes.values()
+    )
+    body, multipart, form = describe_body(node, type_prefix, lowering)
     replies = describe_replies(operation, type_prefix, lowering)
     errors = describe_errors(operation, type_prefix, lowering)
     declare_callbacks(operation, type_prefix, lowering)
@@ -48,7 +45,8 @@ def describe_operation(
     traits["stream_flag"] = traits["stream_flag"] or find_stream_flag(
         operation, replies
     )
-    traits |= {"public": is_public(node), "since": since}
+    traits |= {**security.traits(node), "since": since}
+    texts = (node.get("summary"), node.get("description"), note_on_server(operation))
     return ir.OperationDef(
         node=node,
         id=operation_id(operation),
@@ -56,9 +54,10 @@ def describe_operation(
         method=operation.method,
         path=operation.path,
         tag=operation.tag,
-        doc="\n\n".join(filter(None, (node.get("summary"), node.get("description")))),
+        doc="\n\n".join(filter(None, texts)),
         parameters=(*inputs, *form),
         body=body,
+        multipart=multipart,
         replies=replies,
         errors=errors,
         traits={trait: value for trait, value in traits.items() if value},

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
 from uhpkit_gen import ir
-from uhpkit_gen.openapi import analysis
-from uhpkit_gen.openapi.documents import Node
 
 ResultKind: TypeAlias = Literal["call", "stream", "download"]
 """A way to take an operation's reply: as a value, as events or as bytes."""
@@ -17,32 +15,6 @@ SCALAR_HINTS = {
     "boolean": "bool",
     "null": "None",
 }
-
-
-def parameter_hint(parameter: ir.ParameterDef) -> str:
-    """The hint for a parameter's value."""
-    is_file = parameter.location == "file"
-    hint = "Upload" if is_file else _scalar_hint(parameter.items or parameter.schema)
-    return f"Sequence[{hint}]" if parameter.items else hint
-
-
-def _scalar_hint(schema: Node) -> str:
-    types = analysis.possible_types(schema) - {"null"}
-    if not types <= SCALAR_HINTS.keys():
-        return "str"  # A schema that allows anything gets the text as it was sent.
-    values = analysis.closed_values(analysis.all_of(schema)) or ()
-    literals = dict.fromkeys(repr(value) for value in values if value is not None)
-    if literals and all(isinstance(value, str | int | None) for value in values):
-        return f"Literal[{', '.join(literals)}]"
-    return " | ".join(SCALAR_HINTS[each] for each in analysis.distinct_types(types))
-
-
-def body_hint(content: ir.ContentDef) -> str:
-    """The hint for a request's body."""
-    hints = [f"models.{content.json}"] if content.json else []
-    if content.binary:
-        hints.append("Upload")
-    return " | ".join(hints)
 
 
 def result_hints(

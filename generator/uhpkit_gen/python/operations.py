@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir.identifiers import NameScope, snake_case
-from uhpkit_gen.python import hints, names
+from uhpkit_gen.python import hints, inputs, names
 from uhpkit_gen.python.constraints import RuleCompiler
 
 
@@ -19,11 +18,9 @@ class PythonParameter:
     rule: str | None
 
     @property
-    def many(self) -> Literal["repeated", "comma"] | None:
-        """How the support modules are to send a list."""
-        if not self.definition.items:
-            return None
-        return "repeated" if self.definition.explode else "comma"
+    def options(self) -> Mapping[str, str]:
+        """The source of what else the support modules must know of it."""
+        return inputs.parameter_options(self.definition)
 
 
 @dataclass(frozen=True)
@@ -53,6 +50,10 @@ class PythonOperation:
     name: str
     constant: str
     parameters: Sequence[PythonParameter]
+    form_fields: Sequence[PythonParameter]
+    """The fields of a URL-encoded body."""
+    text_rule: str | None
+    """The name of the rule for a body that is a text with constraints."""
     server_arguments: Sequence[Argument]
     server_hint: str
     client_arguments: Sequence[Argument]
@@ -93,11 +94,20 @@ class OperationBuilder:
         # A client sets the stream flag itself, according to the method called.
         stream_flag = operation.traits.get("stream_flag")
         from_caller = [p for p in parameters if p.definition.name != stream_flag]
+        body = operation.body or ir.BodyDef()
+        fields = body.form.fields if body.form else ()
+        text_rule = None
+        if body.text:
+            text_rule = self._rules.define(
+                f"{name} body", body.text.document, body.text.value
+            )
         return PythonOperation(
             definition=operation,
             name=name,
             constant=name.upper(),
             parameters=parameters,
+            form_fields=[PythonParameter(each, each.name, None) for each in fields],
+            text_rule=text_rule,
             server_arguments=_arguments(parameters, operation.body, with_defaults=True),
             server_hint=hints.server_hint(operation.replies),
             client_arguments=_arguments(
@@ -126,12 +136,10 @@ class OperationBuilder:
     def _parameter(
         self, parameter: ir.ParameterDef, scope: NameScope
     ) -> PythonParameter:
-        name, schema = parameter.name, parameter.schema
-        if parameter.location == "file":
-            argument = scope.claim(snake_case(name, "file"))
-            return PythonParameter(parameter, argument, rule=None)
-        rule = self._rules.define(f"{name} parameter", schema.document, schema.value)
-        return PythonParameter(parameter, scope.claim(snake_case(name, "value")), rule)
+        name, document = parameter.name, parameter.node.document
+        fallback = "file" if parameter.value.has_files else "value"
+        rule = self._rules.define(f"{name} parameter", document, parameter.schema)
+        return PythonParameter(parameter, scope.claim(snake_case(name, fallback)), rule)
 
 
 def _arguments(
@@ -147,13 +155,18 @@ def _arguments(
     arguments = []
     for each in parameters:
         parameter = each.definition
-        hint = hints.parameter_hint(parameter)
+        hint = inputs.parameter_hint(parameter)
         argument = Argument(each.argument, hint, parameter.location == "path")
-        if not parameter.required:
-            argument = _optional(argument, parameter.default if with_defaults else None)
+        default = parameter.default if with_defaults else None
+        # A server always passes a default, so one that is no constant need not be shown.
+        is_shown = default is None or not (
+            parameter.type or isinstance(default, list | dict)
+        )
+        if is_shown and not parameter.required:
+            argument = _optional(argument, default)
         arguments.append(argument)
     if body:
-        argument = Argument("body", hints.body_hint(body.content), positional=True)
+        argument = Argument("body", inputs.body_hint(body), positional=True)
         arguments.append(argument if body.required else _optional(argument, None))
     return sorted(arguments, key=lambda each: not each.positional)
 

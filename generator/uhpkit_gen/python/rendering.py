@@ -9,7 +9,7 @@ import jinja2
 
 from uhpkit_gen import ir
 from uhpkit_gen.openapi.documents import Document
-from uhpkit_gen.python import names, source, support
+from uhpkit_gen.python import inputs, names, source, support
 from uhpkit_gen.python.api import SUPPORT_ERRORS, PythonApi
 from uhpkit_gen.python.constraints import RuleCompiler
 from uhpkit_gen.python.formatting import format_module
@@ -22,7 +22,11 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"py": repr, "docstring": source.docstring}
+_TEMPLATES.filters |= {
+    "py": repr,
+    "docstring": source.docstring,
+    "shape": inputs.shape_source,
+}
 
 _SUPPORT_SCHEMAS = ["Discovery", "ErrorEnvelope"]
 # What the API's modules may import. Each imports only the names that it uses.
@@ -48,7 +52,12 @@ _API_IMPORTS = {
         "Operation",
         "RequestParameter",
         "Upload",
+        "Multipart",
+        "SecurityScheme",
+        "Shape",
+        "UrlEncodedForm",
     ],
+    "._support.authentication": ["Authenticate", "Grant"],
     "._support.calling": ["AsyncBaseClient", "BaseClient"],
     "._support.json_events": ["JsonEventsReply"],
     "._support.json_lines": ["JsonLinesReply"],
@@ -67,7 +76,6 @@ _API_IMPORTS = {
     "._support.replying": ["Download", "RecordedEvents", "RecordedJson"],
     "._support.serving": [
         "ApiRoute",
-        "Authenticate",
         "Call",
         "Handler",
         "not_served",
@@ -77,6 +85,7 @@ _API_IMPORTS = {
 _SERVER_EXPORTS = (
     "Call",
     "Download",
+    "Grant",
     "RecordedEvents",
     "RecordedJson",
     "RequestLimits",

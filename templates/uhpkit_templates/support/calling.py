@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -11,9 +11,11 @@ import httpx2
 
 from . import encoding, exchange, receiving
 from .api import ApiDescription, Operation, Upload
+from .credentials import Credentials, Secret
 from .failures import ArgumentError
 from .receiving import AsyncByteStream, ByteStream
 from .reply_forms import ResultKind
+from .serializing import Field
 
 T = TypeVar("T")
 Http = TypeVar("Http", httpx2.Client, httpx2.AsyncClient)
@@ -35,12 +37,15 @@ class ClientCore(Generic[Http]):
         base_url: str,
         api_key: str | None = None,
         *,
+        credentials: Mapping[str, Secret] | None = None,
         protocol_version: str | None = None,
         timeout: float | None = None,
         http_client: Http | None = None,
     ) -> None:
         """Make a client of the server at `base_url`.
 
+        `api_key` is the API's token or key. Where it has several security schemes,
+        `credentials` has a secret for each, by the scheme's name.
         `timeout` bounds each wait for bytes. By default only connecting is bounded.
         An `http_client` that you pass keeps its own timeout and its own cap on
         connections, and is yours to close.
@@ -53,8 +58,7 @@ class ClientCore(Generic[Http]):
             raise ArgumentError("base_url must start with http:// or https://")
         self._base_url = base_url.rstrip("/")
         self._headers = {"UHP-Version": protocol_version or self._api.default_version}
-        if api_key:
-            self._headers["Authorization"] = f"Bearer {api_key}"
+        self._credentials = Credentials(self._api, api_key, credentials or {})
         self._owns_http = http_client is None
         self._timeout = httpx2.Timeout(timeout, connect=timeout or 10)
         self._http: Http | None = http_client
@@ -84,23 +88,50 @@ class ClientCore(Generic[Http]):
         self, operation: Operation[Any], arguments: dict[str, Any], kind: ResultKind
     ) -> httpx2.Request:
         outgoing = encoding.encode(operation, arguments, stream=kind == "stream")
+        self._credentials.add_to(outgoing, operation)
         headers = self._headers | {"Accept": operation.accept[kind]} | outgoing.headers
         encoding.check_headers(headers)
         content: Any = outgoing.content
         if isinstance(content, Upload):
             content = iter(partial(content.file.read, _CHUNK_BYTES), b"")
-        return self._open().build_request(
+        request = self._open().build_request(
             outgoing.method,
             self._base_url + outgoing.path,
-            params=outgoing.query or None,
             headers=headers,
             files=outgoing.parts or None,
             content=content,
         )
+        _add_fields(request, outgoing)
+        return request
+
+    def _follows_redirects(self, http: Http, operation: Operation[Any]) -> bool:
+        is_wanted = http.follow_redirects and not operation.returns_redirects
+        return is_wanted and self._credentials.may_follow_redirects
+
+
+def _add_fields(request: httpx2.Request, outgoing: encoding.OutgoingRequest) -> None:
+    """Add the query and the cookies as they are written, to any of the HTTP client's own."""
+    if outgoing.query:
+        query = _merged(request.url.query.decode(), "&", outgoing.query)
+        try:
+            request.url = request.url.copy_with(query=query.encode())
+        except httpx2.InvalidURL:
+            raise ArgumentError("the query is too long for a URL") from None
+    if outgoing.cookies:
+        own = request.headers.get("cookie", "")
+        request.headers["Cookie"] = _merged(own, "; ", outgoing.cookies)
+
+
+def _merged(text: str, separator: str, fields: list[Field]) -> str:
+    """Add fields to a text of `name=value` pairs, in place of those of the same names."""
+    added = [str(each) for each in fields]
+    names = {each.partition("=")[0] for each in added}
+    kept = [p for p in text.split(separator) if p and p.partition("=")[0] not in names]
+    return separator.join(kept + added)
 
 
 def _has_files(operation: Operation[Any], arguments: dict[str, Any]) -> bool:
-    has_parts = any(each.location == "file" for each in operation.parameters)
+    has_parts = any(each.shape.has_files for each in operation.parameters)
     return has_parts or isinstance(arguments.get("body"), Upload)
 
 
@@ -142,7 +173,7 @@ class BaseClient(ClientCore[httpx2.Client]):
     ) -> Iterator[httpx2.Response]:
         request = self._build(operation, arguments, kind)
         http = self._open()
-        follows = http.follow_redirects and not operation.returns_redirects
+        follows = self._follows_redirects(http, operation)
         with exchange.translated_errors():
             response = http.send(request, stream=True, follow_redirects=follows)
         try:
@@ -209,7 +240,7 @@ class AsyncBaseClient(ClientCore[httpx2.AsyncClient]):
             request.stream = _ReadInThreads(request.stream)
         else:
             request = self._build(operation, arguments, kind)
-        follows = http.follow_redirects and not operation.returns_redirects
+        follows = self._follows_redirects(http, operation)
         with exchange.translated_errors():
             response = await http.send(request, stream=True, follow_redirects=follows)
         try:
