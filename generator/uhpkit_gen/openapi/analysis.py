@@ -64,6 +64,8 @@ def closed_values(schemas: Iterable[Node]) -> list[Any] | None:
 
 def all_of(*schemas: Node) -> list[Node]:
     """The schemas, and all that `$ref` and `allOf` make apply along with them."""
+    if len(schemas) == 1 and "$ref" not in schemas[0] and "allOf" not in schemas[0]:
+        return list(schemas)  # Most are like this, and lowering asks about each often.
     found: dict[NodePath, Node] = {}
 
     def visit(schema: Node) -> None:
