@@ -23,6 +23,8 @@ FRAMEWORKS = ROOT / "docs" / "frameworks.md"
 RUN_ELSEWHERE = [FRAMEWORKS, ROOT / "docs" / "openai.md"]
 # This one needs a package of its own, so tests/generator/test_extending.py runs it.
 RUN_ELSEWHERE += [ROOT / "docs" / "extending.md"]
+# This one needs an export, so tests/generated/test_fastapi.py runs it.
+RUN_ELSEWHERE += [ROOT / "docs" / "fastapi.md"]
 # Each harness that an example defines answers a task, and each test is called.
 EPILOGUE = """
 import asyncio, inspect, pathlib, uhpkit

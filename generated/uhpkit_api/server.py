@@ -4,12 +4,16 @@
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any, Literal, Protocol
 
 from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import Lifespan
 
 from . import _operations, errors, models
+from ._support import host_routes, openapi_merging
 from ._support.api import Operation, Upload
 from ._support.authentication import Authenticate, Grant
 from ._support.decoding import RequestLimits
@@ -22,6 +26,7 @@ __all__ = [
     "DiscoveryApi",
     "Download",
     "EnvironmentsApi",
+    "EventStreamResponse",
     "FilesApi",
     "Grant",
     "HarnessesApi",
@@ -43,6 +48,9 @@ __all__ = [
     "UnimplementedTasks",
     "Upload",
     "create_app",
+    "handle_error",
+    "include_in_openapi",
+    "negotiate_version",
 ]
 
 OPERATIONS: tuple[Operation[Any], ...] = (
@@ -1468,3 +1476,40 @@ def create_app(
     app = Starlette(routes=[route], lifespan=lifespan)
     route.answer_unmatched(app.router)
     return app
+
+
+async def handle_error(request: Request, error: Exception) -> Response:
+    """An exception handler for FastAPI or Starlette, which sends the error envelope.
+
+    It knows `APIError`, `HTTPException` and FastAPI's `RequestValidationError`. Any other
+    exception is logged, and gets a 500.
+    """
+    return host_routes.error_response(_operations.API, request, error)
+
+
+async def negotiate_version(request: Request, response: Response) -> str:
+    """A FastAPI dependency that gives the protocol version, and names it in the reply.
+
+    A request that names none gets `app.state.uhp_default_version`, or else the API's default.
+    """
+    return host_routes.negotiate(_operations.API, request, response)
+
+
+class EventStreamResponse(host_routes.BaseEventStreamResponse):
+    """Sends models, dicts or `RecordedEvents` as server-sent events, from a route of yours.
+
+    An event's field `event_id` is its id. A silent stream gets a comment every
+    `keep_alive` seconds.
+    """
+
+    api = _operations.API
+
+
+def include_in_openapi(
+    app: openapi_merging.DocumentedApp, export: str | PathLike[str] | Mapping[str, Any]
+) -> None:
+    """List in a FastAPI app's `/docs` the operations of this package that it has mounted.
+
+    `export` is the JSON file that `uhpkit spec export` wrote, or its contents.
+    """
+    openapi_merging.include(app, export, OPERATIONS)

@@ -56,7 +56,8 @@ def validate(codec: JsonCodec, data: Any, version: str, null_is_absent: bool) ->
             return codec.load(data, version)
         except ValidationError as error:
             if not (null_is_absent and _drop_refused_nulls(error, data)):
-                raise _refusal(error, data) from None
+                details = error.errors(include_url=False, include_input=False)
+                raise refusal(details, data) from None
 
 
 def _locate(detail: ErrorDetails, data: Any) -> _ErrorLocation:
@@ -89,18 +90,21 @@ def _path(detail: ErrorDetails, data: Any) -> list[str]:
     return [*path, str(detail["loc"][-1])] if detail["type"] == "missing" else path
 
 
-def _refusal(error: ValidationError, data: object) -> InvalidRequestError:
-    details = error.errors(include_url=False, include_input=False)
+def refusal(details: list[ErrorDetails], data: object) -> InvalidRequestError:
+    """The 400 for the most specific of a body's faults."""
     detail = max(details[:_MAX_ERRORS_COMPARED], key=lambda e: len(_path(e, data)))
+    return invalid_request(problem(detail), ".".join(_path(detail, data)))
+
+
+def problem(detail: ErrorDetails) -> str:
+    """What is wrong with a value, in words that follow its name."""
     match detail["type"]:
         case "missing":
-            problem = "is required"
+            return "is required"
         case "schema":
-            problem = detail["ctx"]["reason"]
-        case "model_type" | "dict_type":
-            problem = "should be an object"
-        case _:
-            message = detail["msg"]
-            start = message.find("should ")
-            problem = message[start:] if start >= 0 else f"is not valid: {message}"
-    return invalid_request(problem, ".".join(_path(detail, data)))
+            return str(detail["ctx"]["reason"])
+        case "model_type" | "model_attributes_type" | "dict_type":
+            return "should be an object"
+    message = detail["msg"]
+    start = message.find("should ")
+    return message[start:] if start >= 0 else f"is not valid: {message}"

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
+from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.routing import BaseRoute, Match, NoMatchFound, Router
 from starlette.types import Receive, Scope, Send
@@ -26,6 +27,7 @@ from .failures import (
 )
 from .replying import Responder
 from .routing import RouteTable, route_path
+from .versioning import choose_version
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +65,11 @@ class Call:
     reply_status: int | None = None
     """Set it to choose among several declared success statuses."""
     _request: Request | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def headers(self) -> Headers:
+        """The request's headers, read-only and by a name in any case."""
+        return Headers() if self._request is None else self._request.headers
 
     def check_preconditions(self, etag: str | None) -> None:
         """Refuse a change with 412 if its `If-Match` or `If-None-Match` does not hold.
@@ -140,6 +147,16 @@ class ApiRoute(BaseRoute):
                 self._api, version, self._default_version, implemented, self._features
             )
 
+    def implemented(self, version: str) -> list[Operation[Any]]:
+        """The operations that do more than refuse under a version."""
+        if version not in self._routes:
+            raise ArgumentError(f"{version} is not among {self._api.versions}")
+        return [
+            operation
+            for operation, handler in self._handlers.items()
+            if handler.is_implemented and operation.exists_in(version)
+        ]
+
     def answer_unmatched(self, router: Router) -> None:
         """Make a router answer with the error envelope where none of its routes match."""
         not_found = router.default
@@ -174,14 +191,14 @@ class ApiRoute(BaseRoute):
         except Exception as error:
             if responder.has_started:
                 raise  # Only a broken connection can tell the client now.
-            refusal = error if isinstance(error, APIError) else _log_crash(error)
+            refusal = error if isinstance(error, APIError) else log_crash(error)
             try:
                 await responder.send_error(refusal)
             except ValueError as failure:  # Its body breaks the document's schema.
-                await responder.send_error(_log_crash(failure))
+                await responder.send_error(log_crash(failure))
 
     async def _dispatch(self, request: Request, responder: Responder) -> None:
-        responder.version = self._negotiate_version(request)
+        responder.version = choose_version(request, self._routes, self._default_version)
         operation = responder.operation = self._route(request, responder)
         principal = await self._authenticator.principal(
             request, operation, responder.error_headers
@@ -202,16 +219,6 @@ class ApiRoute(BaseRoute):
         await responder.send_result(
             operation, result, call.reply_status, call.reply_headers
         )
-
-    def _negotiate_version(self, request: Request) -> str:
-        version = first_header(request, b"uhp-version", self._default_version)
-        if version not in self._routes:
-            raise InvalidRequestError(
-                "This server does not speak the requested protocol version.",
-                code="unsupported_protocol_version",
-                detail={"supported": list(self._routes)},
-            )
-        return version
 
     def _route(self, request: Request, responder: Responder) -> Operation[Any]:
         """Find a request's operation, and put its id and path parameters in the scope."""
@@ -257,7 +264,7 @@ def _base_url(request: Request) -> str:
     return f"{scope['scheme']}://{host}{scope.get('root_path', '').rstrip('/')}"
 
 
-def _log_crash(error: Exception) -> APIError:
+def log_crash(error: Exception) -> APIError:
     """Log an unexpected exception, and return a 500 that shows only where to find it."""
     correlation_id = uuid.uuid4().hex
     log.error("Request failed, correlation id %s", correlation_id, exc_info=error)

@@ -53,6 +53,16 @@ class Tagged:
             custom_error_context={"key": self.key},
         )
 
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        # Pydantic describes the unknown member's tag as any string, so members overlap.
+        described = handler(schema)
+        union = handler.resolve_ref_schema(described)
+        if "oneOf" in union:
+            union["anyOf"] = union.pop("oneOf")
+        return described
+
     def _tags_of(self, member: type[BaseModel]) -> tuple[object, ...]:
         """The values of the key that choose a member. The unknown member has none."""
         fields = member.model_fields.items()

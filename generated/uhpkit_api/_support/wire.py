@@ -23,6 +23,7 @@ from pydantic import (
     ConfigDict,
     Field,
     GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
     GetPydanticSchema,
     ModelWrapValidatorHandler,
     RootModel,
@@ -34,6 +35,7 @@ from pydantic import (
     model_validator,
 )
 from pydantic.fields import FieldInfo
+from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import (
     CoreSchema,
     PydanticCustomError,
@@ -46,6 +48,14 @@ from .rules import Fault, Rule, check
 T = TypeVar("T")
 
 CONFIG = ConfigDict(strict=True, regex_engine="python-re", defer_build=True)
+
+# On our strict numbers, pydantic writes a limit under its own name for it.
+_LIMIT_KEYWORDS = {
+    "ge": "minimum",
+    "le": "maximum",
+    "gt": "exclusiveMinimum",
+    "lt": "exclusiveMaximum",
+}
 
 FIXED: Any = ...
 """Marks a constant field: required on the wire, and filled in by the constructor."""
@@ -246,6 +256,23 @@ class WireModel(BaseModel):
         if table.tags and info.context is SENDING:
             return {**table.tags, **data}
         return data
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        """Correct pydantic's description of the fields, which FastAPI publishes."""
+        described = handler(schema)
+        properties = handler.resolve_ref_schema(described).get("properties", {})
+        table = _field_table(cls)
+        for name, key in table.keys.items():
+            field = properties.get(key, {})
+            if name in table.omittable and field.get("default") is None:
+                field.pop("default", None)
+            for part in (field, *field.get("anyOf", ())):
+                for limit in _LIMIT_KEYWORDS.keys() & part.keys():
+                    part[_LIMIT_KEYWORDS[limit]] = part.pop(limit)
+        return described
 
     def _joined_text(self, steps: tuple[str, ...]) -> str:
         """Join the pieces of text that lie at the end of some steps.

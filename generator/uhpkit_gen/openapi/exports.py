@@ -37,7 +37,7 @@ def remove_discriminators(document: Document) -> None:
     for union, keyword in list(_unions(document)):
         if (union / "discriminator").get(_EXPORTED):
             del union.value["discriminator"]
-        members = []
+        members: list[object] = []
         for member in (union / keyword).elements():
             is_nested = member.get(_EXPORTED) and (member / "oneOf").elements()
             members += member.get("oneOf") if is_nested else [member.value]

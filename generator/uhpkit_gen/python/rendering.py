@@ -41,10 +41,14 @@ _API_IMPORTS = {
     ],
     "contextlib": ["AbstractAsyncContextManager", "AbstractContextManager"],
     "dataclasses": ["dataclass", "field"],
+    "os": ["PathLike"],
     "typing": ["Any", "Literal", "Protocol"],
     "starlette.applications": ["Starlette"],
+    "starlette.requests": ["Request"],
+    "starlette.responses": ["Response"],
     "starlette.types": ["Lifespan"],
     ".": ["_checks", "_operations", "errors", "models"],
+    "._support": ["host_routes", "openapi_merging"],
     "._support.api": [
         "ApiDescription",
         "RequestBody",
@@ -85,6 +89,7 @@ _API_IMPORTS = {
 _SERVER_EXPORTS = (
     "Call",
     "Download",
+    "EventStreamResponse",
     "Grant",
     "RecordedEvents",
     "RecordedJson",

@@ -88,6 +88,35 @@ class PendingJson:
     payload: Callable[[], Awaitable[bytes]]
 
 
+def error_reply(error: APIError) -> tuple[dict[str, str], bytes]:
+    """The headers of a refusal, and its JSON: the error's own body, or else the envelope."""
+    headers = {}
+    if error.status == 401:
+        headers["www-authenticate"] = "Bearer"
+    if error.retry_after is not None:
+        headers["retry-after"] = str(math.ceil(error.retry_after))
+    # The OpenAI SDK would resend these with no idempotency key.
+    if error.retry in ("never", "idle") or error.status == 500:
+        headers["x-should-retry"] = "false"
+    if _has_own_body(error):
+        return headers, to_json(error.body)
+    envelope: ErrorEnvelope = {
+        "error": {
+            "type": error.type,
+            "code": error.code,
+            "message": error.message,
+            "param": error.param,
+            "detail": error.detail,
+        }
+    }
+    return headers, to_json(envelope)
+
+
+def _has_own_body(error: APIError) -> bool:
+    # What another server told a client of ours is not for our caller to see.
+    return error.body is not None and error.headers is None
+
+
 class Responder:
     """Sends the HTTP answer to one request."""
 
@@ -112,37 +141,17 @@ class Responder:
 
         Raises ValueError, and sends nothing, if that body breaks its schema.
         """
-        # What another server told a client of ours is not for our caller to see.
-        is_own = error.body is not None and error.headers is None
-        own_body = self._dump_error_body(error) if is_own else None
-        self._headers = self.error_headers
-        if error.status == 401:
-            self._headers.setdefault("www-authenticate", "Bearer")
-        if error.retry_after is not None:
-            self._headers["retry-after"] = str(math.ceil(error.retry_after))
-        # The OpenAI SDK would resend these with no idempotency key.
-        if error.retry in ("never", "idle") or error.status == 500:
-            self._headers["x-should-retry"] = "false"
-        if own_body:
-            await self._send_json(error.status, *own_body)
-            return
-        envelope: ErrorEnvelope = {
-            "error": {
-                "type": error.type,
-                "code": error.code,
-                "message": error.message,
-                "param": error.param,
-                "detail": error.detail,
-            }
-        }
-        await self._send_json(error.status, to_json(envelope))
+        own_body = self._dump_declared_body(error) if _has_own_body(error) else None
+        headers, body = error_reply(error)
+        self._headers = headers | self.error_headers
+        await self._send_json(error.status, *(own_body or (body, _JSON)))
 
-    def _dump_error_body(self, error: APIError) -> tuple[bytes, str]:
-        """The JSON text of an error's own body, and its media type."""
+    def _dump_declared_body(self, error: APIError) -> tuple[bytes, str] | None:
+        """An error's own body and its media type, if its operation declares them."""
         declared = self.operation.errors if self.operation else ()
         replies = with_status(declared, error.status)
         if not replies:
-            return to_json(error.body), _JSON
+            return None
         for reply in replies[:-1]:
             with suppress(ValueError):
                 return reply.codec.dump(error.body), reply.media_type
@@ -191,10 +200,7 @@ class Responder:
                 media_type = _download_type(operation, reply)
                 await self._send_download(status, result, media_type)
             case AsyncIterable() if isinstance(reply, StreamReply):
-                frames = _frames(result, reply, operation.event_id)
-                await self._send_events(status, frames, reply)
-                if self._is_head:
-                    await _close(result)
+                await self.send_events(status, result, reply, operation.event_id)
             case Redirect() if isinstance(reply, RedirectReply):
                 self._headers["location"] = quote(result.location, safe=punctuation)
                 await self._send_whole(status)
@@ -238,15 +244,22 @@ class Responder:
         self._headers["x-accel-buffering"] = "no"
         await self._send_stream(status, body(), filler=b"\n")
 
-    async def _send_events(
-        self, status: int, frames: AsyncIterator[bytes], reply: StreamReply
+    async def send_events(
+        self,
+        status: int,
+        events: AsyncIterable[Any],
+        reply: StreamReply,
+        id_attribute: str | None,
     ) -> None:
+        """Send the items of a stream as they come, and then close their source."""
         self._headers["content-type"] = reply.media_type
         self._headers["cache-control"] = "no-cache"
         self._headers["x-accel-buffering"] = "no"
         # JSON Lines has no comments, and allows no empty line.
         filler = b": keep-alive\n\n" if reply.is_event_stream else None
-        await self._send_stream(status, frames, filler)
+        await self._send_stream(status, _frames(events, reply, id_attribute), filler)
+        if self._is_head:
+            await _close(events)
 
     async def _send_download(
         self, status: int, download: Download, declared_type: str
@@ -466,7 +479,14 @@ async def _frames(
             if isinstance(event, RecordedEvents):
                 yield reply.frame(event.payloads, event.first_id)
             else:
-                event_id = getattr(event, id_attribute, None) if id_attribute else None
-                yield reply.encode(event, event_id)
+                yield reply.encode(event, _event_id(event, id_attribute))
     finally:
         await _close(events)
+
+
+def _event_id(event: object, attribute: str | None) -> Any:
+    if attribute is None:
+        return None
+    if isinstance(event, dict):
+        return event.get(attribute)
+    return getattr(event, attribute, None)
