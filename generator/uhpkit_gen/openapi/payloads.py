@@ -9,8 +9,10 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing.jsonschema import DRAFT202012, EMPTY_REGISTRY
 
 from uhpkit_gen.errors import Problem, shorten
-from uhpkit_gen.openapi import patterns
+from uhpkit_gen.openapi import patterns, plain_schemas
 from uhpkit_gen.openapi.documents import Document, Node, pointer
+
+_START = "x-payload-schema"
 
 
 def is_valid(schema: Node, value: object) -> bool:
@@ -19,8 +21,19 @@ def is_valid(schema: Node, value: object) -> bool:
 
 
 def find_problems(schema: Node, payload: Document) -> Iterator[Problem]:
-    """Find every way in which a payload breaks a schema, each at its line."""
-    for error in _errors(schema, payload.data):
+    """Find every way in which a payload breaks a schema, each at its line.
+
+    It reads `discriminator`, `readOnly` and `writeOnly` as a generated model does.
+    """
+    document = schema.document.copy()
+    document.data[_START] = plain_schemas.reference_to(schema)
+    start = document.root / _START
+    plain_schemas.restate_discriminators(start)
+    if is_valid(start, payload.data):
+        return
+    # Only now, as a key that is no longer required could make two members of a oneOf fit.
+    plain_schemas.excuse_one_way_keys(document)
+    for error in _errors(start, payload.data):
         for cause in _causes(error):
             node = payload.at(tuple(cause.absolute_path))
             yield node.problem(f"{pointer(node.path)}: {shorten(cause.message)}")
@@ -62,4 +75,6 @@ def _rules_out(error: ValidationError) -> bool:
     """Whether an error shows that the value is for another branch of its union."""
     if not error.path:
         return error.validator == "type"
+    if len(error.path) == 1 and list(error.schema_path)[-2:] == ["then", "enum"]:
+        return True  # The limit that a discriminator puts on a member's tag.
     return list(error.path) == ["type"] and error.validator in ("const", "not")

@@ -6,10 +6,9 @@ and `x-uhp-unknown` marks the tag of the member that stands for types not yet kn
 """
 
 import copy
-from urllib.parse import quote
 
-from uhpkit_gen.openapi import analysis, keywords, structure
-from uhpkit_gen.openapi.documents import Document, Node, pointer
+from uhpkit_gen.openapi import analysis, keywords, plain_schemas, structure
+from uhpkit_gen.openapi.documents import Document, Node
 
 _KEYWORD = "x-uhp-refines"
 
@@ -75,4 +74,4 @@ def _copy_or_reference(schema: Node) -> object:
     is_scalar = analysis.possible_types(schema).isdisjoint({"object", "array"})
     if is_scalar or "$ref" in schema:
         return copy.deepcopy(schema.value)
-    return {"$ref": quote(pointer(schema.path), safe="#/$")}
+    return plain_schemas.reference_to(schema)

@@ -11,6 +11,7 @@ from tests.support.generating import (
     json_content,
     openapi,
     ref,
+    uhpkit,
 )
 from tests.support.serving import serving
 from tests.support.tools import assert_clean
@@ -102,6 +103,12 @@ def package(tmp_path_factory):
     return generate(tmp_path_factory.mktemp("discriminators"), document)
 
 
+def validate(package, schema, value):
+    """Run `spec validate`, which must agree with the models."""
+    options = ["--spec", package.folder.parent / "api.json", "--as", schema]
+    return uhpkit("spec", "validate", *options, "-", stdin=json.dumps(value))
+
+
 @pytest.mark.parametrize(
     ("schema", "value", "chosen"),
     [
@@ -134,6 +141,7 @@ def package(tmp_path_factory):
 )
 @pytest.mark.filterwarnings("error")
 def test_the_tag_chooses_the_class(package, schema, value, chosen):
+    assert validate(package, schema, value).exit_code == 0
     model = getattr(package.models, schema)
     for loaded in (
         model.model_validate(value),
@@ -167,8 +175,14 @@ def test_the_tag_chooses_the_class(package, schema, value, chosen):
     ],
 )
 def test_a_value_must_fit_the_schema_that_its_tag_chooses(package, schema, value):
+    assert validate(package, schema, value).exit_code == 1
     with pytest.raises(ValidationError):
         getattr(package.models, schema).model_validate(value)
+
+
+def test_spec_validate_reports_the_fault_of_the_chosen_member(package):
+    result = validate(package, "Mapped", {"form": "tile", "cm": "wide"})
+    assert "#/cm: 'wide' is not of type 'integer'" in result.output
 
 
 def test_a_constructor_fills_in_the_tag(package):

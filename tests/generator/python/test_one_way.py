@@ -1,10 +1,12 @@
 """A request needs no `readOnly` field, and a reply no `writeOnly` one."""
 
+import json
+
 import httpx2
 import pytest
 from pydantic import ValidationError
 
-from tests.support.generating import generate, json_content, openapi, ref
+from tests.support.generating import generate, json_content, openapi, ref, uhpkit
 from tests.support.serving import serving
 from tests.support.tools import assert_clean
 
@@ -104,6 +106,13 @@ def test_a_server_ignores_read_only_fields_and_withholds_write_only_ones(
 def test_a_server_holds_each_direction_to_its_own_fields(service, place):
     assert post(service, place(RETURNED), {}).status_code == 400
     assert post(service, place(SENT), place(SENT)).status_code == 500
+
+
+@pytest.mark.parametrize(("potter", "status"), [(SENT, 0), (RETURNED, 0), ({}, 1)])
+def test_spec_validate_takes_either_direction(package, potter, status):
+    options = ["--spec", package.folder.parent / "api.json", "--as", "Potter", "-"]
+    result = uhpkit("spec", "validate", *options, stdin=json.dumps(potter))
+    assert result.exit_code == status
 
 
 def test_a_refusal_names_the_missing_field(service):
