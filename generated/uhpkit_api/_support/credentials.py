@@ -35,7 +35,9 @@ class Credentials:
         if unknown:
             known = sorted(self._schemes)
             raise ArgumentError(f"the keys of credentials must be among {known}")
-        self._api_key = api_key or None
+        if isinstance(api_key, tuple | bytes):
+            raise ArgumentError("api_key must be a str; a pair belongs in credentials")
+        self._api_key = str(api_key) if api_key else None
         self._secrets = {
             name: _as_text(name, self._schemes[name], secret)
             for name, secret in by_scheme.items()

@@ -69,7 +69,10 @@ def encode(
         for parameter in operation.parameters:
             is_part = parameter.location == "multipart"
             if parameter.name == operation.stream_flag:
-                value = True if stream and not (is_part and body is not None) else None
+                is_sent = stream or parameter.required
+                value = (
+                    stream if is_sent and not (is_part and body is not None) else None
+                )
             else:
                 value = arguments[parameter.argument]
             if value is not None:
@@ -112,7 +115,7 @@ def _path_text(parameter: RequestParameter, value: object) -> str:
 
 def _fields(parameter: RequestParameter, value: object) -> list[Field]:
     fields = serializing.as_fields(parameter, value)
-    if parameter.required and not fields:
+    if parameter.required and not fields and not isinstance(value, dict):
         raise ArgumentError(f"{parameter.argument} must not be empty")
     return fields
 

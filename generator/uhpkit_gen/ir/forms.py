@@ -18,10 +18,10 @@ _AROUND_FILES |= set(keywords.ITEM_LIMITS)
 
 
 def has_files(media: Node) -> bool:
-    """Whether a multipart body has a part that is marked as a file."""
+    """Whether a multipart body has a part that may be a file."""
     return any(
         values.describe_value(schemas, levels=0, files=True).has_files
-        for schemas in _field_schemas(media).values()
+        for schemas in field_schemas(media).values()
         if not all(map(_is_read_only, schemas))
     )
 
@@ -30,7 +30,7 @@ def describe_urlencoded(media: Node) -> ir.UrlEncodedDef:
     """Describe how each property of a body's type is written in a URL-encoded form."""
     described = [
         _describe_field(name, "urlencoded", schemas, media / "encoding" / name)
-        for name, schemas in _field_schemas(media).items()
+        for name, schemas in field_schemas(media).items()
     ]
     others = values.other_schemas(values.all_parts([media / "schema"]))
     return ir.UrlEncodedDef(
@@ -49,7 +49,7 @@ def describe_multipart(
 ) -> tuple[ir.MultipartDef, list[ir.ParameterDef]]:
     """Describe a multipart body, and each of its parts as a parameter."""
     schema = media / "schema"
-    by_name = _field_schemas(media)
+    by_name = field_schemas(media)
     if not by_name:
         raise media.unsupported("a multipart body with no properties")
     parts = analysis.all_of(schema)
@@ -88,7 +88,7 @@ def describe_multipart(
     return multipart, parameters.with_taken_names(described)
 
 
-def _field_schemas(media: Node) -> dict[str, list[Node]]:
+def field_schemas(media: Node) -> dict[str, list[Node]]:
     """The schemas of each field that a form can have, in any member of a union."""
     by_name = values.property_schemas(values.all_parts([media / "schema"]))
     return {

@@ -30,10 +30,8 @@ def describe_body(
     by_type = content.media_types(request)
     multipart = by_type.pop(_MULTIPART, None)
     body = _describe_typed(by_type, f"{type_prefix}Request", lowering)
-    has_model = body is not None
     body = _with_raw(body, by_type)
-    # Without files, the parts could say nothing that the model cannot.
-    if multipart and has_model and not forms.has_files(multipart):
+    if multipart and body and not _adds_to(body, multipart):
         by_type[_MULTIPART], multipart = multipart, None
     for media_type, media in by_type.items():
         if not (body or multipart):
@@ -45,6 +43,13 @@ def describe_body(
         multipart, type_prefix, lowering, is_required=is_required, is_only_kind=not body
     )
     return RequestBodyDefs(body, form, parts)
+
+
+def _adds_to(body: ir.BodyDef, multipart: Node) -> bool:
+    """Whether parts can say what another kind of body cannot: beside a model, a file."""
+    if body.type:
+        return forms.has_files(multipart)
+    return bool(forms.field_schemas(multipart))
 
 
 def _describe_typed(

@@ -80,17 +80,21 @@ def describe_plain_events(
 def find_stream_flag(
     operation: structure.OperationNode, replies: Sequence[ir.ReplyDef]
 ) -> str | None:
-    """The key of a JSON body by which a caller asks for a stream, as in OpenAI's API."""
+    """The key of a body by which a caller asks for a stream, as in OpenAI's API."""
     has_choice = any(r.is_stream for r in replies) and any(r.is_value for r in replies)
     if not has_choice or any(key.name == "stream" for key in operation.parameters()):
         return None
     media = content.media_types((operation.node / "requestBody").resolved())
-    if media.keys() != {"application/json"}:
+    if not media or media.keys() - {"application/json", "multipart/form-data"}:
         return None
-    body = media["application/json"] / "schema"
+    has_flag = all(_has_stream_key(each / "schema") for each in media.values())
+    return "stream" if has_flag else None
+
+
+def _has_stream_key(body: Node) -> bool:
     flags = _properties(analysis.all_of(body), "stream")
     types = [analysis.possible_types(each) - {"null"} for each in flags]
-    return "stream" if {"boolean"} in types and analysis.is_object(body) else None
+    return {"boolean"} in types and analysis.is_object(body)
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,9 @@ class OperationBuilder:
             methods.append(ClientMethod(own_name, kind, hint))
         scope = NameScope(names.RESERVED_FOR_ARGUMENTS)
         parameters = [self._parameter(each, scope) for each in operation.parameters]
-        # A client sets the stream flag itself, according to the method called.
-        stream_flag = operation.traits.get("stream_flag")
+        # A client sets the stream flag itself, according to the method called. Only one
+        # that the document declares to be that is no argument.
+        stream_flag = operation.node.get("x-uhp-stream-flag")
         from_caller = [p for p in parameters if p.definition.name != stream_flag]
         body = operation.body or ir.BodyDef()
         fields = body.form.fields if body.form else ()

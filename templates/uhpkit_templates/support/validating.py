@@ -3,6 +3,7 @@
 import copy
 import io
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from . import json_body, styles
@@ -28,19 +29,21 @@ class FieldValidator:
         self, parameter: RequestParameter, fields: Mapping[str, Sent]
     ) -> tuple[Any, Any]:
         """A parameter's plain data and its typed value. Both are None if it is absent."""
-        first = ValueParser(parameter, self._max_depth, True).parse(fields)
+        first = self._parse(parameter, fields, is_first_reading=True)
+        if first is None and parameter.required and _may_be_unseen(parameter):
+            first = {}
         if first is None:
             if parameter.required or parameter.location == "path":
                 raise invalid_request("is required", parameter.name)
             return None, None
         try:
             return first, self._validated(parameter, first)
-        except InvalidRequestError as refusal:
-            second = ValueParser(parameter, self._max_depth, False).parse(fields)
-            try:
-                return second, self._validated(parameter, second)
-            except InvalidRequestError:
-                raise refusal from None
+        except InvalidRequestError:
+            second = self._parse(parameter, fields, is_first_reading=False)
+            if second is not None:
+                with suppress(InvalidRequestError):
+                    return second, self._validated(parameter, second)
+            raise
 
     def default(self, parameter: RequestParameter) -> Any:
         """The value of a parameter that was not sent. A handler is free to change it."""
@@ -61,9 +64,7 @@ class FieldValidator:
         refusals = []
         for is_first_reading in (True, False):
             values = {
-                each.name: ValueParser(each, self._max_depth, is_first_reading).parse(
-                    fields
-                )
+                each.name: self._parse(each, fields, is_first_reading)
                 for each in (*form.fields, *others)
             }
             data = {key: value for key, value in values.items() if value is not None}
@@ -76,6 +77,14 @@ class FieldValidator:
     def model(self, codec: JsonCodec, data: object) -> Any:
         """Turn data into its type."""
         return json_body.validate(codec, data, self._version, False)
+
+    def _parse(
+        self,
+        parameter: RequestParameter,
+        fields: Mapping[str, Sent],
+        is_first_reading: bool,
+    ) -> Any:
+        return ValueParser(parameter, self._max_depth, is_first_reading).parse(fields)
 
     def _validated(self, parameter: RequestParameter, data: Any) -> Any:
         name, shape = parameter.name, parameter.shape
@@ -100,6 +109,12 @@ class FieldValidator:
             problem = error.message.removeprefix(f"{subject} ").removesuffix(".")
             place = f"{name}.{error.param}" if error.param else name
             raise invalid_request(problem, place) from None
+
+
+def _may_be_unseen(parameter: RequestParameter) -> bool:
+    """Whether a parameter may be an empty object, for which nothing is sent."""
+    is_json = parameter.style in ("json", "content")
+    return "object" in parameter.shape.types and not is_json
 
 
 def check_size(bounds: tuple[int, int | None], upload: Upload, name: str = "") -> None:

@@ -76,7 +76,8 @@ def test_json_has_one_object_for_each_change(diff):
 
 
 def test_a_document_that_cannot_be_generated_is_still_compared(diff):
-    new = shop(parameters=[{"name": "sessionId", "in": "cookie", "schema": TEXT}])
+    xml = {"text/xml": {"schema": {"type": "array"}}}
+    new = shop(parameters=[{"name": "sessionId", "in": "query", "content": xml}])
     assert "[Client.get_order(session_id=)]" in diff(shop(), new).stdout
 
 

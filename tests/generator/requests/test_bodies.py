@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+from contextlib import suppress
 from email import message_from_bytes
 
 import httpx2
@@ -83,6 +84,11 @@ DOCUMENT = openapi(
     | post("note", {"text/plain": TEXT | {"maxLength": 2}})
     | post("blob", {BYTES: FILE | {"maxLength": 2}}),
 )  # fmt: skip
+DOCUMENT["paths"] |= post(
+    "watch", {MULTIPART: holding(photo=FILE, stream={"type": "boolean"})}
+)
+EVENTS = {"description": "", "content": {"text/event-stream": {"schema": ref("Pot")}}}
+DOCUMENT["paths"]["/watch"]["post"]["responses"] = {"200": EVENTS, **DONE["responses"]}
 POT = {"glaze": "ash"}
 POT_PART = (None, JSON, b'{"glaze":"ash"}')
 
@@ -172,6 +178,13 @@ def test_a_form_with_no_parts_is_sent_only_if_it_is_required(client, received):
     assert received[0].headers["content-type"].startswith(MULTIPART)
     assert "content-type" not in received[1].headers
     assert given(received[0]) == given(received[1]) == {}
+
+
+def test_the_stream_method_sets_the_stream_part(package, client, received):
+    client.watch()
+    with suppress(package.errors.ProtocolError), client.watch_stream():
+        pass  # This server answers 204 to all.
+    assert [given(each) for each in received] == [{}, {"stream": True}]
 
 
 def test_json_is_read_from_a_file_part_as_browsers_send_it(url, received):

@@ -8,7 +8,7 @@ import fastapi
 import litestar
 from fastapi import security
 from litestar.datastructures import UploadFile
-from litestar.params import Body
+from litestar.params import Body, FromQuery
 from pydantic import BaseModel
 
 from tests.support.generating import generate
@@ -74,12 +74,17 @@ def test_fastapi_reads_what_the_client_sends(tmp_path):
     package = generate(tmp_path, app.openapi())
     models, upload = package.models, package.client.Upload
     keys = {"APIKeyCookie": "a=="}
-    with serving(app) as url, package.client.Client(url, "t", credentials=keys) as client:
+    with (
+        serving(app) as url,
+        package.client.Client(url, "t", credentials=keys) as client,
+    ):
         assert client.find(ID) == [str(ID), None, None, None, None]
         found = client.find(ID, glaze=["a b", "é"], cone=6, x_shelf=2, seat="a=")
         assert found == [str(ID), ["a b", "é"], 6, 2, "a="]
         assert client.upload() == [None, [], None]
-        sent = client.upload(photo=upload(b"", "é"), scans=[upload(b"ab")], cones=[1, 2])
+        sent = client.upload(
+            photo=upload(b"", "é"), scans=[upload(b"ab")], cones=[1, 2]
+        )
         assert sent == ["é", [2], [1, 2]]
         login = models.Login(name="a&b", scopes=["x", "y"], remember=True)
         assert client.login(login) == login
@@ -100,7 +105,9 @@ class Note:
 
 
 @litestar.get("/pots", operation_id="find")
-async def find_pots(glaze: list[str] | None = None, cone: int | None = None) -> list:
+async def find_pots(
+    glaze: FromQuery[list[str] | None] = None, cone: FromQuery[int | None] = None
+) -> list:
     return [glaze, cone]
 
 

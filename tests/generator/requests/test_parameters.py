@@ -281,6 +281,14 @@ def test_a_value_is_taken_for_the_text_that_it_plainly_stands_for(client, receiv
     }
 
 
+def test_a_required_object_may_be_empty(client, received):
+    client.query_form_true_object(color={})
+    assert (received[0].target, given(received[0])) == (
+        "/query_form_true_object",
+        {"color": {}},
+    )
+
+
 def test_an_http_client_keeps_its_own_query_and_cookies(package, url, received):
     with httpx2.Client(params={"t": "1", "word": "old"}, cookies={"c": "2"}) as http:
         package.client.Client(url, http_client=http).find(word="new", seat="a")

@@ -153,14 +153,18 @@ def refusal(file):
     return line
 
 
-COOKIE = {"name": "a", "in": "cookie", "schema": {}}
+XML = {
+    "name": "a",
+    "in": "query",
+    "content": {"text/xml": {"schema": {"type": "array"}}},
+}
 FAULTS = {
     "neither a dated": lambda d: d["info"].update(version="2026-13-45"),
     "use 'uhpkit generate": lambda d: d["info"].update(version="../../a"),
     "#/info/title": lambda d: d["info"].pop("title"),
     "must be an object": lambda d: d["paths"]["/v1/uhp"]["get"].update(responses=[]),
     "leads nowhere": lambda d: schemas(d).update(A=ref("Absent")),
-    "cookie": lambda d: d["paths"]["/v1/uhp"]["get"].update(parameters=[COOKIE]),
+    "text/xml": lambda d: d["paths"]["/v1/uhp"]["get"].update(parameters=[XML]),
 }
 
 
