@@ -35,6 +35,8 @@ from tests.test_examples import files_shown
 from uhpkit import create_app
 from uhpkit_api import errors, models, server
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
 TOKEN = {"Authorization": "Bearer secret"}
 DEFAULT, OLDEST = "2026-09-28", "2026-08-11"
 
@@ -184,6 +186,10 @@ def client(noticed):
 
     @app.post("/event")
     def event(body: models.StreamEvent) -> models.StreamEvent:
+        return body
+
+    @app.post("/status")
+    def root_model(body: models.ResponseStatus) -> models.ResponseStatus:
         return body
 
     @app.post("/parameters")
@@ -348,6 +354,7 @@ HARNESS = {"id": "chrn_1", "name": "a", "base": "b"}
     ("path", "body"),
     [
         ("/harness", HARNESS),
+        ("/status", "completed"),
         ("/harness", HARNESS | {"maxStep": None, "defaultModel": "m", "later": None}),
         ("/task", {"input": [{"role": "user", "content": "a"}, {"type": "later"}]}),
         (

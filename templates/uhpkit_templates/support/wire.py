@@ -46,7 +46,7 @@ from .rules import Fault, Rule, check
 
 T = TypeVar("T")
 
-CONFIG = ConfigDict(strict=True, regex_engine="python-re", defer_build=True)
+CONFIG = ConfigDict(strict=True, regex_engine="python-re")
 
 # On our strict numbers, pydantic writes a limit under its own name for it.
 _LIMIT_KEYWORDS = {
@@ -214,7 +214,25 @@ def literals(annotation: object) -> tuple[object, ...]:
     return get_args(annotation) if get_origin(annotation) is Literal else ()
 
 
-class WireModel(BaseModel):
+class _BuiltWhenUsed(BaseModel):
+    """Defers the building of each subclass, and not that of a `TypeAdapter` for it.
+
+    FastAPI makes one for each body, and warns of a misplaced alias if it is built late.
+    """
+
+    model_config = ConfigDict(defer_build=True)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.model_config["defer_build"] = True
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        super().__pydantic_init_subclass__(**options)
+        cls.model_config["defer_build"] = False
+
+
+class WireModel(_BuiltWhenUsed):
     """A JSON object. Validation and dumps use wire keys; Python uses attributes."""
 
     model_config = ConfigDict(
@@ -338,7 +356,7 @@ def _unknown_to_version(
     return later & {fault["loc"][0] for fault in faults if fault["loc"]}
 
 
-class WireValue(RootModel[T]):
+class WireValue(RootModel[T], _BuiltWhenUsed):
     """The model of a schema that is not an object; `root` holds the value."""
 
     model_config = CONFIG
