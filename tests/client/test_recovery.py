@@ -98,7 +98,7 @@ def test_a_passing_failure_of_discovery_is_not_held_against_later_tasks(serve, c
     mock = serve(body(response()), sse(EVENTS), discoveries=[BAD_GATEWAY])
     user = connect(mock, max_retries=0)
     assert user.call("run", "Go.") == user.call("run", "Go.")
-    assert sent(mock, "accept") == ["*/*", "text/event-stream"]
+    assert sent(mock, "accept") == ["application/json", "text/event-stream"]
 
 
 BREAKS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .api import JsonCodec
-from .reply_forms import StreamDecoder, StreamReply
+from .reply_forms import InvalidItemError, StreamDecoder, StreamReply
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,4 +31,7 @@ class _Decoder(StreamDecoder):
         # Servers that imitate OpenAI end with a marker that is no event.
         if piece.data in ("", "[DONE]"):
             return ()
-        return (self.codec.parse(piece.data, self.version),)
+        try:
+            return (self.codec.parse(piece.data, self.version),)
+        except ValueError as error:
+            raise InvalidItemError(piece.data.encode(), error) from error

@@ -10,7 +10,7 @@ from . import disposition, exchange
 from .api import ApiDescription, Operation
 from .error_bodies import MAX_ERROR_BYTES, decode_error
 from .failures import APIError
-from .reply_forms import MAX_EVENT_BYTES, ResultKind, StreamReply
+from .reply_forms import MAX_EVENT_BYTES, InvalidItemError, ResultKind, StreamReply
 
 T = TypeVar("T")
 
@@ -135,8 +135,8 @@ def events_of(
                 yield from decoder.feed(piece)
                 del piece  # It and the next may each hold the whole output.
         yield from decoder.finish()
-    except ValueError as error:
-        raise exchange.invalid_reply(operation, error) from error
+    except InvalidItemError as error:
+        raise exchange.invalid_item(operation, error) from error.failure
 
 
 async def async_events_of(
@@ -157,8 +157,8 @@ async def async_events_of(
                 del piece
         for item in decoder.finish():
             yield item
-    except ValueError as error:
-        raise exchange.invalid_reply(operation, error) from error
+    except InvalidItemError as error:
+        raise exchange.invalid_item(operation, error) from error.failure
 
 
 def _event_source(response: httpx2.Response) -> httpx2.EventSource:

@@ -76,8 +76,17 @@ class RedirectReply(Reply):
         return kind == "call" and self.is_result
 
 
+class InvalidItemError(Exception):
+    """An item of a stream is not JSON, or breaks its schema."""
+
+    def __init__(self, content: bytes, failure: ValueError) -> None:
+        super().__init__(content, failure)
+        self.content = content
+        self.failure = failure
+
+
 class StreamDecoder(ABC):
-    """Finds the typed items of one stream, or raises ValueError."""
+    """Finds the typed items of one stream, or raises `InvalidItemError`."""
 
     @abstractmethod
     def feed(self, piece: Any) -> Iterable[Any]:

@@ -143,8 +143,8 @@ class _ReplyDescriber:
         declared = list(media_types(response.resolved()))
         if not declared:
             replies = [ir.ReplyDef(status, "empty")]
-            if (self._method, code) == ("GET", "200"):
-                # It is there to send something. FastAPI declares a file in this way.
+            if code == "200" and self._method in ("GET", "POST"):
+                # It may have a body all the same: FastAPI declares a file in this way.
                 replies.append(ir.ReplyDef(status, "bytes", "*/*"))
             return replies
         stem = self._type_prefix + ("" if is_first else status_name(code))
@@ -183,8 +183,8 @@ class _ReplyDescriber:
                 "it is passed on as bytes, which nothing checks"
             )
         yield ir.ReplyDef(status, "bytes", media_type)
-        if media_type.startswith(streams.EVENT_STREAM):
-            yield streams.describe_plain_events(status, media, self._lowering)
+        if streams.is_stream(media_type):
+            yield streams.describe_untyped(status, media_type, media, self._lowering)
 
 
 def _with_bytes_as_results(replies: list[ir.ReplyDef]) -> tuple[ir.ReplyDef, ...]:

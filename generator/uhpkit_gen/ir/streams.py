@@ -33,12 +33,17 @@ _COMBINING = {"$ref", "allOf", *keywords.UNIONS}
 _MAX_KINDS = 1000
 
 
+def is_stream(media_type: str) -> bool:
+    """Whether a media type is one of a stream that we can split into items."""
+    name = media_type.partition(";")[0]
+    return name == EVENT_STREAM or name.endswith(_SEQUENCE_ENDINGS)
+
+
 def is_typed(media_type: str, media: Node) -> bool:
     """Whether a reply is a stream whose items the document describes."""
-    name = media_type.partition(";")[0]
-    if name != EVENT_STREAM and not name.endswith(_SEQUENCE_ENDINGS):
-        return False
-    return "itemSchema" in media or not content.is_raw(media / "schema")
+    return is_stream(media_type) and (
+        "itemSchema" in media or not content.is_raw(media / "schema")
+    )
 
 
 def describe(
@@ -60,7 +65,7 @@ def describe(
             if any(kind.fields for kind in kinds):
                 return _describe_events(status, item, kinds, stem, lowering)
             if "itemSchema" in media:
-                return describe_plain_events(status, media, lowering)
+                return describe_untyped(status, media_type, media, lowering)
     if "itemSchema" in media:
         item.warn("this describes no server-sent event, so it is read as its data")
         schema = item
@@ -68,11 +73,15 @@ def describe(
     return ir.ReplyDef(status, "json_events", EVENT_STREAM, name)
 
 
-def describe_plain_events(
-    status: int | str, media: Node, lowering: TypeLowering
+def describe_untyped(
+    status: int | str, media_type: str, media: Node, lowering: TypeLowering
 ) -> ir.ReplyDef:
-    """Describe an event stream of which the document says no more."""
-    schema = _add_schema(media.document.root, "x-server-sent-event", _PLAIN_EVENT)
+    """Describe a stream of which the document gives only the media type."""
+    root = media.document.root
+    if not media_type.startswith(EVENT_STREAM):
+        name = lowering.declare_type(_add_schema(root, "x-any-item", {}), "JsonLine")
+        return ir.ReplyDef(status, "json_lines", media_type, name)
+    schema = _add_schema(root, "x-server-sent-event", _PLAIN_EVENT)
     name = lowering.declare_type(schema, "ServerSentEvent")
     return ir.ReplyDef(status, "whole_events", EVENT_STREAM, text_type=name)
 
@@ -84,6 +93,8 @@ def find_stream_flag(
     has_choice = any(r.is_stream for r in replies) and any(r.is_value for r in replies)
     if not has_choice or any(key.name == "stream" for key in operation.parameters()):
         return None
+    if any(each.form == "bytes" for each in replies):
+        return None  # Only the caller knows whether a download is to be a stream.
     media = content.media_types((operation.node / "requestBody").resolved())
     if not media or media.keys() - {"application/json", "multipart/form-data"}:
         return None

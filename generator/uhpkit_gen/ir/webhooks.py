@@ -24,9 +24,7 @@ def _declare_bodies(
     operation: structure.OperationNode, stem: str, lowering: TypeLowering
 ) -> None:
     node = operation.node
-    if node.get("operationId"):
-        stem = class_name(node.get("operationId"))
-    elif operation.method != "POST":
+    if operation.method != "POST":
         stem += operation.method.title()
     bodies = [(node / "requestBody", f"{stem}Request")]
     responses = dict(structure.entries(node / "responses"))

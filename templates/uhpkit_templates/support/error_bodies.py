@@ -5,6 +5,7 @@ import math
 import re
 import time
 from contextlib import suppress
+from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
@@ -34,7 +35,8 @@ def decode_error(
 
     `content` is as much of its body as was read.
     """
-    body = plain_body(response, content)
+    content_type = response.headers.get("content-type", "")
+    body = plain_body(content, content_type)
     envelope = body.get("error") if isinstance(body, dict) else None
     fields = envelope if isinstance(envelope, dict) else {}
     texts = {key: value for key, value in fields.items() if isinstance(value, str)}
@@ -54,7 +56,6 @@ def decode_error(
     error.type = texts.get("type", error.type)
     error.headers = response.headers
     declared = with_status(operation.errors, response.status_code)
-    content_type = response.headers.get("content-type", "")
     for reply in (with_media_type(declared, content_type) or declared)[:1]:
         with suppress(
             ValueError
@@ -66,17 +67,19 @@ def decode_error(
     return error
 
 
-def plain_body(response: httpx2.Response, content: bytes) -> Any:
+def plain_body(content: bytes, content_type: str) -> Any:
     """A body as parsed JSON, else as text, else as bytes. An empty one is None."""
     if not content:
         return None
     with suppress(ValueError):
         return from_json(content, allow_inf_nan=False)
-    media_type = essence(response.headers.get("content-type", "text/plain"))
+    media_type = essence(content_type) or "text/plain"
     if not (media_type.startswith("text/") or media_type.endswith(("json", "xml"))):
         return content
+    header = Message()
+    header["content-type"] = content_type
     try:
-        return content.decode(response.charset_encoding or "utf-8", "replace")
+        return content.decode(header.get_content_charset("utf-8"), "replace")
     except (LookupError, ValueError):
         return content.decode(errors="replace")
 

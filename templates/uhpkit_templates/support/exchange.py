@@ -14,6 +14,7 @@ from .reply_forms import (
     EVENT_STREAM,
     BytesReply,
     EmptyReply,
+    InvalidItemError,
     JsonReply,
     Redirect,
     RedirectReply,
@@ -121,10 +122,17 @@ def _decode_json(
     if is_cut and not is_framed and response.status_code != 204:
         message = f"The answer to {operation.id} broke off"
         raise TransportError(message) from failures[0]
-    raise _holding(response, invalid_reply(operation, failures[0])) from failures[0]
+    raise _holding(response, _invalid(operation, failures[0])) from failures[0]
 
 
-def invalid_reply(operation: Operation[Any], failure: ValueError) -> ProtocolError:
+def invalid_item(operation: Operation[Any], item: InvalidItemError) -> ProtocolError:
+    """The error for an item of a stream. It holds the item, which may report a failure."""
+    error = _invalid(operation, item.failure)
+    error.body = plain_body(item.content, "text/plain")
+    return error
+
+
+def _invalid(operation: Operation[Any], failure: ValueError) -> ProtocolError:
     """The error for a result or an event that could not be parsed or validated."""
     if not isinstance(failure, ValidationError):
         return ProtocolError(f"The answer to {operation.id} is not JSON")
@@ -162,7 +170,7 @@ def _holding(response: httpx2.Response, error: ProtocolError) -> ProtocolError:
     error.status = response.status_code
     error.headers = response.headers
     with suppress(httpx2.ResponseNotRead):
-        error.body = plain_body(response, response.content)
+        error.body = plain_body(response.content, _content_type(response))
     return error
 
 

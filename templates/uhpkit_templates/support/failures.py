@@ -21,7 +21,7 @@ class TransportError(UHPError):
 class ProtocolError(UHPError):
     """The server's answer is not what the protocol describes, or what the method returns.
 
-    If the answer was read whole, the error holds it, as an `APIError` does.
+    It holds the answer as an `APIError` does. Of a stream, `body` is the item at fault.
     """
 
     status: int | None = None

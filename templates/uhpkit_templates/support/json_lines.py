@@ -9,7 +9,13 @@ from pydantic_core import from_json
 
 from .api import JsonCodec
 from .failures import ProtocolError
-from .reply_forms import MAX_EVENT_BYTES, StreamDecoder, StreamReply, essence
+from .reply_forms import (
+    MAX_EVENT_BYTES,
+    InvalidItemError,
+    StreamDecoder,
+    StreamReply,
+    essence,
+)
 
 _RECORD_SEPARATOR = b"\x1e"
 
@@ -59,8 +65,12 @@ class _Decoder(StreamDecoder):
     def finish(self) -> Iterator[Any]:
         text = bytes(self.pending).removeprefix(codecs.BOM_UTF8)
         self.pending.clear()
-        if text.strip():
+        if not text.strip():
+            return
+        try:
             yield self.codec.parse(text, self.version)
+        except ValueError as error:
+            raise InvalidItemError(text, error) from error
 
 
 def _is_whole(text: bytearray) -> bool:

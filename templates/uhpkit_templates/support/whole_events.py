@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from .api import JsonCodec
-from .reply_forms import StreamDecoder, StreamReply
+from .reply_forms import InvalidItemError, StreamDecoder, StreamReply
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _UNNAMED = "message"
@@ -76,7 +76,7 @@ class _Decoder(StreamDecoder):
         # Unless the schema has a place for them, these keep a stream alive or end it.
         if piece.data in ("", "[DONE]"):
             return ()
-        raise failures[0]
+        raise InvalidItemError(piece.data.encode(), failures[0])
 
     def _readings(self, piece: Any) -> Iterator[tuple[JsonCodec, dict[str, Any]]]:
         """Each type that an event may have, with the fields to try it on."""

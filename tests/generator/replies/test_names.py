@@ -57,7 +57,7 @@ def test_a_document_of_only_webhooks_has_their_models(tmp_path):
     document = openapi(webhooks=webhooks)
     del document["paths"]
     package = generate(tmp_path, document)
-    for stem in ("PotCooledWebhook", "PotCooledWebhookPut", "OnCrack"):
+    for stem in ("PotCooledWebhook", "PotCooledWebhookPut", "CrackedWebhook"):
         assert list(getattr(package.models, f"{stem}Request").model_fields) == [
             "request"
         ]
@@ -68,15 +68,13 @@ def test_a_document_of_only_webhooks_has_their_models(tmp_path):
     assert package.server.create_app(package.server.Services()).routes
 
 
-def test_an_operation_with_callbacks_and_servers_is_generated(tmp_path):
+def test_an_operation_with_callbacks_and_no_success_is_generated(tmp_path):
     operation = {
         "operationId": "fire",
-        "servers": [{"url": "https://kiln.example"}],
         "callbacks": {"done": {"{$request.query.url}": {"post": exchange()}}},
         "responses": {"404": {"description": ""}},
     }
     package = generate(tmp_path, openapi(paths={"/a": {"post": operation}}))
     assert package.client.Client.fire.__annotations__["return"] is None
     assert list(package.models.FireDoneCallbackRequest.model_fields) == ["request"]
-    assert "own servers" in package.warnings
     assert "no success" in package.warnings

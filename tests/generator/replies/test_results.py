@@ -1,11 +1,11 @@
 """What a client's methods return for each status and media type."""
 
-import subprocess
-import sys
 import typing
 
 import httpx2
 import pytest
+
+from tests.support.tools import assert_clean
 
 JSON = "application/json"
 POT = b'{"glaze": "ash"}'
@@ -115,6 +115,4 @@ def test_a_schema_that_is_not_checked_gets_a_warning(kiln):
 
 
 def test_the_output_is_clean(kiln):
-    for tool in (["ruff", "check"], ["mypy", "--strict"]):
-        command = [sys.executable, "-m", *tool, kiln.folder]
-        subprocess.run(command, cwd=kiln.folder.parent, check=True)
+    assert_clean(kiln.folder)

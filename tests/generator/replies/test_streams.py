@@ -74,6 +74,13 @@ def test_a_stream_like_openais_is_asked_for_in_the_body(kiln, canned, take):
     assert json.loads(canned.body) == {"stream": True}
 
 
+def test_an_error_in_a_stream_is_held_by_the_exception(kiln, canned, take):
+    canned.answer(200, SSE, 'data: {"error": "Too hot"}\n\n')
+    with pytest.raises(kiln.errors.ProtocolError) as caught:
+        take("chat_stream", kiln.models.ChatRequest())
+    assert caught.value.body == {"error": "Too hot"}
+
+
 def test_no_content_is_a_stream_of_no_events(canned, take):
     canned.answer(204)
     assert take("log_stream") == []
