@@ -145,6 +145,11 @@ class RequestParameter:
     slashes: bool = False
     """Whether a value in the path may span several segments."""
 
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether it is a string that is sent as it is, as most parameters are."""
+        return self.shape == TEXT and self.style == "form" and not self.codec
+
 
 @dataclass(frozen=True)
 class UrlEncodedForm:
@@ -244,6 +249,17 @@ class Operation(Generic[Result_co]):
     def exists_in(self, version: str) -> bool:
         """Whether a version of the protocol has this operation."""
         return self.since is None or self.since <= version
+
+    @cached_property
+    def route(self) -> str:
+        """Its path, without a query or a fragment that the document has written there."""
+        return re.split("[?#]", self.path)[0]
+
+    @cached_property
+    def fixed_query(self) -> frozenset[bytes]:
+        """The fields of a path such as `/a?beta=true`, which tell it from that of `/a`."""
+        query = self.path.partition("#")[0].partition("?")[2]
+        return frozenset(filter(None, query.encode().split(b"&")))
 
     @cached_property
     def placeholders(self) -> list[str]:

@@ -154,7 +154,7 @@ class RequestReader:
         text: str = scope["path_params"][parameter.name]
         raw: bytes = scope.get("raw_path") or b""
         if b"%" in raw:
-            template = self._operation.path.split("/")
+            template = self._operation.route.split("/")
             segments = raw.decode("latin-1").split("/")
             # From the end, since the app may be mounted below a prefix.
             for pattern, segment in zip(template[::-1], segments[::-1], strict=False):

@@ -94,7 +94,10 @@ def _nested_fields(
 ) -> Iterator[Field]:
     if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _nested_fields(parameter, f"{name}[{index}]", item)
+            fields = list(_nested_fields(parameter, f"{name}[{index}]", item))
+            if not fields:  # It would leave a gap in the indexes.
+                raise ArgumentError(f"{parameter.argument} has an empty item in a list")
+            yield from fields
     elif isinstance(value, dict):
         for key, member in _members(value):
             if not key or "[" in key or "]" in key:

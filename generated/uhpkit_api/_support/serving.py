@@ -236,6 +236,11 @@ class ApiRoute(BaseRoute):
                 status=405,
             )
         operation = operations[request.method]
+        if found.with_query:
+            chosen = found.choose(request.method, request.scope["query_string"])
+            if chosen is None:
+                raise not_served()
+            operation = chosen
         # For middleware that logs or counts requests.
         request.scope["uhp.operation"] = operation.id
         if found.values:

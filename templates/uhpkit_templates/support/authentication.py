@@ -1,7 +1,7 @@
 """Finds a request's credentials, and asks the application whose they are."""
 
 import base64
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -35,9 +35,6 @@ class Authenticator:
         authenticate: Authenticate | Mapping[str, Authenticate] | None,
     ) -> None:
         self._schemes = api.security_schemes or {"bearer": _BEARER}
-        self._usual: tuple[Mapping[str, Collection[str]], ...] = (
-            {next(iter(self._schemes)): ()},
-        )
         self._functions: Mapping[str, Authenticate] = {}
         if isinstance(authenticate, Mapping):
             if authenticate.keys() - self._schemes.keys():
@@ -53,7 +50,25 @@ class Authenticator:
         """Who sent a request, or an empty text for nobody. A refusal adds to `headers`."""
         if operation.public and not (operation.security and self._functions):
             return ""
-        alternatives = operation.security or self._usual
+        if operation.security:
+            return await self._meet(
+                request, operation.security, operation.public, headers
+            )
+        # UHP's own case is spared the search among alternatives.
+        name = next(iter(self._schemes))
+        verdict = await self._verdict(name, _find_secret(request, _BEARER) or "")
+        if verdict is None:
+            raise _refusal(request, self._schemes, {})
+        return _name_of(verdict)
+
+    async def _meet(
+        self,
+        request: Request,
+        alternatives: Sequence[Mapping[str, Collection[str]]],
+        is_optional: bool,
+        headers: dict[str, str],
+    ) -> str:
+        """The principal for the first alternative that a request meets."""
         verdicts: dict[str, str | Grant | None] = {}
         lacking: list[str] = []
         for requirement in alternatives:
@@ -66,11 +81,10 @@ class Authenticator:
             if found and None not in found:
                 lacking = _lacking_scopes(requirement, verdicts)
                 if not lacking:
-                    first = found[0]
-                    return first.principal if isinstance(first, Grant) else first or ""
+                    return _name_of(found[0] or "")
         if lacking:
             raise PermissionDeniedError(f"This needs the scope {lacking[0]!r}.")
-        if operation.public and None not in verdicts.values():
+        if is_optional and None not in verdicts.values():
             return ""
         schemes = {n: self._schemes[n] for each in alternatives for n in each}
         headers["www-authenticate"] = _challenges(schemes.values())
@@ -79,6 +93,10 @@ class Authenticator:
     async def _verdict(self, name: str, secret: str) -> str | Grant | None:
         function = self._functions.get(name)
         return await function(secret) if function and secret else None
+
+
+def _name_of(verdict: str | Grant) -> str:
+    return verdict.principal if isinstance(verdict, Grant) else verdict
 
 
 def _find_secret(request: Request, scheme: SecurityScheme) -> str | None:

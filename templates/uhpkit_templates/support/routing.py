@@ -29,7 +29,7 @@ def route_path(scope: Scope) -> str:
 
 def _expression(operation: Operation[Any]) -> re.Pattern[str]:
     slashes = {each.name for each in operation.parameters if each.slashes}
-    pieces = PLACEHOLDER.split(operation.path)
+    pieces = PLACEHOLDER.split(operation.route)
     for index, piece in enumerate(pieces):
         if index % 2 == 1:  # `split` puts the placeholders' names at odd indexes.
             pieces[index] = "(.+)" if piece in slashes else "([^/]+)"
@@ -47,9 +47,9 @@ def _precedence(operation: Operation[Any]) -> tuple[list[int], int, str]:
             return 3 if segment in spanning else 2
         return 1 if "{" in segment else 0
 
-    segments = [generality(each) for each in operation.path.split("/")]
+    segments = [generality(each) for each in operation.route.split("/")]
     # Of two paths alike, the one with more literal text wins.
-    template = PLACEHOLDER.sub("{}", operation.path)
+    template = PLACEHOLDER.sub("{}", operation.route)
     return segments, -len(template), template
 
 
@@ -58,6 +58,15 @@ class PathMatch(NamedTuple):
 
     operations: dict[str, Operation[Any]]
     values: list[str]
+    with_query: list[Operation[Any]]
+    """Those that the document tells apart by a query in their path, longest first."""
+
+    def choose(self, method: str, query: bytes) -> Operation[Any] | None:
+        """The operation for a request whose method the path takes, if its query has one."""
+        fields = set(query.split(b"&"))
+        usual = self.operations[method]
+        candidates = [*(o for o in self.with_query if o.method == usual.method), usual]
+        return next((each for each in candidates if each.fixed_query <= fields), None)
 
 
 class RouteTable:
@@ -66,6 +75,7 @@ class RouteTable:
     def __init__(self) -> None:
         self._operations: dict[re.Pattern[str], dict[str, Operation[Any]]] = {}
         self._precedence: dict[re.Pattern[str], tuple[list[int], int, str]] = {}
+        self._with_query: dict[re.Pattern[str], list[Operation[Any]]] = {}
         self._order: list[re.Pattern[str]] = []
         # A path with no placeholder is found here in a fifth of the time of a search.
         self._literal: dict[str, PathMatch] = {}
@@ -76,11 +86,18 @@ class RouteTable:
             expression = _expression(operation)
             self._precedence[expression] = _precedence(operation)
             by_method = self._operations.setdefault(expression, {})
-            by_method[operation.method] = operation
-            if operation.method == "GET":  # RFC 9110, section 9.1
-                by_method.setdefault("HEAD", operation)
+            with_query = self._with_query.setdefault(expression, [])
+            if operation.fixed_query:
+                with_query.append(operation)
+                with_query.sort(key=lambda each: -len(each.fixed_query))
+                by_method.setdefault(operation.method, operation)
+            else:
+                by_method[operation.method] = operation
+            head = by_method.get("HEAD")
+            if "GET" in by_method and (head is None or head.method == "GET"):
+                by_method["HEAD"] = by_method["GET"]  # RFC 9110, section 9.1
             if not operation.placeholders:
-                self._literal[operation.path] = PathMatch(by_method, [])
+                self._literal[operation.route] = PathMatch(by_method, [], with_query)
         self._order = sorted(self._precedence, key=self._precedence.__getitem__)
 
     def find(self, path: str) -> PathMatch | None:
@@ -91,5 +108,6 @@ class RouteTable:
             match = expression.fullmatch(path)
             if match:
                 values = [unquote(value) for value in match.groups()]
-                return PathMatch(self._operations[expression], values)
+                operations = self._operations[expression]
+                return PathMatch(operations, values, self._with_query[expression])
         return None

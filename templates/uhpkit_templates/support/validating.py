@@ -22,6 +22,10 @@ class FieldValidator:
 
     def argument(self, parameter: RequestParameter, fields: Mapping[str, Sent]) -> Any:
         """The value that a handler gets for a parameter."""
+        sent = fields.get(parameter.name, ())
+        if len(sent) == 1 and parameter.is_text and isinstance(sent[0], str):
+            # The usual case needs no parser, which would double its cost.
+            return self._validated(parameter, styles.unescape(parameter, sent[0]))
         data, value = self.read(parameter, fields)
         return self.default(parameter) if data is None else value
 

@@ -79,7 +79,7 @@ DOCUMENT = openapi(
     | post("maybe", {MULTIPART: ref("Base")}, required=False)
     | post("union", {MULTIPART: {"oneOf": [ref("Tile"), ref("Bowl")]}})
     | post("order", {FORM: ref("Order")}, {"sizes": {"explode": False}, "spare": {"style": "deepObject"}})
-    | post("either", {JSON: ref("Pot"), FORM: ref("Pot"), "application/xml": ref("Pot"), MULTIPART: ref("Pot")})
+    | post("choice", {JSON: ref("Pot"), FORM: ref("Pot"), "application/xml": ref("Pot"), MULTIPART: ref("Pot")})
     | post("edit", {MULTIPART: holding("photo", photo=FILE, note=TEXT), JSON: ref("Pot")})
     | post("note", {"text/plain": TEXT | {"maxLength": 2}})
     | post("blob", {BYTES: FILE | {"maxLength": 2}}),
@@ -246,8 +246,8 @@ def test_the_server_reads_a_form_and_refuses_a_wrong_one(url, received):
 
 
 def test_json_is_sent_where_there_is_a_choice(package, client, url, received):
-    client.either(POT)
-    httpx2.post(f"{url}/either", data=POT)
+    client.choice(POT)
+    httpx2.post(f"{url}/choice", data=POT)
     assert received[0].headers["content-type"] == JSON
     assert given(received[0]) == given(received[1]) == {"body": POT}
     warnings = [each for each in package.warnings.splitlines() if "warning:" in each]
@@ -293,9 +293,9 @@ def test_a_body_of_the_wrong_shape_is_not_sent(package, client, received):
         lambda: client.union(kind="tile", title="a"),
         lambda: client.edit(),
         lambda: client.edit(POT, note="a"),
-        lambda: client.either(upload(b"{}")),
-        lambda: client.either(package.models.Order(name="a")),
-        lambda: client.either(None),
+        lambda: client.choice(upload(b"{}")),
+        lambda: client.choice(package.models.Order(name="a")),
+        lambda: client.choice(None),
         lambda: client.order("name=a"),
         lambda: client.blob(b"a"),
         lambda: client.blob(None),

@@ -86,6 +86,8 @@ PATHS |= get(
     query("page", INTEGER),
 )
 PATHS |= get("need", query("ids", INTEGERS, required=True))
+PATHS["/need?beta=true"] = get("need_beta", query("word", TEXT))["/need_beta"]
+PATHS["/new?beta=true"] = get("new_beta")["/new_beta"]
 for name, (location, style, explode, kind, _) in CELLS.items():
     options = {"in": location, "style": style, "explode": explode, "required": True}
     PATHS |= get(name, query("color", KINDS[kind][0], **options))
@@ -245,6 +247,7 @@ def test_the_server_names_the_parameter_that_it_refuses(url, target, param):
         {"where": "top"},
         {"where": {"shelf": 1}},
         {"where": {"a]": 1}},
+        {"where": {"more": [{}, 1]}},
         {"near": [1]},
         {"tags": ["a,b"]},
         {"pipes": ["a|b", "c"]},
@@ -287,6 +290,15 @@ def test_a_required_object_may_be_empty(client, received):
         "/query_form_true_object",
         {"color": {}},
     )
+
+
+def test_a_query_in_a_path_tells_operations_apart(client, url, received):
+    client.need_beta(word="a")
+    client.need(ids=[1])
+    client.new_beta()
+    assert received[0].target == "/need?beta=true&word=a"
+    assert [given(each) for each in received] == [{"word": "a"}, {"ids": [1]}, {}]
+    assert httpx2.get(f"{url}/new").status_code == 404
 
 
 def test_an_http_client_keeps_its_own_query_and_cookies(package, url, received):
