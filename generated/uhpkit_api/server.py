@@ -17,6 +17,7 @@ from ._support import host_routes, openapi_merging
 from ._support.api import Operation, Upload
 from ._support.authentication import Authenticate, Grant
 from ._support.decoding import RequestLimits
+from ._support.refusals import ErrorBody
 from ._support.replying import Download, RecordedEvents, RecordedJson
 from ._support.serving import ApiRoute, Call, Handler, not_served, unimplemented
 
@@ -1364,6 +1365,7 @@ def create_app(
     limits: RequestLimits | None = None,
     keep_alive: float = 15,
     before_body: Mapping[str, Handler] | None = None,
+    error_body: ErrorBody | None = None,
     lifespan: Lifespan[Starlette] | None = None,
 ) -> Starlette:
     """An ASGI app that serves `services`.
@@ -1373,6 +1375,7 @@ def create_app(
     those that work but have no operation of their own. A silent event stream gets a
     comment every `keep_alive` seconds. `before_body` has functions, by operation id,
     that get the call and its parameters before the body is read, and may refuse it.
+    `error_body` gives an error the body to send in place of the envelope.
     """
     handlers: dict[Operation[Any], Handler] = {
         _operations.GET_DISCOVERY: services.discovery.get_discovery,
@@ -1472,6 +1475,7 @@ def create_app(
         limits=limits or RequestLimits(),
         keep_alive=keep_alive,
         before_body=before_body or {},
+        error_body=error_body,
     )
     app = Starlette(routes=[route], lifespan=lifespan)
     route.answer_unmatched(app.router)

@@ -18,8 +18,9 @@ from . import json_body
 from .api import ApiDescription, JsonCodec
 from .failures import APIError, ArgumentError, for_status, invalid_request
 from .json_events import JsonEventsReply
+from .refusals import error_reply
 from .reply_forms import EVENT_STREAM
-from .replying import Responder, error_reply
+from .replying import Responder
 from .serving import log_crash, not_served
 from .versioning import choose_version
 

@@ -66,6 +66,7 @@ _API_IMPORTS = {
     "._support.json_events": ["JsonEventsReply"],
     "._support.json_lines": ["JsonLinesReply"],
     "._support.receiving": ["AsyncByteStream", "ByteStream"],
+    "._support.refusals": ["ErrorBody"],
     "._support.reply_forms": [
         "Bytes",
         "BytesReply",

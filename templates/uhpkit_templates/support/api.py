@@ -290,11 +290,8 @@ class Operation(Generic[Result_co]):
     @cached_property
     def is_negotiated(self) -> bool:
         """Whether one result could be sent as several media types, for `Accept` to choose."""
-        forms = {
-            (r.status, r.is_taken_by("stream"), r.is_taken_by("download"))
-            for r in self.replies
-        }
-        return len(forms) < len(self.replies)
+        values = [each.status for each in self.replies if isinstance(each, JsonReply)]
+        return len(set(values)) < len(values) or len(self.replies_for["stream"]) > 1
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ ResultKind: TypeAlias = Literal["call", "stream", "download"]
 Bytes: TypeAlias = bytes
 """For the hints of a client that has a method named `bytes`."""
 
+JSON = "application/json"
 EVENT_STREAM = "text/event-stream"
 # One event may hold a whole response.
 MAX_EVENT_BYTES = 256 * 1024 * 1024

@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import math
 from collections.abc import (
     AsyncIterable,
     AsyncIterator,
@@ -13,24 +12,24 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
 from string import punctuation
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeGuard
+from typing import Any, BinaryIO, TypeGuard
 from urllib.parse import quote
 
-from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import Send
 
-from . import disposition
+from . import disposition, negotiation
 from .api import Operation
 from .conditions import Conditions
 from .failures import APIError, InvalidRequestError
+from .refusals import ErrorBody, error_reply
 from .reply_forms import (
+    JSON,
     BytesReply,
     EmptyReply,
     JsonReply,
@@ -38,15 +37,10 @@ from .reply_forms import (
     RedirectReply,
     Reply,
     StreamReply,
-    essence,
     with_status,
 )
 
-if TYPE_CHECKING:
-    from .schemas import ErrorEnvelope
-
 _CHUNK_BYTES = 256 * 1024
-_JSON = "application/json"
 
 
 @dataclass(frozen=True)
@@ -88,35 +82,6 @@ class PendingJson:
     payload: Callable[[], Awaitable[bytes]]
 
 
-def error_reply(error: APIError) -> tuple[dict[str, str], bytes]:
-    """The headers of a refusal, and its JSON: the error's own body, or else the envelope."""
-    headers = {}
-    if error.status == 401:
-        headers["www-authenticate"] = "Bearer"
-    if error.retry_after is not None:
-        headers["retry-after"] = str(math.ceil(error.retry_after))
-    # The OpenAI SDK would resend these with no idempotency key.
-    if error.retry in ("never", "idle") or error.status == 500:
-        headers["x-should-retry"] = "false"
-    if _has_own_body(error):
-        return headers, to_json(error.body)
-    envelope: ErrorEnvelope = {
-        "error": {
-            "type": error.type,
-            "code": error.code,
-            "message": error.message,
-            "param": error.param,
-            "detail": error.detail,
-        }
-    }
-    return headers, to_json(envelope)
-
-
-def _has_own_body(error: APIError) -> bool:
-    # What another server told a client of ours is not for our caller to see.
-    return error.body is not None and error.headers is None
-
-
 class Responder:
     """Sends the HTTP answer to one request."""
 
@@ -136,26 +101,14 @@ class Responder:
         """Once it is known, so that an error can have the body which it declares."""
         self.has_started = False
 
-    async def send_error(self, error: APIError) -> None:
-        """Refuse the request with the error's own body, or else with the envelope.
-
-        Raises ValueError, and sends nothing, if that body breaks its schema.
-        """
-        own_body = self._dump_declared_body(error) if _has_own_body(error) else None
-        headers, body = error_reply(error)
-        self._headers = headers | self.error_headers
-        await self._send_json(error.status, *(own_body or (body, _JSON)))
-
-    def _dump_declared_body(self, error: APIError) -> tuple[bytes, str] | None:
-        """An error's own body and its media type, if its operation declares them."""
+    async def send_error(
+        self, error: APIError, error_body: ErrorBody | None = None
+    ) -> None:
+        """Refuse the request. If the body cannot be written, raise and send nothing."""
         declared = self.operation.errors if self.operation else ()
-        replies = with_status(declared, error.status)
-        if not replies:
-            return None
-        for reply in replies[:-1]:
-            with suppress(ValueError):
-                return reply.codec.dump(error.body), reply.media_type
-        return replies[-1].codec.dump(error.body), replies[-1].media_type
+        headers, body = error_reply(error, declared, error_body)
+        self._headers = headers | self.error_headers
+        await self._send_json(error.status, body, headers["content-type"])
 
     async def send_result(
         self,
@@ -170,13 +123,18 @@ class Responder:
         if status:
             replies = with_status(replies, status)
         if operation.is_negotiated:
-            replies = _by_preference(replies, self._request.headers.get("accept", ""))
+            replies = negotiation.by_preference(
+                replies, self._request.headers.get("accept", "")
+            )
             self._headers.setdefault("vary", "Accept")
         failure = None
         for reply in replies:
             try:
                 await self._send_if_it_fits(
-                    operation, reply, status or _status_of(operation, reply), result
+                    operation,
+                    reply,
+                    status or negotiation.status_of(operation, reply),
+                    result,
                 )
             except ValueError as error:
                 if self.has_started:
@@ -197,7 +155,7 @@ class Responder:
             case PendingJson() if isinstance(reply, JsonReply):
                 await self._send_pending_json(status, result)
             case Download() if isinstance(reply, BytesReply):
-                media_type = _download_type(operation, reply)
+                media_type = negotiation.download_type(operation, reply)
                 await self._send_download(status, result, media_type)
             case AsyncIterable() if isinstance(reply, StreamReply):
                 await self.send_events(status, result, reply, operation.event_id)
@@ -229,9 +187,7 @@ class Responder:
                 return
         await self._send_json(status, body, media_type)
 
-    async def _send_json(
-        self, status: int, body: bytes, media_type: str = _JSON
-    ) -> None:
+    async def _send_json(self, status: int, body: bytes, media_type: str) -> None:
         self._headers["content-type"] = media_type
         self._headers["content-length"] = str(len(body))
         await self._send_whole(status, body)
@@ -240,7 +196,7 @@ class Responder:
         async def body() -> AsyncIterator[bytes]:
             yield await pending.payload()
 
-        self._headers["content-type"] = _JSON
+        self._headers["content-type"] = JSON
         self._headers["x-accel-buffering"] = "no"
         await self._send_stream(status, body(), filler=b"\n")
 
@@ -374,37 +330,6 @@ class Responder:
         await self._send(
             {"type": "http.response.body", "body": body, "more_body": more}
         )
-
-
-def _status_of(operation: Operation[Any], reply: Reply) -> int:
-    """The code to send a reply with. For a range, it is the first that means no other."""
-    if isinstance(reply.status, int):
-        return reply.status
-    codes = (302, 303, 307, 308, 301) if reply.status == "3XX" else range(200, 300)
-    taken = {each.status for each in operation.replies}
-    return next((code for code in codes if code not in taken), codes[0])
-
-
-def _by_preference(replies: Sequence[Reply], accept: str) -> list[Reply]:
-    """Put first the replies whose media types a request's `Accept` names, by their weights."""
-    weights = {}
-    for choice in accept.lower().replace(" ", "").split(","):
-        media_type, _, weight = choice.partition(";q=")
-        with suppress(ValueError):
-            weights[media_type] = float(weight or 1)
-
-    def weight_of(reply: Reply) -> float:
-        name = reply.media_type.lower().replace(" ", "")
-        ranges = (name, essence(name), name.partition("/")[0] + "/*", "*/*")
-        return next((weights[each] for each in ranges if each in weights), 0)
-
-    return sorted(replies, key=weight_of, reverse=True)
-
-
-def _download_type(operation: Operation[Any], reply: BytesReply) -> str:
-    """The media type that a download has unless it names one. Among several, it is unknown."""
-    others = (each for each in operation.replies_for["download"] if each is not reply)
-    return "*/*" if any(r.status == reply.status for r in others) else reply.media_type
 
 
 async def _close(source: object) -> None:

@@ -24,6 +24,7 @@ from .failures import (
     InvalidRequestError,
     ServerError,
 )
+from .refusals import ErrorBody
 from .replying import Responder
 from .routing import RouteTable, route_path
 from .versioning import choose_version
@@ -109,6 +110,7 @@ class ApiRoute(BaseRoute):
         limits: RequestLimits,
         keep_alive: float,
         before_body: Mapping[str, Handler],
+        error_body: ErrorBody | None,
     ) -> None:
         if default_version not in api.versions:
             raise ArgumentError(f"default_version must be one of {api.versions}")
@@ -126,6 +128,7 @@ class ApiRoute(BaseRoute):
         self._features = features
         self._limits = limits
         self._keep_alive = keep_alive
+        self._error_body = error_body
         self._before_body = {key: _BoundHandler(h) for key, h in before_body.items()}
         self._handlers: dict[Operation[Any], _BoundHandler] = {}
         self._routes = {version: RouteTable() for version in api.versions}
@@ -192,8 +195,10 @@ class ApiRoute(BaseRoute):
                 raise  # Only a broken connection can tell the client now.
             refusal = error if isinstance(error, APIError) else log_crash(error)
             try:
-                await responder.send_error(refusal)
-            except ValueError as failure:  # Its body breaks the document's schema.
+                await responder.send_error(refusal, self._error_body)
+            except Exception as failure:
+                if responder.has_started:
+                    raise
                 await responder.send_error(log_crash(failure))
 
     async def _dispatch(self, request: Request, responder: Responder) -> None:

@@ -114,3 +114,18 @@ def test_the_body_of_another_servers_error_is_not_passed_on(kiln, canned, served
     status, _, text = served("GET /pot", caught.value)
     assert status == 409
     assert "inner" not in text
+
+
+def test_a_function_gives_a_body_to_the_servers_own_refusals(kiln):
+    def error_body(error):
+        if error.status == 404:
+            return kiln.models.ProblemError(title=error.code)
+        return None
+
+    app = kiln.server.create_app(kiln.server.Services(), error_body=error_body)
+    with serving(app) as url:
+        reply = httpx2.get(f"{url}/pot")
+        assert reply.headers["content-type"] == "application/problem+json"
+        assert reply.json() == {"title": "uhpkit_no_such_route"}
+        other = httpx2.get(f"{url}/pot", headers={"UHP-Version": "0"})
+        assert other.json()["error"]["code"] == "unsupported_protocol_version"
