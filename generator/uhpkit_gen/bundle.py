@@ -121,18 +121,30 @@ class Bundle:
         return document
 
     def load_unchecked(
-        self, source: Path | str, user_overlays: Sequence[Path] = ()
+        self,
+        source: Path | str,
+        user_overlays: Sequence[Path] = (),
+        *,
+        previous: Document | None = None,
     ) -> Document:
-        """Load a user's file or a bundled version, and apply all overlays."""
+        """Load a user's file or a bundled version, and apply all overlays.
+
+        UHP's earlier versions are known. `previous` supplies one for any other document.
+        """
         conflicts = Conflicts()
         if isinstance(source, Path):
             document = self._overlaid_file(source, conflicts)
-            known = self._versions_up_to(version_of(document))
-            earlier = known if is_uhp(document) else []
+            earlier = self._versions_up_to(version_of(document))
         else:
             document = self.overlaid(source)
             earlier = self._versions_up_to(source)[:-1]
-        history = History(document, lambda: [self.overlaid(each) for each in earlier])
+
+        def load_earlier() -> list[Document]:
+            if is_uhp(document):
+                return [self.overlaid(version) for version in earlier]
+            return [previous] if previous else []
+
+        history = History(document, load_earlier)
         apply_user_overlays(user_overlays, document, history, conflicts)
         conflicts.check()
         circular_unions.untangle(document)

@@ -41,10 +41,22 @@ def list_versions(operations: bool) -> None:
     type=click.Choice(diff.SEVERITIES),
     help="Exit 1 if a change is this severe, or more.",
 )
-def compare(old: str, new: str, form: str, fail_on: diff.Severity | None) -> None:
+@click.option(
+    "--overlay", type=_FILE, multiple=True, help="An OpenAPI Overlay to apply to both."
+)
+def compare(
+    old: str,
+    new: str,
+    form: str,
+    fail_on: diff.Severity | None,
+    overlay: tuple[Path, ...],
+) -> None:
     """Say what changes from OLD to NEW. Each is a bundled date or a file."""
     with terminal.refusing(SpecError):
-        changes = diff.compare(_date_or_file(old), _date_or_file(new))
+        changes, warnings = diff.compare(
+            _date_or_file(old), _date_or_file(new), overlay
+        )
+    terminal.warn(warnings)
     spec_diff.show(changes, form)
     failing = diff.SEVERITIES[: diff.SEVERITIES.index(fail_on) + 1] if fail_on else ()
     if any(each.severity in failing for each in changes):

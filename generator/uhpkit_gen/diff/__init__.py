@@ -1,28 +1,36 @@
-"""Compares two documents by what they mean to a client, for `uhpkit spec diff`.
+"""Compares two documents by what they mean to generated code, for `uhpkit spec diff`.
 
-They are compared as published, without overlays. `comparison` walks the documents, and
-hands `operations`, `schemas` and `annotations` their parts.
+`comparison` walks the documents, and hands `operations`, `schemas` and `annotations`
+their parts. Where the generator has a function that reads a keyword, they call it.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from uhpkit_gen.bundle import Bundle
 from uhpkit_gen.diff.changes import SEVERITIES, Severity, SpecChange
 from uhpkit_gen.diff.comparison import compare_documents
-from uhpkit_gen.diff.preconditions import without_prose
-from uhpkit_gen.openapi.validation import load_spec
+from uhpkit_gen.diff.inputs import load_pair
+from uhpkit_gen.errors import Problem
 
-__all__ = ["SEVERITIES", "Severity", "SpecChange", "compare"]
+__all__ = ["SEVERITIES", "Report", "Severity", "SpecChange", "compare"]
 
 
-def compare(old: Path | str, new: Path | str) -> list[SpecChange]:
-    """List the changes between two files or bundled versions, the most severe first."""
+class Report(NamedTuple):
+    """What a comparison found."""
+
+    changes: list[SpecChange]
+    """The most severe first."""
+    warnings: list[Problem]
+    """About the overlays."""
+
+
+def compare(old: Path | str, new: Path | str, overlays: Sequence[Path] = ()) -> Report:
+    """Compare two files or bundled versions, with any overlays applied to both."""
     bundle = Bundle.current()
-    documents = [
-        load_spec(each) if isinstance(each, Path) else bundle.published(each)
-        for each in (old, new)
-    ]
-    if isinstance(old, str) or isinstance(new, str):
-        # A bundled version has no prose to compare.
-        documents = [without_prose(each) for each in documents]
-    return compare_documents(bundle, *documents)
+    pair = load_pair(bundle, old, new, overlays)
+    changes = compare_documents(
+        pair.old, pair.new, None if pair.is_overlaid else bundle
+    )
+    return Report(changes, pair.warnings)

@@ -3,15 +3,30 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from uhpkit_gen.diff import extensions, servers
 from uhpkit_gen.diff.changes import HARMLESS, Location, SpecChange, list_values
-from uhpkit_gen.diff.equivalence import are_alike, canonical_json, pair_up
+from uhpkit_gen.diff.equivalence import (
+    WIRE_KEYWORDS,
+    are_alike,
+    canonical_json,
+    pair_up,
+)
 from uhpkit_gen.errors import SpecError
-from uhpkit_gen.openapi import keywords, structure
+from uhpkit_gen.openapi import analysis, keywords, structure
 from uhpkit_gen.openapi.documents import Document, Node, NodePath, pointer
 from uhpkit_gen.openapi.structure import NodeKind
 
-_ANNOTATIONS = keywords.PROSE | {"deprecated", "tags", "info", "servers", "$id"}
-_COMPARED_ELSEWHERE = (("document", "tags"), ("operation", "servers"))
+_ANNOTATIONS = keywords.PROSE.union(
+    ("deprecated", "tags", "info", "servers", "$id"),
+    ("allowEmptyValue", "flows", "bearerFormat", "openIdConnectUrl"),
+)
+# Of a schema's keys, all but these are annotations, known to us or not.
+_NOT_ANNOTATIONS = WIRE_KEYWORDS.union(("$schema", "$anchor", "$defs", "definitions"))
+_COMPARED_ELSEWHERE = (
+    ("document", "tags"),
+    ("operation", "servers"),
+    ("path", "servers"),
+)
 # From the surest sign that two members of a list are the same one, to the weakest.
 _LIKENESS_TESTS: Sequence[Callable[[Node, Node], bool]] = (
     lambda a, b: a.value == b.value,
@@ -22,16 +37,46 @@ _LIKENESS_TESTS: Sequence[Callable[[Node, Node], bool]] = (
 
 
 def compare(
-    old: Document, new: Document, locations: Mapping[NodePath, Location]
+    old: Document,
+    new: Document,
+    locations: Mapping[NodePath, Location],
 ) -> Iterator[SpecChange]:
     """Report each changed annotation, at its node's entry in `locations` if it has one."""
     for kind, before, after in _counterparts(old, new):
         subject = f"tag {after.get('name')}" if kind == "tag" else pointer(after.path)
         where = locations.get(after.path) or Location("Document", subject)
-        for key in dict(before.members()) | dict(after.members()):
-            is_annotation = key in _ANNOTATIONS or key.startswith("x-")
-            if is_annotation and before.get(key) != after.get(key):
+        keys = dict(before.members()) | dict(after.members())
+        if kind == "schema" and before.get("x-uhp-open") and after.get("x-uhp-open"):
+            keys.pop("examples", None)
+            yield from _compare_open_enums(before, after, where)
+        for key in keys:
+            if _is_annotation(kind, key) and before.get(key) != after.get(key):
                 yield from _describe(kind, key, before / key, after / key, where)
+
+
+def _is_annotation(kind: NodeKind, key: str) -> bool:
+    if kind == "schema":
+        return key not in _NOT_ANNOTATIONS
+    is_extension = key.startswith("x-") and not extensions.is_compared(kind, key)
+    return is_extension or key in _ANNOTATIONS
+
+
+def _compare_open_enums(old: Node, new: Node, where: Location) -> Iterator[SpecChange]:
+    """Compare the values that an open enum lists, which are only the known ones."""
+    before, after = (
+        set(
+            map(
+                canonical_json, analysis.listed_values(each) or each.get("examples", ())
+            )
+        )
+        for each in (old, new)
+    )
+    if after - before:
+        added = list_values(after - before)
+        yield where.change(HARMLESS, f"the known values now include {added}")
+    if before - after:
+        lost = list_values(before - after)
+        yield where.editorial(f"the known values no longer include {lost}")
 
 
 def _counterparts(
@@ -92,6 +137,9 @@ def _describe(
             yield where.editorial("the text changes")
     elif key == "deprecated":
         yield where.editorial(f"is {'now' if new.value else 'no longer'} deprecated")
+    elif (kind, key) == ("document", "servers"):
+        if not servers.compare_base_paths(old.document, new.document):
+            yield where.editorial("'servers' changes")
     elif (kind, key) not in _COMPARED_ELSEWHERE:
         yield where.editorial(f"{key!r} changes")
 

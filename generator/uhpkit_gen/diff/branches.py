@@ -3,13 +3,15 @@
 Branches do not depend on how a schema was split among `$ref`, `allOf` and unions.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 from uhpkit_gen.diff.equivalence import Pairing, are_alike, canonical_json, pair_up
-from uhpkit_gen.openapi import analysis, keywords
+from uhpkit_gen.openapi import analysis, keywords, patterns
 from uhpkit_gen.openapi.documents import Node, NodePath
 
 MAX_BRANCHES = 256
@@ -46,7 +48,7 @@ class Branch:
     def enumeration(self, json_type: str) -> frozenset[str] | None:
         """The values of one type that are allowed, as JSON, or None if all are."""
         allowed = _FINITE_TYPES.get(json_type)
-        for listed in map(analysis.listed_values, self.parts):
+        for listed in (analysis.closed_values([part]) for part in self.parts):
             if listed is not None:
                 of_type = (v for v in listed if analysis.type_of(v) == json_type)
                 own = frozenset(map(canonical_json, of_type))
@@ -57,24 +59,56 @@ class Branch:
     def required(self) -> set[str]:
         return {key for keys in self.values("required") for key in keys}
 
-    @property
+    @cached_property
     def properties(self) -> dict[str, list[Node]]:
-        """The schemas of each key that is named or required."""
+        """The schemas of each key that is named or required, the most specific first."""
         found: dict[str, list[Node]] = {key: [] for key in sorted(self.required)}
-        for properties in self.nodes("properties"):
-            for key, schema in properties.members():
-                found.setdefault(key, []).append(schema)
+        for part in _bases_first(self.parts):
+            for key, schema in (part / "properties").members():
+                found.setdefault(key, []).insert(0, schema)
         return found
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether this is the member of a union that takes the tags of later versions."""
+        schemas = (each for listed in self.properties.values() for each in listed)
+        return any(each.get("x-uhp-unknown") for each in schemas)
+
     def additional_properties(self, key: str | None = None) -> list[Node]:
-        """The schemas that apply to a key in the parts that do not name it."""
-        return [
-            part / "additionalProperties"
-            for part in self.parts
-            if "additionalProperties" in part and key not in part.get("properties", ())
-        ]
+        """The schemas that apply to a key by a pattern, or in parts that do not name it."""
+        found = []
+        for part in self.parts:
+            matching = [
+                schema
+                for pattern, schema in (part / "patternProperties").members()
+                if key is not None and re.search(patterns.to_python(pattern), key)
+            ]
+            is_named = bool(matching) or key in part.get("properties", ())
+            if "additionalProperties" in part and not is_named:
+                matching.append(part / "additionalProperties")
+            found += matching
+        return found
 
     @property
+    def pattern_properties(self) -> dict[str, list[Node]]:
+        """The schemas of the keys that match each pattern."""
+        found: dict[str, list[Node]] = {}
+        for patterned in self.nodes("patternProperties"):
+            for pattern, schema in patterned.members():
+                found.setdefault(pattern, []).append(schema)
+        return found
+
+    def item_schemas(self, index: int) -> list[Node]:
+        """The schemas of an array's item at one position."""
+        found = []
+        for part in self.parts:
+            if index < len(part.get("prefixItems", ())):
+                found.append(part / "prefixItems" / index)
+            elif "items" in part:
+                found.append(part / "items")
+        return found
+
+    @cached_property
     def tags(self) -> dict[str, str]:
         """The properties that can have only one value, with that value as JSON."""
         found = {}
@@ -95,6 +129,24 @@ class Branch:
         names = [each.target().path[-1] for each in self.members if "$ref" in each]
         tags = [f"{key} = {value}" for key, value in self.tags.items()]
         return f"one form of {json_type} ({(names or tags or ['unnamed'])[-1]})"
+
+
+def _bases_first(parts: Sequence[Node]) -> list[Node]:
+    """Put each schema after those that it extends, as a model's fields are."""
+    ordered = []
+    seen: set[NodePath] = set()
+
+    def visit(part: Node) -> None:
+        if part.path not in seen:
+            seen.add(part.path)
+            bases = [part.target()] if "$ref" in part else []
+            for base in bases + (part / "allOf").elements():
+                visit(base)
+            ordered.append(part)
+
+    for part in parts:
+        visit(part)
+    return ordered
 
 
 def expand(schemas: Sequence[Node]) -> list[Branch] | None:
@@ -145,7 +197,8 @@ def are_exclusive(branches: list[Branch]) -> bool:
     """Whether a value could be refused for fitting two of the branches."""
     tags = {canonical_json(each.tags) for each in branches if each.tags}
     are_disjoint = len(tags) == len(branches)
-    return not are_disjoint and any(b.members[-1].path[-2] == "oneOf" for b in branches)
+    in_one_of = (each.members[-1].path[-2:-1] == ("oneOf",) for each in branches)
+    return not are_disjoint and any(in_one_of)
 
 
 def _have_alike_members(old: Branch, new: Branch) -> bool:

@@ -7,7 +7,7 @@ that allows more breaks those that receive it.
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Flag, auto
-from typing import Literal, TypeAlias
+from typing import Final, Literal, TypeAlias
 
 from uhpkit_gen.errors import shorten
 
@@ -23,8 +23,9 @@ class Side(Flag):
     BOTH = REQUEST | REPLY
 
 
-Effect: TypeAlias = Side
+Effect: TypeAlias = Side | None
 """The sides on which a difference breaks clients."""
+EDITORIAL: Final = None
 HARMLESS = Side(0)
 NARROWED = Side.REQUEST
 WIDENED = Side.REPLY
@@ -54,17 +55,24 @@ class Location:
     python: str | None = None
     field_path: str = ""
     """The way from the subject to a value within it, such as `data[].id`."""
+    is_reversed: bool = False
+    """Whether the API makes the request and its client replies, as in a webhook."""
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.field_path}" if self.field_path else self.subject
 
     def part(self, name: str, side: Side) -> "Location":
         """The location of one of an operation's parameters, bodies or replies."""
+        side = ~side if self.is_reversed else side
         return replace(self, subject=f"{self.subject} {name}", side=side)
+
+    def within(self, name: str) -> "Location":
+        """The location of something in a body or a reply, such as one of its headers."""
+        return replace(self, subject=f"{self.subject} {name}")
 
     def child(self, step: str) -> "Location":
         """The location of a field, of an array's items (`[]`) or of other keys (`*`)."""
-        separator = "." if self.field_path and step != "[]" else ""
+        separator = "." if self.field_path and not step.startswith("[") else ""
         return replace(self, field_path=self.field_path + separator + step)
 
     def with_python_name(self, python: str | None) -> "Location":
@@ -73,6 +81,8 @@ class Location:
 
     def change(self, effect: Effect, message: str) -> SpecChange:
         """Report a change here, which is breaking if its effect reaches this side."""
+        if effect is EDITORIAL:
+            return self.editorial(message)
         severity: Severity = "breaking" if effect & self.side else "additive"
         return SpecChange(severity, str(self), message, self.python, self.tag)
 
@@ -91,6 +101,11 @@ class Location:
         if required:
             return self.change(NARROWED, f"the {what} is now required")
         return self.change(WIDENED, f"the {what} is no longer required")
+
+
+def is_worse(change: SpecChange, other: SpecChange) -> bool:
+    """Whether one change is more severe than another."""
+    return SEVERITIES.index(change.severity) < SEVERITIES.index(other.severity)
 
 
 def effect_of(*, narrowed: bool, widened: bool) -> Effect:

@@ -3,24 +3,38 @@
 from collections.abc import Iterator
 
 from uhpkit_gen.bundle import Bundle
-from uhpkit_gen.diff import annotations, equivalence, operations, preconditions
+from uhpkit_gen.diff import (
+    annotations,
+    equivalence,
+    extensions,
+    operations,
+    preconditions,
+    servers,
+)
 from uhpkit_gen.diff.changes import BREAKING, HARMLESS, SEVERITIES, Location, SpecChange
 from uhpkit_gen.diff.generated_names import GeneratedNames
 from uhpkit_gen.diff.schemas import SchemaComparer
+from uhpkit_gen.diff.tags import TagComparer
 from uhpkit_gen.ir.identifiers import class_name
-from uhpkit_gen.openapi import structure, validation
+from uhpkit_gen.openapi import refinement, structure, validation
 from uhpkit_gen.openapi.documents import Document
 
 
-def compare_documents(bundle: Bundle, old: Document, new: Document) -> list[SpecChange]:
-    """List the changes from one document to another, the most severe first."""
+def compare_documents(
+    old: Document, new: Document, overlays_from: Bundle | None
+) -> list[SpecChange]:
+    """List the changes from one document to another, the most severe first.
+
+    `overlays_from` has the overlays that give UHP its Python names, unless they are applied.
+    """
     if old.is_openapi != new.is_openapi:
         raise new.root.error(f"cannot be compared with {old.name}: only one is OpenAPI")
     try:
         for document in (old, new):
             preconditions.check(document)
             validation.validate_schemas(document)
-        changes = list(_changes(old, new, GeneratedNames(bundle, new)))
+            refinement.complete_unions(document)
+        changes = list(_changes(old, new, GeneratedNames(overlays_from, new)))
     except (AttributeError, LookupError, TypeError, ValueError):
         # Whole validation takes long to load, so it runs only to explain a failure.
         for document in (old, new):
@@ -32,12 +46,13 @@ def compare_documents(bundle: Bundle, old: Document, new: Document) -> list[Spec
 def _changes(
     old: Document, new: Document, names: GeneratedNames
 ) -> Iterator[SpecChange]:
-    schemas = SchemaComparer(names)
+    schemas = SchemaComparer(names, TagComparer(old, new))
     if new.is_openapi:
+        yield from servers.compare_base_paths(old, new)
         yield from operations.OperationComparer(names, schemas).compare(old, new)
-        if old.root.get("webhooks") != new.root.get("webhooks"):
-            where = Location("Document", "#/webhooks")
-            yield where.change(BREAKING, "they change, with an unknown effect")
+        yield from extensions.compare_error_codes(old, new)
+        where = Location("Document", "#")
+        yield from extensions.compare("document", old.root, new.root, where)
     else:
         schemas.enqueue([old.root], [new.root], Location("Schemas", "#"))
     schemas.run()

@@ -7,8 +7,16 @@ from typing import NamedTuple, TypeAlias
 
 from uhpkit_gen.diff import changes
 from uhpkit_gen.diff.branches import Branch
-from uhpkit_gen.diff.changes import BREAKING, HARMLESS, NARROWED, WIDENED, list_values
-from uhpkit_gen.diff.equivalence import are_alike, canonical_json, wire_keywords
+from uhpkit_gen.diff.changes import (
+    BREAKING,
+    EDITORIAL,
+    HARMLESS,
+    NARROWED,
+    WIDENED,
+    list_values,
+)
+from uhpkit_gen.diff.equivalence import are_alike, canonical_json
+from uhpkit_gen.errors import shorten
 from uhpkit_gen.openapi import analysis, keywords
 
 _Differences: TypeAlias = Iterator[tuple[changes.Effect, str]]
@@ -26,23 +34,21 @@ _LIMITS_BY_TYPE = {
 # values, but what a changed one refuses cannot be told.
 _RESTRICTIONS = {
     ("pattern",): ("string",),
-    ("format",): ("string", "integer", "number"),
     ("not",): analysis.JSON_TYPES,
-    ("if", "then", "else"): analysis.JSON_TYPES,
-    ("contains", "minContains", "maxContains"): ("array",),
+    ("then", "if"): analysis.JSON_TYPES,
+    ("else", "if"): analysis.JSON_TYPES,
+    ("contains",): ("array",),
     ("unevaluatedItems",): ("array",),
     ("propertyNames",): ("object",),
     ("dependentRequired",): ("object",),
     ("dependentSchemas",): ("object",),
     ("unevaluatedProperties",): ("object",),
 }
-# A change to any other keyword is reported as breaking.
-_UNDERSTOOD = set(keywords.LIMITS).union(
-    *_RESTRICTIONS,
-    ("$ref", "$anchor", "allOf", *keywords.UNIONS),
-    ("type", "enum", "const", "default", "items", "uniqueItems"),
-    ("properties", "required", "additionalProperties", "readOnly", "writeOnly"),
-)
+_LABELS = {
+    "string": ("format", "contentMediaType", "contentEncoding"),
+    "integer": ("format",),
+    "number": ("format",),
+}
 
 
 class _Bound(NamedTuple):
@@ -67,8 +73,11 @@ def compare_enumerations(
 
 
 def compare(old: Branch, new: Branch, json_type: str) -> _Differences:
-    """Compare the limits, defaults and other constraints for values of one type."""
-    for keyword in _LIMITS_BY_TYPE.get(json_type, ()):
+    """Compare the limits and other constraints for values of one type."""
+    limits: tuple[str, ...] = _LIMITS_BY_TYPE.get(json_type, ())
+    if json_type == "array" and old.values("contains") and new.values("contains"):
+        limits += ("minContains", "maxContains")
+    for keyword in limits:
         was, now = _bound(old, keyword, json_type), _bound(new, keyword, json_type)
         if was.tightness != now.tightness:
             effect = NARROWED if now.tightness > was.tightness else WIDENED
@@ -81,7 +90,6 @@ def compare(old: Branch, new: Branch, json_type: str) -> _Differences:
             yield NARROWED, "its items must now be unique"
         else:
             yield WIDENED, "its items must no longer be unique"
-    yield from _compare_defaults(old, new)
     yield from _compare_restrictions(old, new, json_type)
 
 
@@ -90,7 +98,8 @@ def _bound(branch: Branch, keyword: str, json_type: str) -> _Bound:
     sign = 1 if keyword.startswith("min") else -1
     is_least_count = sign == 1 and keyword not in _VALUE_LIMITS
     bounds = [_Bound((0 if is_least_count else -math.inf, False), "none")]
-    for limit in branch.values(keyword):
+    usual = [1] if keyword == "minContains" else []
+    for limit in branch.values(keyword) or usual:
         bounds.append(_Bound((sign * limit, False), str(limit)))
     for limit in branch.values(f"exclusive{keyword.title()}"):
         bounds.append(_Bound((sign * limit, True), f"{limit} (exclusive)"))
@@ -115,20 +124,47 @@ def _compare_multiples(old: Branch, new: Branch) -> _Differences:
         yield effect, f"multipleOf changes from {was} to {now}"
 
 
-def _compare_defaults(old: Branch, new: Branch) -> _Differences:
-    was = [canonical_json(each) for each in old.values("default")[:1]]
-    now = [canonical_json(each) for each in new.values("default")[:1]]
-    if now and not was:
-        yield HARMLESS, f"now has the default {list_values(now)}"
-    elif was != now:
-        message = f"the default changes from {list_values(was)}"
-        yield BREAKING, f"{message} to {list_values(now) or 'none'}"
+def compare_labels(old: Branch, new: Branch, json_type: str) -> Iterator[str]:
+    """The keywords that changed among those that say what a text or a number stands for."""
+    for keyword in _LABELS.get(json_type, ()):
+        if set(old.values(keyword)) != set(new.values(keyword)):
+            yield keyword
+
+
+def compare_defaults(old: Branch, new: Branch) -> _Differences:
+    """Compare what an absent value reads as."""
+    if _written_default(old) == _written_default(new):
+        return
+    was, now = _usable_default(old), _usable_default(new)
+    if was == now:
+        yield EDITORIAL, "a default that is not used changes"
+    elif was is None:
+        yield HARMLESS, f"now has the default {shorten(str(now))}"
+    else:
+        message = f"the default changes from {shorten(was)} to {shorten(now or 'none')}"
+        yield BREAKING, message
+
+
+def _written_default(branch: Branch) -> str:
+    return canonical_json(next(iter(branch.values("default")), None))
+
+
+def _usable_default(branch: Branch) -> str | None:
+    """The default as JSON, unless it is null or breaks its schema."""
+    # Its library takes longer to load than most comparisons take to run.
+    from uhpkit_gen.ir.defaults import field_default
+
+    owner = next((part for part in branch.parts if "default" in part), None)
+    value = field_default(owner) if owner else None
+    return None if value is None else canonical_json(value)
 
 
 def _compare_restrictions(old: Branch, new: Branch, json_type: str) -> _Differences:
     """Judge keywords by their text alone: a new use narrows, and a lost one widens."""
     for group, types in _RESTRICTIONS.items():
-        if json_type not in types:
+        # An unknown member's `not` only follows the tags of the other members.
+        is_derived = group == ("not",) and any(new.values("x-uhp-unknown"))
+        if json_type not in types or is_derived:
             continue
         is_added, is_removed = _uses_more(new, old, group), _uses_more(old, new, group)
         if is_added and is_removed:
@@ -137,10 +173,6 @@ def _compare_restrictions(old: Branch, new: Branch, json_type: str) -> _Differen
             yield NARROWED, f"{group[0]!r} is added"
         elif is_removed:
             yield WIDENED, f"{group[0]!r} is removed"
-    present = {key for part in (*old.parts, *new.parts) for key in wire_keywords(part)}
-    for keyword in sorted(present - _UNDERSTOOD):
-        if _uses_more(new, old, (keyword,)) or _uses_more(old, new, (keyword,)):
-            yield BREAKING, f"{keyword!r} changes, with an unknown effect"
 
 
 def _uses_more(branch: Branch, other: Branch, group: tuple[str, ...]) -> bool:

@@ -9,13 +9,11 @@ from uhpkit_gen.openapi.documents import Node, NodePath
 
 T = TypeVar("T")
 
-_WITHOUT_EFFECT = keywords.PROSE | {
-    "$defs",
-    "definitions",
-    "$schema",
-    "$id",
-    "deprecated",
-}
+WIRE_KEYWORDS = keywords.ASSERTIONS.union(
+    ("default", "discriminator", "readOnly", "writeOnly", "contentSchema"),
+    ("format", "contentMediaType", "contentEncoding"),
+    ("x-uhp-open", "x-uhp-unknown"),
+)
 
 
 def canonical_json(value: object) -> str:
@@ -25,9 +23,8 @@ def canonical_json(value: object) -> str:
 
 
 def wire_keywords(schema: Node) -> set[str]:
-    """The keywords of a schema that may mean something on the wire."""
-    present = {key for key, _ in structure.entries(schema)}
-    return present - _WITHOUT_EFFECT - set(structure.stray_keys(schema))
+    """The keywords of a schema that may mean something to generated code."""
+    return {key for key, _ in schema.members() if key in WIRE_KEYWORDS}
 
 
 def identity(schemas: Sequence[Node]) -> tuple[NodePath, ...]:

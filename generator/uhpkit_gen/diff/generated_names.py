@@ -27,7 +27,7 @@ class GeneratedNames:
     for its operations, and none for its types.
     """
 
-    def __init__(self, bundle: Bundle, published: Document) -> None:
+    def __init__(self, bundle: Bundle | None, published: Document) -> None:
         self._document = published.copy()
         self._types: dict[NodePath, ir.ModelDef | ir.AliasDef] = {}
         self._operations: dict[tuple[str, str], PythonOperation] = {}
@@ -35,8 +35,8 @@ class GeneratedNames:
         with suppress(SpecError, RecursionError):
             self._find_names(bundle, self._document)
 
-    def _find_names(self, bundle: Bundle, document: Document) -> None:
-        if is_uhp(document):
+    def _find_names(self, bundle: Bundle | None, document: Document) -> None:
+        if bundle and is_uhp(document):
             bundle.apply_overlays(document)
             validation.validate_schemas(document)
         lowering = TypeLowering(document, (), names.RESERVED_FOR_TYPES)

@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
+from uhpkit_gen.diff import bodies, extensions, security, serialisation, servers
 from uhpkit_gen.diff.changes import BREAKING, HARMLESS, Location, Side, SpecChange
-from uhpkit_gen.diff.equivalence import canonical_json
 from uhpkit_gen.diff.generated_names import GeneratedNames
-from uhpkit_gen.diff.schemas import SchemaComparer
+from uhpkit_gen.diff.schemas import SchemaComparer, Use
 from uhpkit_gen.errors import SpecError
-from uhpkit_gen.openapi import keywords, structure
+from uhpkit_gen.ir.operation_names import usual_name
+from uhpkit_gen.ir.parameters import MANAGED_HEADERS
+from uhpkit_gen.openapi import structure
 from uhpkit_gen.openapi.documents import Document, Node
 from uhpkit_gen.openapi.structure import OperationNode
 
@@ -28,15 +30,42 @@ class OperationComparer:
         for route, operation in (before | after).items():
             python = self._names.of_operation(operation)
             where = Location(operation.tag, str(operation), python=python)
-            if route not in after:
-                yield where.change(BREAKING, "the operation is removed")
-            elif route not in before:
-                yield where.change(HARMLESS, "the operation is added")
-            else:
-                self._schemas.locations[operation.node.path] = where
-                yield from _compare_traits(before[route], operation, where)
-                yield from self._compare_requests(before[route], operation, where)
-                yield from self._compare_replies(before[route], operation, where)
+            was, now = before.get(route), after.get(route)
+            yield from self._compare_operation(was, now, where, "operation")
+            if was and now:
+                yield from _compare_routes(was, now, where)
+                yield from self._compare_callbacks(was, now, where)
+        before, after = _webhooks(old), _webhooks(new)
+        for key, webhook in (before | after).items():
+            where = Location("Webhooks", f"webhook {webhook}", is_reversed=True)
+            was, now = before.get(key), after.get(key)
+            yield from self._compare_operation(was, now, where, "webhook")
+
+    def _compare_callbacks(
+        self, old: OperationNode, new: OperationNode, operation: Location
+    ) -> Iterator[SpecChange]:
+        before, after = _callbacks(old), _callbacks(new)
+        for key in before | after:
+            where = replace(operation.within(f"callback {key}"), is_reversed=True)
+            was, now = before.get(key), after.get(key)
+            yield from self._compare_operation(was, now, where, "callback")
+
+    def _compare_operation(
+        self,
+        old: OperationNode | None,
+        new: OperationNode | None,
+        where: Location,
+        what: Literal["operation", "webhook", "callback"],
+    ) -> Iterator[SpecChange]:
+        if new is None:
+            yield where.change(BREAKING, f"the {what} is removed")
+        elif old is None:
+            yield where.change(HARMLESS, f"the {what} is added")
+        else:
+            self._schemas.locations[new.node.path] = where
+            yield from security.compare(old, new, where)
+            yield from self._compare_requests(old, new, where)
+            yield from self._compare_replies(old, new, where)
 
     def _compare_requests(
         self, old: OperationNode, new: OperationNode, operation: Location
@@ -45,7 +74,8 @@ class OperationComparer:
         for key, node in (before | after).items():
             name = node.get("name")
             where = operation.part(f"{node.get('in')} {name}", Side.REQUEST)
-            where = where.with_python_name(self._names.of_parameter(new, name))
+            if not operation.is_reversed:
+                where = where.with_python_name(self._names.of_parameter(new, name))
             was, now = before.get(key), after.get(key)
             yield from self._compare_part(was, now, where, "parameter")
         where = operation.part("body", Side.REQUEST)
@@ -57,10 +87,11 @@ class OperationComparer:
         before, after = _replies(old), _replies(new)
         for status in before | after:
             where = operation.part(status, Side.REPLY)
-            is_error = status[0] not in "123"
+            is_error = _is_error(status, after if status in after else before)
             if status not in before or status not in after:
                 # A client must expect any error, but only the successes that it knows.
-                effect = HARMLESS if is_error else BREAKING
+                is_choice = where.is_reversed and status in after
+                effect = HARMLESS if is_error or is_choice else BREAKING
                 verb = "added" if status in after else "removed"
                 yield where.change(effect, f"the answer is {verb}")
                 continue
@@ -70,14 +101,14 @@ class OperationComparer:
                 yield where.change(BREAKING, "'$ref' changes, with an unknown effect")
             yield from self._compare_headers(was, now, where)
             where = replace(where, tag="Errors") if is_error else where
-            yield from self._compare_content(was, now, where)
+            yield from bodies.compare(was, now, where, self._schemas)
 
     def _compare_headers(
         self, old: Node, new: Node, reply: Location
     ) -> Iterator[SpecChange]:
         before, after = _headers(old), _headers(new)
         for key, node in (before | after).items():
-            where = reply.part(f"header {node.path[-1]}", Side.REPLY)
+            where = reply.within(f"header {node.path[-1]}")
             was = before[key].resolved() if key in before else None
             now = after[key].resolved() if key in after else None
             yield from self._compare_part(was, now, where, "header")
@@ -100,49 +131,49 @@ class OperationComparer:
         self._schemas.locations.setdefault(new.path, where)
         if required != old.get("required", False):
             yield where.requirement_change(what, required=required)
-        if _serialisation(old) != _serialisation(new):
-            yield where.change(BREAKING, f"the {what} is spelled another way")
-        self._schemas.enqueue([old / "schema"], [new / "schema"], where)
-        yield from self._compare_content(old, new, where)
-
-    def _compare_content(
-        self, old: Node, new: Node, where: Location
-    ) -> Iterator[SpecChange]:
-        before = dict((old / "content").members())
-        after = dict((new / "content").members())
-        for media in before | after:
-            if media not in after:
-                yield where.change(BREAKING, f"the media type {media} is removed")
-            elif media not in before:
-                yield where.change(HARMLESS, f"the media type {media} is added")
-            else:
-                was, now = before[media], after[media]
-                if was.get("encoding") != now.get("encoding"):
-                    yield where.change(BREAKING, "its parts are encoded another way")
-                self._schemas.enqueue([was / "schema"], [now / "schema"], where)
+        if what == "body":
+            yield from bodies.compare(old, new, where, self._schemas)
+            return
+        yield from serialisation.compare_parameters(old, new, where, what)
+        yield from extensions.compare("parameter", old, new, where)
+        use = Use.JSON if serialisation.is_json(new) else Use.TEXT
+        if required and old.get("required"):
+            use |= Use.REQUIRED
+        was, now = serialisation.schema_of(old), serialisation.schema_of(new)
+        self._schemas.enqueue([was], [now], where, use)
 
 
-def _compare_traits(
+def _compare_routes(
     old: OperationNode, new: OperationNode, where: Location
 ) -> Iterator[SpecChange]:
-    """Compare all of an operation but its request and its replies."""
+    """Compare where and under what name an operation is served."""
     old_id = old.node.get("operationId")
     if old_id != new.node.get("operationId"):
-        message = f"the operationId was {old_id!r}, so clients' methods are renamed"
-        yield where.change(BREAKING, message)
+        if usual_name(old) == usual_name(new):
+            yield where.editorial(f"the operationId was {old_id!r}")
+        else:
+            message = f"the operationId was {old_id!r}, so clients' methods are renamed"
+            yield where.change(BREAKING, message)
     if old.path != new.path:
         yield where.editorial(f"the path was written {old.path}")
-    before, after = _credentials(old), _credentials(new)
-    if not all(any(needed <= held for needed in after) for held in before):
-        yield where.change(BREAKING, "other or more credentials are needed")
-    elif before != after:
-        yield where.change(HARMLESS, "more credentials are accepted")
-    for key in ("callbacks", "servers"):
-        was, now = (
-            (each.path_item.get(key), each.node.get(key)) for each in (old, new)
-        )
-        if was != now:
-            yield where.change(BREAKING, f"{key!r} changes, with an unknown effect")
+    yield from servers.compare_own_servers(old, new, where)
+    yield from extensions.compare("operation", old.node, new.node, where)
+
+
+def _is_error(status: str, replies: dict[str, Node]) -> bool:
+    """Whether a response is an error. With no 2xx, `default` is the success."""
+    if status == "default":
+        return any(each.startswith("2") for each in replies)
+    return not status.startswith(("1", "2", "3"))
+
+
+def _webhooks(document: Document) -> dict[tuple[str, str], OperationNode]:
+    return {(each.method, each.path): each for each in structure.webhooks(document)}
+
+
+def _callbacks(operation: OperationNode) -> dict[str, OperationNode]:
+    callbacks = structure.callbacks(operation.node)
+    return {f"{name} {each}": each for name, each in callbacks}
 
 
 def _by_route(document: Document) -> dict[tuple[str, str], OperationNode]:
@@ -151,9 +182,11 @@ def _by_route(document: Document) -> dict[tuple[str, str], OperationNode]:
 
 def _parameters(operation: OperationNode) -> dict[object, Node]:
     """The parameters by what identifies them on the wire: in a path, their position."""
+    positions = {name: index for index, name in enumerate(operation.placeholders)}
     return {
-        operation.placeholders.index(key.name) if key.location == "path" else key: node
+        positions.get(key.name, key) if key.location == "path" else key: node
         for key, node in operation.parameters().items()
+        if not (key.location == "header" and key.name in MANAGED_HEADERS)
     }
 
 
@@ -171,37 +204,5 @@ def _replies(operation: OperationNode) -> dict[str, Node]:
 
 
 def _headers(reply: Node) -> dict[str, Node]:
-    return {name.lower(): node for name, node in (reply / "headers").members()}
-
-
-def _credentials(operation: OperationNode) -> set[frozenset[str]]:
-    """Each set of schemes and scopes that lets a caller in."""
-    root = operation.node.document.root
-    schemes = root / "components" / "securitySchemes"
-    alternatives = operation.node.get("security", root.get("security")) or [{}]
-    return {
-        frozenset(
-            canonical_json([_scheme_without_prose(schemes / name), scope])
-            for name, scopes in alternative.items()
-            for scope in ("", *scopes)
-        )
-        for alternative in alternatives
-    }
-
-
-def _scheme_without_prose(scheme: Node) -> dict[str, object]:
-    ignored = keywords.PROSE | {"bearerFormat"}
-    members = structure.entries(scheme.resolved())
-    return {key: node.value for key, node in members if key not in ignored}
-
-
-def _serialisation(parameter: Node) -> dict[str, object]:
-    """How a parameter is written in a request, with OpenAPI's defaults filled in."""
-    usual_style = "form" if parameter.get("in") in ("query", "cookie") else "simple"
-    style = parameter.get("style", usual_style)
-    return {
-        "style": style,
-        "explode": parameter.get("explode", style == "form"),
-        "allowReserved": parameter.get("allowReserved", False),
-        "allowEmptyValue": parameter.get("allowEmptyValue", False),
-    }
+    headers = {name.lower(): node for name, node in (reply / "headers").members()}
+    return {name: node for name, node in headers.items() if name != "content-type"}

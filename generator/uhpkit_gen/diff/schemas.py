@@ -3,56 +3,92 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from enum import Flag, auto
+from typing import NamedTuple, TypeAlias
 
 from uhpkit_gen.diff import branches, changes, constraints
 from uhpkit_gen.diff.branches import Branch
-from uhpkit_gen.diff.changes import BREAKING, NARROWED, WIDENED, Location, Side
-from uhpkit_gen.diff.equivalence import are_alike, identity
+from uhpkit_gen.diff.changes import (
+    BREAKING,
+    EDITORIAL,
+    HARMLESS,
+    NARROWED,
+    WIDENED,
+    Location,
+    Side,
+)
+from uhpkit_gen.diff.equivalence import are_alike, canonical_json, identity
 from uhpkit_gen.diff.generated_names import GeneratedNames
-from uhpkit_gen.openapi import analysis
+from uhpkit_gen.diff.tags import TagComparer
+from uhpkit_gen.openapi import analysis, one_way
 from uhpkit_gen.openapi.documents import Node, NodePath
 
 _Changes: TypeAlias = Iterator[changes.SpecChange]
 
-# The flag that keeps a field out of each side's messages.
-_HIDING_FLAGS = {Side.REQUEST: "readOnly", Side.REPLY: "writeOnly"}
+# The only side on which a field with each flag travels.
+_ONE_WAY_SIDES = {"readOnly": Side.REPLY, "writeOnly": Side.REQUEST}
+
+
+class Use(Flag):
+    """What the place of a value changes about how its schema is read."""
+
+    JSON = 0
+    REQUIRED = auto()
+    """It is never absent, so its default is not used."""
+    TEXT = auto()
+    """It is not JSON, so null is written by leaving it out, and no type means a string."""
+    FORM = auto()
+    """Its fields are text."""
+    EVENT = auto()
+    """It is a server-sent event or its data, whose `contentSchema` is checked."""
+
+
+class _Comparison(NamedTuple):
+    old: Sequence[Node]
+    new: Sequence[Node]
+    where: Location
+    use: Use
 
 
 class SchemaComparer:
     """Compares pairs of schemas breadth first, so that a change is shown at its nearest use."""
 
-    def __init__(self, names: GeneratedNames) -> None:
+    def __init__(self, names: GeneratedNames, tags: TagComparer) -> None:
         self.locations: dict[NodePath, Location] = {}
         """Where each node of the new document was first met."""
         self.changes: dict[object, changes.SpecChange] = {}
         self._names = names
-        self._queue: deque[tuple[Sequence[Node], Sequence[Node], Location]] = deque()
+        self._tags = tags
+        self._queue: deque[_Comparison] = deque()
         self._compared_sides: dict[object, Side] = {}
 
     def enqueue(
-        self, old: Sequence[Node], new: Sequence[Node], where: Location
+        self,
+        old: Sequence[Node],
+        new: Sequence[Node],
+        where: Location,
+        use: Use = Use.JSON,
     ) -> None:
         """Have `run` compare the schemas that applied to a value with those that now do."""
-        self._queue.append((old, new, where))
+        self._queue.append(_Comparison(old, new, where, use))
 
     def run(self) -> None:
         """Compare all that was enqueued, and all within it, and add to `changes`."""
         while self._queue:
-            old, new, where = self._queue.popleft()
+            old, new, where, use = self._queue.popleft()
             self._record_locations(analysis.all_of(*new), where)
             pair = (identity(old), identity(new))
             # A side that is only a guess must not overrule one that is known.
-            compared = self._compared_sides.get(pair, Side(0))
+            compared = self._compared_sides.get((pair, use), Side(0))
             if compared & where.side:
                 continue
-            self._compared_sides[pair] = compared | where.side
-            for change in self._compare(old, new, where):
+            self._compared_sides[pair, use] = compared | where.side
+            for change in self._compare(old, new, where, use):
                 # A shared schema's change is listed once, where it does most harm.
                 within = change.location.removeprefix(str(where))
                 key = (pair, within.removeprefix(": ").lstrip("."), change.message)
                 listed = self.changes.setdefault(key, change)
-                if change.severity == "breaking" and listed.severity != "breaking":
+                if changes.is_worse(change, listed):
                     self.changes[key] = change
 
     def compare_if_unused(self, old: Node, new: Node, where: Location) -> None:
@@ -68,7 +104,7 @@ class SchemaComparer:
             self.locations.setdefault(part.path, named)
 
     def _compare(
-        self, old: Sequence[Node], new: Sequence[Node], where: Location
+        self, old: Sequence[Node], new: Sequence[Node], where: Location, use: Use
     ) -> _Changes:
         old_branches, new_branches = branches.expand(old), branches.expand(new)
         if old_branches is None or new_branches is None:
@@ -79,6 +115,8 @@ class SchemaComparer:
         for branch in new_branches:
             self._record_locations(branch.parts, where)
         before, after = branches.by_type(old_branches), branches.by_type(new_branches)
+        if Use.TEXT in use:
+            before, after = _as_text(before, after), _as_text(after, before)
         was, now = set(before), set(after)
         if was != now:
             effect = changes.effect_of(
@@ -88,10 +126,17 @@ class SchemaComparer:
             yield where.change(effect, message)
         for each in after:
             if each in before:
-                yield from self._compare_type(before[each], after[each], each, where)
+                yield from self._compare_type(
+                    before[each], after[each], each, where, use
+                )
 
     def _compare_type(
-        self, old: list[Branch], new: list[Branch], json_type: str, where: Location
+        self,
+        old: list[Branch],
+        new: list[Branch],
+        json_type: str,
+        where: Location,
+        use: Use,
     ) -> _Changes:
         """Compare the branches that allow one type."""
         old_values = branches.enumeration(old, json_type)
@@ -102,8 +147,7 @@ class SchemaComparer:
         if is_union and (old_values is not None or new_values is not None):
             # The values stand for the branches, so only what all of them share is left.
             before, after = branches.common_parts(old), branches.common_parts(new)
-            for effect, message in constraints.compare(before, after, json_type):
-                yield where.change(effect, message)
+            yield from _compare_constraints(before, after, json_type, where, use)
             return
         if len(old) > 1 and len(new) > 1:
             is_exclusive = branches.are_exclusive(new)
@@ -111,22 +155,43 @@ class SchemaComparer:
                 message = "oneOf and anyOf are swapped, and forms may overlap"
                 yield where.change(NARROWED if is_exclusive else WIDENED, message)
         pairing = branches.pair_branches(old, new)
+        # An unknown member takes the tag of a lost member, with any fields, and is what
+        # an old client reads a new member as.
+        effect = BREAKING if any(each.is_unknown for each in new) else NARROWED
         for each in pairing.removed:
-            yield where.change(NARROWED, f"can no longer be {each.describe(json_type)}")
+            yield where.change(effect, f"can no longer be {each.describe(json_type)}")
+        effect = HARMLESS if any(each.is_unknown for each in old) else WIDENED
         for each in pairing.added:
-            yield where.change(WIDENED, f"may now also be {each.describe(json_type)}")
+            yield where.change(effect, f"may now also be {each.describe(json_type)}")
         for before, after in pairing.pairs:
-            for effect, message in constraints.compare(before, after, json_type):
-                yield where.change(effect, message)
-            if json_type == "object":
-                yield from self._compare_fields(before, after, where)
-                yield from self._compare_other_keys(before, after, where)
-            elif json_type == "array":
-                items = where.child("[]")
-                self.enqueue(before.nodes("items"), after.nodes("items"), items)
+            yield from _compare_constraints(before, after, json_type, where, use)
+            yield from self._compare_members(before, after, json_type, where, use)
 
-    def _compare_fields(self, old: Branch, new: Branch, owner: Location) -> _Changes:
+    def _compare_members(
+        self, old: Branch, new: Branch, json_type: str, where: Location, use: Use
+    ) -> _Changes:
+        """Compare what a value of one type holds."""
+        if json_type == "object":
+            yield from self._compare_fields(old, new, where, use)
+            yield from self._compare_other_keys(old, new, where)
+            for effect, message in self._tags.compare(old, new):
+                yield where.change(effect, message)
+            yield from self._compare_subtypes(old, new, where)
+        elif json_type == "array":
+            prefixes = old.values("prefixItems") + new.values("prefixItems")
+            count = max(map(len, prefixes), default=0)
+            for index in range(count + 1):
+                item = where.child(f"[{index}]" if index < count else "[]")
+                was, now = old.item_schemas(index), new.item_schemas(index)
+                self.enqueue(was, now, item, use & Use.TEXT)
+        elif json_type == "string" and Use.EVENT in use:
+            self.enqueue(old.nodes("contentSchema"), new.nodes("contentSchema"), where)
+
+    def _compare_fields(
+        self, old: Branch, new: Branch, owner: Location, use: Use
+    ) -> _Changes:
         before, after = _sent_fields(old, owner.side), _sent_fields(new, owner.side)
+        inner_use = Use.TEXT if Use.FORM in use else use & Use.EVENT
         for key in after | before:
             python = self._names.of_field(new.parts, key)
             where = owner.child(key).with_python_name(python)
@@ -136,34 +201,80 @@ class SchemaComparer:
             old_schemas = before.get(key, []) + old.additional_properties(key)
             new_schemas = after[key] + new.additional_properties(key)
             required = key in new.required
+            where = replace(
+                where, side=owner.side & _sides_of(after[key]) or owner.side
+            )
             if key in before:
                 if required != (key in old.required):
                     yield where.requirement_change("field", required=required)
-                for flag in _HIDING_FLAGS.values() if where.side == Side.BOTH else ():
-                    if _has_flag(old_schemas, flag) != _has_flag(after[key], flag):
-                        yield where.change(BREAKING, f"{flag!r} changes")
-                self.enqueue(old_schemas, new_schemas, where)
+                was = _sides_of(before[key]) & owner.side
+                if was != _sides_of(after[key]) & owner.side:
+                    yield where.change(BREAKING, "'readOnly' or 'writeOnly' changes")
+                is_present = required and key in old.required
+                field_use = inner_use | Use.REQUIRED if is_present else inner_use
+                self.enqueue(old_schemas, new_schemas, where, field_use)
             elif _allow_nothing(old_schemas):
                 effect = changes.effect_of(narrowed=required, widened=True)
                 what = "a required field" if required else "an optional field"
                 yield where.change(effect, f"{what} joins a closed object")
             else:
                 yield where.addition("field", required=required)
-                if identity(
-                    old_schemas
-                ):  # The old schema for other keys applied to it.
+                # The old schema for other keys, if there was one, applied to it.
+                if identity(old_schemas):
                     self.enqueue(old_schemas, new_schemas, where)
+
+    def _compare_subtypes(self, old: Branch, new: Branch, where: Location) -> _Changes:
+        """Compare the schemas that a parent's discriminator chooses."""
+        before, after = self._tags.subtypes(old), self._tags.subtypes(new)
+        was = {(before.key, t): s for t, s in before.by_tag.items()} if before else {}
+        now = {(after.key, t): s for t, s in after.by_tag.items()} if after else {}
+        for (key, tag), schema in (was | now).items():
+            what = f"{key} = {canonical_json(tag)}"
+            if (key, tag) not in now:
+                yield where.change(BREAKING, f"{what} no longer chooses a subtype")
+            elif (key, tag) not in was:
+                # An old client reads it as the parent.
+                yield where.change(HARMLESS, f"{what} now chooses {schema.path[-1]}")
+            else:
+                self.enqueue([was[key, tag]], [schema], where)
 
     def _compare_other_keys(
         self, old: Branch, new: Branch, where: Location
     ) -> _Changes:
         before, after = old.additional_properties(), new.additional_properties()
+        was, now = old.pattern_properties, new.pattern_properties
+        for pattern in was | now:
+            matching = where.child(f"/{pattern}/")
+            self.enqueue(was.get(pattern, before), now.get(pattern, after), matching)
         if _allow_nothing(before) == _allow_nothing(after):
             self.enqueue(before, after, where.child("*"))
         elif _allow_nothing(after):
             yield where.change(NARROWED, "other fields are no longer allowed")
         else:
             yield where.change(WIDENED, "other fields are now allowed")
+
+
+def _compare_constraints(
+    old: Branch, new: Branch, json_type: str, where: Location, use: Use
+) -> _Changes:
+    for effect, message in constraints.compare(old, new, json_type):
+        yield where.change(effect, message)
+    for keyword in constraints.compare_labels(old, new, json_type):
+        # No model checks these, but they decide whether an event's data is parsed.
+        is_read = Use.EVENT in use and keyword != "format"
+        yield where.change(BREAKING if is_read else EDITORIAL, f"{keyword!r} changes")
+    for effect, message in constraints.compare_defaults(old, new):
+        yield where.change(EDITORIAL if Use.REQUIRED in use else effect, message)
+
+
+def _as_text(
+    by_type: dict[str, list[Branch]], other: dict[str, list[Branch]]
+) -> dict[str, list[Branch]]:
+    """Keep the types that a text can be told apart by, to compare with those of `other`."""
+    types = by_type.keys() - {"null"}
+    if types == analysis.ANY_TYPE - {"null"} and other.keys() - {"null"} == {"string"}:
+        types = {"string"}
+    return {each: found for each, found in by_type.items() if each in types}
 
 
 def _describe(types: set[str]) -> str:
@@ -176,15 +287,15 @@ def _allow_nothing(schemas: Sequence[Node]) -> bool:
     return any(each.value is False for each in schemas)
 
 
-def _has_flag(schemas: Sequence[Node], flag: str) -> bool:
-    return any(part.get(flag) is True for part in analysis.all_of(*schemas))
+def _sides_of(schemas: Sequence[Node]) -> Side:
+    """The sides whose messages may have a field."""
+    sides = Side.BOTH
+    for flag in {flag for each in schemas for flag in one_way.flags(each)}:
+        sides &= _ONE_WAY_SIDES[flag]
+    return sides
 
 
 def _sent_fields(branch: Branch, side: Side) -> dict[str, list[Node]]:
     """The schemas of each field that a side's messages may have."""
-    flag = _HIDING_FLAGS.get(side)
-    return {
-        key: schemas
-        for key, schemas in branch.properties.items()
-        if flag is None or not _has_flag(schemas, flag)
-    }
+    fields = branch.properties.items()
+    return {key: schemas for key, schemas in fields if _sides_of(schemas) & side}

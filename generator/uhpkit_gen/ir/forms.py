@@ -29,7 +29,7 @@ def has_files(media: Node) -> bool:
 def describe_urlencoded(media: Node) -> ir.UrlEncodedDef:
     """Describe how each property of a body's type is written in a URL-encoded form."""
     described = [
-        _describe_field(name, "urlencoded", schemas, media / "encoding" / name)
+        describe_field(name, "urlencoded", schemas, media / "encoding" / name)
         for name, schemas in field_schemas(media).items()
     ]
     others = values.other_schemas(values.all_parts([media / "schema"]))
@@ -67,7 +67,7 @@ def describe_multipart(
     described = []
     for name, schemas in by_name.items():
         encoding = media / "encoding" / name
-        part = _describe_field(name, "multipart", schemas, encoding)
+        part = describe_field(name, "multipart", schemas, encoding)
         type_name = type_prefix + pascal_case(name)
         part = _validated(part, schemas, certain.get(name, []), type_name, lowering)
         described.append(replace(part, required=is_always_sent and name in needs))
@@ -102,7 +102,7 @@ def _is_read_only(schema: Node) -> bool:
     return any(part.get("readOnly") for part in analysis.all_of(schema))
 
 
-def _describe_field(
+def describe_field(
     name: str, location: ir.Location, schemas: Sequence[Node], encoding: Node
 ) -> ir.ParameterDef:
     """Describe a field by its style if its encoding has one, and else by its media type."""

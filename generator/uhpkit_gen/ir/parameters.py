@@ -19,7 +19,7 @@ STYLES = {
     "cookie": ("form", "cookie"),
 }
 # OpenAPI says to ignore these as parameters; the last is every request's own.
-_MANAGED_HEADERS = ("accept", "content-type", "authorization", "uhp-version")
+MANAGED_HEADERS = ("accept", "content-type", "authorization", "uhp-version")
 _TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _DEEP_OBJECT_LEVELS = 16
 
@@ -37,7 +37,7 @@ def describe_parameters(
     listed = operation.parameters()
     nodes = [listed.pop(ParameterKey("path", name)) for name in operation.placeholders]
     for key, node in listed.items():
-        if not (key.location == "header" and key.name in _MANAGED_HEADERS):
+        if not (key.location == "header" and key.name in MANAGED_HEADERS):
             nodes.append(node)
     described = [_describe_parameter(node, type_prefix, lowering) for node in nodes]
     return with_taken_names(described, [(each.kind, each.name) for each in keys])

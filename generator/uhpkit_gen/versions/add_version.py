@@ -87,7 +87,7 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
             output.replace_files(_as_json_files(destination.folder(copy), contents))
         package = pipeline.generate(checkout / bundle.API_FOLDER, bundle=trial)
 
-        changes = compare_documents(trial, old, stripped) if old else []
+        changes = compare_documents(old, stripped, trial) if old else []
         items: list[str] = []
         if standard == UHP:
             items += todo.left_to_write(trial.overlaid(version), old, package.files)

@@ -11,6 +11,7 @@ from tests.support.generating import json_content, openapi, save, uhpkit
 BREAKING, ADDITIVE, EDITORIAL = "breaking", "additive", "editorial"
 TEXT = {"type": "string"}
 SHORT = TEXT | {"maxLength": 5}
+LIST = {"type": "array", "items": TEXT}
 DONE = {"description": ""}
 SCHEMES = {
     "key": {"type": "http", "scheme": "bearer"},
@@ -50,7 +51,12 @@ MUTATIONS = {
         "required parameter": ({}, parameter(required=True), BREAKING, BREAKING),
         "now required": (parameter(), parameter(required=True), BREAKING, ADDITIVE),
         "maxLength": (parameter(), parameter(schema=SHORT), BREAKING, ADDITIVE),
-        "spelled": (parameter(), parameter(explode=False), BREAKING, BREAKING),
+        "spelled": (
+            parameter(schema=LIST),
+            parameter(schema=LIST, explode=False),
+            BREAKING,
+            BREAKING,
+        ),
         "description": (parameter(), parameter(description="A."), *[EDITORIAL] * 2),
     },
     "header X-A": {"added": ({}, parameter("X-A", "header"), ADDITIVE, BREAKING)},
@@ -176,8 +182,3 @@ def test_an_answer_that_cannot_be_read_may_stay_but_not_change(changes):
     old, new = (document({"responses": {"200": {"$ref": f"{n}.yaml"}}}) for n in "ab")
     assert changes(old, old) == []
     assert [each[:2] for each in changes(old, new)] == [(BREAKING, "POST /a 200")]
-
-
-def test_a_change_to_webhooks_is_breaking(changes):
-    new = openapi(webhooks={"ping": {"post": answers()}})
-    assert [each[:2] for each in changes(openapi(), new)] == [(BREAKING, "#/webhooks")]
