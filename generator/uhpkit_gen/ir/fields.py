@@ -18,12 +18,6 @@ def first_description(schemas: Sequence[Subschema]) -> str:
     return next(filter(None, (each.node.get("description") for each in schemas)), "")
 
 
-def default_of(*schemas: Node) -> object:
-    """The most specific default, if it is valid and is a scalar."""
-    value = field_default(*schemas)
-    return value if isinstance(value, str | int | float) else None
-
-
 def take_fields(
     parts: list[Conjunct],
     lower: Callable[[Sequence[Subschema]], tuple[ir.Shape, ir.Residual]],

@@ -130,7 +130,8 @@ class _ValueWalk:
             types |= set(UNTYPED.types)
         value = ir.ValueDef(
             types=("file",) * ("file" in types) + tuple(analysis.distinct_types(types)),
-            literals=_literals(schemas),
+            literals=_literals(schemas)
+            or _literals([b.node for b in found if b.types != {"null"}]),
         )
         parts = all_parts(schemas)
         if "file" in types:

@@ -20,26 +20,28 @@ def parameter_hint(parameter: ir.ParameterDef) -> str:
     """The hint for a parameter's value."""
     value = parameter.value
     if not parameter.type:
-        return _value_hint(value, with_null=False, keeps_null=parameter.style == "json")
+        return _value_hint(value, is_json=parameter.style == "json")
     hints = ["Upload"] if "file" in value.types else []
     if value.items and value.items.has_files:
-        hints.append(f"Sequence[{_value_hint(value.items, False, False)}]")
+        hints.append(f"Sequence[{_value_hint(value.items, is_json=False)}]")
     return " | ".join([*hints, f"models.{parameter.type}"])
 
 
-def _value_hint(value: ir.ValueDef, with_null: bool, keeps_null: bool) -> str:
-    """`keeps_null` says whether the value's style can write a null inside a list."""
+def _value_hint(value: ir.ValueDef, *, is_json: bool) -> str:
+    """The hint for a value that is no model, without its None."""
     if value.is_untyped:
-        return "Any" if keeps_null else "str"  # It gets the text as it was sent.
+        return "Any" if is_json else "str"  # It gets the text as it was sent.
     if value.literals and _SCALARS.issuperset(value.types):
         hints = [f"Literal[{', '.join(map(repr, value.literals))}]"]
     else:
         hints = [_HINTS[each] for each in value.types if each in _HINTS]
     if value.items:
-        hints.append(f"Sequence[{_value_hint(value.items, keeps_null, keeps_null)}]")
-    if not hints or (with_null and "null" in value.types):
-        hints.append("None")
-    return " | ".join(hints)
+        item = _value_hint(value.items, is_json=is_json)
+        # Only JSON can write a null inside a list.
+        if is_json and "null" in value.items.types and item != "None":
+            item += " | None"
+        hints.append(f"Sequence[{item}]")
+    return " | ".join(hints) or "None"
 
 
 def body_hint(body: ir.BodyDef) -> str:
@@ -51,7 +53,7 @@ def body_hint(body: ir.BodyDef) -> str:
 def parameter_options(parameter: ir.ParameterDef) -> dict[str, str]:
     """The source of each argument of a `RequestParameter` that is not its default."""
     options = {}
-    shape = shape_source(parameter.value, keeps_null=parameter.style == "json")
+    shape = shape_source(parameter.value, is_json=parameter.style == "json")
     if shape != "Shape(('string',))":
         options["shape"] = shape
     is_scalar = _SCALARS.issuperset(parameter.value.types)
@@ -76,17 +78,17 @@ def parameter_options(parameter: ir.ParameterDef) -> dict[str, str]:
     return options
 
 
-def shape_source(value: ir.ValueDef, *, keeps_null: bool = False) -> str:
+def shape_source(value: ir.ValueDef, *, is_json: bool = False) -> str:
     """The source of the `Shape` for a value."""
-    if value.is_untyped and keeps_null:
+    if value.is_untyped and is_json:
         return f"Shape({(*value.types, 'array', 'object', 'null')!r})"
-    return f"Shape({', '.join(_shape_arguments(value, keeps_null))})"
+    return f"Shape({', '.join(_shape_arguments(value, is_json))})"
 
 
-def _shape_arguments(value: ir.ValueDef, keeps_null: bool) -> Iterator[str]:
-    yield repr(tuple(each for each in value.types if keeps_null or each != "null"))
+def _shape_arguments(value: ir.ValueDef, is_json: bool) -> Iterator[str]:
+    yield repr(tuple(each for each in value.types if is_json or each != "null"))
     if value.items:
-        yield f"items={shape_source(value.items, keeps_null=keeps_null)}"
+        yield f"items={shape_source(value.items, is_json=is_json)}"
     if value.properties:
         rows = (f"{k!r}: {shape_source(each)}" for k, each in value.properties.items())
         yield f"properties={{{', '.join(rows)}}}"

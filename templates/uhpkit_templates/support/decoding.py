@@ -8,10 +8,10 @@ from typing import Any, BinaryIO, cast
 from urllib.parse import unquote, unquote_plus
 
 from starlette.datastructures import FormData, UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.formparsers import MultiPartException
 from starlette.requests import Request
 
-from . import disposition, json_body, styles
+from . import json_body, styles
 from .api import (
     OCTET_STREAM,
     URLENCODED,
@@ -23,6 +23,7 @@ from .api import (
     without_files,
 )
 from .failures import InvalidRequestError, invalid_request
+from .form_parser import FormParser, upload_of
 from .parsing import Sent
 from .rules import Rule, check
 from .validating import FieldValidator, check_size
@@ -214,7 +215,7 @@ class RequestReader:
         fields: dict[str, list[str | Upload]] = {}
         budget = self._limits.body_bytes
         for name, part in (await self._read_form()).multi_items():
-            item = part if isinstance(part, str) else _upload(part)
+            item = part if isinstance(part, str) else upload_of(part)
             if isinstance(part, UploadFile) and name in json_names:
                 budget -= part.size or 0
                 if budget < 0:
@@ -227,7 +228,7 @@ class RequestReader:
         max_bytes = self._limits.upload_bytes
         chunks = self._chunks(max_bytes, _FORM_OVERHEAD)
         try:
-            form = await _FormParser(self._request.headers, chunks).parse()
+            form = await FormParser(self._request.headers, chunks).parse()
         except (MultiPartException, ValueError):
             raise invalid_request("is not valid multipart/form-data") from None
         files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
@@ -255,30 +256,6 @@ class RequestReader:
         return header.partition(";")[0].strip().lower()
 
 
-class _FormParser(MultiPartParser):
-    """Reads a part that has only `filename*` as a file. Starlette would read text."""
-
-    _name = b""
-    _value = b""
-
-    def on_header_field(self, data: bytes, start: int, end: int) -> None:
-        self._name += data[start:end]
-        super().on_header_field(data, start, end)
-
-    def on_header_value(self, data: bytes, start: int, end: int) -> None:
-        self._value += data[start:end]
-        super().on_header_value(data, start, end)
-
-    def on_header_end(self) -> None:
-        is_disposition = self._name.lower() == b"content-disposition"
-        value = self._value.decode("latin-1")
-        if is_disposition and disposition.extended_filename_in(value):
-            stand_in = b'; filename=""'
-            super().on_header_value(stand_in, 0, len(stand_in))
-        self._name = self._value = b""
-        super().on_header_end()
-
-
 def _too_large(max_bytes: int) -> InvalidRequestError:
     return InvalidRequestError(
         f"The request is larger than the limit of {max_bytes} bytes.",
@@ -299,9 +276,3 @@ def _check_text(rule: Rule, content: bytes) -> None:
         raise invalid_request("must be UTF-8 text") from None
     if faults:
         raise invalid_request(faults[0].message)
-
-
-def _upload(part: UploadFile) -> Upload:
-    media_type = part.content_type or OCTET_STREAM
-    extended = disposition.extended_filename_in(part.headers["content-disposition"])
-    return Upload(part.file, extended or part.filename or "", media_type)

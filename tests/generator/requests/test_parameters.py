@@ -2,6 +2,8 @@
 
 import datetime
 import uuid
+from collections.abc import Sequence
+from typing import Literal, get_type_hints
 
 import httpx2
 import pytest
@@ -65,6 +67,7 @@ PATHS = get(
     query("word", TEXT),
     query("size", {"anyOf": [{"const": "auto"}, INTEGER]}),
     query("ids", {"anyOf": [INTEGER, INTEGERS]}),
+    query("clay", {"anyOf": [{"enum": ["red", "white"]}, NULL]}),
     query("loose", {"type": "array"}),
     query("tags", TEXTS, explode=False),
     query("pipes", TEXTS, style="pipeDelimited"),
@@ -157,6 +160,20 @@ def test_headers_cookies_and_paths_keep_awkward_text(client, received):
     client.path_simple_false_list(["a,b", "c/%41"])
     assert received[1].target.endswith("/a%2Cb,c%2F%2541")
     assert given(received[1]) == {"color": ["a,b", "c/%41"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("glaze", Sequence[str]),
+        ("clay", Literal["red", "white"]),
+        ("size", str | int),
+        ("ids", int | Sequence[int]),
+        ("loose", Sequence[str]),
+    ],
+)
+def test_an_argument_has_the_hint_of_its_schema(client, name, hint):
+    assert get_type_hints(client.find)[name] == hint | None
 
 
 def test_an_object_is_a_model_on_both_sides(package, client, received):

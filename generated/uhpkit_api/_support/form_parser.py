@@ -1,0 +1,39 @@
+# uhpkit generated this form_parser.py. Do not edit it.
+"""Adapts Starlette's multipart parser, so that files keep the names they were sent with."""
+
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartParser
+
+from . import disposition
+from .api import OCTET_STREAM, Upload
+
+
+class FormParser(MultiPartParser):
+    """Reads a part that has only `filename*` as a file. Starlette would read text."""
+
+    _name = b""
+    _value = b""
+
+    def on_header_field(self, data: bytes, start: int, end: int) -> None:
+        self._name += data[start:end]
+        super().on_header_field(data, start, end)
+
+    def on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._value += data[start:end]
+        super().on_header_value(data, start, end)
+
+    def on_header_end(self) -> None:
+        is_disposition = self._name.lower() == b"content-disposition"
+        value = self._value.decode("latin-1")
+        if is_disposition and disposition.extended_filename_in(value):
+            stand_in = b'; filename=""'
+            super().on_header_value(stand_in, 0, len(stand_in))
+        self._name = self._value = b""
+        super().on_header_end()
+
+
+def upload_of(part: UploadFile) -> Upload:
+    """A part that is a file, as an operation gets it."""
+    media_type = part.content_type or OCTET_STREAM
+    extended = disposition.extended_filename_in(part.headers["content-disposition"])
+    return Upload(part.file, extended or part.filename or "", media_type)
