@@ -67,6 +67,9 @@ def describe(
             if "itemSchema" in media:
                 return describe_untyped(status, media_type, media, lowering)
     if "itemSchema" in media:
+        if content.is_raw(item):
+            item.warn("this describes no server-sent event, so it is left out")
+            return describe_untyped(status, media_type, media, lowering)
         item.warn("this describes no server-sent event, so it is read as its data")
         schema = item
     name = lowering.declare_type(schema, f"{stem}Event")

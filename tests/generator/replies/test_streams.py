@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from tests.support.generating import generate, openapi
+
 SSE = "text/event-stream; charset=utf-8"
 
 
@@ -113,3 +115,22 @@ def test_a_value_of_a_sequence_arrives_before_the_next_is_sent(kiln, canned):
     with kiln.client.Client(canned.url, timeout=10) as client, client.lines() as pots:
         assert next(pots).glaze == "ash"
         seen.set()
+
+
+@pytest.mark.parametrize(
+    ("item", "sent", "expected"),
+    [
+        ({"type": "string"}, "a", {"data": "a"}),
+        ({"properties": {"glaze": {}}}, '{"glaze": "ash"}', {"glaze": "ash"}),
+    ],
+)
+def test_an_item_schema_that_describes_only_data(
+    tmp_path, canned, item, sent, expected
+):
+    reply = {"description": "", "content": {SSE: {"itemSchema": item}}}
+    paths = {"/a": {"get": {"responses": {"200": reply}}}}
+    package = generate(tmp_path, openapi(paths=paths))
+    assert "describes no server-sent event" in package.warnings
+    canned.answer(200, SSE, f"data: {sent}\n\n")
+    with package.client.Client(canned.url) as client, client.get_a() as events:
+        assert dumps(events) == [expected]
