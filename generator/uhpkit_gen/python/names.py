@@ -1,13 +1,11 @@
 """Chooses Python names, and lists the names that generated code must leave alone."""
 
-from pydantic import BaseModel
-
 from uhpkit_gen import ir
 from uhpkit_gen.ir import shapes
 from uhpkit_gen.ir.identifiers import NameScope, snake_case
 
 MODEL_IMPORTS = {
-    "typing": ("Annotated", "Any", "ClassVar", "Literal", "Optional", "Union"),
+    "typing": ("Annotated", "Any", "ClassVar", "Literal"),
     "pydantic": ("ConfigDict", "Field"),
     "typing_extensions": ("TypeAliasType",),
     "._support.subtypes": ("PolymorphicModel", "Subtypes"),
@@ -26,13 +24,46 @@ MODEL_IMPORTS = {
     ),
 }
 """What the models' module may import, so that no class there can have these names."""
-RESERVED_FOR_TYPES = {"BaseModel", "RootModel"}.union(*MODEL_IMPORTS.values())
+RESERVED_FOR_TYPES = {"BaseModel", "Optional", "RootModel", "Union"}.union(
+    *MODEL_IMPORTS.values()
+)
 
 # A class member with one of these names would hide a type from later annotations.
 _BUILTIN_TYPES = {"bool", "dict", "float", "int", "list", "str"}
+# Those of pydantic's BaseModel. Listed, they cannot vary with the installed version.
+_MODEL_MEMBERS = (
+    "construct",
+    "copy",
+    "dict",
+    "from_orm",
+    "json",
+    "model_computed_fields",
+    "model_config",
+    "model_construct",
+    "model_copy",
+    "model_dump",
+    "model_dump_json",
+    "model_extra",
+    "model_fields",
+    "model_fields_set",
+    "model_json_schema",
+    "model_parametrized_name",
+    "model_post_init",
+    "model_rebuild",
+    "model_validate",
+    "model_validate_json",
+    "model_validate_strings",
+    "parse_file",
+    "parse_obj",
+    "parse_raw",
+    "schema",
+    "schema_json",
+    "update_forward_refs",
+    "validate",
+)
 # Linters refuse l, I and O as names, and a method's name in capitals is a constant.
 RESERVED_FOR_FIELDS = _BUILTIN_TYPES.union(
-    dir(BaseModel), ("l", "self", "mro", "register")
+    _MODEL_MEMBERS, ("l", "self", "mro", "register")
 )
 RESERVED_FOR_METHODS = _BUILTIN_TYPES.union(
     ("l", "i", "o"),

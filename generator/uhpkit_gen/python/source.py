@@ -30,8 +30,10 @@ def docstring(text: str, indent: int = 0) -> str:
 
 
 def _escape(text: str) -> str:
-    plain = (c if c.isprintable() and c != "\\" else repr(c)[1:-1] for c in text)
-    return "".join(plain).replace(_QUOTES, r"\"\"\"")
+    text = text.replace("\\", "\\\\")
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return text.replace(_QUOTES, r"\"\"\"")
 
 
 def imports(used: set[str], candidates: Mapping[str, Sequence[str]]) -> str:

@@ -1,7 +1,7 @@
 """The hints of models, and the order in which they are declared."""
 
 import pytest
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from tests.support.generating import generate, openapi, ref
 from tests.support.tools import assert_clean
@@ -11,7 +11,9 @@ def holding(required=(), **properties):
     return {"type": "object", "properties": properties, "required": list(required)}
 
 
+MEMBERS = [name for name in dir(BaseModel) if not name.startswith("_")]
 SCHEMAS = {
+    "Members": holding(**{name: {"type": "string"} for name in MEMBERS}),
     "Node": holding(
         children={"type": "array", "items": ref("Node"), "minItems": 1},
         either={
@@ -64,6 +66,10 @@ def test_cycles_and_limits_are_exact(package, name, good, bad):
     assert model.model_validate(good).model_dump() == good
     with pytest.raises(ValidationError):
         model.model_validate(bad)
+
+
+def test_no_field_hides_a_member_of_the_installed_base_model(package):
+    assert list(package.models.Members.model_fields) == [f"{name}_" for name in MEMBERS]
 
 
 def test_names_that_occur_only_in_quotes_are_imported(tmp_path):
