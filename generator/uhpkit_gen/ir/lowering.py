@@ -267,6 +267,8 @@ class TypeLowering:
             return None
         owner = having(keyword, parts)[0]
         branches = (owner.node / keyword).elements()
+        if keyword == "oneOf":
+            unions.warn_of_covered_members(branches)
         if types not in (analysis.ANY_TYPE, {"object"}) and any(
             analysis.is_object(each) and analysis.possible_types(each) != {"object"}
             for each in branches

@@ -14,6 +14,25 @@ from uhpkit_gen.openapi.documents import Node
 _ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh")
 
 
+def warn_of_covered_members(members: Sequence[Node]) -> None:
+    """Warn of each member of a `oneOf` whose every value also matches another."""
+    unlimited = [each for each in members if _limits_only_type(each)]
+    for member in members if unlimited else ():
+        types = analysis.possible_types(member)
+        others = (each for each in unlimited if each is not member)
+        if types and any(types <= analysis.declared_types(each) for each in others):
+            member.warn(
+                "every value of this member matches another too, so oneOf refuses it; "
+                "use anyOf to allow it"
+            )
+
+
+def _limits_only_type(schema: Node) -> bool:
+    if not isinstance(schema.value, dict):
+        return schema.value is True
+    return keywords.ASSERTIONS.intersection(schema.value) <= {"type"}
+
+
 def members_have_all_properties(parts: list[Conjunct]) -> bool:
     """Whether a discriminated union's members each declare the properties beside it."""
     owners = having("oneOf", parts) or having("anyOf", parts)

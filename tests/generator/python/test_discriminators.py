@@ -88,6 +88,7 @@ SCHEMAS = {
     "Glaze": record("form", form=TEXT) | union("Ash", "Salt", ash="Ash", salt="Salt"),
     "Ash": extends("Glaze", wood=TEXT),
     "Salt": extends("Glaze", kilos=NUMBER),
+    "Weight": {"oneOf": [NUMBER, {"type": "number"}]},
     "Idle": record(a=TEXT) | {"discriminator": {"propertyName": "a"}},
 }
 ECHO = {
@@ -233,6 +234,7 @@ def test_a_client_sends_the_tag_that_plain_data_lacks(package):
 def test_flaws_are_warnings(package):
     assert "'lost' is mapped to no member" in package.warnings
     assert package.warnings.count("this discriminator has no effect") == 1
+    assert package.warnings.count("so oneOf refuses it") == 1
 
 
 def test_the_package_is_typed(package):
