@@ -240,7 +240,7 @@ class WireModel(_BuiltWhenUsed):
         **CONFIG, extra="allow", serialize_by_alias=True, protected_namespaces=()
     )
     __tags__: ClassVar[Mapping[str, object]] = {}
-    """By wire key, the tags that tell it from the other members of a union."""
+    """By wire key, the values that say what it is, and are sent even if not given."""
 
     if not TYPE_CHECKING:
 

@@ -47,6 +47,20 @@ def take_fields(
     return tuple(fields)
 
 
+def one_way_constants(
+    fields: Sequence[ir.FieldDef], parts: list[Conjunct]
+) -> dict[str, object]:
+    """The constants that only one direction requires. Users need not give these either."""
+    required = {key for part in parts for key in part.node.get("required", ())}
+    return {
+        field.key: field.shape["enum"][0]
+        for field in fields
+        if field.key in required
+        and not field.required
+        and len(field.shape.get("enum", ())) == 1
+    }
+
+
 def take_closed(parts: list[Conjunct], keys: AbstractSet[str]) -> bool:
     """Remove what a model with these fields states, and say whether it is closed."""
     closing = [_closes(part.remaining, keys) for part in parts]

@@ -144,7 +144,7 @@ class TypeLowering:
             since={} if closed else fields.added_in(node, self._older),
             parent=self._model_at(self._discriminators.parent_of(node)),
             subtypes=self._subtypes(node),
-            tags={},
+            tags=fields.one_way_constants(own_fields, parts),
         )
 
     def _model_at(self, schema: Node | None) -> str | None:

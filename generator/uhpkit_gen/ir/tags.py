@@ -46,14 +46,12 @@ class TagTable:
                 if value is not None:
                     models[model.name] = model
                     wanted.setdefault(model.name, {}).setdefault(key, set()).add(value)
-        # Where two unions give a model different tags, only the user can choose.
-        return [
-            replace(
-                models[name],
-                tags={key: each.pop() for key, each in tags.items() if len(each) == 1},
-            )
-            for name, tags in wanted.items()
-        ]
+        tagged = []
+        for name, by_key in wanted.items():
+            # Where two unions give a model different tags, only the user can choose.
+            agreed = {key: each.pop() for key, each in by_key.items() if len(each) == 1}
+            tagged.append(replace(models[name], tags={**models[name].tags, **agreed}))
+        return tagged
 
 
 def _expand(shape: ir.Shape, declared: _Declarations) -> Iterator[ir.Shape]:

@@ -33,6 +33,11 @@ SCHEMAS = {
         "allOf": [ref("Tool")],
         "properties": {"code": TEXT | {"writeOnly": True}},
     },
+    "Kiln": {
+        "type": "object",
+        "required": ["object"],
+        "properties": {"object": {"const": "kiln", "readOnly": True}},
+    },
     "Studio": {
         "type": "object",
         "properties": {
@@ -42,6 +47,7 @@ SCHEMAS = {
                 "oneOf": [ref("Potter"), {"type": "object", "required": ["firm"]}]
             },
             "tool": ref("Tool"),
+            "kiln": ref("Kiln"),
         },
         "additionalProperties": ref("Potter"),
     },
@@ -113,6 +119,13 @@ def test_spec_validate_takes_either_direction(package, potter, status):
     options = ["--spec", package.folder.parent / "api.json", "--as", "Potter", "-"]
     result = uhpkit("spec", "validate", *options, stdin=json.dumps(potter))
     assert result.exit_code == status
+
+
+def test_a_read_only_constant_is_filled_in(package, service):
+    assert package.models.Kiln().model_dump() == {"object": "kiln"}
+    assert post(service, {"kiln": {}}, {"kiln": {}}).json() == {
+        "kiln": {"object": "kiln"}
+    }
 
 
 def test_a_refusal_names_the_missing_field(service):
