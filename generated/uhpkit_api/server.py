@@ -17,6 +17,7 @@ from ._support import host_routes, openapi_merging
 from ._support.api import Operation, Upload
 from ._support.authentication import Authenticate, Grant
 from ._support.decoding import RequestLimits
+from ._support.multipart_reading import MultipartReader
 from ._support.refusals import ErrorBody
 from ._support.replying import Download, RecordedEvents, RecordedJson
 from ._support.serving import ApiRoute, Call, Handler, not_served, unimplemented
@@ -1476,6 +1477,7 @@ def create_app(
         keep_alive=keep_alive,
         before_body=before_body or {},
         error_body=error_body,
+        multipart_reader=MultipartReader,
     )
     app = Starlette(routes=[route], lifespan=lifespan)
     route.answer_unmatched(app.router)

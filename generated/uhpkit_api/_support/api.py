@@ -6,13 +6,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, BinaryIO, Generic, Literal, TypeVar, get_args
+from typing import Any, BinaryIO, Generic, Literal, Protocol, TypeVar, get_args
 
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from .failures import APIError
-from .one_way import OneWay
 from .reply_forms import JsonReply, RedirectReply, Reply, ResultKind
 from .rules import Rule, anything
 from .wire import SENDING, WireValue, whole_number_as_int
@@ -38,12 +37,20 @@ class Upload:
         self.media_type = media_type
 
 
+class MessageCheck(Protocol):
+    """What `OneWay` does. Only a package that has such keys holds that class's module."""
+
+    def send(self, data: object) -> None: ...
+
+    def receive(self, data: object) -> None: ...
+
+
 @dataclass(frozen=True)
 class JsonCodec:
     """Reads and writes the JSON of one type."""
 
     hint: Any
-    one_way: OneWay | None = None
+    one_way: MessageCheck | None = None
     """Only for a type with `readOnly` or `writeOnly` keys, so that no other pays for them."""
 
     @cached_property

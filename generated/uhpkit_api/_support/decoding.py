@@ -8,31 +8,25 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO, cast
 from urllib.parse import unquote, unquote_plus
 
-from starlette.datastructures import FormData, UploadFile
-from starlette.formparsers import MultiPartException
 from starlette.requests import Request
 
-from . import json_body, styles
+from . import json_body
 from .api import (
     OCTET_STREAM,
     URLENCODED,
-    Multipart,
     Operation,
     RequestBody,
     RequestParameter,
     Upload,
-    without_files,
 )
 from .failures import InvalidRequestError, invalid_request
-from .form_parser import FormParser, upload_of
 from .parsing import Sent
 from .rules import Rule, check
 from .validating import FieldValidator, check_size
 
 _MEBIBYTE = 1024 * 1024
-_FORM_OVERHEAD = 64 * 1024
 _MAX_FORM_FIELDS = 10_000
-_MULTIPART = "multipart/form-data"
+MULTIPART = "multipart/form-data"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +91,7 @@ class RequestReader:
         self._validator = FieldValidator(version, limits.json_depth)
 
     async def read_parameters(self) -> dict[str, Any]:
-        """The values in the path, query, headers, cookies and parts, by Python name."""
+        """The values in the path, query, headers and cookies, by Python name."""
         request = self._request
         query = None
         arguments: dict[str, Any] = {}
@@ -118,8 +112,6 @@ class RequestReader:
                 case _:
                     continue
             arguments[parameter.argument] = self._validator.argument(parameter, fields)
-        if self._operation.multipart:
-            arguments |= await self._read_parts(self._operation.multipart)
         return arguments
 
     async def read_body(self, body: RequestBody) -> Any:
@@ -127,7 +119,7 @@ class RequestReader:
         is_required = body.required
         multipart = self._operation.multipart
         if multipart:
-            if self._media_type() == _MULTIPART:
+            if self._media_type() == MULTIPART:
                 return None
             is_required = multipart.required
         is_form = body.form is not None and self._media_type() == URLENCODED
@@ -184,72 +176,17 @@ class RequestReader:
         check_size(body.size, upload)
         return upload
 
-    async def _read_parts(self, multipart: Multipart) -> dict[str, Any]:
-        operation, validator = self._operation, self._validator
-        parts = [each for each in operation.parameters if each.location == "multipart"]
-        media_type = self._media_type()
-        if media_type != _MULTIPART:
-            if not operation.body and (multipart.required or media_type):
-                raise invalid_request(f"must be {_MULTIPART}")
-            return {each.argument: validator.default(each) for each in parts}
-        fields = await self._part_fields(parts)
-        for name in fields if multipart.closed else ():
-            if not any(styles.owns(each, name) for each in parts):
-                raise invalid_request("is not allowed", name)
-        arguments, sent = {}, {}
-        for each in parts:
-            data, value = validator.read(each, fields)
-            if data is not None:
-                sent[each.name] = data
-            elif each.name in multipart.needs:
-                raise invalid_request("is required", each.name)
-            arguments[each.argument] = (
-                validator.default(each) if data is None else value
-            )
-        if multipart.codec:
-            validator.model(multipart.codec, without_files(sent))
-        return arguments
-
-    async def _part_fields(self, parts: list[RequestParameter]) -> Mapping[str, Sent]:
-        # A browser can give a part a media type only by sending it as a file.
-        json_names = {each.name for each in parts if _is_json_only(each)}
-        fields: dict[str, list[str | Upload]] = {}
-        budget = self._limits.body_bytes
-        for name, part in (await self._read_form()).multi_items():
-            item = part if isinstance(part, str) else upload_of(part)
-            if isinstance(part, UploadFile) and name in json_names:
-                budget -= part.size or 0
-                if budget < 0:
-                    raise _too_large(self._limits.body_bytes)
-                item = (await part.read()).decode(errors="replace")
-            fields.setdefault(name, []).append(item)
-        return fields
-
-    async def _read_form(self) -> FormData:
-        max_bytes = self._limits.upload_bytes
-        chunks = self._chunks(max_bytes, _FORM_OVERHEAD)
-        try:
-            form = await FormParser(self._request.headers, chunks).parse()
-        except (MultiPartException, ValueError):
-            raise invalid_request("is not valid multipart/form-data") from None
-        files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
-        for part in files:
-            self._cleanup.callback(part.file.close)
-        if sum(part.size or 0 for part in files) > max_bytes:
-            raise _too_large(max_bytes)
-        return form
-
     async def _chunks(
         self, max_bytes: int, overhead: int = 0
     ) -> AsyncGenerator[bytes, None]:
         declared = first_header(self._request, b"content-length")
         if declared.isdecimal() and int(declared) > max_bytes + overhead:
-            raise _too_large(max_bytes)
+            raise too_large(max_bytes)
         size = 0
         async for chunk in self._request.stream():
             size += len(chunk)
             if size > max_bytes + overhead:
-                raise _too_large(max_bytes)
+                raise too_large(max_bytes)
             yield chunk
 
     def _media_type(self) -> str:
@@ -257,17 +194,13 @@ class RequestReader:
         return header.partition(";")[0].strip().lower()
 
 
-def _too_large(max_bytes: int) -> InvalidRequestError:
+def too_large(max_bytes: int) -> InvalidRequestError:
     return InvalidRequestError(
         f"The request is larger than the limit of {max_bytes} bytes.",
         code="file_too_large",
         status=413,
         detail={"max_bytes": max_bytes},
     )
-
-
-def _is_json_only(part: RequestParameter) -> bool:
-    return (part.style == "json" or bool(part.codec)) and not part.shape.has_files
 
 
 def _check_text(rule: Rule, content: bytes) -> None:

@@ -112,6 +112,7 @@ class ApiRoute(BaseRoute):
         keep_alive: float,
         before_body: Mapping[str, Handler],
         error_body: ErrorBody | None,
+        multipart_reader: type[RequestReader] = RequestReader,
     ) -> None:
         if default_version not in api.versions:
             raise ArgumentError(f"default_version must be one of {api.versions}")
@@ -130,6 +131,7 @@ class ApiRoute(BaseRoute):
         self._limits = limits
         self._keep_alive = keep_alive
         self._error_body = error_body
+        self._multipart_reader = multipart_reader
         self._before_body = {key: _BoundHandler(h) for key, h in before_body.items()}
         self._handlers: dict[Operation[Any], _BoundHandler] = {}
         self._routes = {version: RouteTable() for version in api.versions}
@@ -216,7 +218,10 @@ class ApiRoute(BaseRoute):
             _request=request,
         )
         with ExitStack() as cleanup:
-            reader = RequestReader(
+            reader_class = (
+                self._multipart_reader if operation.multipart else RequestReader
+            )
+            reader = reader_class(
                 request, operation, call.version, self._limits, cleanup
             )
             arguments = await self._read_arguments(operation, call, reader)

@@ -53,6 +53,8 @@ class PythonApi:
     operations: Sequence[PythonOperation]
     services: Sequence[ServiceClass]
     errors: Sequence[ErrorClass]
+    one_way_rules: Mapping[str, str]
+    """For each type with `readOnly` or `writeOnly` keys, the name of its whole rule."""
 
     @property
     def has_redirects(self) -> bool:
@@ -60,8 +62,10 @@ class PythonApi:
         operations = self.definition.operations
         return any(r.form == "redirect" for each in operations for r in each.replies)
 
-    one_way_rules: Mapping[str, str]
-    """For each type with `readOnly` or `writeOnly` keys, the name of its whole rule."""
+    @property
+    def has_multipart(self) -> bool:
+        """Whether the server needs to read multipart bodies."""
+        return any(each.multipart for each in self.definition.operations)
 
     def codec(self, type_name: str, direction: Literal["request", "reply"]) -> str:
         """The source of the codec for a type's values in requests, or in replies."""

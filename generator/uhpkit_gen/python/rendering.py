@@ -77,6 +77,7 @@ _API_IMPORTS = {
     ],
     "._support.whole_events": ["WholeEventsReply"],
     "._support.decoding": ["RequestLimits"],
+    "._support.multipart_reading": ["MultipartReader"],
     "._support.one_way": ["OneWay"],
     "._support.replying": ["Download", "RecordedEvents", "RecordedJson"],
     "._support.serving": [
@@ -109,12 +110,13 @@ def model_files(
         for each in types.declarations
     }
     package = {}
-    package["_checks.py"] = _render_module(
-        "checks",
-        "The constraints that type hints cannot state.",
-        {"._support": ["rules"]},
-        checks=rules,
-    )
+    if rules.definitions:
+        package["_checks.py"] = _render_module(
+            "checks",
+            "The constraints that type hints cannot state.",
+            {"._support": ["rules"]},
+            checks=rules,
+        )
     package["typed_dicts.py"] = _render_module(
         "typed_dicts",
         "The messages as plain dicts with wire keys. Nothing checks them at run time.",

@@ -1,2 +1,0 @@
-# uhpkit generated this _checks.py. Do not edit it.
-"""The constraints that type hints cannot state."""
