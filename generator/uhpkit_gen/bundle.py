@@ -113,9 +113,15 @@ class Bundle:
                 raise action.error(f"{message}; correct or remove this action")
         return document
 
-    def load(self, source: Path | str, user_overlays: Sequence[Path] = ()) -> Document:
+    def load(
+        self,
+        source: Path | str,
+        user_overlays: Sequence[Path] = (),
+        *,
+        ref_root: Path | None = None,
+    ) -> Document:
         """Load a user's file or a bundled version, apply all overlays, and validate it."""
-        document = self.load_unchecked(source, user_overlays)
+        document = self.load_unchecked(source, user_overlays, ref_root=ref_root)
         validation.validate(document)
         refinement.complete_unions(document)
         return document
@@ -126,6 +132,7 @@ class Bundle:
         user_overlays: Sequence[Path] = (),
         *,
         previous: Document | None = None,
+        ref_root: Path | None = None,
     ) -> Document:
         """Load a user's file or a bundled version, and apply all overlays.
 
@@ -133,7 +140,9 @@ class Bundle:
         """
         conflicts = Conflicts()
         if isinstance(source, Path):
-            document = self._overlaid_file(source, conflicts)
+            document = self._overlaid_file(
+                validation.load_spec(source, ref_root), conflicts
+            )
             earlier = self._versions_up_to(version_of(document))
         else:
             document = self.overlaid(source)
@@ -150,9 +159,8 @@ class Bundle:
         circular_unions.untangle(document)
         return document
 
-    def _overlaid_file(self, file: Path, conflicts: Conflicts) -> Document:
+    def _overlaid_file(self, document: Document, conflicts: Conflicts) -> Document:
         """A user's file, with the bundled overlays if it needs them."""
-        document = validation.load_spec(file)
         if exports.is_export(document):
             exports.remove_discriminators(document)
         elif is_uhp(document):

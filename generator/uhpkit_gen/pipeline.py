@@ -25,6 +25,7 @@ def generate(
     *,
     skip_unsupported: bool = False,
     only_models: bool = False,
+    ref_root: Path | None = None,
 ) -> GeneratedPackage:
     """Render a package for `folder`, and write nothing yet.
 
@@ -32,7 +33,7 @@ def generate(
     """
     bundle = bundle or Bundle.current()
     if isinstance(source, Path):
-        document, older = bundle.load_unchecked(source, overlays), []
+        document, older = bundle.load_unchecked(source, overlays, ref_root=ref_root), []
     else:
         *older_versions, newest = sorted(set(source)) or bundle.versions()
         document = bundle.load_unchecked(newest, overlays)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from uhpkit_cli import terminal
+from uhpkit_cli import document_options, terminal
 from uhpkit_cli.strict import StrictCommand
 from uhpkit_gen import pipeline
 from uhpkit_gen.errors import SpecError
@@ -40,6 +40,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     is_flag=True,
     help="Write nothing; exit 1 on drift, or on an overlay action that matches nothing.",
 )
+@document_options.ref_root
 def command(
     spec: Path | None,
     protocol_version: tuple[str, ...],
@@ -48,6 +49,7 @@ def command(
     skip_unsupported: bool,
     only: str | None,
     check: bool,
+    ref_root: Path | None,
 ) -> None:
     """Generate models, a server, a client and plugin validators.
 
@@ -72,6 +74,7 @@ def command(
                 overlay,
                 skip_unsupported=skip_unsupported,
                 only_models=only == "models",
+                ref_root=ref_root,
             )
             packages = [package]
         terminal.warn(warning for each in packages for warning in each.warnings)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from uhpkit_cli import terminal
+from uhpkit_cli import document_options, terminal
 from uhpkit_cli.reports import spec_diff
 from uhpkit_cli.strict import StrictGroup
 from uhpkit_gen import checking, diff, export, versions
@@ -44,17 +44,19 @@ def list_versions(operations: bool) -> None:
 @click.option(
     "--overlay", type=_FILE, multiple=True, help="An OpenAPI Overlay to apply to both."
 )
+@document_options.ref_root
 def compare(
     old: str,
     new: str,
     form: str,
     fail_on: diff.Severity | None,
     overlay: tuple[Path, ...],
+    ref_root: Path | None,
 ) -> None:
     """Say what changes from OLD to NEW. Each is a bundled date or a file."""
     with terminal.refusing(SpecError):
         changes, warnings = diff.compare(
-            _date_or_file(old), _date_or_file(new), overlay
+            _date_or_file(old), _date_or_file(new), overlay, ref_root
         )
     terminal.warn(warnings)
     spec_diff.show(changes, form)
@@ -74,11 +76,12 @@ def _date_or_file(argument: str) -> str | Path:
     type=_FILE,
     help="The file to compare with.  [default: NAME.schema.json for NAME.openapi.yaml]",
 )
-def check(file: Path, twin: Path | None) -> None:
+@document_options.ref_root
+def check(file: Path, twin: Path | None, ref_root: Path | None) -> None:
     """Check an artifact as it is, and say what generate would refuse in it."""
     with terminal.refusing(SpecError):
         twin = twin or checking.find_twin(file)
-        findings = checking.check_spec(file, twin)
+        findings = checking.check_spec(file, twin, ref_root)
     if twin:
         terminal.note(f"comparing with {twin}")
     for warning in findings.warnings:
@@ -125,14 +128,19 @@ def add(file: Path, accept_breaking: bool) -> None:
 @click.option("--as", "name", metavar="SCHEMA", required=True, help="Such as Response.")
 @click.option("--protocol-version", metavar="DATE", help="[default: the newest]")
 @click.option("--spec", type=_FILE, help="Take the schema from this file.")
+@document_options.ref_root
 def validate(
-    file: Path, name: str, protocol_version: str | None, spec: Path | None
+    file: Path,
+    name: str,
+    protocol_version: str | None,
+    spec: Path | None,
+    ref_root: Path | None,
 ) -> None:
     """Check a JSON or YAML payload against a schema. FILE may be - for standard input."""
     if spec and protocol_version:
         raise click.UsageError("Give --spec or --protocol-version, not both.")
     with terminal.refusing(SpecError):
-        schemas = checking.load_schemas(spec or protocol_version)
+        schemas = checking.load_schemas(spec or protocol_version, ref_root)
         if name not in schemas:
             near = difflib.get_close_matches(name, schemas) or sorted(schemas)
             raise click.UsageError(f"No schema is called {name!r}. Try {near}.")
@@ -149,17 +157,19 @@ def validate(
     "--overlay", type=_FILE, multiple=True, help="An OpenAPI Overlay to apply last."
 )
 @click.option("--out", type=_FILE, required=True, help="A .json or .yaml file.")
+@document_options.ref_root
 def export_document(
     protocol_version: str | None,
     spec: Path | None,
     overlay: tuple[Path, ...],
     out: Path,
+    ref_root: Path | None,
 ) -> None:
     """Write the OpenAPI document with its overlays applied, for other tools."""
     if spec and protocol_version:
         raise click.UsageError("Give --spec or --protocol-version, not both.")
     with terminal.refusing(SpecError):
-        terminal.warn(export.export(out, spec or protocol_version, overlay))
+        terminal.warn(export.export(out, spec or protocol_version, overlay, ref_root))
     terminal.note(f"wrote {out}")
 
 

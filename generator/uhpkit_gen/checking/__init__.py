@@ -24,35 +24,46 @@ class Findings:
     """What `generate` would refuse, other than the errors."""
 
 
-def check_spec(file: Path, twin: Path | None) -> Findings:
+def check_spec(file: Path, twin: Path | None, ref_root: Path | None = None) -> Findings:
     """Check a document as it is, without overlays, and compare it with any twin."""
-    document = validation.load_spec(file)
+    document = validation.load_spec(file, ref_root)
     for schema in structure.schemas(document):
         for key in structure.stray_keys(schema):
             (schema / key).warn(f"{key!r} is no keyword; quote the text before it")
+    # Validation mends what it can, so the twins are compared before it.
+    differences = (
+        find_disagreements(document, validation.load_spec(twin, ref_root))
+        if twin
+        else []
+    )
     errors = [error.problem for error in validation.find_errors(document)]
-    if twin:
-        errors += find_disagreements(document, validation.load_spec(twin))
     known = {(each.file, each.line) for each in errors}
-    blockers = [b for b in _find_blockers(file) if (b.file, b.line) not in known]
-    return Findings(errors, document.warnings, blockers)
+    blockers = [
+        b for b in _find_blockers(file, ref_root) if (b.file, b.line) not in known
+    ]
+    errors += [each for each in document.warnings if each in document.violations]
+    warnings = [each for each in document.warnings if each not in document.violations]
+    return Findings(errors + differences, warnings, blockers)
 
 
-def _find_blockers(file: Path) -> list[Problem]:
+def _find_blockers(file: Path, ref_root: Path | None) -> list[Problem]:
     # The other `spec` commands start sooner without the later stages.
     from uhpkit_gen.planning import plan_package
 
     try:
-        plan_package(Bundle.current().load_unchecked(file))
+        plan_package(Bundle.current().load_unchecked(file, ref_root=ref_root))
     except SpecError as error:
         return [each.problem for each in error.errors]
     return []
 
 
-def load_schemas(source: Path | str | None) -> dict[str, Node]:
+def load_schemas(
+    source: Path | str | None, ref_root: Path | None = None
+) -> dict[str, Node]:
     """Load the named schemas of a file or a bundled version, by default the newest."""
     bundle = Bundle.current()
-    return structure.named_schemas(bundle.load(source or bundle.versions()[-1]))
+    document = bundle.load(source or bundle.versions()[-1], ref_root=ref_root)
+    return structure.named_schemas(document)
 
 
 def check_payload(payload: Path | BinaryIO, schema: Node) -> Findings:

@@ -26,10 +26,15 @@ class Report(NamedTuple):
     """About the overlays."""
 
 
-def compare(old: Path | str, new: Path | str, overlays: Sequence[Path] = ()) -> Report:
+def compare(
+    old: Path | str,
+    new: Path | str,
+    overlays: Sequence[Path] = (),
+    ref_root: Path | None = None,
+) -> Report:
     """Compare two files or bundled versions, with any overlays applied to both."""
     bundle = Bundle.current()
-    pair = load_pair(bundle, old, new, overlays)
+    pair = load_pair(bundle, old, new, overlays, ref_root)
     changes = compare_documents(
         pair.old, pair.new, None if pair.is_overlaid else bundle
     )

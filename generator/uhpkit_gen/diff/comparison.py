@@ -31,12 +31,13 @@ def compare_documents(
         raise new.root.error(f"cannot be compared with {old.name}: only one is OpenAPI")
     try:
         for document in (old, new):
+            validation.mend(document)
             preconditions.check(document)
             validation.validate_schemas(document)
             refinement.complete_unions(document)
         changes = list(_changes(old, new, GeneratedNames(overlays_from, new)))
     except (AttributeError, LookupError, TypeError, ValueError):
-        # Whole validation takes long to load, so it runs only to explain a failure.
+        # An invalid document can often be compared, so only a failure is explained.
         for document in (old, new):
             validation.validate(document)
         raise

@@ -24,19 +24,25 @@ class Pair(NamedTuple):
 
 
 def load_pair(
-    bundle: Bundle, old: Path | str, new: Path | str, overlays: Sequence[Path]
+    bundle: Bundle,
+    old: Path | str,
+    new: Path | str,
+    overlays: Sequence[Path],
+    ref_root: Path | None,
 ) -> Pair:
     """Load files or bundled versions: as published, or with overlays as `generate` does."""
     before, after = (
-        load_spec(each) if isinstance(each, Path) else bundle.published(each)
+        load_spec(each, ref_root) if isinstance(each, Path) else bundle.published(each)
         for each in (old, new)
     )
     is_overlaid = bool(overlays) or any(map(exports.is_export, (before, after)))
     warnings = []
     if is_overlaid:
         previous = before
-        before = bundle.load_unchecked(old, overlays)
-        after = bundle.load_unchecked(new, overlays, previous=previous)
+        before = bundle.load_unchecked(old, overlays, ref_root=ref_root)
+        after = bundle.load_unchecked(
+            new, overlays, previous=previous, ref_root=ref_root
+        )
         files = {str(each) for each in overlays}
         warnings = [w for w in before.warnings + after.warnings if w.file in files]
     if isinstance(old, str) or isinstance(new, str):

@@ -13,14 +13,17 @@ __all__ = ["export"]
 
 
 def export(
-    out: Path, source: Path | str | None = None, overlays: Sequence[Path] = ()
+    out: Path,
+    source: Path | str | None = None,
+    overlays: Sequence[Path] = (),
+    ref_root: Path | None = None,
 ) -> list[Problem]:
     """Write a file or a bundled version, by default the newest, and return any warnings."""
     dump = formats.dumper_for(out)
     bundle = Bundle.current()
-    document = bundle.load(source or bundle.versions()[-1], overlays)
+    document = bundle.load(source or bundle.versions()[-1], overlays, ref_root=ref_root)
     target = out.resolve()  # A link is written through, as a shell would.
-    inputs = [Path(document.name), *overlays]
+    inputs = [Path(document.name), *document.other_files, *overlays]
     if target.exists() and any(target.samefile(each) for each in inputs):
         raise SpecError(out, None, "is read to make the export; choose another --out")
     extensions.open_enums(document)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -18,7 +19,7 @@ def pointer(path: NodePath) -> str:
 
 @dataclass(eq=False)
 class Document:
-    """The data of one file, and the warnings about it so far."""
+    """The data of a file, or of several that were bundled, and the warnings so far."""
 
     name: str
     data: Any
@@ -32,6 +33,14 @@ class Document:
     """Those of the warnings that are about a user's action that matched nothing."""
     left_out: set[NodePath] = field(default_factory=set)
     """Items of lists to pass over. Deleting one would move the places of the others."""
+    other_files: list[Path] = field(default_factory=list)
+    """Those that were bundled into the first."""
+    origins: dict[NodePath, "Node"] = field(default_factory=dict)
+    """For each value that bundling moved, its place in the file that it came from."""
+    broken_references: dict[str, str] = field(default_factory=dict)
+    """Why bundling could not follow a reference, by the reference's text."""
+    violations: set[Problem] = field(default_factory=set)
+    """The warnings about flaws that make the document invalid, though usable."""
 
     @property
     def root(self) -> "Node":
@@ -44,7 +53,19 @@ class Document:
 
     def copy(self) -> "Document":
         """Copy the data, so that it can be changed. Warnings are left behind."""
-        return Document(self.name, copy.deepcopy(self.data), self.find_line)
+        return Document(
+            self.name,
+            copy.deepcopy(self.data),
+            self.find_line,
+            origins=self.origins,
+            broken_references=self.broken_references,
+        )
+
+    def tolerate(self, problem: Problem) -> None:
+        """Record a flaw as a violation and as a warning, unless it is known."""
+        if problem not in self.violations:
+            self.violations.add(problem)
+            self.warnings.append(problem)
 
     def at(self, path: NodePath) -> "Node":
         """The node at a path, whose value is None if there is nothing there."""
@@ -55,22 +76,16 @@ class Document:
 
     def resolve(self, reference: str) -> "Node":
         """Follow a reference within this document, or raise LookupError."""
-        base, _, fragment = reference.partition("#")
-        if base and base != self.data.get("$id"):
+        if reference in self.broken_references:
+            raise LookupError(self.broken_references[reference])
+        address, _, fragment = reference.partition("#")
+        if address or fragment[:1] not in ("", "/"):
+            # Bundling leaves none, so an overlay wrote this one.
             raise LookupError(
-                "leads outside this file, and other files and URLs are never read; "
-                "bundle the document into one file"
+                "is never read, as files and anchors are followed before overlays "
+                "apply; use a pointer such as '#/components/schemas/A'"
             )
-        if fragment and not fragment.startswith("/"):
-            raise LookupError("names an anchor; use a JSON pointer such as '#/$defs/A'")
-        node = self.root
-        for text in unquote(fragment).split("/")[1:]:
-            key = text.replace("~1", "/").replace("~0", "~")
-            is_index = isinstance(node.value, list) and key.isdecimal()
-            node = node / (int(key) if is_index else key)
-            if node.value is None:
-                raise LookupError("leads nowhere; define its target or correct it")
-        return node
+        return self.root.follow(fragment)
 
 
 # Not frozen, which would make the most common object three times as slow to build.
@@ -112,6 +127,19 @@ class Node:
         children = (self / index for index in range(count))
         return [each for each in children if each.path not in self.document.left_out]
 
+    def follow(self, fragment: str) -> "Node":
+        """The node that a URI's JSON pointer names from here, or raise LookupError."""
+        node = self
+        for text in unquote(fragment).split("/")[1:]:
+            key = text.replace("~1", "/").replace("~0", "~")
+            is_index = (
+                isinstance(node.value, list) and key.isdecimal() and len(key) < 10
+            )
+            node = node / (int(key) if is_index else key)
+            if node.value is None:
+                raise LookupError("leads nowhere; define its target or correct it")
+        return node
+
     def target(self) -> "Node":
         """The node that this one's `$ref` names."""
         reference = self.value["$ref"]
@@ -135,8 +163,11 @@ class Node:
 
     def overlay_source(self) -> "Node | None":
         """The node of an overlay that this value was copied from, if it was."""
+        return self._source_in(self.document.overlay_sources)
+
+    def _source_in(self, sources: dict[NodePath, "Node"]) -> "Node | None":
         for length in range(len(self.path), 0, -1):
-            source = self.document.overlay_sources.get(self.path[:length])
+            source = sources.get(self.path[:length])
             if source:
                 return source.document.at(source.path + self.path[length:])
         return None
@@ -148,7 +179,7 @@ class Node:
 
     def problem(self, message: str) -> Problem:
         """Place a message at the line where this value was written."""
-        node = self.overlay_source() or self
+        node = self.overlay_source() or self._source_in(self.document.origins) or self
         return Problem(node.document.name, node.document.find_line(node.path), message)
 
     def error(self, message: str) -> SpecError:
@@ -166,3 +197,7 @@ class Node:
     def warn(self, message: str) -> None:
         """Add a warning about this value to its document."""
         self.document.warnings.append(self.problem(message))
+
+    def tolerate(self, message: str) -> None:
+        """Warn of a flaw that is invalid and yet cannot change the output."""
+        self.document.tolerate(self.problem(message))

@@ -3,24 +3,28 @@
 import json
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources.abc import Traversable
 from typing import Any
 
 from uhpkit_gen.errors import SpecError
-from uhpkit_gen.openapi import yaml_loader
-from uhpkit_gen.openapi.documents import Document
-from uhpkit_gen.openapi.yaml_loader import MAX_DEPTH, REPEATED_KEY, TOO_DEEP
-
-MAX_BYTES = 8 * 1024 * 1024
+from uhpkit_gen.openapi import lines, yaml_loader
+from uhpkit_gen.openapi.documents import Document, NodePath
+from uhpkit_gen.openapi.limits import MAX_BYTES as MAX_BYTES  # noqa: PLC0414
+from uhpkit_gen.openapi.limits import MAX_DEPTH, TOO_DEEP, Usage
+from uhpkit_gen.openapi.yaml_loader import REPEATED_KEY
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def load(file: Traversable) -> Document:
-    """Load a file: as JSON if its name ends in `.json`, and otherwise as YAML."""
-    return parse(str(file), read(file), as_json=file.name.lower().endswith(".json"))
+def load(file: Traversable, usage: Usage | None = None) -> Document:
+    """Load a file: as JSON if its name ends in `.json`, and otherwise as YAML.
+
+    The files of one document share a `usage`.
+    """
+    as_json = file.name.lower().endswith(".json")
+    return parse(str(file), read(file), as_json=as_json, usage=usage)
 
 
 def read(file: Traversable) -> bytes:
@@ -32,16 +36,27 @@ def read(file: Traversable) -> bytes:
         raise SpecError(file, None, f"cannot be read: {error.strerror}") from None
 
 
-def parse(name: str, content: bytes, *, as_json: bool) -> Document:
+def parse(
+    name: str, content: bytes, *, as_json: bool, usage: Usage | None = None
+) -> Document:
     """Parse UTF-8 content. Messages about it call it `name`."""
-    if len(content) > MAX_BYTES:
-        raise SpecError(name, None, f"is larger than the limit of {MAX_BYTES} bytes")
+    usage = usage or Usage()
+    text = decode(name, content, usage)
+    return _parse_json(name, text) if as_json else yaml_loader.parse(name, text, usage)
+
+
+def decode(name: str, content: bytes, usage: Usage) -> str:
+    """Decode a file's content, and count it towards the limit."""
+    subject = "makes the document's files" if usage.bytes else "is"
+    usage.bytes += len(content)
+    if usage.bytes > MAX_BYTES:
+        message = f"{subject} larger than the limit of {MAX_BYTES} bytes"
+        raise SpecError(name, None, message)
     try:
-        text = content.decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise SpecError(name, line, "is not UTF-8; save it as UTF-8") from None
-    return _parse_json(name, text) if as_json else yaml_loader.parse(name, text)
 
 
 def _parse_json(name: str, text: str) -> Document:
@@ -55,11 +70,8 @@ def _parse_json(name: str, text: str) -> Document:
         return result
 
     @cache
-    def tree() -> Any:
-        # JSON is YAML, whose parser keeps positions, but for escaped surrogates.
-        as_yaml = re.sub(r"(?i)\\ud", r"\\u1", text.replace("\t", " "))
-        with suppress(SpecError):
-            return yaml_loader.compose(name, as_yaml)
+    def tree() -> lines.Written:
+        return lines.of_json(text)
 
     try:
         data = json.loads(
@@ -73,7 +85,7 @@ def _parse_json(name: str, text: str) -> Document:
     except ValueError as error:
         message = f"is not valid JSON: {getattr(error, 'msg', error)}; correct it"
         raise SpecError(name, getattr(error, "lineno", None), message) from None
-    document = Document(name, data, lambda path: yaml_loader.find_line(tree(), path))
+    document = Document(name, data, lambda path: lines.find_line(tree(), path))
     _check_containers(document, repeated_keys)
     _check_surrogates(document, text)
     return document
@@ -81,18 +93,24 @@ def _parse_json(name: str, text: str) -> Document:
 
 def _check_containers(document: Document, repeated_keys: dict[int, list[str]]) -> None:
     """Refuse deep nesting, and warn of repeated keys, given by their object's `id`."""
-    pending = [document.root]
-    for node in pending:
-        if len(node.path) >= MAX_DEPTH:
-            raise SpecError(document.name, document.find_line(node.path), TOO_DEEP)
-        for key in repeated_keys.get(id(node.value), ()):
-            if key in node:
-                (node / key).warn(REPEATED_KEY.format(key))
-        children = [child for _, child in node.members()] + node.elements()
-        pending += [each for each in children if isinstance(each.value, dict | list)]
+    pending: list[tuple[NodePath, Any]] = [((), document.data)]
+    for path, value in pending:
+        if len(path) >= MAX_DEPTH:
+            raise SpecError(document.name, document.find_line(path), TOO_DEEP)
+        children: Iterable[tuple[str | int, Any]] = ()
+        if isinstance(value, dict):
+            children = value.items()
+            for key in repeated_keys.get(id(value), ()):
+                if key in value:
+                    document.at((*path, key)).warn(REPEATED_KEY.format(key))
+        elif isinstance(value, list):
+            children = enumerate(value)
+        pending += [((*path, k), v) for k, v in children if type(v) in (dict, list)]
 
 
 def _check_surrogates(document: Document, text: str) -> None:
+    if "\\ud" not in text and "\\uD" not in text:
+        return
     found = _SURROGATE.search(json.dumps(document.data, ensure_ascii=False))
     if found:
         escape = f"\\u{ord(found[0]):04x}"

@@ -1,4 +1,4 @@
-"""Finds the parts of an OpenAPI 3.1 or JSON Schema document: what holds what."""
+"""Finds the parts of an OpenAPI or JSON Schema document: what holds what."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -26,12 +26,31 @@ NodeKind: TypeAlias = Literal[
     "encoding",
     "callback",
     "schema",
+    "info",
+    "example",
+    "link",
 ]
-_Container: TypeAlias = Literal["one", "list", "map"]
+Slot: TypeAlias = tuple[Literal["one", "list", "map"], NodeKind]
+"""How a key holds its children, and their kind."""
 
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
-# For each kind of node: the keys that have children, how they hold them, and their kind.
-_GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
+_METHODS = (
+    "get",
+    "put",
+    "post",
+    "delete",
+    "options",
+    "head",
+    "patch",
+    "trace",
+    "query",
+)
+_ENCODINGS: Mapping[str, Slot] = {
+    "encoding": ("map", "encoding"),
+    "prefixEncoding": ("list", "encoding"),
+    "itemEncoding": ("one", "encoding"),
+}
+# For each kind of node, the keys that have children.
+_GRAMMAR: Mapping[NodeKind, Mapping[str, Slot]] = {
     "document": {
         "paths": ("map", "path"),
         "webhooks": ("map", "path"),
@@ -46,11 +65,13 @@ _GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
         "headers": ("map", "header"),
         "securitySchemes": ("map", "scheme"),
         "pathItems": ("map", "path"),
+        "mediaTypes": ("map", "media"),
         "callbacks": ("map", "callback"),
     },
     "path": {
         "parameters": ("list", "parameter"),
         **dict.fromkeys(_METHODS, ("one", "operation")),
+        "additionalOperations": ("map", "operation"),
     },
     "operation": {
         "parameters": ("list", "parameter"),
@@ -64,9 +85,9 @@ _GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
     "response": {"content": ("map", "media"), "headers": ("map", "header")},
     "media": {
         **dict.fromkeys(("schema", "itemSchema"), ("one", "schema")),
-        "encoding": ("map", "encoding"),
+        **_ENCODINGS,
     },
-    "encoding": {"headers": ("map", "header")},
+    "encoding": {"headers": ("map", "header"), **_ENCODINGS},
     "schema": {
         **dict.fromkeys(("$defs", "definitions", "properties"), ("map", "schema")),
         **dict.fromkeys(("patternProperties", "dependentSchemas"), ("map", "schema")),
@@ -77,6 +98,19 @@ _GRAMMAR: Mapping[NodeKind, Mapping[str, tuple[_Container, NodeKind]]] = {
         **dict.fromkeys((*keywords.UNEVALUATED, "contentSchema"), ("one", "schema")),
     },
 }
+_EXAMPLES: Mapping[str, Slot] = {"examples": ("map", "example")}
+# The parts that say nothing about the wire, which most walks pass over.
+_PROSE_GRAMMAR: Mapping[NodeKind, Mapping[str, Slot]] = {
+    "document": {"info": ("one", "info")},
+    "components": {"links": ("map", "link"), **_EXAMPLES},
+    "response": {"links": ("map", "link")},
+    **dict.fromkeys(("parameter", "header", "media"), _EXAMPLES),
+}
+_WHOLE_GRAMMAR = {
+    kind: {**slots, **_PROSE_GRAMMAR.get(kind, {})} for kind, slots in _GRAMMAR.items()
+}
+SECTIONS = {kind: key for key, (_, kind) in _WHOLE_GRAMMAR["components"].items()}
+"""The key under `components` for each kind of node that can be one."""
 
 
 class ParameterKey(NamedTuple):
@@ -153,6 +187,8 @@ def _operations_in(items: Iterable[tuple[str, Node]]) -> Iterator[OperationNode]
         for method, node in item.members():
             if method in _METHODS:
                 yield OperationNode(method.upper(), path, item, node)
+        for method, node in (item / "additionalOperations").members():
+            yield OperationNode(method, path, item, node)
 
 
 def entries(node: Node) -> Iterator[tuple[str, Node]]:
@@ -160,35 +196,62 @@ def entries(node: Node) -> Iterator[tuple[str, Node]]:
     return ((key, child) for key, child in node.members() if not key.startswith("x-"))
 
 
-def children(kind: NodeKind, node: Node) -> Iterator[tuple[NodeKind, Node]]:
+def slot(kind: NodeKind, key: str) -> Slot | None:
+    """What a key holds in a kind of node, if that is other nodes."""
+    if kind == "callback" and key != "$ref" and not key.startswith("x-"):
+        return "one", "path"
+    return _WHOLE_GRAMMAR.get(kind, {}).get(key)
+
+
+def allows_extensions(kind: NodeKind, key: str) -> bool:
+    """Whether `x-` starts an extension in a key's map. Elsewhere it starts a name."""
+    return key in ("paths", "responses") and kind != "components"
+
+
+def children(
+    kind: NodeKind, node: Node, *, with_prose: bool = False
+) -> Iterator[tuple[NodeKind, Node]]:
     """The nodes directly below one, each with its kind."""
-    if kind == "callback" and "$ref" not in node:
+    present = node.value
+    if not isinstance(present, dict) or ("$ref" in present and kind != "schema"):
+        return
+    if kind == "callback":
         yield from (("path", item) for _, item in entries(node))
-    present = node.value if isinstance(node.value, dict) else ()
-    for key, (container, child_kind) in _GRAMMAR.get(kind, {}).items():
+    grammar = _WHOLE_GRAMMAR if with_prose else _GRAMMAR
+    for key, (container, child_kind) in grammar.get(kind, {}).items():
         if key not in present:
             continue
         if container == "one":
             found = [node / key]
         elif container == "list":
             found = (node / key).elements()
-        elif key in ("paths", "responses") and kind != "components":
+        elif allows_extensions(kind, key):
             found = [child for _, child in entries(node / key)]
         else:
             found = [child for _, child in (node / key).members()]
         yield from ((child_kind, child) for child in found)
 
 
-def descend(kind: NodeKind, node: Node) -> Iterator[tuple[NodeKind, Node]]:
+def descend(
+    kind: NodeKind, node: Node, *, with_prose: bool = False
+) -> Iterator[tuple[NodeKind, Node]]:
     """A node and all below it, parents first. References are not followed."""
-    yield kind, node
-    for child_kind, child in children(kind, node):
-        yield from descend(child_kind, child)
+    pending = [(kind, node)]
+    while pending:
+        kind, node = pending.pop()
+        yield kind, node
+        pending += reversed(list(children(kind, node, with_prose=with_prose)))
 
 
-def walk(document: Document) -> Iterator[tuple[NodeKind, Node]]:
-    """Every node of a document with its kind, parents first."""
-    return descend("document" if document.is_openapi else "schema", document.root)
+def walk(
+    document: Document, *, with_prose: bool = False
+) -> Iterator[tuple[NodeKind, Node]]:
+    """Every node of a document with its kind, parents first.
+
+    `with_prose` adds `info`, examples and links.
+    """
+    kind: NodeKind = "document" if document.is_openapi else "schema"
+    return descend(kind, document.root, with_prose=with_prose)
 
 
 def schemas(document: Document) -> Iterator[Node]:

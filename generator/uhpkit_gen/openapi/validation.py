@@ -1,74 +1,46 @@
 """Checks that a document is valid, and uses nothing that we would have to loosen."""
 
 from collections.abc import Iterator
-from importlib.resources.abc import Traversable
-from typing import Any
+from pathlib import Path
 
-import jsonschema_rs
-
-from uhpkit_gen.errors import SpecError, shorten
-from uhpkit_gen.openapi import keywords, loading, patterns, structure
-from uhpkit_gen.openapi.documents import Document, Node, NodePath
+from uhpkit_gen.errors import NodePath, SpecError
+from uhpkit_gen.openapi import keywords, structure
+from uhpkit_gen.openapi.checks import (
+    composition,
+    extensions,
+    objects,
+    routes,
+    schemas,
+    unused,
+)
+from uhpkit_gen.openapi.documents import Document, Node
+from uhpkit_gen.openapi.references import bundling
+from uhpkit_gen.openapi.references.files import SourceFiles
 from uhpkit_gen.openapi.structure import NodeKind
 
-MAX_COMPOSITION_DEPTH = 32
-
-_DRAFT_2020_12 = "https://json-schema.org/draft/2020-12/schema"
-_DIALECTS = (_DRAFT_2020_12, "https://spec.openapis.org/oas/3.1/dialect/base")
-_TEXT = {"type": "string"}
-_FLAG = {"type": "boolean"}
-_TEXTS = {"type": "array", "items": _TEXT}
-# The schema of each of our extensions' values.
-_EXTENSIONS: dict[str, Any] = {
-    "name": _TEXT,
-    "alias": _FLAG,
-    "refines": _TEXT,
-    "open": _FLAG,
-    "unknown": _FLAG,
-    "joined-text": {"type": "object", "additionalProperties": _TEXTS | {"minItems": 1}},
-    "side": {"enum": ["request", "reply"]},
-    "slashes": _FLAG,
-    "class": _TEXT,
-    "capability": _TEXT,
-    "optional": _FLAG,
-    "refusal": _TEXT,
-    "discovery": _FLAG,
-    "stream-flag": _TEXT,
-    "event-id": _TEXT,
-    "null-is-absent": _FLAG,
-    "default-version": _TEXT,
-    "exported": _FLAG,
-    "errors": {"type": "object", "additionalProperties": {"type": "object"}},
-    "classes": {"type": "object", "additionalProperties": _TEXTS},
-}
-# Keywords that we do not read, and what to write in their place.
-_REPLACEMENTS = {
-    "$dynamicRef": "$ref",
-    "$recursiveRef": "$ref",
-    "additionalItems": "prefixItems and items",
-    "dependencies": "dependentRequired or dependentSchemas",
-}
+_SIGNS_OF_A_SCHEMA = ("$schema", "$defs", "definitions", *keywords.ASSERTIONS)
 
 
-def load_spec(file: Traversable) -> Document:
-    """Load a file, and refuse it unless it says it is OpenAPI 3.1 or JSON Schema.
+def load_spec(file: Path, ref_root: Path | None = None) -> Document:
+    """Load an OpenAPI or JSON Schema file, bundled with the files that it refers to.
 
-    Nothing else is checked yet, since overlays may mend it.
+    Those may lie below its folder, or below `ref_root`. Little else is checked yet,
+    since overlays may mend it.
     """
-    document = loading.load(file)
-    root = document.root
+    files = SourceFiles(file, ref_root)
+    root = files.first.root
     if "swagger" in root:
         raise (root / "swagger").error("this is Swagger 2; convert it to OpenAPI 3.1")
     if "openapi" in root:
         version = root.get("openapi")
-        if not (isinstance(version, str) and version.startswith("3.1.")):
+        if not (isinstance(version, str) and version.startswith(("3.1.", "3.2."))):
             message = f"this is OpenAPI {version}; convert it to OpenAPI 3.1.0"
             raise (root / "openapi").error(message)
-    elif not any(key in root for key in ("$schema", "$defs", *keywords.ASSERTIONS)):
+    elif not any(key in root for key in _SIGNS_OF_A_SCHEMA):
         raise root.error(
             "is neither OpenAPI 3.1 nor JSON Schema; it needs 'openapi' or '$schema'"
         )
-    return document
+    return bundling.bundle(files)
 
 
 def validate(document: Document) -> None:
@@ -78,142 +50,76 @@ def validate(document: Document) -> None:
 
 
 def find_errors(document: Document) -> list[SpecError]:
-    """Find every error of the first check that has any. Later checks rely on earlier."""
-    # Its library takes longer to load than `spec diff` takes to run.
-    from uhpkit_gen.openapi.spec_validator import semantic_errors, syntax_errors
+    """Find every error, and mend or remove each flaw that cannot change the output.
 
-    for check in (syntax_errors, _node_errors, _composition_errors, semantic_errors):
-        errors = list(check(document))
-        if errors:
-            return errors
-    return []
+    Routes and loops of schemas are checked only when all else is valid.
+    """
+    while True:
+        errors = objects.find_errors(document) if document.is_openapi else []
+        errors = _add_node_errors(document, errors)
+        if not unused.remove_flawed_parts(document, errors):
+            return errors or list(routes.find_errors(document))
+
+
+def mend(document: Document) -> None:
+    """Mend the harmless flaws outside a document's schemas, and pass over the others."""
+    if document.is_openapi:
+        unused.remove_flawed_parts(document, objects.find_errors(document))
 
 
 def validate_schemas(document: Document) -> None:
     """Validate only the schemas, which is quick, and enough for them to be walked."""
-    for error in _node_errors(document, only="schema"):
-        raise error
-    for error in _composition_errors(document):
-        raise error
+    while True:
+        errors = _add_node_errors(document, [], only="schema")
+        if not errors:
+            return
+        if not unused.remove_flawed_parts(document, errors):
+            raise errors[0]
 
 
-def _node_errors(
-    document: Document, only: NodeKind | None = None
-) -> Iterator[SpecError]:
-    """The first error of each node, and of each schema that a reference leads to."""
-    pending = list(structure.walk(document))
-    kinds = {node.path: kind for kind, node in pending}
-    seen: set[NodePath] = set()
-    covered_by_metaschema: set[NodePath] = set()
-    for kind, node in pending:
-        if node.path in seen or only not in (None, kind):
+def _add_node_errors(
+    document: Document, earlier: list[SpecError], only: NodeKind | None = None
+) -> list[SpecError]:
+    """Add the errors of each node, and of each schema that a reference leads to."""
+    nodes = list(structure.walk(document, with_prose=only is None))
+    kinds = {node.path: kind for kind, node in nodes}
+    errors = list(earlier)
+    covered: set[NodePath] = set()
+    for kind, node in nodes:
+        if only not in (None, kind):
             continue
-        seen.add(node.path)
-        try:
-            _check_extensions(node)
-            if kind == "document":
-                _check_dialect(node / "jsonSchemaDialect")
-            if kind == "schema":
-                if node.path not in covered_by_metaschema:
-                    within = structure.descend(kind, node)
-                    covered_by_metaschema.update(each.path for _, each in within)
-                    _check_metaschema(node)
-                _check_keywords(node)
-            if "$ref" not in node:
-                continue
-            target = node.target() if kind == "schema" else node.resolved()
-            if target.path not in kinds:
-                pending += structure.descend(kind, target)
-                if kind != "schema":
-                    message = "$ref must lead into 'components'; move its target"
-                    raise node.error(message)
-            elif kinds[target.path] != kind:
-                raise node.error(f"$ref must lead to a {kind}; correct it")
-        except SpecError as error:
-            yield error
+        if kind == "document":
+            errors += schemas.check_dialect(node / "jsonSchemaDialect")
+        if kind == "schema":
+            if node.path not in covered:
+                errors += schemas.metaschema_errors(node)
+            covered.update(each.path for _, each in structure.children(kind, node))
+            errors += schemas.keyword_errors(node)
+        errors += extensions.find_errors(node)
+        if "$ref" in node:
+            try:
+                for found_kind, found in _follow(kind, node, kinds):
+                    kinds[found.path] = found_kind
+                    nodes.append((found_kind, found))
+            except SpecError as error:
+                errors.append(error)
+    if not errors:
+        return composition.find_errors(n for kind, n in nodes if kind == "schema")
+    first_at_each_place = {error.path: error for error in reversed(errors)}
+    return list(reversed(first_at_each_place.values()))
 
 
-def _check_extensions(node: Node) -> None:
-    for key, child in node.members():
-        if not key.startswith("x-uhp-"):
-            continue
-        schema = _EXTENSIONS.get(key.removeprefix("x-uhp-"))
-        if not schema:
-            raise child.error(f"{key} is not an extension of ours; correct its name")
-        if not jsonschema_rs.is_valid(schema, child.value):
-            raise child.error(f"{key} must match {schema}; correct it")
-
-
-def _check_dialect(node: Node) -> None:
-    if node.value is not None and str(node.value).rstrip("#") not in _DIALECTS:
-        raise node.error("only JSON Schema 2020-12 is read; convert the schema to it")
-
-
-def _check_metaschema(schema: Node) -> None:
-    if isinstance(schema.value, bool):
-        return
-    if not isinstance(schema.value, dict):
-        raise schema.error("a schema must be an object or a boolean; correct it")
-    _check_dialect(schema / "$schema")
-    try:
-        jsonschema_rs.meta.validate(schema.value | {"$schema": _DRAFT_2020_12})
-    except jsonschema_rs.ValidationError as error:
-        invalid = schema.document.at((*schema.path, *error.instance_path))
-        message = f"is not valid JSON Schema 2020-12: {shorten(error.message)}"
-        raise invalid.error(f"{message}; correct it") from None
-
-
-def _check_keywords(schema: Node) -> None:
-    _check_dialect(schema / "$schema")
-    for keyword, other in _REPLACEMENTS.items():
-        if keyword in schema:
-            raise (schema / keyword).error(f"{keyword} is not supported; use {other}")
-    if "$id" in schema and schema.path:
-        raise (schema / "$id").error("an inner $id is not supported; remove it")
-    if schema.get("nullable") is True:
-        (schema / "nullable").warn("'nullable' has no effect; add 'null' to 'type'")
-    written = list((schema / "patternProperties").members())
-    if isinstance(schema.get("pattern"), str):
-        written.append((schema.get("pattern"), schema / "pattern"))
-    for pattern, node in written:
-        try:
-            patterns.to_python(pattern)
-        except ValueError as error:
-            raise node.error(f"this pattern cannot be used: {error}") from None
-
-
-def _applied_in_place(schema: Node) -> Iterator[Node]:
-    """The subschemas that apply to the same value as the schema does."""
-    if "$ref" in schema:
-        yield schema.target()
-    for keyword in ("allOf", *keywords.UNIONS):
-        yield from (schema / keyword).elements()
-    yield from (schema / key for key in ("not", "if", "then", "else") if key in schema)
-    yield from (child for _, child in (schema / "dependentSchemas").members())
-
-
-def _composition_errors(document: Document) -> Iterator[SpecError]:
-    """The first schema that is composed of itself, or of too long a chain of others."""
-    heights: dict[NodePath, int] = {}
-
-    def height(schema: Node, above: tuple[NodePath, ...]) -> int:
-        if schema.path in above:
-            raise schema.error(
-                "this schema is defined by itself; refer to it only from properties or items"
-            )
-        if schema.path not in heights and len(above) <= MAX_COMPOSITION_DEPTH:
-            chain = (*above, schema.path)
-            below = (height(each, chain) for each in _applied_in_place(schema))
-            heights[schema.path] = max(below, default=-1) + 1
-        if len(above) + heights.get(schema.path, 0) > MAX_COMPOSITION_DEPTH:
-            raise schema.error(
-                "$ref, allOf and unions chain past the limit of "
-                f"{MAX_COMPOSITION_DEPTH}; shorten the chain"
-            )
-        return heights[schema.path]
-
-    try:
-        for schema in structure.schemas(document):
-            height(schema, ())
-    except SpecError as error:
-        yield error
+def _follow(
+    kind: NodeKind, node: Node, kinds: dict[NodePath, NodeKind]
+) -> Iterator[tuple[NodeKind, Node]]:
+    """Check a reference, and yield the schemas that only it leads to."""
+    target = node.target() if kind == "schema" else node.resolved()
+    if kind not in structure.SECTIONS or kind == "media":
+        raise (node / "$ref").error("this cannot be a reference; write it in place")
+    if target.path in kinds:
+        if kinds[target.path] != kind:
+            raise node.error(f"$ref must lead to a {kind}; correct it")
+    elif kind == "schema":
+        yield from structure.descend(kind, target)
+    else:
+        raise node.error("$ref must lead into 'components'; move its target")

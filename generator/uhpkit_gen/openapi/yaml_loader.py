@@ -1,73 +1,46 @@
-"""Parses YAML into JSON values, by the core schema of YAML 1.2, and finds their lines."""
+"""Parses YAML into JSON values, by the core schema of YAML 1.2, and keeps their lines."""
 
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import yaml
-from yaml.composer import Composer
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
-from yaml.resolver import BaseResolver
 
 from uhpkit_gen.errors import Problem, SpecError
-from uhpkit_gen.openapi.documents import Document, NodePath
+from uhpkit_gen.openapi.documents import Document
+from uhpkit_gen.openapi.limits import MAX_COPIED_VALUES, MAX_DEPTH, TOO_DEEP, Usage
+from uhpkit_gen.openapi.lines import Written, find_line
 
-MAX_ALIASED_VALUES = 100_000
-MAX_DEPTH = 64
-TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH}; flatten it with $ref"
 REPEATED_KEY = "the key {!r} is repeated, and its last value is used"
 
 _TAG_PREFIX = "tag:yaml.org,2002:"
-_PLAIN_SCALARS = {
-    "null": "~|null|Null|NULL|",
-    "bool": "true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?\d+|0o[0-7]+|0x[\da-fA-F]+",
-    "float": r"[-+]?((\.\d+|\d+\.?\d*)([eE][-+]?\d+)?|\.(inf|Inf|INF))|\.(nan|NaN|NAN)",
-    "merge": "<<",
-}
+_PLAIN_SCALAR = re.compile(
+    "(?P<null>~|null|Null|NULL|)"
+    "|(?P<bool>true|True|TRUE|false|False|FALSE)"
+    r"|(?P<int>[-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)"
+    r"|(?P<float>[-+]?(?:(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?|\.(?:inf|Inf|INF))"
+    r"|\.(?:nan|NaN|NAN))",
+    re.ASCII,
+)
 
 
-def parse(name: str, text: str) -> Document:
+def parse(name: str, text: str, usage: Usage) -> Document:
     """Parse the text of a YAML file."""
-    tree = compose(name, text)
-    builder = _ValueBuilder(name)
-    data = None if tree is None else builder.build(tree, depth=1)
-    return Document(name, data, lambda path: find_line(tree, path), builder.warnings)
-
-
-def compose(name: str, text: str) -> Any:
-    """Parse text into PyYAML's tree of nodes, which have positions."""
+    reader = _Reader(name, text, usage)
     try:
-        return _Composer(name, text).get_single_node()
+        tree = reader.read_document()
     except yaml.MarkedYAMLError as error:
-        problem = ", ".join(filter(None, (error.context, error.problem)))
-        if error.context_mark:
-            problem += f" (starting on line {error.context_mark.line + 1})"
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        message = f"is not valid YAML: {problem}; correct the syntax"
-        raise SpecError(name, line, message) from None
+        raise _syntax_error(name, text, error) from None
     except yaml.YAMLError as error:
         line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
         message = f"is not valid YAML: {str(error).splitlines()[0]}; remove it"
         raise SpecError(name, line, message) from None
-
-
-def find_line(tree: Any, path: NodePath) -> int | None:
-    """Find the line of a value, or of its nearest ancestor that the file has."""
-    if tree is None:
-        return None
-    node = start = tree
-    for step in path:
-        found = []
-        if isinstance(node, yaml.MappingNode):
-            found = [(key, child) for key, child in node.value if key.value == step]
-        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
-            found = [(child, child) for child in node.value[step : step + 1]]
-        if not found:
-            break
-        start, node = found[-1]  # Of a repeated key, the last counts.
-    return int(start.start_mark.line) + 1
+    data = None if tree is None else reader.to_json(tree, depth=1)
+    return Document(name, data, partial(find_line, tree), reader.warnings)
 
 
 def finite_float(text: str) -> float:
@@ -78,90 +51,141 @@ def finite_float(text: str) -> float:
     return number
 
 
-class _Composer(Composer, CParser, BaseResolver):
-    """PyYAML's composer with a depth limit, over libyaml's fast parser.
+def _syntax_error(name: str, text: str, error: yaml.MarkedYAMLError) -> SpecError:
+    line = error.problem_mark.line + 1 if error.problem_mark else None
+    written = "".join(text.splitlines()[line - 1 : line]) if line else ""
+    if re.match(r"[ -]*\t", written):
+        message = "is not valid YAML: this line is indented with a tab; use spaces"
+        return SpecError(name, line, message)
+    problem = ", ".join(filter(None, (error.context, error.problem)))
+    if error.context_mark:
+        problem += f" (starting on line {error.context_mark.line + 1})"
+    return SpecError(name, line, f"is not valid YAML: {problem}; correct the syntax")
 
-    libyaml's own composer would recurse without a limit.
+
+class _Reader:
+    """Makes JSON values of libyaml's events: keys and dates are text, aliases are copies.
+
+    libyaml's own composer recurses without a limit, and PyYAML's is slow and large.
     """
 
-    def __init__(self, name: str, text: str) -> None:
-        CParser.__init__(self, text)
-        Composer.__init__(self)
-        BaseResolver.__init__(self)
-        self._name = name
-        self._depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        event: Any = self.peek_event()
-        if self._depth > MAX_DEPTH:
-            raise SpecError(self._name, event.start_mark.line + 1, TOO_DEEP)
-        if not isinstance(event, yaml.AliasEvent):
-            self.anchors.pop(event.anchor, None)  # An anchor may be defined again.
-        self._depth += 1
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        return node
-
-
-for _kind, _pattern in _PLAIN_SCALARS.items():
-    _whole = re.compile(rf"(?:{_pattern})\Z", re.ASCII)
-    _Composer.add_implicit_resolver(_TAG_PREFIX + _kind, _whole, None)
-
-
-class _ValueBuilder:
-    """Makes JSON values of YAML nodes: keys and dates are text, aliases are copies."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, text: str, usage: Usage) -> None:
         self.warnings: list[Problem] = []
-        self._seen: set[int] = set()
-        self._aliased = 0
+        self._name = name
+        self._usage = usage
+        self._next_event: Callable[[], Any] = CParser(text).get_event
+        self._anchors: dict[str, Written] = {}
+        self._converted: set[Written] = set()
 
-    def _error(self, node: Any, message: str) -> SpecError:
-        return SpecError(self.name, node.start_mark.line + 1, message)
+    def read_document(self) -> Written | None:
+        """Read the file's one document, in which an alias is its anchor's very value."""
+        self._next_event()  # The start of the stream.
+        if isinstance(self._next_event(), yaml.StreamEndEvent):
+            return None
+        tree = self._read(self._next_event(), depth=1)
+        self._next_event()  # The end of the document.
+        following = self._next_event()
+        if not isinstance(following, yaml.StreamEndEvent):
+            message = "a second YAML document starts here; move it to its own file"
+            raise SpecError(self._name, following.start_mark.line + 1, message)
+        return tree
 
-    def build(self, node: Any, depth: int) -> Any:
-        is_copy = id(node) in self._seen
-        self._seen.add(id(node))
-        if is_copy:
-            self._aliased += 1
-        if self._aliased > MAX_ALIASED_VALUES:
-            limit = f"the limit of {MAX_ALIASED_VALUES} values"
-            raise self._error(node, f"aliases expand past {limit}; use $ref")
-        kind = node.tag.removeprefix(_TAG_PREFIX)
-        if isinstance(node, yaml.ScalarNode):
-            return self._scalar(node, kind)
+    def to_json(self, written: Written, depth: int) -> Any:
+        """Convert what was read, with a copy for each alias."""
+        if self._anchors:
+            if written in self._converted:
+                self._count_copies(1, written.line)
+            self._converted.add(written)
+        content = written.content
+        if not isinstance(content, dict | list):
+            return content
         if depth > MAX_DEPTH:
-            raise self._error(node, TOO_DEEP)
-        if kind == "seq":
-            return [self.build(each, depth + 1) for each in node.value]
-        if kind != "map":
-            raise self._error(node, f"the tag {node.tag} has no JSON form; remove it")
-        return self._mapping(node, depth, is_copy)
+            raise SpecError(self._name, written.line, TOO_DEEP)
+        if isinstance(content, list):
+            return [self.to_json(each, depth + 1) for each in content]
+        return {k: self.to_json(each, depth + 1) for k, (_, each) in content.items()}
 
-    def _mapping(self, node: Any, depth: int, is_copy: bool) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
-        for key, child in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise self._error(key, "a key must be text; put it in quotes")
-            value = self.build(child, depth + 1)
-            if key.tag == _TAG_PREFIX + "merge":
-                for source in value if isinstance(value, list) else [value]:
-                    if not isinstance(source, dict):
-                        raise self._error(key, "'<<' takes mappings; correct it")
-                    merged = source | merged
+    def _count_copies(self, count: int, line: int) -> None:
+        self._usage.copied_values += count
+        if self._usage.copied_values > MAX_COPIED_VALUES:
+            limit = f"the limit of {MAX_COPIED_VALUES} values"
+            raise SpecError(self._name, line, f"aliases expand past {limit}; use $ref")
+
+    def _read(self, event: Any, depth: int) -> Written:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                message = f"is not valid YAML: the alias *{event.anchor} has no anchor"
+                raise SpecError(self._name, line, f"{message}; define it first")
+            return self._anchors[event.anchor]
+        written = Written(line, None)
+        if event.anchor:
+            self._anchors[event.anchor] = written
+        if isinstance(event, yaml.ScalarEvent):
+            written.content = self._scalar(event, line)
+        elif depth > MAX_DEPTH:
+            raise SpecError(self._name, line, TOO_DEEP)
+        elif event.tag not in (None, "!", _TAG_PREFIX + "map", _TAG_PREFIX + "seq"):
+            message = f"the tag {event.tag} has no JSON form; remove it"
+            raise SpecError(self._name, line, message)
+        elif isinstance(event, yaml.MappingStartEvent):
+            written.content = self._read_mapping(depth)
+        else:
+            written.content = self._read_sequence(depth)
+        return written
+
+    def _read_sequence(self, depth: int) -> list[Written]:
+        items = []
+        while not isinstance(event := self._next_event(), yaml.SequenceEndEvent):
+            items.append(self._read(event, depth + 1))
+        return items
+
+    def _read_mapping(self, depth: int) -> dict[str, tuple[int, Written]]:
+        own: dict[str, tuple[int, Written]] = {}
+        merged: dict[str, tuple[int, Written]] = {}
+        while not isinstance(event := self._next_event(), yaml.MappingEndEvent):
+            line = event.start_mark.line + 1
+            key = self._key(event, depth)
+            value = self._read(self._next_event(), depth + 1)
+            if key == "<<" and not getattr(event, "style", None):
+                merged = self._merge(value, merged, line)
                 continue
-            if key.value in own and not is_copy:
-                line = key.start_mark.line + 1
-                message = REPEATED_KEY.format(key.value)
-                self.warnings.append(Problem(self.name, line, message))
-            own[key.value] = value
-        return merged | own
+            if key in own:
+                message = REPEATED_KEY.format(key)
+                self.warnings.append(Problem(self._name, line, message))
+            own[key] = (line, value)
+        return merged | own if merged else own
 
-    def _scalar(self, node: Any, kind: str) -> Any:
-        text: str = node.value
-        if kind in ("str", "timestamp", "merge"):
+    def _key(self, event: Any, depth: int) -> str:
+        if isinstance(event, yaml.ScalarEvent):
+            if event.anchor:
+                self._read(event, depth)
+            return str(event.value)
+        key = self._read(event, depth + 1)
+        if type(key.content) not in (str, int):
+            message = "a key must be text; put it in quotes"
+            raise SpecError(self._name, event.start_mark.line + 1, message)
+        return str(key.content)
+
+    def _merge(
+        self, value: Written, merged: dict[str, tuple[int, Written]], line: int
+    ) -> dict[str, tuple[int, Written]]:
+        """Add the mappings that a `<<` key names. Of a repeated key, the first counts."""
+        for source in value.content if isinstance(value.content, list) else [value]:
+            if not isinstance(source.content, dict):
+                raise SpecError(self._name, line, "'<<' takes mappings; correct it")
+            self._count_copies(len(source.content), line)
+            merged = source.content | merged
+        return merged
+
+    def _scalar(self, event: Any, line: int) -> Any:
+        text: str = event.value
+        if event.tag:
+            kind = event.tag.removeprefix(_TAG_PREFIX)
+        else:
+            plain = None if event.style else _PLAIN_SCALAR.fullmatch(text)
+            kind = plain.lastgroup if plain else "str"
+        if kind in ("str", "timestamp", "merge", "!"):
             return text
         with suppress(ValueError):
             match kind:
@@ -174,4 +198,5 @@ class _ValueBuilder:
                     return int(text, 0 if has_base else 10)
                 case "float":
                     return finite_float(text)
-        raise self._error(node, f"{text[:40]!r} has no JSON form; write it as a string")
+        message = f"{text[:40]!r} has no JSON form; write it as a string"
+        raise SpecError(self._name, line, message)
