@@ -52,6 +52,7 @@ class TypedDictModule:
         self._names = {
             each.name: _public_name(each, types) for each in types.declarations
         }
+        self._taken = set(self._names.values())
         self._unknown_members = {
             each.name for each in types.models if _is_unknown(each)
         }
@@ -64,7 +65,7 @@ class TypedDictModule:
     def spell(self, imported: str) -> str:
         """The module's name for an import, which gives way to a schema of that name."""
         self._imported.add(imported)
-        return f"_{imported}" if imported in self._names.values() else imported
+        return f"_{imported}" if imported in self._taken else imported
 
     def imports(self) -> Iterator[str]:
         """The import statements for the names that were spelled."""
