@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from uhpkit_gen.openapi import analysis, keywords, payloads
+from uhpkit_gen.openapi import analysis, keywords, standalone
 from uhpkit_gen.openapi.documents import Node, NodePath
 
 
@@ -15,7 +15,7 @@ def field_default(*schemas: Node) -> object:
     value = stated.value
     needs_object = any(analysis.is_object(schema) for schema in schemas)
     if (needs_object and not isinstance(value, dict)) or not all(
-        payloads.is_valid(schema, value) for schema in schemas
+        standalone.accepts(schema, value) for schema in schemas
     ):
         stated.warn("this default breaks its schema, and is not used")
         return None

@@ -2,7 +2,10 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from functools import cache
+
+from uhpkit_gen.openapi.unicode_properties import Span, spans_of
 
 _SPACES = (
     (0x09, 0x0D),
@@ -30,9 +33,12 @@ _OUTSIDE_CLASS = {
     "[]": "(?!)",
     "[^]": "(?s:.)",
 }
-_ESCAPE = r"\\u\{[0-9a-fA-F]+\}|\\c[a-zA-Z]|\\k<\w+>|\\."
+_SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_SET = r"\\[dDwWsS]|\\[pP]\{[^}]*\}"
+_ESCAPE = rf"{_SURROGATE_PAIR}|{_SET}|\\u\{{[0-9a-fA-F]+\}}|\\c[a-zA-Z]|\\k<\w+>|\\."
 _TOKEN = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\(\?<(?![=!])|.", re.DOTALL)
 _CLASS_TOKEN = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
+_IS_SET = re.compile(_SET).fullmatch
 
 
 def _character(code: int) -> str:
@@ -41,25 +47,29 @@ def _character(code: int) -> str:
     return rf"\u{code:04x}" if code <= 0xFFFF else rf"\U{code:08x}"
 
 
-def _ranges(letter: str) -> str:
-    r"""The inside of a character class for `\d`, `\w`, `\s` or a negation of one."""
-    spans = list(_CLASSES[letter.lower()])
-    if letter.isupper():
-        starts = [0, *(last + 1 for _, last in spans)]
-        ends = [*(first - 1 for first, _ in spans), 0x10FFFF]
-        spans = list(zip(starts, ends, strict=True))
+def _ranges(token: str) -> str:
+    r"""The inside of a character class for `\d`, `\w`, `\s`, `\p` or a negation of one."""
+    letter = token[1]
+    spans = spans_of(token[3:-1]) if letter in "pP" else _CLASSES[letter.lower()]
     return "".join(
         _character(first) + (f"-{_character(last)}" if last > first else "")
-        for first, last in spans
+        for first, last in (_complement(spans) if letter.isupper() else spans)
     )
+
+
+def _complement(spans: Sequence[Span]) -> list[Span]:
+    starts = [0, *(last + 1 for _, last in spans)]
+    ends = [*(first - 1 for first, _ in spans), 0x10FFFF]
+    return [(a, b) for a, b in zip(starts, ends, strict=True) if a <= b]
 
 
 def _translate_escape(token: str, *, in_class: bool) -> str:
     letter = token[1]
-    if letter.lower() in _CLASSES:
-        return _ranges(letter) if in_class else f"[{_ranges(letter)}]"
-    if letter in "pP":
-        raise ValueError("Unicode properties are not supported; list the characters")
+    if _IS_SET(token):
+        return _ranges(token) if in_class else _class(_ranges(token))
+    if re.fullmatch(_SURROGATE_PAIR, token):
+        pair = bytes.fromhex(token.replace(r"\u", ""))
+        return _character(ord(pair.decode("utf-16-be")))
     if token.startswith(r"\u{"):
         return _character(int(token[3:-1], 16))
     if letter == "c" and len(token) == 3:
@@ -67,11 +77,30 @@ def _translate_escape(token: str, *, in_class: bool) -> str:
     return f"(?P={token[3:-1]})" if token.startswith(r"\k<") else token
 
 
-def _translate_in_class(found: re.Match[str]) -> str:
-    token = found[0]
+def _translate_class(written: str) -> str:
+    negation = "^" if written.startswith("[^") else ""
+    tokens = _CLASS_TOKEN.findall(written[1 + len(negation) : -1])
+    inside = ""
+    while tokens:
+        first = tokens.pop(0)
+        is_last_hyphen = first == "-" and not tokens and not inside.endswith("-")
+        inside += first if is_last_hyphen else _translate_in_class(first)
+        if len(tokens) > 1 and tokens[0] == "-":
+            _, last = tokens.pop(0), tokens.pop(0)
+            # Beside a set, as in `[\w-.]`, a hyphen is only itself.
+            inside += r"\-" if _IS_SET(first) or _IS_SET(last) else "-"
+            inside += _translate_in_class(last)
+    return _class(inside, negation)
+
+
+def _class(inside: str, negation: str = "") -> str:
+    return f"[{negation}{inside}]" if inside else _OUTSIDE_CLASS[f"[{negation}]"]
+
+
+def _translate_in_class(token: str) -> str:
     if len(token) > 1:
         return _translate_escape(token, in_class=True)
-    return f"\\{token}" if token in "[&|~" else token
+    return f"\\{token}" if token in "[&|~-" else token
 
 
 def _translate_outside_class(found: re.Match[str]) -> str:
@@ -79,7 +108,7 @@ def _translate_outside_class(found: re.Match[str]) -> str:
     if token in _OUTSIDE_CLASS or len(token) == 1:
         return _OUTSIDE_CLASS.get(token, token)
     if token.startswith("["):
-        return f"[{_CLASS_TOKEN.sub(_translate_in_class, token[1:-1])}]"
+        return _translate_class(token)
     return "(?P<" if token == "(?<" else _translate_escape(token, in_class=False)
 
 

@@ -1,23 +1,16 @@
 """Validates values against a document's schemas, with jsonschema."""
 
-import re
 from collections.abc import Iterator
-from typing import Any
-from urllib.parse import quote
 
-from jsonschema import Draft202012Validator, ValidationError, validators
-from referencing.jsonschema import DRAFT202012, EMPTY_REGISTRY
+from jsonschema import ValidationError
 
 from uhpkit_gen.errors import Problem, shorten
-from uhpkit_gen.openapi import patterns, plain_schemas
+from uhpkit_gen.openapi import plain_schemas
 from uhpkit_gen.openapi.documents import Document, Node, pointer
+from uhpkit_gen.openapi.python_validator import Validator
+from uhpkit_gen.openapi.standalone import StandaloneSchema
 
 _START = "x-payload-schema"
-
-
-def is_valid(schema: Node, value: object) -> bool:
-    """Whether a schema accepts a value."""
-    return next(_errors(schema, value), None) is None
 
 
 def find_problems(schema: Node, payload: Document) -> Iterator[Problem]:
@@ -29,7 +22,7 @@ def find_problems(schema: Node, payload: Document) -> Iterator[Problem]:
     document.data[_START] = plain_schemas.reference_to(schema)
     start = document.root / _START
     plain_schemas.restate_discriminators(start)
-    if is_valid(start, payload.data):
+    if not any(_errors(start, payload.data)):
         return
     # Only now, as a key that is no longer required could make two members of a oneOf fit.
     plain_schemas.excuse_one_way_keys(document)
@@ -39,23 +32,8 @@ def find_problems(schema: Node, payload: Document) -> Iterator[Problem]:
             yield node.problem(f"{pointer(node.path)}: {shorten(cause.message)}")
 
 
-def _pattern(_: Any, pattern: str, value: object, __: Any) -> Iterator[ValidationError]:
-    """The `pattern` keyword in ECMA-262's dialect. The library's uses Python's."""
-    if isinstance(value, str) and not re.search(patterns.to_python(pattern), value):
-        yield ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
-
-
 def _errors(schema: Node, value: object) -> Iterator[ValidationError]:
-    # Without `$schema`, the library keeps our `pattern` when it follows a reference.
-    data = {key: each for key, each in schema.document.data.items() if key != "$schema"}
-    base = data.get("$id", "urn:document")
-    # A registry of our own has no way to fetch anything.
-    registry = EMPTY_REGISTRY.with_resource(base, DRAFT202012.create_resource(data))
-    reference = {"$ref": base + quote(pointer(schema.path), safe="#/")}
-    yield from _Validator(reference, registry=registry).iter_errors(value)
+    yield from Validator(StandaloneSchema(schema).data).iter_errors(value)
 
 
 def _causes(error: ValidationError) -> Iterator[ValidationError]:

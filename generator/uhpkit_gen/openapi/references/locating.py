@@ -46,7 +46,7 @@ class Scope(NamedTuple):
 class _Index:
     """The names that schemas give themselves, in the files that have been searched."""
 
-    resources: dict[str, Node] = field(default_factory=dict)
+    resources: dict[str, list[Node]] = field(default_factory=dict)
     anchors: dict[tuple[Location, str], list[Node]] = field(default_factory=dict)
     with_unevaluated_items: bool = False
 
@@ -93,7 +93,10 @@ class Locator:
     def _resource(self, address: str, scope: Scope) -> Node:
         known = self._searched().resources.get(_join(scope.base_uri, address))
         if known:
-            return known
+            # Tools repeat a schema, with its `$id`, wherever it is used.
+            if any(each.value != known[0].value for each in known[1:]):
+                raise LookupError("names an $id that two schemas have; change one")
+            return known[0]
         document = self._files.load(address, scope.resource.document)
         if document not in self._file_scopes:
             self._add_file(document, scope.dialect)
@@ -129,14 +132,14 @@ class Locator:
         while self._unsearched:
             document = self._unsearched.pop()
             scope = self._file_scopes[document]
-            self._index.resources.setdefault(scope.base_uri, document.root)
+            self._index.resources.setdefault(scope.base_uri, []).append(document.root)
             self._search(document.root, scope)
         return self._index
 
     def _search(self, node: Node, outer: Scope) -> None:
         scope = outer.enter(node)
         if scope.resource is not outer.resource:
-            self._index.resources.setdefault(scope.base_uri, node)
+            self._index.resources.setdefault(scope.base_uri, []).append(node)
         for name in _anchor_names(node, scope.dialect):
             key = (location(scope.resource), name)
             self._index.anchors.setdefault(key, []).append(node)
