@@ -29,7 +29,7 @@ from starlette.exceptions import HTTPException as StarletteHTTPException
 
 import uhpkit_api
 from tests.support import ROOT
-from tests.support.generating import ref, save, uhpkit
+from tests.support.generating import generate, json_content, openapi, ref, save, uhpkit
 from tests.support.serving import serving
 from tests.test_examples import files_shown
 from uhpkit import create_app
@@ -461,6 +461,44 @@ def test_a_whole_server_under_nested_mounts_is_described(export, tmp_path):
     assert "post /teams/{team}/uhp/v1/responses" in listed(document)
     union = document["components"]["schemas"]["StreamEvent"]
     assert union["discriminator"]["mapping"]["error"] == ref("UhpErrorEvent")["$ref"]
+
+
+def test_another_api_keeps_all_that_its_operations_refer_to(tmp_path):
+    cat = {"type": "object", "properties": {"kind": {"type": "string"}}}
+    pet = {"oneOf": [ref("Cat")]}
+    pet["discriminator"] = {"propertyName": "kind", "mapping": {"cat": "Cat"}}
+    elsewhere = "#/paths/~1pets/get/responses/200/content/application~1json/schema"
+
+    def operation(name, schema):
+        reply = {"description": "", **json_content(schema)}
+        return {"operationId": name, "responses": {"200": reply}}
+
+    copy = {"COPY": operation("copy", {"$ref": elsewhere})}
+    paths = {
+        "/pets": {"get": operation("all", {"type": "array", "items": ref("Pet")})},
+        "/copies": {"additionalOperations": copy},
+    }
+    source = openapi({"Cat": cat, "Pet": pet}, paths) | {"openapi": "3.2.0"}
+    pets = generate(tmp_path, source).server
+
+    class Default(pets.UnimplementedDefault):
+        async def copy(self, call):
+            return []
+
+    class Cat(pydantic.BaseModel):
+        lives: int
+
+    app = FastAPI()
+    app.get("/cat", response_model=Cat)(lambda: None)
+    app.mount("/", pets.create_app(pets.Services(default=Default())))
+    pets.include_in_openapi(app, source)
+
+    document = app.openapi()
+
+    check_document(document, tmp_path)
+    assert list(document["paths"]) == ["/cat", "/copies"]
+    mapping = document["components"]["schemas"]["Pet"]["discriminator"]["mapping"]
+    assert mapping == {"cat": ref("UhpCat")["$ref"]}
 
 
 def test_an_export_that_does_not_fit_is_refused_at_once(export, tmp_path):

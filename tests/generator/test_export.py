@@ -138,6 +138,46 @@ def test_a_document_that_is_not_uhp_gets_none_of_its_rules(tmp_path):
     assert json.loads(file.read_text()) == source | {"x-uhp-exported": True}
 
 
+def test_several_files_become_one_and_none_is_overwritten(tmp_path):
+    other = save(tmp_path, {"type": "object", "required": ["a"]}, "Kiln.json")
+    source = save(tmp_path, openapi({"Kilns": {"items": {"$ref": "Kiln.json"}}}))
+    expected = package(tmp_path / "a", "--spec", source)
+
+    assert uhpkit("spec", "export", "--spec", source, "--out", other).exit_code == 2
+    file = export(tmp_path / "out.yaml", "--spec", source)
+
+    other.unlink()
+    assert package(tmp_path / "b", "--spec", file) == expected
+
+
+def test_flaws_that_other_tools_refuse_are_mended(tmp_path):
+    parameter = {"name": "a", "in": "query", "schema": {"type": "string"}}
+    stream = {"content": {"application/jsonl": {"itemSchema": ref("A")}}}
+    operation = {"parameters": [parameter, parameter], "responses": {"200": stream}}
+    defaults = {"broken": None, "wrong": 1, "good": "a"}
+    properties = {k: {"type": "string", "default": v} for k, v in defaults.items()}
+    source = openapi({"A": {"properties": properties}}, {"/a": {"get": operation}})
+    out = tmp_path / "out.json"
+
+    result = uhpkit("spec", "export", "--spec", save(tmp_path, source), "--out", out)
+
+    assert result.stderr.count("is left out") == 2 and "not valid" not in result.stderr
+    openapi_spec_validator.validate(json.loads(out.read_text()))
+    assert out.read_text().count('"default"') == 1
+    assert uhpkit("spec", "check", out).output == f"{out} is valid\n"
+
+
+def test_a_flaw_that_stays_is_named(tmp_path):
+    hiding = ref("Size") | {"default": None}
+    schemas = {"A b": {}, "Size": {"type": "integer", "default": 1}, "Hiding": hiding}
+    source = save(tmp_path, openapi(schemas))
+
+    result = uhpkit("spec", "export", "--spec", source, "--out", tmp_path / "out.json")
+
+    assert result.exit_code == 0
+    assert result.stderr.count("the export is not valid OpenAPI") == 2
+
+
 def test_yaml_reads_the_same_under_both_versions(tmp_path):
     texts = ["y", "N", "on", "No", "~", "null", "", "=", "<<", "1_000", "0o17", "017"]
     texts += ["1e3", "12:30", "2026-10-19", ".inf", "0b1", "a: b", "a #b", " a", "é🙂"]

@@ -17,6 +17,7 @@ from .openapi_served import (
     JsonObject,
     component_of,
     operations,
+    put_operation,
     references,
     served_document,
 )
@@ -142,7 +143,7 @@ def _first_match(routes: list[BaseRoute], method: str, path: str) -> BaseRoute |
     scope = {
         "type": "http",
         "method": method.upper(),
-        "path": PLACEHOLDER.sub("1", path),
+        "path": PLACEHOLDER.sub("1", path.partition("?")[0]),
         "root_path": "",
         "headers": [],
     }
@@ -196,7 +197,7 @@ def _add_operations(document: JsonObject, ours: JsonObject, prefix: str) -> None
         for parameter in operation["parameters"]:
             if parameter["in"] == "path":
                 parameter["name"] = names[parameter["name"]]
-        document["paths"].setdefault(path, {})[method] = operation
+        put_operation(document["paths"], path, method, operation)
 
 
 def _free_name(name: str, taken: Collection[str | None]) -> str:

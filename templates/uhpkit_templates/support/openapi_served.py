@@ -10,6 +10,7 @@ Component: TypeAlias = tuple[str, str]
 
 COMPONENTS = "#/components/"
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+_OTHER_METHODS = "additionalOperations"
 
 
 def served_document(
@@ -24,7 +25,7 @@ def served_document(
         if (method.upper(), path) in routes:
             item = resolve(exported, exported["paths"][path])
             whole = _with_inherited(exported, item, operation)
-            paths.setdefault(path, {})[method] = _copy(exported, whole)
+            put_operation(paths, path, method, _copy(exported, whole))
     tags = {
         tag
         for _, _, operation in operations({"paths": paths})
@@ -40,12 +41,22 @@ def served_document(
 
 
 def operations(document: JsonObject) -> Iterator[tuple[str, str, JsonObject]]:
-    """The path, lower-case method and definition of each operation."""
+    """The path, method and definition of each operation, with the method as its key is."""
     for path, item in document.get("paths", {}).items():
         if path.startswith("/"):
-            for method, operation in resolve(document, item).items():
-                if method in METHODS:
-                    yield path, method, operation
+            item = resolve(document, item)
+            usual = {key: item[key] for key in item if key in METHODS}
+            for method, operation in (usual | item.get(_OTHER_METHODS, {})).items():
+                yield path, method, operation
+
+
+def put_operation(
+    paths: JsonObject, path: str, method: str, operation: JsonObject
+) -> None:
+    """Add an operation to a document's paths."""
+    item = paths.setdefault(path, {})
+    owner = item if method in METHODS else item.setdefault(_OTHER_METHODS, {})
+    owner[method] = operation
 
 
 def resolve(document: JsonObject, value: Any) -> Any:
@@ -105,6 +116,11 @@ def _copy(document: JsonObject, value: Any, within: tuple[str, ...] = ()) -> Any
     if not isinstance(value, dict):
         return value
     copied = {key: _copy(document, each, within) for key, each in value.items()}
+    if isinstance(copied.get("propertyName"), str):
+        # A discriminator may give a schema's bare name, which `references` would miss.
+        for tag, name in copied.get("mapping", {}).items():
+            if "/" not in name:
+                copied["mapping"][tag] = f"{COMPONENTS}schemas/{name}"
     reference = copied.get("$ref")
     if isinstance(reference, str) and reference.startswith("#/paths/"):
         del copied["$ref"]
