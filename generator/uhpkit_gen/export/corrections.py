@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from uhpkit_gen.openapi import analysis, payloads, structure, validation
+from uhpkit_gen.openapi import analysis, standalone, structure, validation
 from uhpkit_gen.openapi.documents import Document, Node
 
 _REMAINS = "the export is not valid OpenAPI until this is corrected"
@@ -25,7 +25,7 @@ def correct(document: Document) -> None:
 
 
 def _remove_broken_default(schema: Node) -> None:
-    if payloads.is_valid(schema, schema.get("default")):
+    if standalone.accepts(schema, schema.get("default")):
         return
     default = schema / "default"
     # Without it, a package would start to use the one that it hides.
