@@ -6,8 +6,6 @@ import hashlib
 import json
 import re
 import shutil
-import subprocess
-import sys
 
 import pytest
 from ruamel.yaml import YAML
@@ -15,6 +13,7 @@ from ruamel.yaml import YAML
 from tests.support import BUNDLED, SPEC, UPSTREAM, needs_upstream, official
 from tests.support.generating import generate, uhpkit
 from tests.support.stub import exercise
+from tests.support.tools import assert_clean
 
 pytestmark = needs_upstream
 
@@ -62,8 +61,7 @@ def test_every_operation_and_schema_is_generated_and_works(version, tmp_path):
 
 def test_output_from_the_newest_file_is_clean(tmp_path):
     folder = generate(tmp_path, official("2026-10-19")).folder
-    for tool in (["ruff", "check"], ["black", "--check"], ["mypy", "--strict"]):
-        subprocess.run([sys.executable, "-m", *tool, folder], cwd=tmp_path, check=True)
+    assert_clean(folder)
 
 
 def code_of(folder):

@@ -1,14 +1,12 @@
 """OpenAPI that UHP does not use yet."""
 
-import subprocess
-import sys
-
 import httpx2
 import pytest
 from pydantic import ValidationError
 
 from tests.support.generating import generate, json_content, openapi, ref
 from tests.support.serving import serving
+from tests.support.tools import assert_clean
 
 PATTERNS = [
     (r"^a$", "a", "a\n"),
@@ -113,9 +111,7 @@ def test_each_success_status_has_its_own_type(package, url):
 
 
 def test_the_output_is_clean(package):
-    for tool in (["ruff", "check"], ["black", "--check"], ["mypy", "--strict"]):
-        command = [sys.executable, "-m", *tool, package.folder]
-        subprocess.run(command, cwd=package.folder.parent, check=True)
+    assert_clean(package.folder)
 
 
 def test_a_default_is_found_through_references_and_inheritance(tmp_path):
