@@ -42,6 +42,7 @@ from pydantic_core import (
     to_jsonable_python,
 )
 
+from .building import model_schema
 from .rules import Fault, Rule, check
 
 T = TypeVar("T")
@@ -249,6 +250,12 @@ class WireModel(_BuiltWhenUsed):
 
         # Without this mark, pydantic would send wire data through the constructor.
         __init__.__pydantic_base_init__ = True
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: type[BaseModel], handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        return model_schema(source, handler)
 
     @model_serializer(mode="wrap")
     def _omit_absent(  # type: ignore[no-untyped-def]  # A hint would hide the schema.

@@ -33,7 +33,7 @@ def schemas_named(names):
         parent, child = (ref(names[index - index % 4 + n]) for n in (0, index % 4 > 0))
         tag = {"propertyName": "kind"}
         texts = {"type": "array", "items": {"type": "string"}, "default": ["a"]}
-        own = {"kind": {"type": "string"}, "texts": texts, name: ref(names[index - 1])}
+        own = {"kind": {"type": "string"}, "texts": texts, name: ref(names[3])}
         schemas[name] = [
             {"type": "object", "properties": own, "discriminator": tag},
             {"allOf": [parent], "properties": {"id": {"readOnly": True}}},
