@@ -80,6 +80,7 @@ class ModelModule:
             else:
                 self.declarations.append(self._alias(each, rules[each.name]))
             self._hints.mark_declared(each.name)
+        self.stand_ins = self._hints.stand_ins
         self.quoted_hints = self._hints.quoted
 
     def _class(self, model: ir.ModelDef, rule: str | None) -> ModelClass:

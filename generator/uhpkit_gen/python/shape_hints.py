@@ -1,9 +1,13 @@
 """Writes shapes as type hints, for the models and for the typed dicts."""
 
+import builtins
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from uhpkit_gen import ir
 from uhpkit_gen.ir import shapes
+
+# The output must not depend on the Python that generates it.
+_BUILTINS = {*dir(builtins), "PythonFinalizationError", "WindowsError"}
 
 
 class ShapeHints:
@@ -26,6 +30,8 @@ class ShapeHints:
         self._declared: set[str] = set()
         self.quoted: list[str] = []
         """The hints so far that had to be put in quotes."""
+        self.stand_ins: dict[str, str] = {}
+        """The private names that the module must give some of its types, at its end."""
 
     def mark_declared(self, name: str) -> None:
         """Let the hints from here on use one of the module's names without quotes."""
@@ -42,7 +48,7 @@ class ShapeHints:
     def _hint(self, shape: ir.Shape) -> str:
         name = shapes.referenced_name(shape)
         if name:
-            return self._type_names[name]
+            return self._name(self._type_names[name])
         if "anyOf" in shape:
             return self._union_hint(shape["anyOf"])
         if "enum" in shape:
@@ -58,6 +64,12 @@ class ShapeHints:
                 return f"dict[str, {self._hint(shape['additionalProperties'])}]"
             case json_type:
                 return self._scalars[json_type]
+
+    def _name(self, name: str) -> str:
+        # Until a type such as `Warning` is declared, its name still means the built-in.
+        if name in _BUILTINS and name[0].isupper() and name not in self._declared:
+            return self.stand_ins.setdefault(name, f"_{name}")
+        return name
 
     def _union_hint(self, members: Sequence[ir.Shape]) -> str:
         """A union as linters want it: with a single `Literal`, and `None` at its end."""

@@ -61,6 +61,7 @@ class TypedDictModule:
         self._imported: set[str] = set()
         self.classes = [self._class(each) for each in types.models]
         self.aliases = [self._alias(each) for each in types.aliases]
+        self.stand_ins = self._hints.stand_ins
 
     def spell(self, imported: str) -> str:
         """The module's name for an import, which gives way to a schema of that name."""

@@ -14,7 +14,17 @@ from uhpkit_gen.python.names import RESERVED_FOR_TYPES
 
 KEPT_NAMES = sorted(
     RESERVED_FOR_TYPES
-    | {"Model", "Root", "Config", "Type", "List", "Self", "Exception", "Ellipsis"}
+    | {
+        "Model",
+        "Root",
+        "Config",
+        "Type",
+        "List",
+        "Self",
+        "Exception",
+        "Ellipsis",
+        "Warning",
+    }
     | {"TypedDict", "NotRequired", "Upload", "Call", "OneWay", "JsonCodec"}
     | {"FieldModel", "ListValue", "AnyModel", "I", "O"}
 )
@@ -79,6 +89,15 @@ def test_every_key_round_trips(packages):
 
 def test_the_packages_are_typed(packages):
     assert_clean(*(package.folder for package in packages))
+
+
+def test_a_schema_in_a_cycle_may_have_the_name_of_a_built_in(tmp_path):
+    schemas = {
+        "Warning": {"type": "object", "properties": {"note": ref("Note")}},
+        "Note": {"type": "object", "properties": {"about": ref("Warning")}},
+    }
+    models = generate(tmp_path, openapi(schemas)).models
+    assert type(models.Note.model_validate({"about": {}}).about) is models.Warning
 
 
 def test_a_schema_may_be_named_model(tmp_path):
