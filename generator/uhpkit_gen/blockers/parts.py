@@ -66,6 +66,8 @@ class PartIndex:
         """Name a part for a person, such as "the operation GET /pets"."""
         *_, parent, key = part.node.path
         noun = _NOUNS.get(part.kind, part.kind)
+        if part.kind == "operation" and parent == "additionalOperations":
+            return f"the operation {key} {part.node.path[-3]}"
         if part.kind == "operation":
             return f"the operation {str(key).upper()} {parent}"
         if part.is_named or part.kind == "path":

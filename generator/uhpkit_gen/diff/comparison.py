@@ -31,9 +31,8 @@ def compare_documents(
         raise new.root.error(f"cannot be compared with {old.name}: only one is OpenAPI")
     try:
         for document in (old, new):
-            validation.mend(document)
-            preconditions.check(document)
             validation.validate_schemas(document)
+            preconditions.check(document)
             refinement.complete_unions(document)
         changes = list(_changes(old, new, GeneratedNames(overlays_from, new)))
     except (AttributeError, LookupError, TypeError, ValueError):

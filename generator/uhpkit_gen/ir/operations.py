@@ -32,6 +32,8 @@ def describe_operation(
 ) -> ir.OperationDef:
     """Describe an operation. `since` is its first version, if some version lacks it."""
     node = operation.node
+    if operation.method != operation.method.upper():  # HTTP clients would change it.
+        raise node.unsupported("a method that is not in capitals")
     is_renamed = name != usual_name(operation)
     type_prefix = class_name(name if is_renamed else operation_id(operation))
     inputs = parameters.describe_parameters(

@@ -177,7 +177,8 @@ class _ReplyDescriber:
     def _bytes(
         self, status: int | str, media_type: str, media: Node
     ) -> Iterator[ir.ReplyDef]:
-        if "itemSchema" in media or not _says_only_bytes(media / "schema"):
+        has_items = any(key in media for key in keywords.FOR_SEQUENCES)
+        if has_items or not _says_only_bytes(media / "schema"):
             media.warn(
                 f"the schema of this {media_type} reply is left out: "
                 "it is passed on as bytes, which nothing checks"

@@ -28,12 +28,13 @@ def describe_body(
     request = (operation / "requestBody").resolved()
     is_required = request.get("required", False)
     by_type = content.media_types(request)
+    sequences = {t: by_type.pop(t) for t in list(by_type) if _is_sequence(by_type[t])}
     multipart = by_type.pop(_MULTIPART, None)
     body = _describe_typed(by_type, f"{type_prefix}Request", lowering)
     body = _with_raw(body, by_type)
     if multipart and body and not _adds_to(body, multipart):
         by_type[_MULTIPART], multipart = multipart, None
-    for media_type, media in by_type.items():
+    for media_type, media in (by_type | sequences).items():
         if not (body or multipart):
             raise media.unsupported(f"a structured {media_type} body")
         media.warn(f"the {media_type} body is left out, and another kind is sent")
@@ -43,6 +44,14 @@ def describe_body(
         multipart, type_prefix, lowering, is_required=is_required, is_only_kind=not body
     )
     return RequestBodyDefs(body, form, parts)
+
+
+def _is_sequence(media: Node) -> bool:
+    """Whether a body or a part of it is described item by item, as OpenAPI 3.2 allows."""
+    parts = [part for _, part in (media / "encoding").members()]
+    return any("encoding" in part for part in parts) or any(
+        key in each for each in (media, *parts) for key in keywords.FOR_SEQUENCES
+    )
 
 
 def _adds_to(body: ir.BodyDef, multipart: Node) -> bool:

@@ -24,6 +24,9 @@ ASSERTIONS = FOR_OBJECTS.union(
 )
 """The keywords that decide whether a value is valid."""
 
+FOR_SEQUENCES = ("itemSchema", "prefixEncoding", "itemEncoding")
+"""The keys by which OpenAPI 3.2 describes the items or parts of a media type."""
+
 PROSE = frozenset(
     ("title", "summary", "description", "$comment", "externalDocs", "xml")
     + ("example", "examples")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from uhpkit_gen.errors import NodePath, SpecError
 from uhpkit_gen.openapi import keywords, structure
@@ -52,61 +53,69 @@ def validate(document: Document) -> None:
 def find_errors(document: Document) -> list[SpecError]:
     """Find every error, and mend or remove each flaw that cannot change the output.
 
-    Routes and loops of schemas are checked only when all else is valid.
+    Routes are checked only when all else is valid.
     """
-    while True:
-        errors = objects.find_errors(document) if document.is_openapi else []
-        errors = _add_node_errors(document, errors)
-        if not unused.remove_flawed_parts(document, errors):
-            return errors or list(routes.find_errors(document))
-
-
-def mend(document: Document) -> None:
-    """Mend the harmless flaws outside a document's schemas, and pass over the others."""
-    if document.is_openapi:
-        unused.remove_flawed_parts(document, objects.find_errors(document))
+    errors = _check(document)
+    return [*errors.outside_schemas, *errors.in_schemas] or list(
+        routes.find_errors(document)
+    )
 
 
 def validate_schemas(document: Document) -> None:
-    """Validate only the schemas, which is quick, and enough for them to be walked."""
+    """Mend harmless flaws, and raise only an error that keeps schemas from being walked."""
+    for error in _check(document).in_schemas:
+        raise error
+
+
+class _Errors(NamedTuple):
+    outside_schemas: list[SpecError]
+    in_schemas: list[SpecError]
+
+
+def _check(document: Document) -> _Errors:
     while True:
-        errors = _add_node_errors(document, [], only="schema")
-        if not errors:
-            return
-        if not unused.remove_flawed_parts(document, errors):
-            raise errors[0]
+        found = objects.find_errors(document) if document.is_openapi else []
+        outside, inside = _node_errors(document)
+        errors = _Errors(
+            _one_for_each_place(found + outside), _one_for_each_place(inside)
+        )
+        # Removing a part may break the references of others that are not used either.
+        if not unused.remove_flawed_parts(document, [*found, *outside, *inside]):
+            return errors
 
 
-def _add_node_errors(
-    document: Document, earlier: list[SpecError], only: NodeKind | None = None
-) -> list[SpecError]:
-    """Add the errors of each node, and of each schema that a reference leads to."""
-    nodes = list(structure.walk(document, with_prose=only is None))
+def _one_for_each_place(errors: list[SpecError]) -> list[SpecError]:
+    """Keep the last error about each value, which comes from the more particular check."""
+    return list({error.path: error for error in errors}.values())
+
+
+def _node_errors(document: Document) -> _Errors:
+    """The errors of each node, and of each schema that only a reference leads to."""
+    nodes = list(structure.walk(document, with_prose=True))
     kinds = {node.path: kind for kind, node in nodes}
-    errors = list(earlier)
+    errors = _Errors(
+        list(schemas.check_dialect(document.root / "jsonSchemaDialect")), []
+    )
     covered: set[NodePath] = set()
     for kind, node in nodes:
-        if only not in (None, kind):
-            continue
-        if kind == "document":
-            errors += schemas.check_dialect(node / "jsonSchemaDialect")
+        found = errors.in_schemas if kind == "schema" else errors.outside_schemas
         if kind == "schema":
             if node.path not in covered:
-                errors += schemas.metaschema_errors(node)
+                found += schemas.metaschema_errors(node)
             covered.update(each.path for _, each in structure.children(kind, node))
-            errors += schemas.keyword_errors(node)
-        errors += extensions.find_errors(node)
+            found += schemas.keyword_errors(node)
+        found += extensions.find_errors(node)
         if "$ref" in node:
             try:
-                for found_kind, found in _follow(kind, node, kinds):
-                    kinds[found.path] = found_kind
-                    nodes.append((found_kind, found))
+                for other_kind, other in _follow(kind, node, kinds):
+                    kinds[other.path] = other_kind
+                    nodes.append((other_kind, other))
             except SpecError as error:
-                errors.append(error)
-    if not errors:
-        return composition.find_errors(n for kind, n in nodes if kind == "schema")
-    first_at_each_place = {error.path: error for error in reversed(errors)}
-    return list(reversed(first_at_each_place.values()))
+                found.append(error)
+    if not errors.in_schemas:
+        every_schema = (node for kind, node in nodes if kind == "schema")
+        errors.in_schemas.extend(composition.find_errors(every_schema))
+    return errors
 
 
 def _follow(

@@ -27,7 +27,7 @@ REFUSED = {
     "self-defined": (SCHEMAS + "    A: {allOf: [{$ref: '#/components/schemas/A'}]}", 5, "itself"),
     "bad type": (SCHEMAS + "    A:\n      properties:\n        b: {type: text}", 7, "JSON Schema"),
     "bad pattern": (SCHEMAS + "    A: {pattern: '('}", 5, "pattern"),
-    "unicode property": (SCHEMAS + "    A: {pattern: '\\p{L}'}", 5, "Unicode prop"),
+    "unicode script": (SCHEMAS + "    A: {pattern: '\\p{Script=Han}'}", 5, "Unicode prop"),
     "dynamic": (SCHEMAS + "    A: {$dynamicRef: '#a'}", 5, "use $ref"),
     "python tag": (HEAD + "x-a: !!python/object/apply:os.getcwd []", 3, "no JSON form"),
     "half a character": (SCHEMAS + '    A: {description: "\\ud83d"}', 5, "Unicode character escape"),

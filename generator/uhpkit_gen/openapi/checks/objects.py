@@ -1,5 +1,6 @@
 """Checks OpenAPI's own objects, and tells the flaws that matter from those that do not."""
 
+import json
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -77,7 +78,7 @@ def _excuse(flaw: Flaw, kinds: dict[NodePath, NodeKind], repairs: Repairs) -> bo
     key = within[0] if within else None
     meant = _meant_value(kind, part, node)
     if meant is not None:
-        repairs.replace(node, f"{message}, so it is read as {meant!r}", meant)
+        repairs.replace(node, f"{message}, so it is read as {json.dumps(meant)}", meant)
     elif _is_unread(flaw, kind, within):
         repairs.keep(node, message)
     elif flaw.allowed_keys is not None:

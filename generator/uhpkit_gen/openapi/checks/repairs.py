@@ -27,8 +27,12 @@ class Repairs:
 
     def remove(self, flaw: Node, message: str, holder: Node | None = None) -> None:
         """Take out a flaw, or else the value that holds it."""
-        self.keep(flaw, f"{message}, so it is ignored")
-        self._values[(holder or flaw).path] = _REMOVED
+        path = (holder or flaw).path
+        name = repr(path[-1]) if isinstance(path[-1], str) else "the item"
+        self.keep(
+            flaw, f"{message}, so {'it' if path == flaw.path else name} is ignored"
+        )
+        self._values[path] = _REMOVED
 
     def remove_part(self, part: Node, problem: Problem) -> None:
         """Take out a whole part, for what would be an error if the part were used."""

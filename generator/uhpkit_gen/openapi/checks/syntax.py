@@ -14,6 +14,13 @@ from jsonschema_rs import ValidationErrorKind as Kind
 from uhpkit_gen.errors import NodePath, shorten
 from uhpkit_gen.openapi.documents import Document, Node
 
+_TYPE_NAMES = {
+    "object": "an object",
+    "array": "a list",
+    "string": "text",
+    "boolean": "true or false",
+}
+
 
 class Flaw(NamedTuple):
     """A value that OpenAPI does not allow, or a required one that is missing."""
@@ -71,6 +78,12 @@ def _describe(node: Node, error: ValidationError, rule: Any) -> Flaw:
     match error.kind:
         case Kind.Required(property=key):
             return Flaw(node / key, f"{key!r} is missing")
+        case Kind.Type() if isinstance(rule, str):
+            return Flaw(node, f"this must be {_TYPE_NAMES[rule]}")
+        case Kind.Enum():
+            return Flaw(node, f"this must be one of {', '.join(rule)}")
+        case Kind.MinProperties() | Kind.MinItems():
+            return Flaw(node, "this must not be empty")
         case Kind.PropertyNames(error=cause):
             message = "OpenAPI does not allow this name"
             return Flaw(node / str(cause.instance), message, is_about_name=True)
