@@ -86,7 +86,7 @@ def _render(
         # The other variants start a second sooner without the code generator.
         from uhpkit_gen import pipeline
 
-        api = pipeline.generate(Path(api_folder), [version] if version else [])
+        api = pipeline.generate(Path(api_folder), [] if version is None else [version])
         for name, text in api.files.items():
             files[f"{api_folder}/{name}"] = text
     return files
