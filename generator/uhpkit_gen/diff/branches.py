@@ -201,6 +201,14 @@ def are_exclusive(branches: list[Branch]) -> bool:
     return not are_disjoint and any(in_one_of)
 
 
+def _have_same_members(old: Branch, new: Branch) -> bool:
+    """Whether each member has the same reference as the one in its place, or is alike."""
+    return len(old.members) == len(new.members) and all(
+        ours.value == theirs.value if "$ref" in ours else are_alike(ours, theirs)
+        for ours, theirs in zip(old.members, new.members, strict=True)
+    )
+
+
 def _have_alike_members(old: Branch, new: Branch) -> bool:
     return len(old.members) == len(new.members) > 1 and all(
         any(are_alike(ours, theirs) for theirs in new.members) for ours in old.members
@@ -209,6 +217,7 @@ def _have_alike_members(old: Branch, new: Branch) -> bool:
 
 # From the surest sign that two branches are the same one, to the weakest.
 _LIKENESS_TESTS: Sequence[Callable[[Branch, Branch], bool]] = (
+    _have_same_members,
     _have_alike_members,
     lambda a, b: bool(a.references) and a.references == b.references,
     lambda a, b: are_alike(a.members[-1], b.members[-1]),

@@ -16,7 +16,7 @@ from uhpkit_gen.diff.generated_names import GeneratedNames
 from uhpkit_gen.diff.schemas import SchemaComparer
 from uhpkit_gen.diff.tags import TagComparer
 from uhpkit_gen.ir.identifiers import class_name
-from uhpkit_gen.openapi import refinement, structure, validation
+from uhpkit_gen.openapi import circular_unions, refinement, structure, validation
 from uhpkit_gen.openapi.documents import Document
 
 
@@ -31,6 +31,7 @@ def compare_documents(
         raise new.root.error(f"cannot be compared with {old.name}: only one is OpenAPI")
     try:
         for document in (old, new):
+            circular_unions.untangle(document)
             validation.validate_schemas(document)
             preconditions.check(document)
             refinement.complete_unions(document)

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from uhpkit_gen.openapi import analysis, keywords, structure
-from uhpkit_gen.openapi.documents import Node, NodePath
+from uhpkit_gen.openapi.documents import Document, Node, NodePath
 
 T = TypeVar("T")
+
+_CACHE_SIZE = 2**16
 
 WIRE_KEYWORDS = keywords.ASSERTIONS.union(
     ("default", "discriminator", "readOnly", "writeOnly", "contentSchema"),
@@ -24,7 +27,9 @@ def canonical_json(value: object) -> str:
 
 def wire_keywords(schema: Node) -> set[str]:
     """The keywords of a schema that may mean something to generated code."""
-    return {key for key, _ in schema.members() if key in WIRE_KEYWORDS}
+    return (
+        schema.value.keys() & WIRE_KEYWORDS if isinstance(schema.value, dict) else set()
+    )
 
 
 def identity(schemas: Sequence[Node]) -> tuple[NodePath, ...]:
@@ -38,44 +43,55 @@ def identity(schemas: Sequence[Node]) -> tuple[NodePath, ...]:
 
 def are_alike(old: Node, new: Node, keyword: str | None = None) -> bool:
     """Whether two schemas, or one keyword of each, are written alike but for prose."""
-    pending = [(old, new, keyword)]
+    return _are_alike(_Place.of(old), _Place.of(new), keyword)
+
+
+class _Place(NamedTuple):
+    """Where a schema is, which unlike its node can be the key of a cache."""
+
+    document: Document
+    path: NodePath
+
+    @classmethod
+    def of(cls, schema: Node) -> "_Place":
+        return cls(schema.document, schema.path)
+
+
+# Pairing the members of unions asks about the same schemas again and again.
+@lru_cache(maxsize=_CACHE_SIZE)
+def _are_alike(old: _Place, new: _Place, keyword: str | None) -> bool:
+    pending = [(_contents(old, keyword), _contents(new, keyword))]
     seen = set()
-    for left, right, only in pending:
-        if not only:
-            left, right = _behind_references(left), _behind_references(right)
-        if (left.path, right.path, only) in seen:
-            continue
-        seen.add((left.path, right.path, only))
-        left_contents, right_contents = _contents(left, only), _contents(right, only)
-        if left_contents.keys() != right_contents.keys():
+    for left, right in pending:
+        if left.keys() != right.keys():
             return False
-        for path, ours in left_contents.items():
-            theirs = right_contents[path]
-            if isinstance(ours, Node) and isinstance(theirs, Node):
-                pending.append((ours, theirs, None))
-            elif ours != theirs:
-                return False
+        for path, ours in left.items():
+            theirs = right[path]
+            if not (isinstance(ours, _Place) and isinstance(theirs, _Place)):
+                if ours != theirs:
+                    return False
+            elif (ours, theirs) not in seen:
+                seen.add((ours, theirs))
+                pending.append((_contents(ours, None), _contents(theirs, None)))
     return True
 
 
-def _behind_references(schema: Node) -> Node:
-    while wire_keywords(schema) == {"$ref"}:
-        schema = schema.target()
-    return schema
-
-
-def _contents(schema: Node, only: str | None) -> dict[NodePath, object]:
+@lru_cache(maxsize=_CACHE_SIZE)
+def _contents(place: _Place, only: str | None) -> dict[NodePath, object]:
     """A schema's subschemas and its other values, by their paths within it."""
+    schema = place.document.at(place.path)
+    while only is None and wire_keywords(schema) == {"$ref"}:
+        schema = schema.target()
     wanted = wire_keywords(schema) if only is None else wire_keywords(schema) & {only}
     found: dict[NodePath, object] = {(): schema.value is False}
     for _, child in structure.children("schema", schema):
         path = child.path[len(schema.path) :]
         if path[0] in wanted:
-            found[path] = child
+            found[path] = _Place.of(child)
     for keyword in wanted - {path[0] for path in found if path}:
         value = schema.get(keyword)
         if keyword == "$ref":
-            found[(keyword,)] = schema.target()
+            found[(keyword,)] = _Place.of(schema.target())
         elif keyword in keywords.UNORDERED_LISTS and isinstance(value, list):
             found[(keyword,)] = sorted(map(canonical_json, value))
         else:

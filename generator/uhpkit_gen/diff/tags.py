@@ -7,9 +7,9 @@ from uhpkit_gen.diff import constraints
 from uhpkit_gen.diff.branches import Branch
 from uhpkit_gen.diff.changes import NARROWED, WIDENED, Effect
 from uhpkit_gen.diff.equivalence import canonical_json
-from uhpkit_gen.openapi import analysis
-from uhpkit_gen.openapi.discriminators import Discriminators, Subtypes
-from uhpkit_gen.openapi.documents import Document, Node
+from uhpkit_gen.openapi import analysis, keywords
+from uhpkit_gen.openapi.discriminators import Discriminators, MemberTags, Subtypes
+from uhpkit_gen.openapi.documents import Document, Node, NodePath
 
 
 class _Choice(NamedTuple):
@@ -24,6 +24,7 @@ class TagComparer:
 
     def __init__(self, old: Document, new: Document) -> None:
         self._discriminators = {each: Discriminators(each) for each in (old, new)}
+        self._by_union: dict[tuple[Document, NodePath], MemberTags | None] = {}
 
     def compare(self, old: Branch, new: Branch) -> Iterator[tuple[Effect, str]]:
         """Compare the tags that choose a branch, where they say more than its own fields."""
@@ -52,13 +53,10 @@ class TagComparer:
     def _choices(self, branch: Branch) -> dict[str, _Choice]:
         choices = {}
         for member in branch.members:
-            *union_path, index = member.path or ("",)
-            if not isinstance(index, int) or union_path[-1] not in ("oneOf", "anyOf"):
+            index = member.path[-1] if member.path else None
+            if not isinstance(index, int) or member.path[-2] not in keywords.UNIONS:
                 continue
-            union = member.document.at(tuple(union_path))
-            owner = member.document.at(union.path[:-1])
-            discriminators = self._discriminators[member.document]
-            tags = discriminators.member_tags(owner, union.elements())
+            tags = self._member_tags(member.document, member.path[:-1])
             if tags:
                 values = _as_json(tags.values[index])
                 own = _own_choice(branch, tags.key)
@@ -67,6 +65,13 @@ class TagComparer:
                     is_default=tags.default == index or own.is_default,
                 )
         return choices
+
+    def _member_tags(self, document: Document, union: NodePath) -> MemberTags | None:
+        if (document, union) not in self._by_union:
+            owner, members = document.at(union[:-1]), document.at(union).elements()
+            tags = self._discriminators[document].member_tags(owner, members)
+            self._by_union[document, union] = tags
+        return self._by_union[document, union]
 
 
 def _own_choice(branch: Branch, key: str) -> _Choice:

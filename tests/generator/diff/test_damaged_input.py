@@ -19,7 +19,9 @@ def small_document(chance):
     paths = chance.sample(list(WHOLE["paths"])[-len(test_agreement.OPERATIONS) :], 2)
     paths += chance.sample(list(WHOLE["paths"]), 1)
     document = openapi() | DOCUMENTS[chance.choice(list(DOCUMENTS))][1]
-    document["paths"] = document["paths"] | {each: WHOLE["paths"][each] for each in paths}
+    document["paths"] = document["paths"] | {
+        each: WHOLE["paths"][each] for each in paths
+    }
     document["components"] = WHOLE["components"]
     return copy.deepcopy(document)
 

@@ -202,6 +202,43 @@ def test_a_read_only_field_of_an_unused_schema_is_judged_as_a_reply(changes):
     assert changes(old, new) == [(ADDITIVE, "A: id")]
 
 
+def test_a_union_whose_members_extend_it_is_compared(changes):
+    def pets(name):
+        union = {
+            "oneOf": [ref("Cat"), ref("Dog")],
+            "discriminator": {"propertyName": "kind"},
+        }
+        member = {"allOf": [ref("Pet")]}
+        pet = union | {"type": "object", "properties": {"kind": TEXT, "name": name}}
+        return openapi({"Pet": pet, "Cat": member, "Dog": member})
+
+    assert changes(pets(TEXT), pets(TEXT)) == []
+    assert worst(changes(pets(TEXT), pets(SHORT))) == BREAKING
+
+
+def test_several_files_are_the_same_as_one(tmp_path):
+    def kiln(schema):
+        return openapi() | operation(responses=answered(schema)["responses"])
+
+    whole = save(tmp_path, kiln(TEXT), "whole.json")
+    split = save(tmp_path, kiln({"$ref": "name.json"}), "split.json")
+    save(tmp_path, TEXT, "name.json")
+    assert not any("GET" in location for _, location in listed(whole, split))
+    save(tmp_path, {"type": "integer"}, "name.json")
+    assert listed(whole, split)[0] == (BREAKING, "GET /a 200")
+
+
+def test_an_older_draft_is_read_by_its_own_rules(changes):
+    def draft_7(**schema):
+        dialect = "http://json-schema.org/draft-07/schema#"
+        return {"$schema": dialect, "definitions": {"Name": TEXT, "A": schema}}
+
+    newer = {"$defs": {"Name": TEXT, "A": {"prefixItems": [TEXT], "items": False}}}
+    assert changes(draft_7(items=[TEXT], additionalItems=False), newer) == []
+    name = {"$ref": "#/definitions/Name"}
+    assert changes(draft_7(**name), draft_7(**name, maxLength=1)) == []
+
+
 def overlay(folder, *actions, name="overlay.json"):
     return ["--overlay", save(folder, {"overlay": "1.0.0", "actions": actions}, name)]
 
