@@ -190,7 +190,9 @@ class SchemaComparer:
     def _compare_fields(
         self, old: Branch, new: Branch, owner: Location, use: Use
     ) -> _Changes:
-        before, after = _sent_fields(old, owner.side), _sent_fields(new, owner.side)
+        old_sides, new_sides = (self._sides(each, owner.side) for each in (old, new))
+        before = {key: old.properties[key] for key in old_sides}
+        after = {key: new.properties[key] for key in new_sides}
         inner_use = Use.TEXT if Use.FORM in use else use & Use.EVENT
         for key in after | before:
             python = self._names.of_field(new.parts, key)
@@ -201,14 +203,11 @@ class SchemaComparer:
             old_schemas = before.get(key, []) + old.additional_properties(key)
             new_schemas = after[key] + new.additional_properties(key)
             required = key in new.required
-            where = replace(
-                where, side=owner.side & _sides_of(after[key]) or owner.side
-            )
+            where = replace(where, side=new_sides[key])
             if key in before:
                 if required != (key in old.required):
                     yield where.requirement_change("field", required=required)
-                was = _sides_of(before[key]) & owner.side
-                if was != _sides_of(after[key]) & owner.side:
+                if old_sides[key] != new_sides[key]:
                     yield where.change(BREAKING, "'readOnly' or 'writeOnly' changes")
                 is_present = required and key in old.required
                 field_use = inner_use | Use.REQUIRED if is_present else inner_use
@@ -222,6 +221,14 @@ class SchemaComparer:
                 # The old schema for other keys, if there was one, applied to it.
                 if identity(old_schemas):
                     self.enqueue(old_schemas, new_schemas, where)
+
+    def _sides(self, branch: Branch, side: Side) -> dict[str, Side]:
+        """Each field that travels on some of `side`, with those sides."""
+        sides = {key: _sides_of(each) for key, each in branch.properties.items()}
+        if set(sides.values()) - {Side.BOTH}:
+            # A tag is sent both ways, however it is marked.
+            sides |= dict.fromkeys(self._tags.keys(branch) & sides.keys(), Side.BOTH)
+        return {key: each & side for key, each in sides.items() if each & side}
 
     def _compare_subtypes(self, old: Branch, new: Branch, where: Location) -> _Changes:
         """Compare the schemas that a parent's discriminator chooses."""
@@ -293,9 +300,3 @@ def _sides_of(schemas: Sequence[Node]) -> Side:
     for flag in {flag for each in schemas for flag in one_way.flags(each)}:
         sides &= _ONE_WAY_SIDES[flag]
     return sides
-
-
-def _sent_fields(branch: Branch, side: Side) -> dict[str, list[Node]]:
-    """The schemas of each field that a side's messages may have."""
-    fields = branch.properties.items()
-    return {key: schemas for key, schemas in fields if _sides_of(schemas) & side}

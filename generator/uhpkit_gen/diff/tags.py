@@ -42,6 +42,14 @@ class TagComparer:
                 elif now.is_default and not was.is_default:
                     yield WIDENED, f"{what} may now be absent"
 
+    def keys(self, branch: Branch) -> set[str]:
+        """The keys whose values a discriminator reads to choose a branch."""
+        declared = (part / "discriminator" for part in branch.parts)
+        named = {
+            each.get("propertyName") for each in declared if "propertyName" in each
+        }
+        return named | self._choices(branch).keys()
+
     def subtypes(self, branch: Branch) -> Subtypes | None:
         """The schemas that a tag may choose, if a branch only refers to their parent."""
         for part in branch.parts:

@@ -145,6 +145,19 @@ VALUES = {
         choosing({"cup": "Tile", "tile": "Cup"}),
         KINDS,
     ),
+    "readOnly, on a tag": (
+        *(
+            {
+                "oneOf": [
+                    thing("kind", kind={"const": "hen", "readOnly": each}),
+                    ref("Dog"),
+                ],
+                "discriminator": {"propertyName": "kind"},
+            }
+            for each in (False, True)
+        ),
+        [{"kind": "hen"}],
+    ),
     "x-uhp-open": (
         TEXT | {"enum": ["a"]},
         TEXT | {"enum": ["a"], "x-uhp-open": True},
