@@ -42,7 +42,9 @@ def check_spec(file: Path, twin: Path | None, ref_root: Path | None = None) -> F
         b for b in _find_blockers(file, ref_root) if (b.file, b.line) not in known
     ]
     errors += [each for each in document.warnings if each in document.violations]
-    warnings = [each for each in document.warnings if each not in document.violations]
+    warnings = [
+        w for w in dict.fromkeys(document.warnings) if w not in document.violations
+    ]
     return Findings(errors + differences, warnings, blockers)
 
 

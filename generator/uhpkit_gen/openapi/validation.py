@@ -34,7 +34,7 @@ def load_spec(file: Path, ref_root: Path | None = None) -> Document:
         raise (root / "swagger").error("this is Swagger 2; convert it to OpenAPI 3.1")
     if "openapi" in root:
         version = root.get("openapi")
-        if not (isinstance(version, str) and version.startswith(("3.1.", "3.2."))):
+        if not f"{version}.".startswith(("3.1.", "3.2.")):
             message = f"this is OpenAPI {version}; convert it to OpenAPI 3.1.0"
             raise (root / "openapi").error(message)
     elif not any(key in root for key in _SIGNS_OF_A_SCHEMA):

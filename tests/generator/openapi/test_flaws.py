@@ -9,7 +9,7 @@ from tests.support.generating import generate, uhpkit
 SAMPLES = FIXTURES / "operations"
 # Each line that ends in a comment has a flaw. Without the flaws, it is CLEAN.
 FLAWED = """\
-openapi: 3.1.0
+openapi: 3.1  #
 info:
   title: Kiln
   version: 1  #

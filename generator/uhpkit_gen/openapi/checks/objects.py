@@ -112,6 +112,8 @@ def _meant_value(kind: NodeKind, part: Node, node: Node) -> object:
     within = node.path[len(part.path) :]
     is_number = type(node.value) in (int, float)
     match kind, within:
+        case "document", ("openapi",) if str(node.value) in ("3.1", "3.2"):
+            return f"{node.value}.0"
         case "info", ("title" | "version",) if is_number:
             return str(node.value)
         case "info", ("title",):

@@ -34,7 +34,7 @@ class Flaw(NamedTuple):
 
 def find_flaws(document: Document) -> Iterator[Flaw]:
     """Find each flaw outside an OpenAPI document's schemas, at its most precise node."""
-    version = document.data["openapi"][:3]
+    version = "3.2" if str(document.data["openapi"]).startswith("3.2") else "3.1"
     errors = list(_validator(version).iter_errors(document.data))
     # Other rules misfire on a value of the wrong type.
     mistyped = {

@@ -25,7 +25,6 @@ class SourceFiles:
         self._allowed = [self._folder, *([_real_path(ref_root)] if ref_root else [])]
         self._given_folder = file.parent
         self._documents = {self.paths[self.first]: self.first}
-        self._texts: dict[Path, str] = {}
         self._failures: dict[Path, str] = {}
 
     def load(self, address: str, referrer: Document) -> Document:
@@ -45,14 +44,12 @@ class SourceFiles:
     def read_text(self, address: str, referrer: Document) -> str:
         """Read a file of prose, such as Markdown, or raise LookupError."""
         path = self._find(address, referrer)
-        if path not in self._texts:
-            shown = self._as_shown(path)
-            try:
-                text = loading.decode(str(shown), loading.read(shown), self.usage)
-            except SpecError as error:
-                raise self._failure(path, error) from None
-            self._texts[path] = text.replace("\r\n", "\n")
-        return self._texts[path]
+        shown = self._as_shown(path)
+        try:  # Each use is a copy, and counts towards the limit.
+            text = loading.decode(str(shown), loading.read(shown), self.usage)
+        except SpecError as error:
+            raise self._failure(path, error) from None
+        return text.replace("\r\n", "\n")
 
     def relative_path(self, document: Document) -> Path:
         """The way from the first file's folder to a file."""
