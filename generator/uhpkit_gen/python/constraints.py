@@ -162,8 +162,7 @@ class RuleCompiler:
     def _union_rule(self, function: str, union: Node, branches: list[Node]) -> str:
         tag = analysis.find_tag(branches)
         tags = self._discriminators_of(union).member_tags(union, branches)
-        is_simple = tag and tag.always_present and all(len(v) == 1 for v in tag.values)
-        if tag and is_simple and (tags is None or tags.key == tag.key):
+        if tag and _is_simple(tag, branches) and (tags is None or tags.key == tag.key):
             by_value = zip((each[0] for each in tag.values), branches, strict=True)
             return _call("tagged", repr(tag.key), self._compile_dict(by_value))
         if tags:
@@ -180,6 +179,14 @@ class RuleCompiler:
         default = [] if tags.default is None else [f"default={tags.default}"]
         union = f"rules.{function}"
         return _call("discriminated", repr(tags.key), union, *members, *default)
+
+
+def _is_simple(tag: analysis.UnionTag, branches: list[Node]) -> bool:
+    """Whether each branch has one tag of its own, which requests and replies both need."""
+    marked = one_way.keys(*branches)
+    is_one_way = tag.key in (*marked.read_only, *marked.write_only)
+    has_one_each = all(len(values) == 1 for values in tag.values)
+    return tag.always_present and has_one_each and not is_one_way
 
 
 def _label(schema: Node) -> str:

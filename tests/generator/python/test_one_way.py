@@ -5,6 +5,9 @@ import json
 import httpx2
 import pytest
 from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.responses import Response
+from starlette.routing import Mount
 
 from tests.support.generating import generate, json_content, openapi, ref, uhpkit
 from tests.support.serving import serving
@@ -167,3 +170,25 @@ def test_a_client_holds_each_direction_to_its_own_fields(package):
 
 def test_the_package_is_typed(package):
     assert_clean(package.folder)
+
+
+@pytest.mark.parametrize("extra", [{}, {"discriminator": {"propertyName": "kind"}}])
+def test_a_reply_needs_a_unions_read_only_tag(extra, tmp_path):
+    hen, dog = (
+        {"type": "object", "required": ["kind"], "properties": {"kind": kind}}
+        for kind in ({"const": "hen", "readOnly": True}, {"const": "dog"})
+    )
+    reply = {"description": "", **json_content({"oneOf": [hen, dog], **extra})}
+    operation = {"operationId": "pet", "responses": {"200": reply}}
+    package = generate(tmp_path, openapi(paths={"/pet": {"get": operation}}))
+    bodies = [b'{"kind": "hen"}', b"{}"]
+
+    async def app(scope, receive, send):
+        response = Response(bodies.pop(0), media_type="application/json")
+        await response(scope, receive, send)
+
+    server = serving(Starlette(routes=[Mount("/", app)]))
+    with server as url, package.client.Client(url) as client:
+        assert client.pet().kind == "hen"
+        with pytest.raises(package.errors.ProtocolError):
+            client.pet()
