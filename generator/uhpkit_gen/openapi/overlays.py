@@ -59,6 +59,10 @@ def find_targets(action: Node, document: Document) -> list[Node]:
     """Find the nodes that an action's JSONPath matches, each once."""
     if "copy" in action:
         raise action.error("'copy' is not supported; write the value under 'update'")
+    if not isinstance(action.get("remove", False), bool):
+        raise (action / "remove").error(
+            "'remove' must be true or false, with no quotes"
+        )
     has_effect = action.get("remove") or "update" in action
     if not isinstance(action.get("target"), str) or not has_effect:
         raise action.error("an action needs a 'target', and 'update' or 'remove: true'")

@@ -27,6 +27,14 @@ def test_an_overlay_of_ones_own_applies_last(tmp_path):
     assert uhpkit("generate", *options, "--check").exit_code == 0
 
 
+def test_a_quoted_false_removes_nothing(tmp_path):
+    action = {"target": "$.components.schemas.A", "remove": "false"}
+    overlay = save(tmp_path, {"overlay": "1.0.0", "actions": [action]}, "mine.json")
+    options = ["--spec", save(tmp_path, openapi({"A": {}})), "--overlay", overlay]
+    result = uhpkit("generate", *options, "--out", tmp_path / "api")
+    assert result.exit_code == 2 and "must be true or false" in result.stderr
+
+
 def test_a_bundled_overlay_that_matches_nothing_is_an_error(tmp_path, monkeypatch):
     spec = shutil.copytree(ROOT / "spec", tmp_path / "spec")
     stale = spec / "uhpkit_spec/overlays/2026-09-28/stale.yaml"
