@@ -9,6 +9,7 @@ from . import _operations, models
 from ._support.api import Upload
 from ._support.calling import AsyncBaseClient, BaseClient
 from ._support.receiving import AsyncByteStream, ByteStream
+from ._support.unsafe_calls import AwaitableCall, SentCall
 
 __all__ = ["AsyncByteStream", "AsyncClient", "ByteStream", "Client", "Upload"]
 
@@ -510,11 +511,13 @@ class Client(BaseClient):
         last_event_id: int | None = None,
     ) -> AbstractContextManager[Iterator[models.StreamEvent]]:
         """Start a task. To retry safely, send the same idempotency key."""
-        return self._stream(
-            _operations.CREATE_RESPONSE,
-            body=body,
-            idempotency_key=idempotency_key,
-            last_event_id=last_event_id,
+        return SentCall(
+            self._stream(
+                _operations.CREATE_RESPONSE,
+                body=body,
+                idempotency_key=idempotency_key,
+                last_event_id=last_event_id,
+            )
         )
 
     def get_response(
@@ -1181,13 +1184,16 @@ class AsyncClient(AsyncBaseClient):
         *,
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
-    ) -> AbstractAsyncContextManager[AsyncIterator[models.StreamEvent]]:
+    ) -> AwaitableCall[AsyncIterator[models.StreamEvent]]:
         """Start a task. To retry safely, send the same idempotency key."""
-        return self._stream(
-            _operations.CREATE_RESPONSE,
-            body=body,
-            idempotency_key=idempotency_key,
-            last_event_id=last_event_id,
+        return AwaitableCall(
+            self._stream(
+                _operations.CREATE_RESPONSE,
+                body=body,
+                idempotency_key=idempotency_key,
+                last_event_id=last_event_id,
+            ),
+            "AsyncClient.create_response_stream",
         )
 
     async def get_response(

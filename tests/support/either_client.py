@@ -1,8 +1,11 @@
 """Lets one test drive both clients of a generated package."""
 
 import asyncio
-import inspect
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    contextmanager,
+)
 
 
 @contextmanager
@@ -30,7 +33,7 @@ def _take(result):
 
 
 async def _async_take(result):
-    if inspect.isawaitable(result):
+    if not isinstance(result, AbstractAsyncContextManager):
         return await result
     async with result as source:
         if hasattr(source, "read"):

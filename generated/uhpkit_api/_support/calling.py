@@ -58,7 +58,9 @@ class ClientCore(Generic[Http]):
         if url.scheme not in ("http", "https") or not url.host:
             raise ArgumentError("base_url must start with http:// or https://")
         self._base_url = base_url.rstrip("/")
-        self._headers = {"UHP-Version": protocol_version or self._api.default_version}
+        self._headers: dict[str, str] = {}
+        if protocol_version or self._api.negotiates_version:
+            self._headers["UHP-Version"] = protocol_version or self._api.default_version
         self._credentials = Credentials(self._api, api_key, credentials or {})
         self._owns_http = http_client is None
         self._timeout = httpx2.Timeout(timeout, connect=timeout or 10)

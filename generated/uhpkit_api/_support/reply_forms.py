@@ -61,6 +61,8 @@ class BytesReply(Reply):
 
     is_result: bool = False
     """Whether a plain call returns it too, as its status has nothing else to offer."""
+    is_undeclared: bool = False
+    """Whether the document has only JSON here, which a plain call goes on expecting."""
 
     def is_taken_by(self, kind: ResultKind) -> bool:
         return kind == "download" or (kind == "call" and self.is_result)

@@ -40,6 +40,7 @@ from .reply_forms import (
     StreamReply,
     with_status,
 )
+from .versioning import version_header
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -315,7 +316,7 @@ class Responder:
 
     async def _start(self, status: int) -> None:
         fields = [
-            (b"uhp-version", self.version.encode()),
+            (b"uhp-version", version_header(self.version).encode()),
             (b"x-content-type-options", b"nosniff"),
         ]
         for name, value in self._headers.items():

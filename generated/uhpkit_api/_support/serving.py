@@ -205,7 +205,7 @@ class ApiRoute(BaseRoute):
                 await responder.send_error(log_crash(failure))
 
     async def _dispatch(self, request: Request, responder: Responder) -> None:
-        responder.version = choose_version(request, self._routes, self._default_version)
+        responder.version = choose_version(self._api, request, self._default_version)
         operation = responder.operation = self._route(request, responder)
         principal = await self._authenticator.principal(
             request, operation, responder.error_headers

@@ -213,6 +213,8 @@ class ReplyDef:
     """In a stream of whole events, the name of the type of those whose data is text."""
     is_result: bool = False
     """Whether a plain call returns these bytes or this redirect."""
+    is_undeclared: bool = False
+    """Whether these are bytes that may come in place of the declared JSON."""
 
     @property
     def is_value(self) -> bool:
@@ -276,6 +278,8 @@ class ApiDef:
 
     history: VersionHistory
     default_version: str
+    negotiates_version: bool
+    """Whether a request chooses its version with the `UHP-Version` header."""
     conformance_classes: Mapping[str, tuple[str, ...]]
     """The capabilities that each class adds."""
     operations: tuple[OperationDef, ...]

@@ -20,6 +20,8 @@ _ERROR_TYPES = [
     "server_error",
 ]
 _RETRY_POLICIES = ["never", "backoff", "after", "idle"]
+# The bundled overlays give these to every version of UHP.
+_VERSION_EXTENSIONS = ("x-uhp-default-version", "x-uhp-classes")
 
 
 def describe_api(
@@ -59,6 +61,7 @@ def describe_api(
         default_version=(
             default if default in history.versions else history.versions[-1]
         ),
+        negotiates_version=_negotiates_version(document),
         conformance_classes={name: tuple(added) for name, added in classes.items()},
         operations=tuple(operations),
         tag_docs={tag["name"]: tag.get("description", "") for tag in tags},
@@ -99,10 +102,19 @@ def version_history(documents: Sequence[Document]) -> ir.VersionHistory:
     return ir.VersionHistory(versions, operations, capabilities)
 
 
+def _negotiates_version(document: Document) -> bool:
+    """Whether requests name a version, as UHP's do. Any other API's is only a label."""
+    if any(key in document.root for key in _VERSION_EXTENSIONS):
+        return True
+    operations = structure.operations(document)
+    return any(("header", "uhp-version") in each.parameters() for each in operations)
+
+
 def _version(document: Document) -> str:
     node = document.root / "info" / "version"
     version: str = node.value.strip()
-    if not (version and version.isascii() and version.isprintable()):
+    is_plain = version and version.isascii() and version.isprintable()
+    if not is_plain and _negotiates_version(document):
         raise node.error("the version is sent as a header; write it in plain ASCII")
     return version
 

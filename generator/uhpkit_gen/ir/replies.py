@@ -141,9 +141,10 @@ class _ReplyDescriber:
         """Describe each form of one response."""
         status = _status(code)
         declared = list(media_types(response.resolved()))
+        may_be_file = code == "200" and self._method in ("GET", "POST")
         if not declared:
             replies = [ir.ReplyDef(status, "empty")]
-            if code == "200" and self._method in ("GET", "POST"):
+            if may_be_file:
                 # It may have a body all the same: FastAPI declares a file in this way.
                 replies.append(ir.ReplyDef(status, "bytes", "*/*"))
             return replies
@@ -163,6 +164,9 @@ class _ReplyDescriber:
             replies = [ir.ReplyDef(status, "empty")]  # HTTP allows these no body.
         elif values and self._method == "HEAD":
             replies.append(ir.ReplyDef(status, "empty"))
+        elif may_be_file and _is_any_json(declared):
+            # FastAPI declares this for a route that returns a `Response` of any kind.
+            raw.append(ir.ReplyDef(status, "bytes", "*/*", is_undeclared=True))
         return list(dict.fromkeys(replies + typed + raw))
 
     def _stream(
@@ -214,6 +218,12 @@ def _is_json(media_type: str, media: Node) -> bool:
         return True
     may_be_json = name in ("*/*", "application/*", "text/json")
     return may_be_json and not content.is_raw(media / "schema")
+
+
+def _is_any_json(declared: list[tuple[str, Node]]) -> bool:
+    """Whether all that a response declares is JSON with the empty schema."""
+    schemas = [(media_type, media.get("schema")) for media_type, media in declared]
+    return schemas == [(_JSON, {})]
 
 
 def _says_only_bytes(schema: Node) -> bool:

@@ -40,6 +40,8 @@ class ClientMethod:
     name: str
     kind: hints.ResultKind
     hint: str
+    must_send: bool
+    """Whether it returns a context manager, yet a caller may want only its effect."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ class OperationBuilder:
             own_name = (
                 self._name_further_method(operation, name, kind) if methods else name
             )
-            methods.append(ClientMethod(own_name, kind, hint))
+            must_send = kind != "call" and operation.method not in ("GET", "HEAD")
+            methods.append(ClientMethod(own_name, kind, hint, must_send))
         scope = NameScope(names.RESERVED_FOR_ARGUMENTS)
         parameters = [self._parameter(each, scope) for each in operation.parameters]
         # A client sets the stream flag itself, according to the method called. Only one

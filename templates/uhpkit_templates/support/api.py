@@ -313,3 +313,5 @@ class ApiDescription:
     """The capabilities that each conformance class adds, lowest class first."""
     errors: Mapping[str, type[APIError]]
     security_schemes: Mapping[str, SecurityScheme] = field(default_factory=dict)
+    negotiates_version: bool = True
+    """Whether a request chooses its version with the `UHP-Version` header."""

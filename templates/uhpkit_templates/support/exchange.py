@@ -73,7 +73,10 @@ def decode_result(operation: Operation[T], response: httpx2.Response) -> T:
     is_empty = [isinstance(each, EmptyReply) for each in declared]
     if any(is_empty) and (all(is_empty) or not response.content):
         return cast(T, None)
-    fitting = [r for r in _fitting(operation, response) if r.is_taken_by("call")]
+    fitting = _fitting(operation, response)
+    if all(isinstance(each, BytesReply) and each.is_undeclared for each in fitting):
+        fitting = declared  # It may be JSON under another label.
+    fitting = [each for each in fitting if each.is_taken_by("call")]
     json_replies = [each for each in fitting if isinstance(each, JsonReply)]
     if json_replies:
         return cast(T, _decode_json(operation, response, json_replies))

@@ -21,7 +21,7 @@ from .refusals import error_reply
 from .reply_forms import EVENT_STREAM
 from .replying import Responder
 from .serving import log_crash, not_served
-from .versioning import choose_version
+from .versioning import choose_version, version_header
 
 _ANY_EVENTS = JsonEventsReply(200, EVENT_STREAM, codec=JsonCodec(Any))
 # For these statuses, the error's class has the right code.
@@ -35,8 +35,8 @@ _CODES = {
 
 def negotiate(api: ApiDescription, request: Request, response: Response) -> str:
     """Choose a request's version, and name it in the reply."""
-    version = choose_version(request, api.versions, _default_version(api, request))
-    response.headers["uhp-version"] = version
+    version = choose_version(api, request, _default_version(api, request))
+    response.headers["uhp-version"] = version_header(version)
     return version
 
 
@@ -52,7 +52,7 @@ def _reply_version(api: ApiDescription, request: Request) -> str:
     """The version of any reply, even that to a request which names an unknown one."""
     default = _default_version(api, request)
     with suppress(APIError):
-        return choose_version(request, api.versions, default)
+        return choose_version(api, request, default)
     return default
 
 
@@ -64,7 +64,7 @@ def error_response(api: ApiDescription, request: Request, error: Exception) -> R
     refusal = _as_refusal(request, error)
     headers, body = error_reply(refusal)
     headers |= {
-        "uhp-version": _reply_version(api, request),
+        "uhp-version": version_header(_reply_version(api, request)),
         "x-content-type-options": "nosniff",
         **{name.lower(): value for name, value in given.items()},
     }

@@ -1,20 +1,31 @@
 """Chooses the protocol version of a request."""
 
-from collections.abc import Collection
+import string
+from functools import lru_cache
+from urllib.parse import quote
 
 from starlette.requests import Request
 
+from .api import ApiDescription
 from .decoding import first_header
 from .failures import InvalidRequestError
 
 
-def choose_version(request: Request, versions: Collection[str], default: str) -> str:
+def choose_version(api: ApiDescription, request: Request, default: str) -> str:
     """The version that a request names, or the default. Any other is refused."""
+    if not api.negotiates_version:
+        return default
     version = first_header(request, b"uhp-version", default)
-    if version not in versions:
+    if version not in api.versions:
         raise InvalidRequestError(
             "This server does not speak the requested protocol version.",
             code="unsupported_protocol_version",
-            detail={"supported": list(versions)},
+            detail={"supported": list(api.versions)},
         )
     return version
+
+
+@lru_cache(maxsize=64)
+def version_header(version: str) -> str:
+    """A version as a reply names it. One that is not negotiated may be any text."""
+    return quote(version, safe=string.punctuation + " ")

@@ -34,7 +34,7 @@ FEATURES = {
     "read only": (posting(json_content(STORED), json_content(STORED)), {"one_way"}),
     "JSON Lines": (
         posting(json_content(NOTE), content("application/jsonl", NOTE, "itemSchema")),
-        {"json_lines"},
+        {"json_lines", "unsafe_calls"},
     ),
 }
 
@@ -58,7 +58,7 @@ def test_a_feature_brings_its_own_modules(folders, feature):
 
 
 def test_models_need_nothing_of_http(folders):
-    assert support_of(folders["schema"]) == {"__init__", "rules", "wire"}
+    assert support_of(folders["schema"]) == {"__init__", "building", "rules", "wire"}
     assert not (folders["schema"] / "_checks.py").exists()
 
 

@@ -127,5 +127,8 @@ def test_a_function_gives_a_body_to_the_servers_own_refusals(kiln):
         reply = httpx2.get(f"{url}/pot")
         assert reply.headers["content-type"] == "application/problem+json"
         assert reply.json() == {"title": "uhpkit_no_such_route"}
-        other = httpx2.get(f"{url}/pot", headers={"UHP-Version": "0"})
-        assert other.json()["error"]["code"] == "unsupported_protocol_version"
+    app = kiln.server.create_app(kiln.server.Services(), error_body=lambda error: None)
+    with serving(app) as url:
+        assert (
+            httpx2.get(f"{url}/pot").json()["error"]["code"] == "uhpkit_no_such_route"
+        )
