@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 from .failures import APIError
 from .reply_forms import JsonReply, RedirectReply, Reply, ResultKind
 from .rules import Rule, anything
-from .wire import SENDING, WireValue, whole_number_as_int
+from .wire import Sending, WireValue, check_classes, whole_number_as_int
 
 Result_co = TypeVar("Result_co", covariant=True)
 
@@ -77,16 +77,23 @@ class JsonCodec:
         """Parse and validate JSON text, and return it as this type."""
         return self.load(from_json(text, allow_inf_nan=False), version)
 
-    def dump(self, value: object) -> bytes:
+    def dump(self, value: object, *, is_reply: bool = True) -> bytes:
         """Validate a model or plain data, and return its JSON text."""
         # Models pass through validation untouched; plain data is checked by it.
         checked = self._adapter.validator.validate_python(value)
         serializer = self._adapter.serializer
+        sending = Sending(is_reply)
         if self.one_way is None:
-            return serializer.to_json(checked, context=SENDING)
-        data = serializer.to_python(checked, mode="json", context=SENDING)
-        self.one_way.send(data)
-        return to_json(data)
+            text = serializer.to_json(checked, context=sending)
+        else:
+            data = serializer.to_python(checked, mode="json", context=sending)
+            self.one_way.send(data)
+            text = to_json(data)
+        if sending.has_doubtful_tag:
+            # A tag matters only where a discriminator reads it, so read as a receiver.
+            read = self._adapter.validator.validate_python(from_json(text))
+            check_classes(checked, read)
+        return text
 
 
 @dataclass(frozen=True)

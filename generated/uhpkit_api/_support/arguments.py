@@ -46,7 +46,7 @@ def plain_value(parameter: RequestParameter, value: object) -> Any:
 def json_text(name: str, codec: JsonCodec, value: object) -> bytes:
     """The JSON of an argument that is a model, or the data for one."""
     try:
-        return codec.dump(value)
+        return codec.dump(value, is_reply=False)
     except ValueError as error:
         raise ArgumentError(f"{name} is not valid: {error}") from error
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from . import serializing
+from . import serializing, styles
 from .api import (
     OCTET_STREAM,
     URLENCODED,
@@ -48,7 +48,10 @@ class OutgoingRequest:
             case "query":
                 self.query += _fields(parameter, value)
             case "cookie":
-                self.cookies += _fields(parameter, value)
+                self.cookies += [
+                    Field(name, styles.quote_cookie(parameter, text))
+                    for name, text in _fields(parameter, value)
+                ]
             case "multipart":
                 self.parts += _parts(parameter, value)
 

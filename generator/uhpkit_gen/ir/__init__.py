@@ -67,6 +67,10 @@ class ModelDef:
     subtypes: SubtypesDef | None
     tags: Mapping[str, object]
     """By key, the value to send for each tag that the user does not give."""
+    chosen_by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By key, the tags that choose it in every union, where its fields allow others."""
+    write_only: tuple[str, ...] = ()
+    """The keys that no reply holds. A discriminator's tag is not among them."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,13 @@ def is_file(schema: Node) -> bool:
     return is_marked or not any(key in schema for key in keywords.ASSERTIONS)
 
 
+def holds_json(schema: Node) -> bool:
+    """Whether a schema is for a text of JSON, which its `contentSchema` describes."""
+    is_text = schema.get("format") != "binary" and "contentEncoding" not in schema
+    is_described = "contentSchema" in schema
+    return is_text and is_described and is_json(schema.get("contentMediaType", ""))
+
+
 def is_raw(schema: Node) -> bool:
     """Whether a body with this schema is passed on as bytes, and not parsed."""
     return is_file(schema) or analysis.possible_types(schema) == {"string"}

@@ -10,6 +10,7 @@ from uhpkit_gen.ir.lowering import TypeLowering
 from uhpkit_gen.openapi import analysis, keywords
 from uhpkit_gen.openapi.documents import Node
 
+_JSON = "application/json"
 # What the arguments of a multipart body state, with no check of the body as a whole.
 _PLAIN_KEYWORDS = {"type", "properties", "required", "additionalProperties"}
 _PLAIN_KEYWORDS |= {"$ref", "allOf"}
@@ -64,16 +65,26 @@ def describe_multipart(
         and not any(map(_is_read_only, schemas))
     ]
     is_always_sent = is_required and is_only_kind
+    stated = {keyword for part in parts for keyword in content.assertions_of(part)}
+    is_checked_whole = bool(stated - _PLAIN_KEYWORDS - {"patternProperties"})
     described = []
     for name, schemas in by_name.items():
         encoding = media / "encoding" / name
-        part = describe_field(name, "multipart", schemas, encoding)
         type_name = type_prefix + pascal_case(name)
-        part = _validated(part, schemas, certain.get(name, []), type_name, lowering)
+        # A check of the whole form expects the part's text, and not what that spells.
+        holder = None if is_checked_whole else _json_holder(schemas, encoding)
+        if holder:
+            part = _json_part(name, holder, type_name, lowering)
+        else:
+            for each in filter(content.holds_json, _parts_with_items(schemas)):
+                (each / "contentSchema").warn(
+                    "this part is passed as text, and its contentSchema is not checked"
+                )
+            part = describe_field(name, "multipart", schemas, encoding)
+            part = _validated(part, schemas, certain.get(name, []), type_name, lowering)
         described.append(replace(part, required=is_always_sent and name in needs))
-    stated = {keyword for part in parts for keyword in content.assertions_of(part)}
     whole = None
-    if stated - _PLAIN_KEYWORDS - {"patternProperties"}:
+    if is_checked_whole:
         whole = lowering.declare_type(schema, f"{type_prefix}Form")
     multipart = ir.MultipartDef(
         required=is_required,
@@ -131,6 +142,28 @@ def describe_field(
     if location != "multipart":
         return field
     return replace(field, media_type=content.only_media_type(media_types))
+
+
+def _json_holder(schemas: Sequence[Node], encoding: Node) -> Node | None:
+    """The schema whose `contentSchema` says all there is to say of a part, if any."""
+    if len(schemas) != 1 or encoding.get("contentType") not in (None, _JSON):
+        return None
+    schema = parameters.not_null(schemas[0].resolved())
+    holders = list(filter(content.holds_json, analysis.all_of(schema)))
+    is_plain = len(holders) == 1 and not content.constraints_of(schema)
+    return holders[0] if is_plain else None
+
+
+def _json_part(
+    name: str, holder: Node, type_name: str, lowering: TypeLowering
+) -> ir.ParameterDef:
+    """Describe a part as the JSON value that its text holds."""
+    schema = holder / "contentSchema"
+    value = values.describe_value([schema], levels=0)
+    part = ir.ParameterDef(name, "multipart", schema, value, style="json")
+    media_type = content.only_media_type([holder.get("contentMediaType")])
+    part = replace(part, media_type=media_type)
+    return parameters.validated(part, schema, type_name, lowering)
 
 
 def _parts_with_items(schemas: Sequence[Node]) -> list[Node]:

@@ -145,7 +145,12 @@ class TypeLowering:
             parent=self._model_at(self._discriminators.parent_of(node)),
             subtypes=self._subtypes(node),
             tags=fields.one_way_constants(own_fields, parts),
+            write_only=self._write_only_keys(schemas),
         )
+
+    def _write_only_keys(self, schemas: Sequence[Subschema]) -> tuple[str, ...]:
+        marked = one_way.keys(*(each.node for each in schemas)).write_only
+        return tuple(key for key in marked if key not in self._discriminators.tag_keys)
 
     def _model_at(self, schema: Node | None) -> str | None:
         return self._names.get(_TypeKey("model", (schema.path,))) if schema else None

@@ -20,6 +20,14 @@ STYLES = {
 }
 # OpenAPI says to ignore these as parameters; the last is every request's own.
 MANAGED_HEADERS = ("accept", "content-type", "authorization", "uhp-version")
+_INSTEAD_OF_HEADER = {
+    "accept": "list the media types in the `content` of the responses",
+    "content-type": "list the media types in the `content` of the request body",
+    "authorization": (
+        "declare a security scheme, or give the client a bearer token as `api_key=`, "
+        "or any other value with `http_client=httpx2.Client(headers=...)`"
+    ),
+}
 _TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _DEEP_OBJECT_LEVELS = 16
 
@@ -39,6 +47,11 @@ def describe_parameters(
     for key, node in listed.items():
         if not (key.location == "header" and key.name in MANAGED_HEADERS):
             nodes.append(node)
+        elif key.name in _INSTEAD_OF_HEADER:
+            (node / "name").warn(
+                f"OpenAPI says to ignore a header parameter named {node.get('name')!r}, "
+                f"so it is no argument; {_INSTEAD_OF_HEADER[key.name]}"
+            )
     described = [_describe_parameter(node, type_prefix, lowering) for node in nodes]
     return with_taken_names(described, [(each.kind, each.name) for each in keys])
 
@@ -89,7 +102,7 @@ def validated(
     is_any_json = parameter.style == "json" and value.is_untyped
     if not (value.has_objects or is_any_json):
         return replace(parameter, schema=schema.value)
-    return replace(parameter, type=lowering.declare_type(_not_null(schema), type_name))
+    return replace(parameter, type=lowering.declare_type(not_null(schema), type_name))
 
 
 def with_taken_names(
@@ -165,7 +178,7 @@ def _nests(value: ir.ValueDef, *, lists_repeat: bool) -> bool:
     return any({"array", "object"}.intersection(each.types) for each in inner)
 
 
-def _not_null(schema: Node) -> Node:
+def not_null(schema: Node) -> Node:
     """The other member of a union of one schema and null, or else the schema itself."""
     if content.assertions_of(schema) in ({"anyOf"}, {"oneOf"}):
         found = values.branches(schema, files=False)

@@ -34,23 +34,30 @@ class TagTable:
         self._plain_unions.append(members)
 
     def tagged_models(self, declared: _Declarations) -> list[ir.ModelDef]:
-        """The models that have tags to send, with those tags."""
+        """The models that have tags to send or to check, with those tags."""
         memberships = list(self._memberships)
         for members in self._plain_unions:
             memberships += _implied_memberships(members, declared)
         wanted: dict[str, dict[str, set[object]]] = {}
+        chosen_by: dict[str, dict[str, tuple[str, ...]]] = {}
         models = {}
         for shape, key, values in memberships:
             for model in _models(shape, declared):
+                if values and _allows_other_tags(model, key, values, declared):
+                    models[model.name] = model
+                    known = chosen_by.setdefault(model.name, {})
+                    known[key] = tuple(v for v in known.get(key, values) if v in values)
                 value = _tag_value(model, key, values, declared)
                 if value is not None:
                     models[model.name] = model
                     wanted.setdefault(model.name, {}).setdefault(key, set()).add(value)
         tagged = []
-        for name, by_key in wanted.items():
+        for name, model in models.items():
+            by_key = wanted.get(name, {})
             # Where two unions give a model different tags, only the user can choose.
             agreed = {key: each.pop() for key, each in by_key.items() if len(each) == 1}
-            tagged.append(replace(models[name], tags={**models[name].tags, **agreed}))
+            tags = {**model.tags, **agreed}
+            tagged.append(replace(model, tags=tags, chosen_by=chosen_by.get(name, {})))
         return tagged
 
 
@@ -105,6 +112,15 @@ def _implied_memberships(
             return []  # The lack of a tag tells that one from the others.
         return [_Membership(shapes.reference(each.name), key, ()) for each in models]
     return []
+
+
+def _allows_other_tags(
+    model: ir.ModelDef, key: str, values: Sequence[str], declared: _Declarations
+) -> bool:
+    """Whether a model can be built with a tag that is not among those that choose it."""
+    field = _field(model, key)
+    listed = _literals(field, declared) if field else []
+    return not listed or any(each not in values for each in listed)
 
 
 def _tag_value(

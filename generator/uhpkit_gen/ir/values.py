@@ -176,9 +176,11 @@ def _asserts(schema: Node) -> bool:
 
 def _is_file(schema: Node, *, is_whole: bool) -> bool:
     """Whether a schema is marked as bytes, or says nothing at all of a whole part."""
+    parts = analysis.all_of(schema)
+    if any(map(content.holds_json, parts)):
+        return False
     if is_whole and content.is_file(schema):
         return True
-    parts = analysis.all_of(schema)
     if any("contentEncoding" in part for part in parts):
         return False
     return any(p.get("format") == "binary" or "contentMediaType" in p for p in parts)

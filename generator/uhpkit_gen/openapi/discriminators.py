@@ -84,6 +84,12 @@ class Discriminators:
             path = path[:-2]
         return path in self._parents
 
+    @cached_property
+    def tag_keys(self) -> set[str]:
+        """The keys that any of the discriminators reads."""
+        declared = map(_declared, structure.schemas(self._document))
+        return {each.get("propertyName") for each in declared if each}
+
     def warn_of_flaws(self) -> None:
         """Warn of each discriminator, and each entry of a mapping, that has no effect."""
         for schema in structure.schemas(self._document):

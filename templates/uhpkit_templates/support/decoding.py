@@ -9,7 +9,7 @@ from urllib.parse import unquote, unquote_plus
 
 from starlette.requests import Request
 
-from . import json_body
+from . import json_body, styles
 from .api import (
     OCTET_STREAM,
     URLENCODED,
@@ -66,7 +66,7 @@ def _cookie_fields(request: Request) -> Mapping[str, Sent]:
     for pair in ";".join(_header_values(request, "cookie")).split(";"):
         name, equals, text = pair.strip().partition("=")
         if equals:
-            value = text.removeprefix('"').removesuffix('"')
+            value = styles.unquote_cookie(text)
             fields.setdefault(unquote(name), []).append(value)
     return fields
 

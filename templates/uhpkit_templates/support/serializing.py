@@ -66,7 +66,7 @@ def _escaped(parameter: RequestParameter, value: object) -> str:
 
 
 def _escaped_json(parameter: RequestParameter, value: object) -> str:
-    is_header = parameter.location == "header"
+    is_header = parameter.location in ("header", "cookie")
     text = json.dumps(value, separators=(",", ":"), ensure_ascii=is_header)
     return styles.escape(parameter, text)
 

@@ -1,24 +1,25 @@
 """What writing and reading a parameter must agree on: its escapes and its delimiter."""
 
 import re
+from http.cookies import SimpleCookie
 from urllib.parse import quote, unquote, unquote_plus
 
 from .api import RequestParameter
+from .failures import ArgumentError
 
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|"}
 # RFC 3986's reserved characters, less those that would change how a query is split.
 _RESERVED = ":/?@!$'()*,;"
 _PERCENT_TRIPLE = re.compile("(%[0-9A-Fa-f]{2})")
-# Few servers unescape a cookie, so what RFC 6265 allows there is left as it is.
-COOKIE_PUNCTUATION = "!#$&'()*+/:<=>?@[]^`{|}"
+# What RFC 6265 allows in a cookie, and the comma that OpenAPI puts between items.
+_PLAIN_COOKIE = re.compile(r"[!#-:<-\[\]-~]*")
+_NOT_PERCENT_ENCODED = ("header", "cookie", "multipart")
 
 
 def escape(parameter: RequestParameter, text: str) -> str:
     """Write a text so that it can stand in the parameter's location."""
-    if parameter.location in ("header", "multipart"):
+    if parameter.location in _NOT_PERCENT_ENCODED:
         return text
-    if parameter.location == "cookie":
-        return quote(text, safe=COOKIE_PUNCTUATION)
     if parameter.allow_reserved:
         pieces = _PERCENT_TRIPLE.split(text)
         pieces[::2] = [quote(each, safe=_RESERVED) for each in pieces[::2]]
@@ -28,11 +29,27 @@ def escape(parameter: RequestParameter, text: str) -> str:
 
 def unescape(parameter: RequestParameter, text: str) -> str:
     """Read a text as it arrived in the parameter's location."""
-    if parameter.location in ("header", "multipart"):
+    if parameter.location in _NOT_PERCENT_ENCODED:
         return text
     if parameter.location in ("query", "urlencoded"):
         return unquote_plus(text)
     return unquote(text)
+
+
+def quote_cookie(parameter: RequestParameter, text: str) -> str:
+    """A cookie's whole value as it is, or in quotes if the header cannot hold it so."""
+    if _PLAIN_COOKIE.fullmatch(text):
+        return text
+    if max(text) > "\xff":
+        raise ArgumentError(
+            f"{parameter.argument} is a cookie, which holds only Latin-1; encode it first"
+        )
+    return SimpleCookie().value_encode(text)[1]
+
+
+def unquote_cookie(text: str) -> str:
+    """Read a cookie's whole value, which may be in quotes."""
+    return str(SimpleCookie().value_decode(text)[0])
 
 
 def delimiter(parameter: RequestParameter) -> str:

@@ -60,8 +60,14 @@ _LIMIT_KEYWORDS = {
 FIXED: Any = ...
 """Marks a constant field: required on the wire, and filled in by the constructor."""
 
-SENDING = object()
-"""The context of a dump that is sent, and so has the tags that its models lack."""
+
+@dataclass(slots=True)
+class Sending:
+    """The context of a dump that is sent, and so has the tags that its models lack."""
+
+    is_reply: bool
+    has_doubtful_tag: bool = False
+    """Whether the dump met a model with a tag that may choose another class."""
 
 
 def _without_null(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -167,6 +173,7 @@ class _FieldTable(NamedTuple):
     tags: Mapping[str, object]
     mutable_defaults: dict[str, object]
     """The JSON of each default that is a list or an object, by attribute."""
+    differs_when_sent: bool
 
 
 def wire_key(name: str, field: FieldInfo) -> str:
@@ -184,6 +191,9 @@ def _field_table(model: type["WireModel"]) -> _FieldTable:
         fixed={},
         tags=model.__tags__,
         mutable_defaults={},
+        differs_when_sent=bool(
+            model.__tags__ or model.__chosen_by__ or model.__write_only__
+        ),
     )
     for name, field in model.model_fields.items():
         key = table.keys[name] = wire_key(name, field)
@@ -241,6 +251,10 @@ class WireModel(_BuiltWhenUsed):
     )
     __tags__: ClassVar[Mapping[str, object]] = {}
     """By wire key, the values that say what it is, and are sent even if not given."""
+    __chosen_by__: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """By wire key, the tags that choose this class, where its fields allow others too."""
+    __write_only__: ClassVar[tuple[str, ...]] = ()
+    """The wire keys that no reply holds, whichever schema the model is sent under."""
 
     if not TYPE_CHECKING:
 
@@ -277,8 +291,16 @@ class WireModel(_BuiltWhenUsed):
                 name in table.omittable and values[name] is None
             ):
                 data.pop(name if info.by_alias is False else key, None)
-        if table.tags and info.context is SENDING:
-            return {**table.tags, **data}
+        if table.differs_when_sent and isinstance(info.context, Sending):
+            return self._as_sent(data, info.context)
+        return data
+
+    def _as_sent(self, dumped: dict[str, Any], sending: Sending) -> dict[str, Any]:
+        data = {**self.__tags__, **dumped}
+        if any(data.get(key) not in tags for key, tags in self.__chosen_by__.items()):
+            sending.has_doubtful_tag = True
+        for key in self.__write_only__ if sending.is_reply else ():
+            data.pop(key, None)
         return data
 
     @classmethod
@@ -361,6 +383,30 @@ def _unknown_to_version(
         return set()
     faults = error.errors(include_url=False, include_input=False, include_context=False)
     return later & {fault["loc"][0] for fault in faults if fault["loc"]}
+
+
+def check_classes(sent: object, read: object) -> None:
+    """Refuse a value if a tag makes the receiver read one of its models as another."""
+    if isinstance(sent, WireModel) and isinstance(read, WireModel):
+        # A user's subclass stands for the generated class that it extends.
+        module = type(read).__module__
+        own = next((c for c in type(sent).__mro__ if c.__module__ == module), object)
+        if sent.__chosen_by__ and not isinstance(read, own):
+            raise ValueError(
+                f"this {own.__name__} would be read as {type(read).__name__}; "
+                + " and ".join(
+                    f"its {key!r} must be one of {list(tags)}"
+                    for key, tags in sent.__chosen_by__.items()
+                )
+            )
+    if isinstance(sent, BaseModel) and isinstance(read, BaseModel):
+        check_classes(dict(sent), dict(read))
+    elif isinstance(sent, dict) and isinstance(read, dict):
+        for key in sent.keys() & read.keys():
+            check_classes(sent[key], read[key])
+    elif isinstance(sent, list) and isinstance(read, list):
+        for pair in zip(sent, read, strict=False):
+            check_classes(*pair)
 
 
 class WireValue(RootModel[T], _BuiltWhenUsed):

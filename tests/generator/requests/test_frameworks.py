@@ -81,6 +81,8 @@ def test_fastapi_reads_what_the_client_sends(tmp_path):
         assert client.find(ID) == [str(ID), None, None, None, None]
         found = client.find(ID, glaze=["a b", "é"], cone=6, x_shelf=2, seat="a=")
         assert found == [str(ID), ["a b", "é"], 6, 2, "a="]
+        for seat in ("s%3Aabc", '"a"', "a; b=c", " é\\,\r\n"):
+            assert client.find(ID, seat=seat)[-1] == seat
         assert client.upload() == [None, [], None]
         sent = client.upload(
             photo=upload(b"", "é"), scans=[upload(b"ab")], cones=[1, 2]

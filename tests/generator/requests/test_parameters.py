@@ -155,7 +155,7 @@ def test_a_query_arrives_as_it_was_given(client, received, arguments, wire):
 def test_headers_cookies_and_paths_keep_awkward_text(client, received):
     client.find(x_names=["é,"], seat="a=; b%")
     assert received[0].headers["x-names"] == '["\\u00e9,"]'
-    assert received[0].headers["cookie"] == "seat=a=%3B%20b%25"
+    assert received[0].headers["cookie"] == 'seat="a=\\073 b%"'
     assert given(received[0]) == {"x_names": ["é,"], "seat": "a=; b%"}
     client.path_simple_false_list(["a,b", "c/%41"])
     assert received[1].target.endswith("/a%2Cb,c%2F%2541")
