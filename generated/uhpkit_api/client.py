@@ -9,7 +9,6 @@ from . import _operations, models
 from ._support.api import Upload
 from ._support.calling import AsyncBaseClient, BaseClient
 from ._support.receiving import AsyncByteStream, ByteStream
-from ._support.unsafe_calls import AwaitableCall, SentCall
 
 __all__ = ["AsyncByteStream", "AsyncClient", "ByteStream", "Client", "Upload"]
 
@@ -511,13 +510,11 @@ class Client(BaseClient):
         last_event_id: int | None = None,
     ) -> AbstractContextManager[Iterator[models.StreamEvent]]:
         """Start a task. To retry safely, send the same idempotency key."""
-        return SentCall(
-            self._stream(
-                _operations.CREATE_RESPONSE,
-                body=body,
-                idempotency_key=idempotency_key,
-                last_event_id=last_event_id,
-            )
+        return self._stream(
+            _operations.CREATE_RESPONSE,
+            body=body,
+            idempotency_key=idempotency_key,
+            last_event_id=last_event_id,
         )
 
     def get_response(
@@ -1184,16 +1181,13 @@ class AsyncClient(AsyncBaseClient):
         *,
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
-    ) -> AwaitableCall[AsyncIterator[models.StreamEvent]]:
+    ) -> AbstractAsyncContextManager[AsyncIterator[models.StreamEvent]]:
         """Start a task. To retry safely, send the same idempotency key."""
-        return AwaitableCall(
-            self._stream(
-                _operations.CREATE_RESPONSE,
-                body=body,
-                idempotency_key=idempotency_key,
-                last_event_id=last_event_id,
-            ),
-            "AsyncClient.create_response_stream",
+        return self._stream(
+            _operations.CREATE_RESPONSE,
+            body=body,
+            idempotency_key=idempotency_key,
+            last_event_id=last_event_id,
         )
 
     async def get_response(

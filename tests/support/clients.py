@@ -29,8 +29,7 @@ class _Awaited:
         async def settle():
             return await value
 
-        is_pending = inspect.isawaitable(value) and not hasattr(value, "__aenter__")
-        result = self._runner.run(settle()) if is_pending else value
+        result = self._runner.run(settle()) if inspect.isawaitable(value) else value
         is_asynchronous = isinstance(result, uhpkit.AsyncConversation | AsyncIterator)
         if is_asynchronous or any(
             hasattr(type(result), each) for each in ("__aenter__", "__aiter__")

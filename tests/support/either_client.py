@@ -1,11 +1,8 @@
 """Lets one test drive both clients of a generated package."""
 
 import asyncio
-from contextlib import (
-    AbstractAsyncContextManager,
-    AbstractContextManager,
-    contextmanager,
-)
+import inspect
+from contextlib import AbstractContextManager, contextmanager
 
 
 @contextmanager
@@ -33,7 +30,7 @@ def _take(result):
 
 
 async def _async_take(result):
-    if not isinstance(result, AbstractAsyncContextManager):
+    if inspect.isawaitable(result):
         return await result
     async with result as source:
         if hasattr(source, "read"):

@@ -90,7 +90,7 @@ class OperationBuilder:
             own_name = (
                 self._name_further_method(operation, name, kind) if methods else name
             )
-            must_send = kind != "call" and operation.method not in ("GET", "HEAD")
+            must_send = kind == "download" and operation.method not in ("GET", "HEAD")
             methods.append(ClientMethod(own_name, kind, hint, must_send))
         scope = NameScope(names.RESERVED_FOR_ARGUMENTS)
         parameters = [self._parameter(each, scope) for each in operation.parameters]

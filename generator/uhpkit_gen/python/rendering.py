@@ -75,7 +75,7 @@ _API_IMPORTS = {
         "Redirect",
         "RedirectReply",
     ],
-    "._support.unsafe_calls": ["AwaitableCall", "SentCall"],
+    "._support.unsafe_calls": ["SentCall"],
     "._support.whole_events": ["WholeEventsReply"],
     "._support.decoding": ["RequestLimits"],
     "._support.multipart_reading": ["MultipartReader"],

@@ -34,7 +34,7 @@ FEATURES = {
     "read only": (posting(json_content(STORED), json_content(STORED)), {"one_way"}),
     "JSON Lines": (
         posting(json_content(NOTE), content("application/jsonl", NOTE, "itemSchema")),
-        {"json_lines", "unsafe_calls"},
+        {"json_lines"},
     ),
 }
 

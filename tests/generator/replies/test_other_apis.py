@@ -35,19 +35,13 @@ def studio(tmp_path_factory):
     return package(tmp_path_factory.mktemp("studio"), "1.0 bêta")
 
 
-UNSAFE = pytest.mark.parametrize(
-    ("method", "media_type"), [("smash", "text/plain"), ("fire", "text/event-stream")]
-)
 ONE_CONNECTION = {"limits": httpx2.Limits(max_connections=1), "timeout": 5}
 
 
-@UNSAFE
-def test_a_bare_call_is_sent_and_frees_its_connection(
-    studio, canned, method, media_type
-):
+def test_a_bare_call_is_sent_and_frees_its_connection(studio, canned):
     with httpx2.Client(**ONE_CONNECTION) as http:
-        call = getattr(studio.client.Client(canned.url, http_client=http), method)
-        canned.answer(200, media_type, itertools.repeat(b": endless\n\n"))
+        call = studio.client.Client(canned.url, http_client=http).smash
+        canned.answer(200, "text/plain", itertools.repeat(b": endless\n\n"))
         call()
         canned.answer(409)
         with pytest.raises(studio.errors.APIError) as caught:
@@ -55,27 +49,12 @@ def test_a_bare_call_is_sent_and_frees_its_connection(
         assert caught.value.status == 409
 
 
-@UNSAFE
-def test_an_awaited_call_is_sent_and_frees_its_connection(
-    studio, canned, method, media_type
-):
-    async def call_twice():
-        async with httpx2.AsyncClient(**ONE_CONNECTION) as http:
-            client = studio.client.AsyncClient(canned.url, http_client=http)
-            canned.answer(200, media_type, itertools.repeat(b": endless\n\n"))
-            assert await getattr(client, method)() is None
-            canned.answer(409)
-            await asyncio.create_task(getattr(client, method)())
+def test_an_asynchronous_download_cannot_be_awaited_by_mistake(studio, canned):
+    async def call():
+        await studio.client.AsyncClient(canned.url).smash()
 
-    with pytest.raises(studio.errors.APIError) as caught:
-        asyncio.run(call_twice())
-    assert caught.value.status == 409
-
-
-@pytest.mark.parametrize("method", ["smash", "fire"])
-def test_a_forgotten_call_warns(studio, canned, method):
-    with pytest.warns(RuntimeWarning, match=f"AsyncClient.{method}' was never awaited"):
-        getattr(studio.client.AsyncClient(canned.url), method)()
+    with pytest.raises(TypeError, match="await"):
+        asyncio.run(call())
 
 
 @pytest.mark.filterwarnings("error")
