@@ -93,6 +93,10 @@ class Settings(BaseModel):
     sandbox: bool = True
     sandbox_env: _List[str] = Field(default=(), repr=False)
     sandbox_paths: _List[Path] = ()
+    max_sandbox_memory_bytes: _Stored | None = None
+    max_sandbox_processes: Annotated[int, Field(gt=0, lt=2**31)] | None = None
+    max_sandbox_file_bytes: _Stored | None = None
+    max_sandbox_tmp_bytes: Annotated[int, Field(gt=0, lt=2**62)] | None = None
     allow_hosts: _List[str] = ()
     allow_public_hosts: bool = True
     environments: bool = True
@@ -125,6 +129,11 @@ class Settings(BaseModel):
         """Note the file that these were read from, and return them."""
         self._files = (file.absolute(),)
         return self
+
+    @property
+    def local_concurrency(self) -> int | None:
+        """How many tasks a single server runs at once. The default is only a worker's."""
+        return self.concurrency if "concurrency" in self.model_fields_set else None
 
     @property
     def local_url(self) -> str:

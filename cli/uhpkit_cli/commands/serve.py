@@ -12,6 +12,11 @@ from uhpkit_cli import hosting, terminal
 @click.command("serve")
 @click.option("--host", help="[default: 127.0.0.1]")
 @click.option("--port", type=int, help="0 picks a free one.  [default: 8000]")
+@click.option(
+    "--concurrency",
+    type=int,
+    help="Tasks at once, without --database. The rest wait.  [default: no limit]",
+)
 @hosting.harness_options
 def command(**flags: Any) -> None:
     """Serve harness functions from the current folder, a program, or an ACP agent.

@@ -37,6 +37,10 @@ class AppSettings(TypedDict, total=False):
     sandbox: bool | None
     sandbox_env: _Names | None
     sandbox_paths: Sequence[_Path] | None
+    max_sandbox_memory_bytes: int | None
+    max_sandbox_processes: int | None
+    max_sandbox_file_bytes: int | None
+    max_sandbox_tmp_bytes: int | None
     allow_hosts: _Names | None
     allow_public_hosts: bool | None
     environments: bool | None
