@@ -80,6 +80,14 @@ class Database(Protocol):
     ) -> Awaitable[T]:
         """Run a step that changes nothing. It sees only what is committed."""
 
+    def read_large(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        """Run a read whose cost grows with a caller's data, on a thread.
+
+        It holds a snapshot, so the step should fetch and leave parsing for afterwards.
+        """
+
     def write(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:

@@ -9,7 +9,8 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple
@@ -44,6 +45,8 @@ class Sqlite:
     def __init__(self, file: Path) -> None:
         require_sqlite()
         self.failures = 0
+        self._file = file
+        self._readers = ThreadPoolExecutor(2, "read")
         self._waiting: list[_Write] = []
         self._next_commit = 0.0
         self._is_reading = False
@@ -93,6 +96,19 @@ class Sqlite:
                 self._answers[key] = step(self._connection, *args, **kwargs)
             answer: T = self._answers[key]
             return answer
+        except sqlite3.OperationalError as error:
+            raise self._failure(error) from error
+
+    async def read_large(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def run() -> T:
+            with closing(sqlite3.connect(self._file, isolation_level=None)) as sql:
+                sql.execute("BEGIN")
+                return step(sql, *args, **kwargs)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._readers, run)
         except sqlite3.OperationalError as error:
             raise self._failure(error) from error
 

@@ -122,6 +122,7 @@ class Postgres:
         self._async_connection: psycopg.AsyncConnection[Any] | None = None
         self._connecting = asyncio.Lock()
         self._readers = ThreadPoolExecutor(_READERS, "read")
+        self._large_readers = ThreadPoolExecutor(1, "read-large")
         self._writer = ThreadPoolExecutor(1, "write")
 
     def _connect(self) -> psycopg.Connection[Any]:
@@ -135,6 +136,13 @@ class Postgres:
         begin = None if step in FREQUENT_READS else _READING
         return await self._run(
             self._readers, begin, lambda sql: step(sql, *args, **kwargs)
+        )
+
+    async def read_large(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self._run(
+            self._large_readers, _READING, lambda sql: step(sql, *args, **kwargs)
         )
 
     async def write(
@@ -249,7 +257,7 @@ class Postgres:
     async def close(self) -> None:
         self.retry_on_outage = False
         self._is_closing = True
-        pools = (self._readers, self._writer)
+        pools = (self._readers, self._large_readers, self._writer)
         closing = asyncio.gather(*(asyncio.to_thread(each.shutdown) for each in pools))
         await asyncio.wait([closing], timeout=1)
         while not closing.done():
