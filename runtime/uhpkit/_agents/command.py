@@ -12,7 +12,7 @@ from uhpkit._harness_api.base import Base
 from uhpkit._harness_api.task import Task, TaskFailed
 from uhpkit._harness_api.updates import Text, Update
 from uhpkit._sandbox import installs, processes
-from uhpkit._util import filesystem
+from uhpkit._util import filesystem, threads
 from uhpkit._util.json import dumps
 
 
@@ -33,7 +33,7 @@ def command_harness(
     program = installs.find(command, env, paths)
 
     async def run(task: Task) -> AsyncIterator[Update]:
-        variables = program.env | await asyncio.to_thread(_write_task_files, task)
+        variables = program.env | await threads.run_step(_write_task_files, task)
         starting = task.spawn(program.command, env=variables, paths=program.paths)
         async with starting as process:
             processes.send_input(process, task.prompt.encode())

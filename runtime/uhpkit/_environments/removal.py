@@ -1,13 +1,12 @@
 """Removes the files of environments that no record, and no running task, needs."""
 
-import asyncio
 import logging
 from collections.abc import Collection
 from pathlib import Path
 
 from uhpkit._environments.store import builds, environments, sources
 from uhpkit._tasks.resources import Resources
-from uhpkit._util import filesystem
+from uhpkit._util import filesystem, threads
 
 log = logging.getLogger("uhpkit")
 
@@ -29,9 +28,9 @@ async def continue_deletion(resources: Resources, environment_id: str) -> None:
     root = resources.folder.environments / environment_id
     try:
         if in_use:
-            await asyncio.to_thread(filesystem.prune, root, set(map(str, in_use)))
+            await threads.run_bulk(filesystem.prune, root, set(map(str, in_use)))
         else:
-            await asyncio.to_thread(filesystem.remove, root)
+            await threads.run_bulk(filesystem.remove, root)
             await database.write(environments.finish_deletion, environment_id)
     except OSError:
         log.exception("Environment %s could not be removed yet", environment_id)
@@ -43,7 +42,7 @@ async def remove_orphans(resources: Resources, before: float) -> None:
     folder = resources.folder
 
     async def prune(root: Path, kept: Collection[object]) -> None:
-        await asyncio.to_thread(filesystem.prune, root, kept, before)
+        await threads.run_bulk(filesystem.prune, root, kept, before)
 
     phases = await database.read(environments.phases)
     await prune(folder.scratch, ())

@@ -34,6 +34,8 @@ class Base:
     """Whether it yields its tool calls. If not, `max_step` is reported as ignored."""
     spawns: bool = False
     """Whether its agent runs through `Task.spawn`, and starts stdio MCP servers there."""
+    reads_history: bool = True
+    """Whether it reads `Task.history`. If not, that is empty, and turns start sooner."""
 
     def __post_init__(self) -> None:
         for name in ("models", "transports", "honours"):

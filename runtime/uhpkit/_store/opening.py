@@ -1,12 +1,12 @@
 """Opens PostgreSQL, whose libraries are an extra."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from uhpkit._store.database import StoreError
+from uhpkit._util import threads
 
 if TYPE_CHECKING:
     from uhpkit._store.postgres.database import Postgres
@@ -23,7 +23,7 @@ async def postgres(
         )
     from uhpkit._store.postgres.database import Postgres
 
-    database = await asyncio.to_thread(Postgres, url, retry_on_outage=retry_on_outage)
+    database = await threads.run_step(Postgres, url, retry_on_outage=retry_on_outage)
     try:
         yield database
     finally:

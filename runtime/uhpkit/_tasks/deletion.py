@@ -7,7 +7,7 @@ from uhpkit._store import sessions
 from uhpkit._tasks.dispatcher import Dispatcher
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._util import filesystem
+from uhpkit._util import filesystem, threads
 
 log = logging.getLogger("uhpkit")
 
@@ -43,7 +43,7 @@ class SessionRemover:
         await self._dispatcher.wait_for_harness(session_id)
         folder = self._resources.folder.sessions / session_id
         try:
-            await asyncio.to_thread(filesystem.remove, folder)
+            await threads.run_bulk(filesystem.remove, folder)
         except OSError as error:
             # A harness may still be writing. Each sweep tries again.
             log.warning("Session %s could not be removed yet: %s", session_id, error)

@@ -10,7 +10,7 @@ from uhpkit._store.database import Sql, StorageFailed
 from uhpkit._tasks.deletion import SessionRemover
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
-from uhpkit._util import filesystem
+from uhpkit._util import filesystem, threads
 
 
 class Sweeper:
@@ -58,6 +58,6 @@ class Sweeper:
         """Remove files that dead processes made before this time, and never recorded."""
         recorded = await self._resources.database.read(files.upload_ids)
         uploads = self._resources.folder.uploads
-        await asyncio.to_thread(filesystem.prune, uploads, recorded, before)
+        await threads.run_bulk(filesystem.prune, uploads, recorded, before)
         for hooks in self._hooks:
             await hooks.remove_orphans(before)

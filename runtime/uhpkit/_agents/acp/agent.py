@@ -21,6 +21,7 @@ from uhpkit._harness_api.task import Task, TaskFailed, control_of
 from uhpkit._harness_api.updates import Notice, Update
 from uhpkit._sandbox import processes
 from uhpkit._sandbox.installs import InstalledProgram
+from uhpkit._util import threads
 from uhpkit._util.redaction import Redactor
 
 START_SECONDS = 120.0
@@ -47,7 +48,7 @@ class AcpAgent:
         instructions = prompts.full_instructions(task, self.preset)
         operator_env = {**control_of(task).sandbox.spec().env, **self.program.env}
         config = AgentConfig(instructions=instructions, operator_env=operator_env)
-        await asyncio.to_thread(self.preset.prepare, task, config)
+        await threads.run_step(self.preset.prepare, task, config)
         async with self._session(task, config) as session:
             for notice in session.notices:
                 yield notice

@@ -1,10 +1,11 @@
 """The tools that a task brings to an agent, in a form that any framework can take."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from uhpkit._util import threads
 
 
 class ToolImage(NamedTuple):
@@ -45,7 +46,7 @@ def skill_reader(skills: Mapping[str, Path]) -> TaskTool:
         file = arguments.get("file") or "SKILL.md"
         if skill not in skills:
             return ToolOutput(f"There is no skill {skill!r}.", is_error=True)
-        return await asyncio.to_thread(_read_skill_file, skills[skill], str(file))
+        return await threads.run_step(_read_skill_file, skills[skill], str(file))
 
     file_description = "A file of the skill, if not its SKILL.md"
     return TaskTool(

@@ -63,12 +63,12 @@ class EnvironmentBuilder:
         allowance = self._settings.max_storage_bytes
         ended = await self._database.write(builds.finish, key, result, log, allowance)
         folder = self._folder.blobs(key.environment_id)
-        await asyncio.to_thread(blobs.discard, folder, ended.unused_blobs)
+        await threads.run_bulk(blobs.discard, folder, ended.unused_blobs)
         if ended.status and ended.is_first:
             self._resources.metrics.ended_builds(ended.status).inc()
             logs.info("build ended", **key._asdict(), status=ended.status)
         if ended.status == "failed":
-            await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
+            await threads.run_bulk(filesystem.remove, self._folder.version(*key))
 
     async def _end_with_retries(
         self, key: BuildKey, result: BuildResult, log: bytes
@@ -79,7 +79,7 @@ class EnvironmentBuilder:
                 return
             # The version may be what fills the disk. We may remove it only if it failed.
             if result.error:
-                await asyncio.to_thread(filesystem.remove, self._folder.version(*key))
+                await threads.run_bulk(filesystem.remove, self._folder.version(*key))
             await asyncio.sleep(1)
 
     async def _save_progress(self, key: BuildKey, log: BuildLog) -> None:
@@ -117,7 +117,7 @@ class EnvironmentBuilder:
         log.begin_stage("copying files")
         await self._copy_source(key, folder)
         packages = await self._install(pending, folder, log)
-        files, size = await asyncio.to_thread(_count_files_and_bytes, folder)
+        files, size = await threads.run_bulk(_count_files_and_bytes, folder)
         limit = self._settings.max_environment_bytes
         if size > limit:
             raise BuildFailed(f"The version is larger than the limit of {limit} bytes.")
@@ -133,7 +133,7 @@ class EnvironmentBuilder:
     async def _install(
         self, pending: PendingBuild, folder: Path, log: BuildLog
     ) -> list[models.EnvironmentPackage]:
-        tools = await asyncio.to_thread(toolchain.find)
+        tools = await threads.run_step(toolchain.find)
         config = EnvironmentConfig.model_validate_json(pending.config)
         mount = mounts.mount_point(pending.slug)
         build_env = self.sandboxes.build_env

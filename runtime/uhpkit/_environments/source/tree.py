@@ -1,6 +1,5 @@
 """Changes an environment's source tree, keeping its rows and its blobs in step."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import IO
@@ -10,6 +9,7 @@ from uhpkit._environments.store import environments, sources
 from uhpkit._environments.store.sources import SourceChange, SourceEntry, SourceLimits
 from uhpkit._store.database import Sql, StorageFailed
 from uhpkit._tasks.resources import Resources
+from uhpkit._util import threads
 from uhpkit_api import models
 
 Precondition = Callable[[SourceEntry | None], None]
@@ -42,7 +42,7 @@ class SourceTree:
             return self._write(sql, [entry])
 
         async with self._staging() as staged:
-            entry = await asyncio.to_thread(staged.add, path, content)
+            entry = await threads.run_bulk(staged.add, path, content)
             staged.settle([entry], await self._database.write(write, entry))
         return entry
 
@@ -55,7 +55,7 @@ class SourceTree:
     ) -> models.EnvironmentImportResult:
         """Add the members of a zip or a tar, over the tree or in place of it."""
         async with self._staging() as staged:
-            entries, skipped = await asyncio.to_thread(
+            entries, skipped = await threads.run_bulk(
                 unpacking.unpack, archive, staged, self.limits
             )
             change = await self._database.write(self._write, entries, replace)
@@ -76,7 +76,7 @@ class SourceTree:
             return sources.delete(sql, self._id, entry)
 
         change = await self._database.write(delete)
-        await asyncio.to_thread(blobs.discard, self._folder, change.unused_blobs)
+        await threads.run_bulk(blobs.discard, self._folder, change.unused_blobs)
 
     def _write(
         self, sql: Sql, entries: list[SourceEntry], replace: bool = False
@@ -96,4 +96,4 @@ class SourceTree:
                 staged.unused.clear()
             raise
         finally:
-            await asyncio.to_thread(blobs.discard, self._folder, staged.unused)
+            await threads.run_bulk(blobs.discard, self._folder, staged.unused)

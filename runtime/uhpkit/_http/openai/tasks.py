@@ -11,6 +11,7 @@ from uhpkit._http.openai.model_names import ModelNames
 from uhpkit._http.services.sessions import SessionsService
 from uhpkit._http.services.tasks import ResponseSource, TasksService
 from uhpkit._tasks.request import references
+from uhpkit._util import threads
 from uhpkit._util.json import dumps, loads
 from uhpkit_api import errors
 from uhpkit_api import models as uhp
@@ -154,7 +155,7 @@ async def _run_by_size(size: int, work: Callable[..., T], *arguments: object) ->
     """Do work whose cost grows with `size`, on a thread if that is large."""
     if size <= _MAX_BYTES_ON_THE_LOOP:
         return work(*arguments)
-    return await asyncio.to_thread(work, *arguments)
+    return await threads.run_bulk(work, *arguments)
 
 
 async def _response_body(stored: bytes) -> bytes:

@@ -14,6 +14,7 @@ from uhpkit._environments.validation import check_path, invalid_field, slug_for
 from uhpkit._http import downloads
 from uhpkit._http.context import AppContext, Service
 from uhpkit._store.database import StorageFailed
+from uhpkit._util import threads
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, Download, EnvironmentsApi, Upload
 
@@ -56,7 +57,7 @@ class EnvironmentsService(Service, EnvironmentsApi):
     ) -> models.Environment:
         slug = slug_for(body.name)
         config = EnvironmentConfig(name=body.name)
-        config.update(body, await asyncio.to_thread(toolchain.find))
+        config.update(body, await threads.run_step(toolchain.find))
         environment_id = await self._database.write(
             environments.create, call.principal, slug, config.to_json(), self._allowance
         )
@@ -68,7 +69,7 @@ class EnvironmentsService(Service, EnvironmentsApi):
         row = await self.require_owned(call, environment_id=environment_id)
         slug_for(body.name)  # Only to check the name, as a slug never changes.
         config = EnvironmentConfig.model_validate_json(row.config)
-        config.update(body, await asyncio.to_thread(toolchain.find))
+        config.update(body, await threads.run_step(toolchain.find))
         stored = config.to_json()
         await self._database.write(
             environments.configure, call.principal, row.id, stored, self._allowance
@@ -205,12 +206,12 @@ class EnvironmentsService(Service, EnvironmentsApi):
     # What the server can install
 
     async def list_environment_runtimes(self, call: Call) -> models.EnvironmentRuntimes:
-        return replies.runtimes(await asyncio.to_thread(toolchain.find))
+        return replies.runtimes(await threads.run_step(toolchain.find))
 
     async def check_environment_package(
         self, call: Call, *, manager: str, spec: str
     ) -> models.EnvironmentPackageCheck:
-        offered = (await asyncio.to_thread(toolchain.find)).managers
+        offered = (await threads.run_step(toolchain.find)).managers
         if manager not in offered:  # GAP-8
             raise invalid_field("manager", f"must be one of {offered}", status=400)
         wanted = parse_spec(manager, spec, "spec")

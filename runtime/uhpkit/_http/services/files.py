@@ -1,6 +1,5 @@
 """The Files chapter: uploads, and the artifacts of sessions."""
 
-import asyncio
 import hashlib
 import shutil
 import time
@@ -11,7 +10,7 @@ from uhpkit._http import downloads
 from uhpkit._http.context import Service
 from uhpkit._store import files
 from uhpkit._store.database import StorageFailed
-from uhpkit._util import filenames
+from uhpkit._util import filenames, threads
 from uhpkit._util.ids import container_of, new_id
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, Download, FilesApi, Upload
@@ -26,7 +25,7 @@ class FilesService(Service, FilesApi):
         file_id = new_id("file_")
         target = self._resources.folder.file(file_id, None)
         try:
-            size = await asyncio.to_thread(_save, file.file, target)
+            size = await threads.run_bulk(_save, file.file, target)
             name = filenames.plain(file.filename)
             row = files.FileRow(file_id, None, name, size, int(time.time()))
             allowance = self._resources.settings.max_storage_bytes

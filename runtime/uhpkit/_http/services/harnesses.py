@@ -1,7 +1,5 @@
 """The Harnesses chapter: each principal's harnesses, and the models that they run."""
 
-import asyncio
-
 from uhpkit._environments.store import environments
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses import configuration, presentation, unknown_fields
@@ -10,6 +8,7 @@ from uhpkit._http import capabilities
 from uhpkit._http.context import Service
 from uhpkit._store import harnesses
 from uhpkit._store.database import Sql
+from uhpkit._util import threads
 from uhpkit._util.errors import invalid
 from uhpkit._util.json import dumps
 from uhpkit_api import errors, models
@@ -80,7 +79,7 @@ class HarnessesService(Service, HarnessesApi):
         old: models.HarnessCreate | None,
     ) -> models.HarnessCreate:
         if capabilities.refuses_unknown_harness_fields(call):
-            await asyncio.to_thread(unknown_fields.refuse, body, base, old)
+            await threads.run_bulk(unknown_fields.refuse, body, base, old)
         # A version without plugins can neither install them nor, unawares, remove them.
         if not capabilities.offers("plugins", call):
             body = body.model_copy(update={"plugins": old.plugins if old else None})
@@ -92,7 +91,7 @@ class HarnessesService(Service, HarnessesApi):
             await self._database.read(
                 environments.get, call.principal, body.environment, "environment"
             )
-        config = await asyncio.to_thread(configuration.checked, body, base, old)
+        config = await threads.run_bulk(configuration.checked, body, base, old)
         await configuration.check_addresses(config, self._resources.addresses)
         return config
 

@@ -1,9 +1,8 @@
 """The Plugins chapter's own operations. Plugins are installed by writing a harness."""
 
-import asyncio
-
 from uhpkit._harnesses import installed_plugins, presentation
 from uhpkit._http.context import Service
+from uhpkit._util import threads
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, PluginsApi
 
@@ -24,7 +23,7 @@ class PluginsService(Service, PluginsApi):
         self, call: Call, *, harness_id: str
     ) -> models.Plugin:
         harness = await self._harnesses.get(call.principal, harness_id)
-        plugin = await asyncio.to_thread(
+        plugin = await threads.run_bulk(
             installed_plugins.export, harness.row.id, harness.config
         )
         plugin.files = presentation.files(plugin.files)

@@ -29,6 +29,7 @@ from uhpkit._store.database import (
     T,
 )
 from uhpkit._store.postgres import schema
+from uhpkit._util import threads
 
 log = logging.getLogger("uhpkit")
 
@@ -190,10 +191,10 @@ class Postgres:
             raise self._failure(_summary(error), may_be_stored=True) from None
 
     def _run(
-        self, threads: ThreadPoolExecutor, begin: str | None, step: Callable[[Sql], T]
+        self, pool: ThreadPoolExecutor, begin: str | None, step: Callable[[Sql], T]
     ) -> Awaitable[T]:
         start = asyncio.get_running_loop().run_in_executor
-        return self._with_retries(lambda: start(threads, self._attempt, begin, step))
+        return self._with_retries(lambda: start(pool, self._attempt, begin, step))
 
     async def _with_retries(self, attempt: Callable[[], Awaitable[T]]) -> T:
         while True:
@@ -258,7 +259,7 @@ class Postgres:
         self.retry_on_outage = False
         self._is_closing = True
         pools = (self._readers, self._large_readers, self._writer)
-        closing = asyncio.gather(*(asyncio.to_thread(each.shutdown) for each in pools))
+        closing = asyncio.gather(*(threads.run_step(each.shutdown) for each in pools))
         await asyncio.wait([closing], timeout=1)
         while not closing.done():
             # A database that has frozen would hold the threads for ever.

@@ -1,6 +1,5 @@
 """Ends a task: gathers its artifacts, cites them, and commits the final response."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,7 @@ from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder, final_in
 from uhpkit._telemetry import logs
+from uhpkit._util import threads
 from uhpkit._util.ids import container_of
 from uhpkit_api import typed_dicts
 
@@ -42,7 +42,7 @@ class Finalizer:
             bytes_each=settings.max_artifact_bytes,
             bytes_in_all=settings.max_storage_bytes - used.stored_bytes,
         )
-        return await asyncio.to_thread(
+        return await threads.run_bulk(
             artifacts.collect, session, ref.response_id, limits
         )
 

@@ -52,9 +52,11 @@ class HarnessLauncher:
         state = None
         if not spec.is_first:
             read, session_id = self._resources.database.read, spec.ref.session_id
-            history += turns.history(await read(responses.turns, session_id))
+            if base.reads_history:
+                history += turns.history(await read(responses.turns, session_id))
             state = await read(sessions.state, session_id)
-        history += [each.as_turn() for each in spec.exchanges[:-1]]
+        if base.reads_history:
+            history += [each.as_turn() for each in spec.exchanges[:-1]]
 
         files: list[Path] = []
         provisioned = Provisioned({}, [])

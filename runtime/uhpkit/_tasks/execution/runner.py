@@ -17,7 +17,7 @@ from uhpkit._tasks.resources import GRACE_SECONDS, Resources
 from uhpkit._tasks.response.builder import ResponseBuilder
 from uhpkit._tasks.response.feeds import Feeds
 from uhpkit._tasks.spec import TaskSpec
-from uhpkit._util import filesystem
+from uhpkit._util import filesystem, threads
 
 
 class TaskRunner:
@@ -74,7 +74,7 @@ class TaskRunner:
         with suppress(StorageFailed, OSError):
             if not await self.resources.database.read(sessions.is_live, session_id):
                 folder = self.resources.folder.sessions / session_id
-                await asyncio.to_thread(filesystem.remove, folder)
+                await threads.run_bulk(filesystem.remove, folder)
 
     async def wait_for_harness(self, session_id: str) -> None:
         """Give a session's last harness a moment to stop, if it ignored cancellation."""

@@ -9,6 +9,7 @@ from uhpkit._store import responses
 from uhpkit._store.database import Sql
 from uhpkit._tasks.request import inputs
 from uhpkit._tasks.resources import Resources
+from uhpkit._util import threads
 from uhpkit._util.errors import invalid
 from uhpkit._util.json import dumps, loads
 from uhpkit_api import errors, models
@@ -106,7 +107,7 @@ async def _find(
             await asyncio.sleep(0)  # SQLite's reads never give way to other callers.
             continue
         parse = stored_input if is_input else _stored_output
-        for item in await asyncio.to_thread(parse, response_id, stored):
+        for item in await threads.run_bulk(parse, response_id, stored):
             if item["id"] in wanted and "role" in item:
                 found[item["id"]] = item
                 size += len(dumps(item))

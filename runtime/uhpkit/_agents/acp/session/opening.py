@@ -1,6 +1,5 @@
 """Takes a new process to a session that is ready for its prompt."""
 
-import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from uhpkit._agents.acp.session import mcp_servers, prompts
 from uhpkit._agents.acp.session.resume import ResumeState
 from uhpkit._harness_api.task import Task, TaskFailed
 from uhpkit._harness_api.updates import Notice
+from uhpkit._util import threads
 
 # Without the first two, warnings would arrive as the answer, and compaction as a tool call.
 _SESSION_CAPABILITIES = ("notices", "compaction", "tokenUsage")
@@ -43,7 +43,7 @@ class SessionOpener:
     async def open(self, state: ResumeState | None) -> ReadySession:
         """Resume the session that `state` describes, or with no state begin one."""
         capabilities, declared = await self._initialize()
-        servers, notices = await asyncio.to_thread(
+        servers, notices = await threads.run_step(
             mcp_servers.entries, self.task, self.preset, capabilities.mcp_capabilities
         )
         cwd = str(self.task.workspace.absolute())
@@ -69,7 +69,7 @@ class SessionOpener:
         await self._set_title_and_mode(state, declared, answer)
         if self.task.model != DEFAULT_MODEL:
             notices += await self._set_model(state, answer)
-        prompt = await asyncio.to_thread(self._prompt, state, capabilities)
+        prompt = await threads.run_step(self._prompt, state, capabilities)
         model = dig(_model_option(answer), "currentValue")
         model = model or dig(answer, "models", "currentModelId")
         return ReadySession(self.connection, state, prompt, notices, model)
