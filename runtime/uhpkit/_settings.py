@@ -78,6 +78,7 @@ class Settings(BaseModel):
     drain_seconds: NonNegativeFloat = 25
     session_seconds: PositiveFloat | None = None
     upload_seconds: PositiveFloat = 7 * 24 * 3600
+    artifacts_gitignore: bool = False
     concurrency: PositiveInt = 200
 
     log_format: Literal["auto", "json", "text"] = "auto"

@@ -24,6 +24,7 @@ class AppSettings(TypedDict, total=False):
     drain_seconds: float | None
     session_seconds: float | None
     upload_seconds: float | None
+    artifacts_gitignore: bool | None
     concurrency: int | None
 
     log_format: Literal["auto", "json", "text"] | None
