@@ -105,6 +105,15 @@ class Settings(BaseModel):
 
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
     max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
+    max_json_values: PositiveInt = 200_000
+    max_form_parts: PositiveInt = 32
+    max_header_bytes: Annotated[int, Field(ge=1024)] = 64 * 1024
+    max_headers: PositiveInt = 200
+    max_header_seconds: PositiveFloat = 20
+    max_idle_seconds: PositiveFloat = 75
+    max_stall_seconds: PositiveFloat = 60
+    max_connections: PositiveInt = 10_000
+    max_open_readers: PositiveInt = 5000
     max_upload_bytes: PositiveInt = 256 * _MEBIBYTE
     max_artifact_bytes: PositiveInt = 1024 * _MEBIBYTE
     max_artifacts: PositiveInt = 10_000

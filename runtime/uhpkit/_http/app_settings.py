@@ -49,6 +49,15 @@ class AppSettings(TypedDict, total=False):
 
     max_body_bytes: int | None
     max_json_depth: int | None
+    max_json_values: int | None
+    max_form_parts: int | None
+    max_header_bytes: int | None
+    max_headers: int | None
+    max_header_seconds: float | None
+    max_idle_seconds: float | None
+    max_stall_seconds: float | None
+    max_connections: int | None
+    max_open_readers: int | None
     max_upload_bytes: int | None
     max_artifact_bytes: int | None
     max_artifacts: int | None
