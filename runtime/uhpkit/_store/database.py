@@ -1,11 +1,12 @@
 """The interface between the server and whatever database it runs on.
 
 A step is a plain function whose first argument is an `Sql`. A `Database` runs it in a
-transaction, so the same steps serve SQLite and PostgreSQL.
+transaction, so the same steps serve SQLite and PostgreSQL. A step may be rolled back and
+run again, on any thread, so it must change nothing but the database.
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
 from uhpkit_api.errors import ServerError, UHPError
 
@@ -26,6 +27,19 @@ def frequent(step: StepT) -> StepT:
     """
     FREQUENT_READS.add(step)
     return step
+
+
+class Essential(Generic[P, T]):
+    """Wraps a write that must work even on a full disk, such as a deletion.
+
+    SQLite runs it on a thread, and lends it the space that is kept in reserve.
+    """
+
+    def __init__(self, step: Callable[Concatenate["Sql", P], T]) -> None:
+        self._step = step
+
+    def __call__(self, sql: "Sql", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._step(sql, *args, **kwargs)
 
 
 class StoreError(UHPError):
@@ -93,7 +107,15 @@ class Database(Protocol):
     ) -> Awaitable[T]:
         """Run a step wholly or not at all. It is committed when this resolves."""
 
+    def write_large(
+        self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        """Run a write of many rows on a thread. Other writes still wait for it."""
+
     async def checkpoint(self) -> None:
-        """Drop any copies of deleted data that the database still holds."""
+        """Drop any copies of deleted data that the database still holds.
+
+        If another program's reading prevents that, it is logged and done later.
+        """
 
     async def close(self) -> None: ...

@@ -153,6 +153,8 @@ class Postgres:
             self._writer, _WRITING, lambda sql: step(sql, *args, **kwargs)
         )
 
+    write_large = write
+
     async def run_unlocked(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:

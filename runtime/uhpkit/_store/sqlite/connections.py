@@ -1,0 +1,70 @@
+"""Opens connections to a SQLite store, and tells its errors apart."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+LOG_BYTES = 16 * 2**20
+"""The size at which the write-ahead log is copied into the database and used again."""
+LOCK_SECONDS = 10
+"""How long a thread waits for a lock that another program holds."""
+
+_PRAGMAS = (
+    # A commit survives the death of the process. A power cut may lose the last ones.
+    "synchronous = NORMAL",
+    "secure_delete = ON",
+    "cache_size = -8192",
+    "temp_store = MEMORY",
+    # It would run within a commit, and so on the event loop.
+    "wal_autocheckpoint = 0",
+    f"journal_size_limit = {LOG_BYTES}",
+)
+# Whenever a caller's data is deleted, so is a row of one of these.
+_WATCHED_TABLES = ("responses", "sessions", "harnesses", "files", "sources")
+
+
+def connect(file: Path) -> sqlite3.Connection:
+    """Open a connection, which one thread at a time may use."""
+    connection = sqlite3.connect(
+        file, isolation_level=None, timeout=LOCK_SECONDS, check_same_thread=False
+    )
+    try:
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def watch_deletions(connection: sqlite3.Connection, notify: Callable[[], None]) -> None:
+    """Have `notify` called whenever a step on this connection deletes a caller's data."""
+    connection.create_function("note_deletion", 0, notify)
+    for table in _WATCHED_TABLES:
+        connection.execute(
+            f"CREATE TEMP TRIGGER deleted_{table} AFTER DELETE ON {table}"
+            " BEGIN SELECT note_deletion(); END"
+        )
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """Commit what the block writes, or else roll it back."""
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        connection.rollback()
+
+
+def error_code(error: BaseException) -> int:
+    """Return SQLite's primary result code for an error, or 0 if it has none."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def may_lack_space(error: BaseException) -> bool:
+    """Say whether free space might cure an error. A quota shows as an I/O error."""
+    codes = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
+    return error_code(error) in codes
