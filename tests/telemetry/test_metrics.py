@@ -75,6 +75,7 @@ def test_a_scrape_has_just_the_released_series():
         'uhpkit_builds_total{status="failed"} 1.0',
         "uhpkit_requests_open 0.0",
         "uhpkit_tasks_running 0.0",
+        "uhpkit_tasks_waiting 0.0",
         "uhpkit_storage_failures_total 3.0",
         "uhpkit_workers_alive 2.0",
         "uhpkit_jobs_waiting 5.0",

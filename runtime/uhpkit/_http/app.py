@@ -24,6 +24,7 @@ from uhpkit._http.services.plugins import PluginsService
 from uhpkit._http.services.sessions import SessionsService
 from uhpkit._http.services.tasks import TasksService
 from uhpkit._sandbox import availability
+from uhpkit._tasks.execution import exits
 from uhpkit_api import server
 from uhpkit_api._support.serving import ApiRoute
 
@@ -75,8 +76,9 @@ class App(Starlette):
     @asynccontextmanager
     async def lifespan(self, host: object = None) -> AsyncIterator[None]:
         """Open the store, and drain tasks at the end. A host app must enter this."""
-        async with self._context.started():
-            yield
+        with exits.contained():
+            async with self._context.started():
+                yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._middleware if scope["type"] == "http" else super().__call__

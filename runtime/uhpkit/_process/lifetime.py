@@ -10,6 +10,7 @@ from typing import Any
 from uhpkit._http.listener import HttpServer, listen, new_event_loop
 from uhpkit._http.probes import Probes
 from uhpkit._settings import Settings
+from uhpkit._tasks.execution import exits
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
 
@@ -21,7 +22,7 @@ def run(main: Coroutine[Any, Any, None], settings: Settings) -> None:
         # Its threads wait for the interpreter lock after each statement.
         sys.setswitchinterval(0.0005)
     # Not asyncio.run: that would wait for ever for a harness that ignores cancellation.
-    new_event_loop().run_until_complete(main)
+    exits.run_despite_exits(new_event_loop(), main)
 
 
 def operate(resources: Resources, stop: Callable[[float], Awaitable[None]]) -> None:

@@ -70,7 +70,13 @@ class LocalDispatcher:
         self.feeds = Feeds()
         self._resources = resources
         self._runner = TaskRunner(
-            resources, bases, hooks, Finalizer(resources), self._append, self.feeds
+            resources,
+            bases,
+            hooks,
+            Finalizer(resources),
+            self._append,
+            self.feeds,
+            resources.settings.local_concurrency,
         )
 
     def _append(self, ref: tasks.TaskRef, batch: tasks.EventBatch) -> Awaitable[bool]:

@@ -36,7 +36,9 @@ class Metrics(Collector):
         self.ended_tasks = self._by_status("uhpkit_tasks", "Tasks that ended here.")
         self.ended_builds = self._by_status("uhpkit_builds", "Builds that ended here.")
         self.open_requests = 0
-        self.running_tasks = 0
+        self.open_tasks = 0
+        self.waiting_tasks = 0
+        """Those of the open tasks that wait for their turn."""
         self.cluster: ClusterStats | None = None
         """Only a replica has these."""
 
@@ -53,7 +55,14 @@ class Metrics(Collector):
             self.open_requests,
         )
         yield GaugeMetricFamily(
-            "uhpkit_tasks_running", "Tasks that run here.", self.running_tasks
+            "uhpkit_tasks_running",
+            "Tasks that run here.",
+            self.open_tasks - self.waiting_tasks,
+        )
+        yield GaugeMetricFamily(
+            "uhpkit_tasks_waiting",
+            "Tasks that wait here for their turn.",
+            self.waiting_tasks,
         )
         yield CounterMetricFamily(
             "uhpkit_storage_failures",

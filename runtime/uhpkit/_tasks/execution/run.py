@@ -18,6 +18,7 @@ from uhpkit._harness_api.updates import Update
 from uhpkit._store import tasks
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks import lifecycle
+from uhpkit._tasks.execution import exits
 from uhpkit._tasks.execution.launcher import HarnessLauncher, close_updates
 from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder
@@ -128,8 +129,9 @@ class TaskRun(EventLog):
 
     async def _run_harness(self) -> None:
         updates = None
+        exits.in_harness.set(True)
         try:
-            await self._runner.wait_for_harness(self.spec.ref.session_id)
+            await self._runner.wait_to_start(self.spec.ref)
             updates = await self._launcher.start()
             self.stop(await self._consume(updates))
         except BaseException as error:  # noqa: BLE001
@@ -138,7 +140,7 @@ class TaskRun(EventLog):
                 self.stop(self._failure(error, is_ours=False))
         try:
             await close_updates(updates)
-        except (Exception, SystemExit) as error:  # noqa: BLE001
+        except (Exception, SystemExit, KeyboardInterrupt) as error:  # noqa: BLE001
             self._log(
                 error, f"The harness of {self.spec.ref.response_id} did not close"
             )

@@ -12,6 +12,7 @@ from uhpkit._tasks import lifecycle
 from uhpkit._tasks.execution.finalizer import Finalizer
 from uhpkit._tasks.execution.launcher import HarnessLauncher
 from uhpkit._tasks.execution.run import TaskRun
+from uhpkit._tasks.execution.slots import TaskSlots
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import GRACE_SECONDS, Resources
 from uhpkit._tasks.response.builder import ResponseBuilder
@@ -31,6 +32,7 @@ class TaskRunner:
         finalizer: Finalizer,
         append: Callable[[tasks.TaskRef, tasks.EventBatch], Awaitable[bool]],
         feeds: Feeds,
+        concurrency: int | None = None,
     ) -> None:
         if any(base.spawns for base in bases.values()):
             availability.require(resources.settings)
@@ -42,6 +44,7 @@ class TaskRunner:
         self.feeds = feeds
         self._bases = bases
         self._hooks = hooks
+        self._slots = TaskSlots(concurrency) if concurrency else None
         # By session, the harnesses that are still running though their tasks have ended.
         self._stragglers: dict[str, asyncio.Task[None]] = {}
 
@@ -51,14 +54,31 @@ class TaskRunner:
         launcher = HarnessLauncher(self.resources, base, self._hooks, spec)
         run = TaskRun(self, spec, builder, launcher)
         self.runs[spec.ref.response_id] = run
-        self.resources.metrics.running_tasks += 1
+        self.resources.metrics.open_tasks += 1
         return run
+
+    async def wait_to_start(self, ref: tasks.TaskRef) -> None:
+        """Wait for the session's last harness to stop, and then for the task's turn."""
+        if self._stragglers:
+            await self.wait_for_harness(ref.session_id)
+        turn = self._slots.take(ref) if self._slots else None
+        if turn:
+            self.resources.metrics.waiting_tasks += 1
+            try:
+                await turn
+            finally:
+                self.resources.metrics.waiting_tasks -= 1
 
     async def remove(self, run: TaskRun) -> None:
         """Forget a run that has ended, or was never admitted."""
         response_id, session_id, _ = run.spec.ref
         del self.runs[response_id]
-        self.resources.metrics.running_tasks -= 1
+        self.resources.metrics.open_tasks -= 1
+        if self._slots and run.harness and not run.harness.done():
+            releasing = _release_later(self._slots, run.spec.ref, run.harness)
+            self.resources.background.spawn(releasing)
+        elif self._slots:
+            self._slots.release(run.spec.ref)
         if run.harness and run.may_write_late:
             self._stragglers[session_id] = run.harness
             self.resources.background.spawn(self._clean_up(session_id, run.harness))
@@ -93,3 +113,11 @@ class TaskRunner:
         """Give the harnesses that ignored cancellation a last moment."""
         if self._stragglers:
             await asyncio.wait(self._stragglers.values(), timeout=GRACE_SECONDS)
+
+
+async def _release_later(
+    slots: TaskSlots, ref: tasks.TaskRef, harness: asyncio.Task[None]
+) -> None:
+    """Free the place of a task whose harness goes on, once that stops or has had its time."""
+    await asyncio.wait([harness], timeout=GRACE_SECONDS)
+    slots.release(ref)
