@@ -33,7 +33,7 @@ def command_harness(
     program = installs.find(command, env, paths)
 
     async def run(task: Task) -> AsyncIterator[Update]:
-        variables = program.env | await threads.run_step(_write_task_files, task)
+        variables = program.env | await threads.run_bulk(_write_task_files, task)
         starting = task.spawn(program.command, env=variables, paths=program.paths)
         async with starting as process:
             processes.send_input(process, task.prompt.encode())

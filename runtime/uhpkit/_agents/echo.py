@@ -21,4 +21,4 @@ async def _echo(task: Task) -> AsyncIterator[Update]:
     (task.workspace / f"turn-{turn}.txt").write_bytes(record.encode())
 
 
-ECHO = Base(_echo, name="echo", label="Echo", models=("echo",))
+ECHO = Base(_echo, name="echo", label="Echo", models=("echo",), reads_history=False)

@@ -19,6 +19,7 @@ from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
 from uhpkit._telemetry.metrics import ClusterStats
+from uhpkit._util import threads
 
 log = logging.getLogger("uhpkit")
 
@@ -107,6 +108,7 @@ class Reaper:
     async def _end_task(self, job: dispatches.FencedJob) -> None:
         header = payload.decode_header(job.payload)
         logs.new_context(request_id=header.request_id, **header.ref._asdict())
+        threads.work_for(header.ref.principal)
         outcome = _OUTCOMES[job.reason]
         await self._finalizer.end_abandoned(header.ref, header.base_url, outcome)
         for hooks in self._hooks:

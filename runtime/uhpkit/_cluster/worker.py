@@ -22,6 +22,7 @@ from uhpkit._tasks.resources import GRACE_SECONDS, Resources
 from uhpkit._tasks.response.builder import ResponseBuilder
 from uhpkit._tasks.response.feeds import Feeds
 from uhpkit._telemetry import logs
+from uhpkit._util import threads
 
 log = logging.getLogger("uhpkit")
 
@@ -121,6 +122,7 @@ class Worker:
         spec.seconds = job.seconds_left
         del job  # It holds a second copy of the attachments.
         logs.new_context(request_id=spec.request_id, **spec.ref._asdict())
+        threads.work_for(spec.ref.principal)
         max_bytes = self.resources.settings.max_output_bytes
         builder = ResponseBuilder.from_events(
             opening, max_step=spec.max_step, max_bytes=max_bytes

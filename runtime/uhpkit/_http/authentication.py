@@ -5,6 +5,7 @@ import hmac
 from uhpkit._http.context import AppContext
 from uhpkit._store import principals
 from uhpkit._telemetry import logs
+from uhpkit._util import threads
 from uhpkit_api import errors
 
 DEFAULT_PRINCIPAL = "default"
@@ -29,6 +30,7 @@ class Authenticator:
         if principal is None:
             return None
         logs.add_context(principal=principal)
+        threads.work_for(principal)
         per_minute = self._context.settings.max_requests_per_minute
         if per_minute:
             wait = await components.rate_limiter.spend(principal, per_minute)

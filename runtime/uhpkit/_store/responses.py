@@ -19,17 +19,6 @@ class ResponseRow(NamedTuple):
     session: sessions.SessionRow
 
 
-class TurnRow(NamedTuple):
-    """A response as a turn of its session. It has no body while its task runs."""
-
-    id: str
-    status: Status
-    created_at: int
-    completed_at: int | None
-    exchanges: bytes
-    body: bytes | None
-
-
 def get(
     sql: Sql,
     principal: str,
@@ -90,16 +79,6 @@ def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
     ).fetchall()
     payloads = [each for _, batch in rows for each in batch.split(b"\n")]
     return payloads[number - rows[0][0] :] if rows else []
-
-
-def turns(sql: Sql, session_id: str) -> list[TurnRow]:
-    """Return a session's stored responses, oldest first."""
-    rows = sql.execute(
-        "SELECT id, status, created_at, completed_at, exchanges, body FROM responses"
-        " WHERE session_id = ? AND visibility = 'kept' ORDER BY turn",
-        (session_id,),
-    )
-    return [TurnRow(*row) for row in rows.fetchall()]
 
 
 def delete(sql: Sql, principal: str, response_id: str, cutoff: float) -> None:

@@ -97,7 +97,9 @@ def is_live(sql: Sql, session_id: str) -> bool:
 def running_response(sql: Sql, session_id: str) -> str | None:
     """Return the id of a session's running task, if it has one."""
     row = sql.execute(
-        "SELECT id FROM responses WHERE session_id = ? AND status = 'in_progress'",
+        "SELECT responses.id FROM sessions"
+        " JOIN responses ON session_id = sessions.id AND turn = turns"
+        " WHERE sessions.id = ? AND responses.status = 'in_progress'",
         (session_id,),
     ).fetchone()
     return row[0] if row else None
@@ -153,7 +155,7 @@ def finish_removal(sql: Sql, session_id: str) -> None:
         return
     sql.execute(
         "UPDATE responses SET title = NULL, exchanges = NULL, input = NULL, body = NULL,"
-        " bytes = 0 WHERE session_id = ?",
+        " answer = NULL, bytes = 0 WHERE session_id = ?",
         key,
     )
     sql.execute(

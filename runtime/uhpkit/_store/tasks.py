@@ -88,6 +88,7 @@ class Ending(NamedTuple):
     event_bytes: int
     new_artifacts: NewArtifacts | None
     now: float
+    answer: bytes | None = None
 
 
 def admit(
@@ -219,12 +220,19 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
     With `purges`, a response that no one may read afterwards is removed at once.
     """
     response_id, session_id, principal = ref
-    size = ending.event_bytes + len(ending.body)
+    size = ending.event_bytes + len(ending.body) + len(ending.answer or b"")
     update = (
-        "UPDATE responses SET status = ?, completed_at = ?, body = ?, bytes = bytes + ?"
-        " WHERE id = ? AND status = 'in_progress'"
+        "UPDATE responses SET status = ?, completed_at = ?, body = ?, answer = ?,"
+        " bytes = bytes + ? WHERE id = ? AND status = 'in_progress'"
     )
-    values = ending.status, int(ending.now), ending.body, size, response_id
+    values = (
+        ending.status,
+        int(ending.now),
+        ending.body,
+        ending.answer,
+        size,
+        response_id,
+    )
     # Two tries, as RETURNING would double the cost of the usual one.
     is_kept = sql.execute(
         f"{update} AND (visibility = 'kept' OR visibility = 'unstored')", values

@@ -1,12 +1,18 @@
 """A session's turns, as text: what the user said and what the agent answered."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from uhpkit._harness_api.task import Turn
-from uhpkit._store.responses import TurnRow
+from uhpkit._store import turns as stored
+from uhpkit._store.database import Database
+from uhpkit._store.turns import TurnRow
+from uhpkit._util import threads
 from uhpkit._util.json import loads
 from uhpkit_api import typed_dicts
+
+BYTES_PER_TURN = 256
+"""What a turn takes in memory beyond its text."""
 
 
 class Exchange(NamedTuple):
@@ -25,16 +31,56 @@ def exchanges_of(row: TurnRow) -> list[Exchange]:
     return [Exchange(*each) for each in loads(row.exchanges)]
 
 
-def history(rows: Iterable[TurnRow]) -> Iterator[Turn]:
-    """Yield a session's ended tasks, each after the exchanges that its input held."""
+class History(NamedTuple):
+    """The latest turns of a session, oldest first."""
+
+    turns: list[Turn]
+    is_whole: bool
+
+
+async def read_history(database: Database, session_id: str, max_bytes: int) -> History:
+    """Return a session's latest ended tasks, as many as have `max_bytes` of text."""
+    found: list[Turn] = []
+    number, room = stored.PAST_THE_LAST, max_bytes
+    while number > 1 and room >= 0:
+        rows = await database.read_large(stored.page_before, session_id, number)
+        if not rows:
+            break
+        size = sum(row.size for row in rows)
+        turns, room = await threads.compute(size, _turns_that_fit, rows, room)
+        found += turns
+        number = rows[-1].number
+    found.reverse()
+    return History(found, is_whole=room >= 0)
+
+
+def _turns_that_fit(rows: Iterable[TurnRow], room: int) -> tuple[list[Turn], int]:
+    """Return turns newest first, and the room left, which is negative if one did not fit."""
+    turns: list[Turn] = []
     for row in rows:
-        if row.body:
-            *earlier, last = exchanges_of(row)
-            yield from map(Exchange.as_turn, earlier)
-            text = output_text(loads(row.body))
-            yield Turn(
-                prompt=last.prompt, output_text=text, status=row.status, id=row.id
-            )
+        for turn in reversed(_turns_of(row)):
+            room -= BYTES_PER_TURN + _size(turn.prompt) + _size(turn.output_text)
+            if room < 0:
+                return turns, room
+            turns.append(turn)
+    return turns, room
+
+
+def _turns_of(row: TurnRow) -> list[Turn]:
+    """Return an ended task, after the exchanges that its input held."""
+    if row.answer is not None:
+        text = row.answer.decode()
+    elif row.body:
+        text = output_text(loads(row.body))
+    else:
+        return []
+    *earlier, last = exchanges_of(row)
+    task = Turn(prompt=last.prompt, output_text=text, status=row.status, id=row.id)
+    return [*map(Exchange.as_turn, earlier), task]
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
 
 
 def output_text(response: typed_dicts.Response) -> str:

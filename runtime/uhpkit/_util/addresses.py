@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
+from uhpkit._util import threads
 from uhpkit_api.errors import ArgumentError
 
 Address: TypeAlias = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -36,8 +37,8 @@ async def _look_up(host: str) -> Sequence[str]:
     """Return a host's addresses, or none if the lookup fails or is slow."""
     with suppress(OSError, UnicodeError):
         async with asyncio.timeout(_LOOKUP_SECONDS):
-            found = await asyncio.get_running_loop().getaddrinfo(
-                host, None, type=socket.SOCK_STREAM
+            found = await threads.run_lookup(
+                socket.getaddrinfo, host, None, socket.AF_UNSPEC, socket.SOCK_STREAM
             )
             return [str(each[4][0]) for each in found]
     return []

@@ -2,22 +2,21 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
+from uhpkit._http import json_lists, turn_items
 from uhpkit._http.context import Service
-from uhpkit._store import responses, sessions
+from uhpkit._store import responses, sessions, turns
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.turns import exchanges_of, output_text
+from uhpkit._util import threads
 from uhpkit._util.errors import invalid
 from uhpkit._util.json import loads
-from uhpkit_api import errors, models, typed_dicts
+from uhpkit_api import errors, models
 from uhpkit_api.server import Call, SessionsApi
 
 _CURSOR = re.compile(r"(hsess[0-9a-f]{32})?")
 _CANCEL_SECONDS = 0.8
-_MOUNTED = ("environment", "environment_version")
 
 
 class SessionsService(Service, SessionsApi):
@@ -56,22 +55,33 @@ class SessionsService(Service, SessionsApi):
     async def get_session(self, call: Call, *, session_id: str) -> models.Session:
         return _session(await self._get(call, session_id))
 
-    async def get_session_turns(
+    async def get_session_turns(  # type: ignore[override]
         self, call: Call, *, session_id: str
-    ) -> models.TurnList:
+    ) -> json_lists.Reply:
         await self._get(call, session_id)
-        return models.TurnList(turns=await self._turns(session_id))
+        pages = self._turns(session_id, turn_items.for_owner)
+        return await json_lists.of_pages(models.TurnList(turns=[]), "turns", pages)
 
-    async def _turns(self, session_id: str) -> list[models.TurnItem]:
-        items = []
-        for row in await self._database.read(responses.turns, session_id):
-            body = row.body
-            if row.status == "in_progress":
-                event_log = await self._components.dispatcher.follow(row.id)
-                body = await event_log.current() if event_log else None
-            if body:
-                items.append(_turn_item(row, loads(body)))
-        return items
+    async def _turns(
+        self, session_id: str, show: Callable[[turns.TurnRow], models.TurnItem]
+    ) -> AsyncIterator[bytes]:
+        """Yield the JSON of a session's turns, a page at a time."""
+        read, number = self._database.read_large, 0
+        while rows := await read(turns.page_after, session_id, number):
+            number = rows[-1].number
+            if rows[-1].status == "in_progress":
+                rows[-1] = rows[-1]._replace(body=await self._progress(rows[-1].id))
+            size = sum(row.size for row in rows)
+            yield await threads.compute(size, _encoded, rows, show)
+
+    async def _progress(self, response_id: str) -> bytes | None:
+        """Return the JSON of a response whose task was running a moment ago."""
+        event_log = await self._components.dispatcher.follow(response_id)
+        if event_log:
+            return await event_log.current()
+        with suppress(errors.ResponseNotFoundError):
+            return await self._database.read(responses.body, response_id)
+        return None
 
     async def cancel_response(self, call: Call, *, response_id: str) -> models.Response:
         stored = loads(await self.cancel(call, response_id))
@@ -144,24 +154,27 @@ class SessionsService(Service, SessionsApi):
         )
         return _share(link or "", enabled=False)
 
-    async def get_shared_session(
+    async def get_shared_session(  # type: ignore[override]
         self, call: Call, *, share_id: str
-    ) -> models.SharedSession:
+    ) -> json_lists.Reply:
         row = await self._database.read(
             sessions.shared, share_id, self._resources.expiry_cutoff
         )
-        turns = [_shared(turn) for turn in await self._turns(row.id)]
+        # Anyone may have the link, and its readers must not use up the owner's threads.
+        threads.work_for(f"readers of {row.principal}")
         call.reply_headers["cache-control"] = "no-store"
         session = _session(row)
-        return models.SharedSession(
+        shared = models.SharedSession(
             id=share_id,
             object="session.shared",
             title=session.title,
             status=session.status,
             created_at=session.created_at,
             updated_at=session.updated_at,
-            turns=turns,
+            turns=[],
         )
+        pages = self._turns(row.id, turn_items.for_share)
+        return await json_lists.of_pages(shared, "turns", pages)
 
 
 async def _ending_or_progress(event_log: EventLog) -> bytes:
@@ -184,47 +197,10 @@ def _session(row: sessions.SessionRow) -> models.Session:
     )
 
 
-def _turn_item(
-    row: responses.TurnRow, response: typed_dicts.Response
-) -> models.TurnItem:
-    tools: dict[str, dict[str, Any]] = {}
-    citations: list[typed_dicts.Annotation] = []
-    for item in response["output"]:
-        if item["type"] == "function_call":
-            tools[item["call_id"]] = _pick(item, "call_id", "name", "arguments")
-        elif item["type"] == "function_call_output":
-            tools[item["call_id"]]["output"] = item["output"]
-        elif item["type"] == "message":
-            for part in item["content"]:
-                citations += part["annotations"]
-    turn = models.TurnItem(
-        id=row.id,
-        status=response["status"],
-        user=exchanges_of(row)[-1].prompt,
-        assistant=output_text(response),
-        tools=list(tools.values()),
-        files=[
-            _pick(each, "container_id", "file_id", "filename") for each in citations
-        ],
-        created_at=row.created_at,
-        completed_at=row.completed_at,
-    )
-    # Either of these alone is the caller's own key, from before there were environments.
-    if all(key in response["metadata"] for key in _MOUNTED):
-        return turn.model_copy(update=_pick(response["metadata"], *_MOUNTED))
-    return turn
-
-
-def _shared(turn: models.TurnItem) -> models.TurnItem:
-    """Return a turn without its tools' arguments and results, where secrets would be."""
-    shown = turn.model_dump(exclude=set(_MOUNTED))
-    shown["tools"] = [_pick(tool, "name") for tool in turn.tools or ()]  # SESS-11
-    shown["files"] = [_pick(file, "filename") for file in turn.files or ()]
-    return models.TurnItem.model_validate(shown)
-
-
-def _pick(values: Mapping[str, Any], *keys: str) -> dict[str, Any]:
-    return {key: values[key] for key in keys}
+def _encoded(
+    rows: Sequence[turns.TurnRow], show: Callable[[turns.TurnRow], models.TurnItem]
+) -> bytes:
+    return json_lists.encode(show(row) for row in rows if row.body)
 
 
 def _share(link: str, *, enabled: bool = True) -> models.SessionShare:

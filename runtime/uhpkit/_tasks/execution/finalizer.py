@@ -75,7 +75,13 @@ class Finalizer:
         """Store a task's ending. Return False if someone else had ended the task."""
         new = scan.new if scan else None
         ending = tasks.Ending(
-            batch, final.status, final.body, final.event_bytes, new, time.time()
+            batch,
+            final.status,
+            final.body,
+            final.event_bytes,
+            new,
+            time.time(),
+            final.answer,
         )
         if scan:
             is_first = await self._commit_with_index(ref, ending, scan.file_index)

@@ -9,7 +9,7 @@ from uhpkit._harness_api import secrets
 from uhpkit._harness_api.base import Base
 from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn, control_of
 from uhpkit._harness_api.updates import Notice, Update
-from uhpkit._store import responses, sessions
+from uhpkit._store import sessions
 from uhpkit._tasks import turns, workspace
 from uhpkit._tasks.execution import provisioning
 from uhpkit._tasks.execution.provisioning import Provisioned
@@ -19,6 +19,11 @@ from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._util import threads
 from uhpkit._util.json import loads
+
+_HISTORY_TRUNCATED = Notice(
+    "The session is too long for its agent to be given its oldest turns.",
+    code="uhpkit_history_truncated",
+)
 
 
 class HarnessLauncher:
@@ -49,14 +54,18 @@ class HarnessLauncher:
         self.sandbox.changes += additions.sandbox_changes
 
         history: list[Turn] = []
+        notices: list[Notice] = []
         state = None
         if not spec.is_first:
-            read, session_id = self._resources.database.read, spec.ref.session_id
+            state = await self._read_state()
             if base.reads_history:
-                history += turns.history(await read(responses.turns, session_id))
-            state = await read(sessions.state, session_id)
-        if base.reads_history:
-            history += [each.as_turn() for each in spec.exchanges[:-1]]
+                history, is_whole = await self._read_history()
+                if not is_whole:
+                    notices.append(_HISTORY_TRUNCATED)
+        if base.reads_history and len(spec.exchanges) > 1:
+            given = map(turns.Exchange.as_turn, spec.exchanges[:-1])
+            size = len(spec.exchanges) * turns.BYTES_PER_TURN
+            await threads.compute(size, history.extend, given)
 
         files: list[Path] = []
         provisioned = Provisioned({}, [])
@@ -74,7 +83,7 @@ class HarnessLauncher:
             spec.exchanges[-1].prompt,
             self.sandbox.workspace,
             history=history,
-            state=loads(state) if state else None,
+            state=state,
             instructions=self._instructions(base, additions.instructions),
             model=spec.model,
             files=files,
@@ -92,7 +101,7 @@ class HarnessLauncher:
         )
         control_of(self._task).sandbox = self.sandbox
         updates = base.run(self._task)
-        notices = [each for each in checked if isinstance(each, Notice)]
+        notices += [each for each in checked if isinstance(each, Notice)]
         return _prefixed(notices, updates) if notices else updates
 
     def ask_to_stop(self) -> bool:
@@ -105,6 +114,18 @@ class HarnessLauncher:
     def redact(self, text: str) -> str:
         """Return text for the log, without the task's credentials and prompt."""
         return secrets.for_log(text, self._task) if self._task else text
+
+    async def _read_state(self) -> object:
+        read = self._resources.database.read
+        stored = await read(sessions.state, self._spec.ref.session_id)
+        return await threads.compute(len(stored), loads, stored) if stored else None
+
+    async def _read_history(self) -> turns.History:
+        return await turns.read_history(
+            self._resources.database,
+            self._spec.ref.session_id,
+            self._resources.settings.max_history_bytes,
+        )
 
     def _write_files(self) -> tuple[list[Path], Provisioned]:
         session, spec = self.sandbox.session_folder(), self._spec

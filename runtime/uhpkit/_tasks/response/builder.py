@@ -21,12 +21,14 @@ from uhpkit._harness_api.updates import (
     Usage,
 )
 from uhpkit._store.statuses import Status
-from uhpkit._tasks import lifecycle
+from uhpkit._tasks import lifecycle, turns
 from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.response.events import EventWriter, TextKind
 from uhpkit._tasks.response.notices import NoticeList
 from uhpkit._util.json import dumps, encodable, loads
 from uhpkit_api import typed_dicts
+
+_MAX_BYTES_WITH_ANSWER = 64 * 1024
 
 
 class FinalResponse(NamedTuple):
@@ -36,6 +38,8 @@ class FinalResponse(NamedTuple):
     body: bytes
     event_bytes: int = 0
     """The size of all its events, where they were written here."""
+    answer: bytes | None = None
+    """What the agent said, for later turns. A long response is not stored twice."""
 
 
 class _OpenCall(NamedTuple):
@@ -183,7 +187,10 @@ class ResponseBuilder:
         self._response["incomplete_details"] = outcome.incomplete_details
         response = self.snapshot()
         self._writer.end(event_type, response)
-        return FinalResponse(outcome.status, dumps(response), self._writer.size)
+        body = dumps(response)
+        is_short = len(body) <= _MAX_BYTES_WITH_ANSWER
+        answer = turns.output_text(response).encode() if is_short else None
+        return FinalResponse(outcome.status, body, self._writer.size, answer)
 
     def _is_too_much(self, text: str) -> bool:
         size = len(text) if text.isascii() else len(text.encode(errors="replace"))
