@@ -197,7 +197,7 @@ class _Clients:
 async def _serving(
     context: AppContext, listener: socket.socket
 ) -> AsyncIterator[Resources]:
-    server = HttpServer(App(context))
+    server = HttpServer(App(context), context.settings)
     async with context.started() as components:
         # The socket is listening already, so a request need not wait for this to begin.
         answering = asyncio.create_task(server.serve([listener]))

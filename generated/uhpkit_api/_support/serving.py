@@ -1,6 +1,7 @@
 # uhpkit generated this serving.py. Do not edit it.
 """The route that negotiates, authenticates and dispatches every request."""
 
+import asyncio
 import inspect
 import logging
 import uuid
@@ -66,6 +67,9 @@ class Call:
     reply_status: int | None = None
     """Set it to choose among several declared success statuses."""
     _request: Request | None = field(default=None, repr=False, compare=False)
+    _on_close: list[Callable[[], object]] = field(
+        default_factory=list, repr=False, compare=False
+    )
 
     @property
     def headers(self) -> Headers:
@@ -79,6 +83,18 @@ class Call:
         """
         if self._request is not None:
             Conditions(self._request, etag).check_write()
+
+    def on_close(self, callback: Callable[[], object]) -> None:
+        """Have a function called once the reply has ended, in whatever way."""
+        self._on_close.append(callback)
+
+    async def wait_for_disconnect(self) -> None:
+        """Wait until the client has gone. Only for use before a reply is returned."""
+        if self._request is None:
+            await asyncio.Event().wait()
+            return
+        while (await self._request.receive())["type"] != "http.disconnect":
+            pass
 
 
 class _BoundHandler:
@@ -210,25 +226,35 @@ class ApiRoute(BaseRoute):
         principal = await self._authenticator.principal(
             request, operation, responder.error_headers
         )
+        on_close: list[Callable[[], object]] = []
         call = Call(
             principal=principal,
             version=responder.version,
             base_url=_base_url(request),
             discovery=self._discovery[responder.version],
             _request=request,
+            _on_close=on_close,
         )
-        with ExitStack() as cleanup:
-            reader_class = (
-                self._multipart_reader if operation.multipart else RequestReader
+        try:
+            result = await self._call_handler(request, operation, call)
+            await responder.send_result(
+                operation, result, call.reply_status, call.reply_headers
             )
+        finally:
+            for callback in on_close:
+                callback()
+
+    async def _call_handler(
+        self, request: Request, operation: Operation[Any], call: Call
+    ) -> Any:
+        """Return an operation's result. A long reply does not keep its request's body."""
+        reader_class = self._multipart_reader if operation.multipart else RequestReader
+        with ExitStack() as cleanup:
             reader = reader_class(
                 request, operation, call.version, self._limits, cleanup
             )
             arguments = await self._read_arguments(operation, call, reader)
-            result = await self._handlers[operation](call, arguments)
-        await responder.send_result(
-            operation, result, call.reply_status, call.reply_headers
-        )
+            return await self._handlers[operation](call, arguments)
 
     def _route(self, request: Request, responder: Responder) -> Operation[Any]:
         """Find a request's operation, and put its id and path parameters in the scope."""

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses.registry import HarnessRegistry
 from uhpkit._http.components import Components, replica, single_server
+from uhpkit._http.readers import Readers
 from uhpkit._settings import Settings
 from uhpkit._store.database import Database
 from uhpkit._tasks.resources import Resources
@@ -19,6 +20,7 @@ class AppContext:
     def __init__(self, bases: Sequence[Base], settings: Settings) -> None:
         require_posix()
         self.settings = settings
+        self.readers = Readers(settings.max_open_readers)
         self._bases = {base.name: base for base in bases}
         self._components: Components | None = None
 
@@ -29,6 +31,8 @@ class AppContext:
             running = replica(self._bases, self.settings, self.settings.database)
         else:
             running = single_server(self._bases, self.settings)
+        # The last lifespan may have run on another loop.
+        self.readers = Readers(self.settings.max_open_readers)
         try:
             async with running as self._components:
                 yield self._components

@@ -1,33 +1,48 @@
 """Serves an ASGI app on a socket, with uvicorn."""
 
 import asyncio
+import math
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 
+from uhpkit._http.connections import Connection, ConnectionTable
+from uhpkit._settings import Settings
 from uhpkit_api.errors import ArgumentError
 
 CLOSING_SECONDS = 3
+_TICKS_PER_SWEEP = 5  # uvicorn ticks ten times a second.
 
 
 class HttpServer(uvicorn.Server):
     """Answers HTTP, and leaves the app's lifespan, logs and signals to its caller."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._connections = ConnectionTable(settings)
+        protocol: Any = partial(Connection, self._connections)
         config = uvicorn.Config(
             app,
             interface="asgi3",
+            http=protocol,
+            ws="none",
             lifespan="off",
             log_config=None,
             access_log=False,
             server_header=False,
-            timeout_keep_alive=75,
+            timeout_keep_alive=math.ceil(settings.max_idle_seconds),
             timeout_graceful_shutdown=CLOSING_SECONDS,
         )
         super().__init__(config)
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_PER_SWEEP == 0:
+            self._connections.sweep()
+        return await super().on_tick(counter)
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -14,6 +14,8 @@ from uhpkit._tasks.execution import exits
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
 
+_METRICS_CONNECTIONS = 64
+
 
 def run(main: Coroutine[Any, Any, None], settings: Settings) -> None:
     """Set up logging, and run a process's main coroutine."""
@@ -43,6 +45,7 @@ def operate(resources: Resources, stop: Callable[[float], Awaitable[None]]) -> N
     if settings.metrics_port is not None:
         listener = listen(settings.metrics_host, settings.metrics_port)
         probes = Probes(lambda: resources, settings.metrics_token, is_public=False)
-        resources.background.spawn(HttpServer(probes).serve([listener]))
+        limits = settings.model_copy(update={"max_connections": _METRICS_CONNECTIONS})
+        resources.background.spawn(HttpServer(probes, limits).serve([listener]))
         logs.info("serving metrics", port=listener.getsockname()[1])
     gc.freeze()  # What has been loaded by now lives until the end.

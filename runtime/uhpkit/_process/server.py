@@ -1,5 +1,6 @@
 """Runs a server as a process."""
 
+import logging
 import socket
 from collections.abc import Callable, Sequence
 
@@ -12,6 +13,10 @@ from uhpkit._process import lifetime
 from uhpkit._sandbox import availability
 from uhpkit._settings import Settings
 from uhpkit._store import principals
+from uhpkit._util import descriptors
+from uhpkit._util.requirements import require_posix
+
+_log = logging.getLogger("uhpkit")
 
 OnReady = Callable[[str, str | None], None]
 """Is told the server's URL and, if one was just made, the first token."""
@@ -19,15 +24,38 @@ OnReady = Callable[[str, str | None], None]
 
 def serve(bases: Sequence[Base], settings: Settings, on_ready: OnReady) -> None:
     """Serve until a signal comes, and then drain."""
+    require_posix()
+    wanted_connections = settings.max_connections
+    settings = _within_file_limit(settings, descriptors.raise_limit())
+
+    def announce(url: str, token: str | None) -> None:
+        on_ready(url, token)  # Scripts read the URL from the first line.
+        availability.warn_if_missing(settings)
+        if settings.max_connections < wanted_connections:
+            _log.warning(
+                "the hard limit on open files lowers max_connections to %d",
+                settings.max_connections,
+            )
+
     with listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
-        lifetime.run(_serve(AppContext(bases, settings), listener, on_ready), settings)
+        lifetime.run(_serve(AppContext(bases, settings), listener, announce), settings)
+
+
+def _within_file_limit(settings: Settings, max_files: int) -> Settings:
+    """Keep half of the files for tasks and the store, and some connections for others."""
+    connections = min(settings.max_connections, max_files // 2)
+    readers = min(settings.max_open_readers, max(connections * 3 // 4, 1))
+    return settings.model_copy(
+        update={"max_connections": connections, "max_open_readers": readers}
+    )
 
 
 async def _serve(
     context: AppContext, listener: socket.socket, on_ready: OnReady
 ) -> None:
-    server, settings = HttpServer(App(context)), context.settings
+    settings = context.settings
+    server = HttpServer(App(context), settings)
     async with context.started() as components:
 
         async def stop(seconds: float) -> None:
@@ -42,7 +70,4 @@ async def _serve(
             write = components.resources.database.write
             token = await write(principals.create_first_token, DEFAULT_PRINCIPAL)
         on_ready(settings.local_url, token)
-        availability.warn_if_missing(
-            settings
-        )  # Scripts read the URL from the first line.
         await server.serve([listener])

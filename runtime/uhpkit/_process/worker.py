@@ -12,6 +12,8 @@ from uhpkit._settings import Settings
 from uhpkit._store import opening
 from uhpkit._subprotocols import task_hooks
 from uhpkit._tasks.resources import Resources
+from uhpkit._util import descriptors
+from uhpkit._util.requirements import require_posix
 from uhpkit_api.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ def work(
         raise ArgumentError(
             "a worker needs --database; SQLite's server runs its own tasks"
         )
+    require_posix()
+    descriptors.raise_limit()
     lifetime.run(_work(bases, settings, on_ready), settings)
 
 

@@ -10,6 +10,8 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from uhpkit._util import descriptors
+
 # The watchdog holds one end of a pipe, and kills the group that the program leads when
 # the other end closes. The system closes that for us, however we die.
 _WATCHDOG_SCRIPT = (
@@ -91,13 +93,14 @@ async def start(
     command: Sequence[str], env: Mapping[str, str], cwd: Path, fds: Sequence[int] = ()
 ) -> AsyncIterator[Process]:
     """Start a program that inherits `fds`. Its process group ends with the block."""
+    script = descriptors.with_original_limit(_WATCHDOG_SCRIPT)
     with ExitStack() as cleanup:
         read_end, write_end = os.pipe()
         cleanup.callback(os.close, write_end)
         try:
             # Not the loop's own subprocesses: uvloop leaks descriptors into those.
             child = subprocess.Popen(  # noqa: ASYNC220
-                ["/bin/sh", "-c", _WATCHDOG_SCRIPT, str(read_end), *command],
+                ["/bin/sh", "-c", script, str(read_end), *command],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -42,6 +42,8 @@ class OpenAITasks(Service):
         last_event_id: int | None,
     ) -> AsyncIterator[RecordedEvents] | RecordedJson | PendingJson:
         """Start a task, or rejoin the one that has this idempotency key."""
+        if body.stream or not body.background:
+            self._context.readers.admit(call)
         source = await self._tasks.started_with(call, idempotency_key)
         after = last_event_id if source else None
         if not source:
@@ -86,6 +88,7 @@ class OpenAITasks(Service):
         """Return a response as it stands, or stream its events."""
         source = await self._tasks.find(call, response_id)
         if stream:
+            self._context.readers.admit(call)
             after = starting_after if last_event_id is None else last_event_id
             return self._events(source, after)
         return RecordedJson(await self._body(source, wait=False))

@@ -29,12 +29,17 @@ class TasksService(Service, TasksApi):
         idempotency_key: str | None = None,
         last_event_id: int | None = None,
     ) -> AsyncIterator[RecordedEvents] | RecordedJson:
+        if body.stream or not body.background:
+            self._context.readers.admit(call)
         source = await self.started_with(call, idempotency_key)
         is_repeat = True
         if not source:
             source, is_repeat = await self.start(call, body, idempotency_key)
         if not body.stream:
-            return RecordedJson(await self.body(source, wait=not body.background))
+            result = self.body(source, wait=not body.background)
+            return RecordedJson(
+                await self._context.readers.while_connected(call, result)
+            )
         if is_repeat and last_event_id is not None:
             return self.events(source, last_event_id + 1)
         return self.events(source, 0)
@@ -78,6 +83,7 @@ class TasksService(Service, TasksApi):
         found = await self.find(call, response_id)
         after = starting_after if last_event_id is None else last_event_id
         if stream or (stream is None and after is not None):
+            self._context.readers.admit(call)
             return self.events(found, 0 if after is None else after + 1)
         return RecordedJson(await self.body(found, wait=False))
 
@@ -143,5 +149,6 @@ class TasksService(Service, TasksApi):
         self, call: Call, *, harness_id: str
     ) -> AsyncIterator[RecordedEvents]:
         await self._harnesses.get(call.principal, harness_id)
+        self._context.readers.admit(call)
         batches = await self._components.dispatcher.listen(harness_id)
         return (RecordedEvents(batch) async for batch in batches)
