@@ -1,11 +1,31 @@
 # uhpkit generated this form_parser.py. Do not edit it.
 """Adapts Starlette's multipart parser, so that files keep the names they were sent with."""
 
+from functools import partial
+
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartParser
 
 from . import disposition
 from .api import OCTET_STREAM, Upload
+from .threads import run_on_thread
+
+
+class _FilePart(UploadFile):
+    """A part that keeps off Starlette's threads, which other code can fill."""
+
+    async def write(self, data: bytes) -> None:
+        self.size = (self.size or 0) + len(data)
+        if self.size <= MultiPartParser.spool_max_size:  # It is still in memory.
+            self.file.write(data)
+        else:
+            await run_on_thread(partial(self.file.write, data))
+
+    async def read(self, size: int = -1) -> bytes:
+        return await run_on_thread(partial(self.file.read, size))
+
+    async def seek(self, offset: int) -> None:
+        self.file.seek(offset)
 
 
 class FormParser(MultiPartParser):
@@ -30,6 +50,13 @@ class FormParser(MultiPartParser):
             super().on_header_value(stand_in, 0, len(stand_in))
         self._name = self._value = b""
         super().on_header_end()
+
+    def on_headers_finished(self) -> None:
+        super().on_headers_finished()
+        if part := self._current_part.file:
+            self._current_part.file = _FilePart(
+                part.file, size=0, filename=part.filename, headers=part.headers
+            )
 
 
 def upload_of(part: UploadFile) -> Upload:

@@ -14,7 +14,7 @@ log = logging.getLogger("uhpkit")
 async def delete(resources: Resources, principal: str, environment_id: str) -> None:
     """Delete an environment. Versions that running tasks read go when those end."""
     database = resources.database
-    await database.write(environments.begin_deletion, principal, environment_id)
+    await database.write_large(environments.begin_deletion, principal, environment_id)
     await continue_deletion(resources, environment_id)
     await database.checkpoint()
 
@@ -31,7 +31,7 @@ async def continue_deletion(resources: Resources, environment_id: str) -> None:
             await threads.run_bulk(filesystem.prune, root, set(map(str, in_use)))
         else:
             await threads.run_bulk(filesystem.remove, root)
-            await database.write(environments.finish_deletion, environment_id)
+            await database.write_large(environments.finish_deletion, environment_id)
     except OSError:
         log.exception("Environment %s could not be removed yet", environment_id)
 
@@ -54,4 +54,4 @@ async def remove_orphans(resources: Resources, before: float) -> None:
         if await database.read(environments.phase, each) != "deleting":
             blobs = folder.blobs(each)
             await prune(folder.environments / each, {blobs.name, *versions})
-            await prune(blobs, await database.read(sources.blobs, each))
+            await prune(blobs, await database.read_large(sources.blobs, each))

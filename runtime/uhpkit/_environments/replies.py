@@ -62,18 +62,17 @@ def build(environment_id: str, details: builds.BuildDetails) -> models.Environme
     )
 
 
-def file_list(tree: list[sources.SourceEntry]) -> models.EnvironmentFileList:
-    """Describe a source tree."""
-    entries = [
-        models.EnvironmentFileEntry(
-            path=each.path, dir=not each.blob, bytes=each.bytes, mtime=each.modified_at
-        )
-        for each in tree
-    ]
+def file_totals(tree: list[sources.SourceEntry]) -> models.EnvironmentFileList:
+    """Describe a source tree, without its entries."""
     return models.EnvironmentFileList(
-        entries=entries,
-        count=sources.count_files(tree),
-        bytes=sources.count_bytes(tree),
+        entries=[], count=sources.count_files(tree), bytes=sources.count_bytes(tree)
+    )
+
+
+def file_entry(entry: sources.SourceEntry) -> models.EnvironmentFileEntry:
+    """Describe a file or a folder of a source tree."""
+    return models.EnvironmentFileEntry(
+        path=entry.path, dir=not entry.blob, bytes=entry.bytes, mtime=entry.modified_at
     )
 
 

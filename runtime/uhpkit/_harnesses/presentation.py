@@ -22,6 +22,11 @@ def files(stored: Sequence[models.SkillFile] | None) -> list[models.SkillFile]:
     ]
 
 
+def file_list(stored: Sequence[models.SkillFile] | None) -> models.FileList:
+    """Return the files of a skill or a plugin."""
+    return models.FileList(files=files(stored))
+
+
 def _shown_folder(folder: Folder) -> Folder:
     if not folder.files:
         return folder

@@ -1,18 +1,29 @@
 """The bases that a server offers, and each principal's harnesses on them."""
 
+import asyncio
 from collections import OrderedDict
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from itertools import starmap
+from typing import NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from uhpkit._harness_api.base import Base
 from uhpkit._store import harnesses
 from uhpkit._store.database import Database
-from uhpkit._util.json import dumps
+from uhpkit._util import threads
+from uhpkit._util.json import dumps, loads
 from uhpkit_api import errors, models
 
-_CACHED_CONFIGS = 64
-_CACHED_NAMES = 10_000
+T = TypeVar("T")
+
+_CACHED_CONFIGS = 256
+_CACHED_BYTES = 128 * 1024 * 1024
+_CACHED_NAMES = 50_000
+_MAX_NAME_LENGTH = 1000
+_HARNESSES_PER_PAGE = 256
+_BYTES_PER_PAGE = 1024 * 1024
+# Parsing and showing an empty harness takes about as long as this much text does.
+_BYTES_PER_HARNESS = 4096
 
 
 class ConfiguredHarness(NamedTuple):
@@ -22,6 +33,8 @@ class ConfiguredHarness(NamedTuple):
     config: models.HarnessCreate
     base: Base | None
     """None when the server no longer offers the harness's base."""
+    size: int
+    """The bytes of its stored configuration."""
 
 
 class HarnessRegistry:
@@ -35,9 +48,8 @@ class HarnessRegistry:
             for name, base in bases.items()
         }
         self._seeded: set[str] = set()
-        self._cache: OrderedDict[harnesses.HarnessRow, ConfiguredHarness] = (
-            OrderedDict()
-        )
+        self._cache: OrderedDict[str, ConfiguredHarness] = OrderedDict()
+        self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._names: OrderedDict[harnesses.HarnessRow, str] = OrderedDict()
 
     async def ensure_defaults(self, principal: str) -> None:
@@ -57,19 +69,40 @@ class HarnessRegistry:
         return self.bases[name]
 
     def _parsed(self, row: harnesses.HarnessRow, config: bytes) -> ConfiguredHarness:
-        parsed = models.HarnessCreate.model_validate_json(config)
-        return ConfiguredHarness(row, parsed, self.bases.get(row.base))
+        parsed = models.HarnessCreate.model_validate(loads(config))
+        return ConfiguredHarness(row, parsed, self.bases.get(row.base), len(config))
 
     async def _load(
         self, principal: str, row: harnesses.HarnessRow
     ) -> ConfiguredHarness:
-        found = self._cache.get(row)
-        if not found:
-            stored = await self._database.read(harnesses.with_config, principal, row.id)
-            found = self._cache[stored[0]] = self._parsed(*stored)
-            if len(self._cache) > _CACHED_CONFIGS:
-                self._cache.popitem(last=False)
+        found = self._cached(row)
+        if found:
+            return found
+        # Many tasks may name a large harness at once, and it is parsed only for the first.
+        async with self._loading.setdefault(row.id, asyncio.Lock()):
+            found = self._cached(row)
+            if not found:
+                read = self._database.read
+                row, config = await read(harnesses.with_config, principal, row.id)
+                found = await threads.compute(len(config), self._parsed, row, config)
+                self._keep(found)
         return found
+
+    def _cached(self, row: harnesses.HarnessRow) -> ConfiguredHarness | None:
+        found = self._cache.get(row.id)
+        if not found or found.row.revision < row.revision:
+            return None
+        self._cache.move_to_end(row.id)
+        return found
+
+    def _keep(self, harness: ConfiguredHarness) -> None:
+        self._cache.pop(harness.row.id, None)
+        self._cache[harness.row.id] = harness
+        size = sum(each.size for each in self._cache.values())
+        while len(self._cache) > _CACHED_CONFIGS or (
+            size > _CACHED_BYTES and len(self._cache) > 1
+        ):
+            size -= self._cache.popitem(last=False)[1].size
 
     async def get(
         self, principal: str, harness_id: str, param: str | None = None
@@ -89,24 +122,63 @@ class HarnessRegistry:
 
     async def names(self, principal: str) -> dict[harnesses.HarnessRow, str]:
         """Return the name of each harness, oldest first. Each revision is read only once."""
-        found = {}
-        for row in await self._database.read(harnesses.rows, principal):
-            with suppress(errors.HarnessNotFoundError):  # It has just been deleted.
-                found[row] = await self._name(principal, row)
-        return found
+        sizes = await self._sizes(principal)
+        found = {row: self._names[row] for row in sizes if row in self._names}
+        unread = [(row, size) for row, size in sizes.items() if row not in found]
+        for page in _pages(unread):
+            for row, name in await self._map_page(page, _names_of):
+                found[row] = self._names[row] = name
+                if len(self._names) > _CACHED_NAMES:
+                    self._names.popitem(last=False)
+        return {row: found[row] for row in sorted(found)}
 
-    async def _name(self, principal: str, row: harnesses.HarnessRow) -> str:
-        name = self._names.get(row)
-        if name is None:
-            harness = await self._load(principal, row)
-            name = self._names[row] = harness.config.name or ""
-            if len(self._names) > _CACHED_NAMES:
-                self._names.popitem(last=False)
-        return name
+    async def map_pages(
+        self, principal: str, work: Callable[[Iterator[ConfiguredHarness]], T]
+    ) -> AsyncIterator[T]:
+        """Yield the result of `work` on each page of a principal's harnesses.
 
-    async def every(self, principal: str) -> list[ConfiguredHarness]:
-        """Return a principal's harnesses: the default first, any with no base last."""
+        The default comes first, and any with no base last. `work` may run on a thread.
+        """
         rank = {name: index for index, name in enumerate(self.bases)}
-        stored = await self._database.read(harnesses.every, principal)
-        found = [self._parsed(*each) for each in stored]
-        return sorted(found, key=lambda each: rank.get(each.row.base, len(rank)))
+        sizes = await self._sizes(principal)
+        ordered = sorted(
+            sizes.items(),
+            key=lambda each: (rank.get(each[0].base, len(rank)), each[0].id),
+        )
+        for page in _pages(ordered):
+            yield await self._map_page(page, work)
+
+    async def _sizes(self, principal: str) -> dict[harnesses.HarnessRow, int]:
+        few = await self._database.read(harnesses.sizes, principal, _HARNESSES_PER_PAGE)
+        if len(few) < _HARNESSES_PER_PAGE:
+            return few
+        return await self._database.read_large(harnesses.sizes, principal)
+
+    async def _map_page(
+        self, ids: list[str], work: Callable[[Iterator[ConfiguredHarness]], T]
+    ) -> T:
+        stored = await self._database.read_large(harnesses.with_configs, ids)
+        size = sum(_BYTES_PER_HARNESS + len(config) for _, config in stored)
+        return await threads.compute(size, work, starmap(self._parsed, stored))
+
+
+def _pages(sizes: Iterable[tuple[harnesses.HarnessRow, int]]) -> Iterator[list[str]]:
+    """Yield the ids of as many harnesses at a time as may be held in memory."""
+    page: list[str] = []
+    total = 0
+    for row, size in sizes:
+        page.append(row.id)
+        total += size
+        if total >= _BYTES_PER_PAGE or len(page) == _HARNESSES_PER_PAGE:
+            yield page
+            page, total = [], 0
+    if page:
+        yield page
+
+
+def _names_of(
+    page: Iterable[ConfiguredHarness],
+) -> list[tuple[harnesses.HarnessRow, str]]:
+    """Return each harness's name, or none if it is too long to be kept and looked up."""
+    names = ((each.row, each.config.name or "") for each in page)
+    return [(row, name if len(name) <= _MAX_NAME_LENGTH else "") for row, name in names]

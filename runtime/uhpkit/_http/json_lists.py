@@ -1,48 +1,79 @@
-"""Replies that hold a list which may be long, encoded piece by piece off the loop."""
+"""Replies that grow with a caller's data, encoded off the loop and piece by piece."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel
 
 from uhpkit._util import threads
 from uhpkit._util.json import dumps
+from uhpkit_api._support.replying import ChunkedJson
 from uhpkit_api.server import RecordedJson
 
 T = TypeVar("T")
 
-Reply: TypeAlias = RecordedJson
-"""Any operation may answer with it, though the generated interfaces name only a model."""
+Reply: TypeAlias = Any
+"""A model's JSON. Any operation may answer so, though its interface names only the model."""
 
-_ITEMS_PER_PAGE = 1000
-# Making and encoding a small item takes about as long as this much text does.
-_BYTES_PER_ITEM = 1024
+_BYTES_PER_PAGE = 1024 * 1024
+_CLOSING = b"]}"
 
 
 def encode(items: Iterable[object]) -> bytes:
-    """Return the JSON of some items of a list, with commas between them."""
+    """Return a page: the JSON of some items of a list, with commas between them."""
     return b",".join([dumps(each) for each in items])
+
+
+async def of_model(size: int, make: Callable[[], BaseModel]) -> Reply:
+    """Return the model that `make` builds from about `size` bytes."""
+    return RecordedJson(await threads.compute(size, lambda: dumps(make())))
+
+
+async def of_rows(
+    envelope: BaseModel,
+    field: str,
+    rows: Sequence[T],
+    show: Callable[[T], object],
+    *,
+    bytes_each: int = 1024,
+) -> Reply:
+    """Return `envelope` with an item for each row in its list `field`.
+
+    Making an item takes about as long as parsing `bytes_each` bytes.
+    """
+    count = max(_BYTES_PER_PAGE // bytes_each, 1)
+
+    async def pages() -> AsyncIterator[bytes]:
+        for start in range(0, len(rows), count):
+            some = rows[start : start + count]
+            yield await threads.compute(len(some) * bytes_each, encode, map(show, some))
+
+    return await of_pages(envelope, field, pages())
 
 
 async def of_pages(
     envelope: BaseModel, field: str, pages: AsyncIterator[bytes]
 ) -> Reply:
-    """Return `envelope` with its empty list `field` filled from pages that `encode` made."""
+    """Return `envelope` with the items of `pages` in its list `field`.
+
+    A short reply is sent whole. A long one is made only as fast as its caller reads it.
+    """
     rest = envelope.model_dump(mode="json", exclude={field})
-    opening = dumps(rest | {field: []}).removesuffix(b"]}")
-    items = b",".join([page async for page in pages if page])
-    return RecordedJson(b"".join([opening, items, b"]}"]))
+    opening = dumps(rest | {field: []}).removesuffix(_CLOSING)
+    first: list[bytes] = []
+    async for page in pages:
+        if page:
+            first.append(page)
+        if sum(map(len, first)) > _BYTES_PER_PAGE:
+            return ChunkedJson(_chunks(opening + b",".join(first), pages))
+    return RecordedJson(opening + b",".join(first) + _CLOSING)
 
 
-async def of_rows(
-    envelope: BaseModel, field: str, rows: Sequence[T], show: Callable[[T], object]
-) -> Reply:
-    """Return `envelope` with its empty list `field` filled with an item for each row."""
-
-    async def pages() -> AsyncIterator[bytes]:
-        for start in range(0, len(rows), _ITEMS_PER_PAGE):
-            some = rows[start : start + _ITEMS_PER_PAGE]
-            size = len(some) * _BYTES_PER_ITEM
-            yield await threads.compute(size, encode, map(show, some))
-
-    return await of_pages(envelope, field, pages())
+async def _chunks(start: bytes, pages: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    yield start
+    del start
+    async for page in pages:
+        if page:
+            yield b","
+            yield page
+    yield _CLOSING

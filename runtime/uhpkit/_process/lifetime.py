@@ -2,10 +2,13 @@
 
 import asyncio
 import gc
+import math
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
+
+import anyio.to_thread
 
 from uhpkit._http.listener import HttpServer, listen, new_event_loop
 from uhpkit._http.probes import Probes
@@ -13,6 +16,7 @@ from uhpkit._settings import Settings
 from uhpkit._tasks.execution import exits
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
+from uhpkit._util import threads
 
 _METRICS_CONNECTIONS = 64
 
@@ -20,11 +24,18 @@ _METRICS_CONNECTIONS = 64
 def run(main: Coroutine[Any, Any, None], settings: Settings) -> None:
     """Set up logging, and run a process's main coroutine."""
     logs.to_standard_error(settings.log_format, settings.log_level)
-    if settings.database:
-        # Its threads wait for the interpreter lock after each statement.
-        sys.setswitchinterval(0.0005)
+    # The loop and its threads wait for the interpreter lock after each system call.
+    sys.setswitchinterval(0.0005)
     # Not asyncio.run: that would wait for ever for a harness that ignores cancellation.
-    exits.run_despite_exits(new_event_loop(), main)
+    exits.run_despite_exits(new_event_loop(), _with_fair_threads(main))
+
+
+async def _with_fair_threads(main: Coroutine[Any, Any, None]) -> None:
+    """Keep one principal's blocked harnesses from taking the threads of another's."""
+    asyncio.get_running_loop().set_default_executor(threads.executor_for_harnesses())
+    # AnyIO, which runs pydantic-ai's tools, has no way to share out its 40 threads.
+    anyio.to_thread.current_default_thread_limiter().total_tokens = math.inf
+    await main
 
 
 def operate(resources: Resources, stop: Callable[[float], Awaitable[None]]) -> None:

@@ -1,7 +1,7 @@
 """Configured harnesses."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uhpkit._store import principals
@@ -90,32 +90,34 @@ def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[HarnessRow, 
     return row, found.fetchone()[0]
 
 
-def every(sql: Sql, principal: str) -> list[tuple[HarnessRow, bytes]]:
-    """Return a principal's harnesses and their configurations, oldest first."""
+def sizes(sql: Sql, principal: str, limit: int = 2**31) -> dict[HarnessRow, int]:
+    """Return a principal's harnesses in no order, each with its configuration's size."""
     found = sql.execute(
-        f"SELECT {_COLUMNS}, config FROM harnesses WHERE principal = ? ORDER BY id",
-        (principal,),
+        f"SELECT {_COLUMNS}, length(config) FROM harnesses WHERE principal = ? LIMIT ?",
+        (principal, limit),
     )
-    return [(HarnessRow(*row[:-1]), row[-1]) for row in found.fetchall()]
+    return {HarnessRow(*row[:-1]): row[-1] for row in found.fetchall()}
 
 
-def rows(sql: Sql, principal: str) -> list[HarnessRow]:
-    """Return a principal's harnesses, oldest first, without their configurations."""
+def with_configs(sql: Sql, ids: Sequence[str]) -> list[tuple[HarnessRow, bytes]]:
+    """Return those of some harnesses that still exist, with their configurations."""
     found = sql.execute(
-        f"SELECT {_COLUMNS} FROM harnesses WHERE principal = ? ORDER BY id",
-        (principal,),
+        f"SELECT {_COLUMNS}, config FROM harnesses"
+        f" WHERE id IN ({', '.join('?' * len(ids))})",
+        ids,
     )
-    return [HarnessRow(*row) for row in found.fetchall()]
+    by_id = {row[0]: (HarnessRow(*row[:-1]), row[-1]) for row in found.fetchall()}
+    return [by_id[each] for each in ids if each in by_id]
 
 
 def replace(
     sql: Sql, principal: str, read: HarnessRow, config: bytes, allowance: int
 ) -> HarnessRow | None:
     """Store a new configuration. Return None if the harness has changed since `read`."""
-    row, old = with_config(sql, principal, read.id)
+    row = get(sql, principal, read.id)
     if row.revision != read.revision:
         return None
-    principals.reserve(sql, principal, len(config) - len(old), allowance)
+    principals.reserve(sql, principal, len(config) - _size(sql, row.id), allowance)
     sql.execute(
         "UPDATE harnesses SET config = ?, revision = revision + 1 WHERE id = ?",
         (config, row.id),
@@ -125,6 +127,13 @@ def replace(
 
 def delete(sql: Sql, principal: str, harness_id: str) -> None:
     """Remove a harness, and give its bytes back to its principal."""
-    _, config = with_config(sql, principal, harness_id)
+    size = _size(sql, get(sql, principal, harness_id).id)
     sql.execute("DELETE FROM harnesses WHERE id = ?", (harness_id,))
-    principals.charge(sql, principal, -len(config))
+    principals.charge(sql, principal, -size)
+
+
+def _size(sql: Sql, harness_id: str) -> int:
+    found = sql.execute(
+        "SELECT length(config) FROM harnesses WHERE id = ?", (harness_id,)
+    )
+    return int(found.fetchone()[0])

@@ -8,7 +8,7 @@ import asyncio
 import contextvars
 import threading
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, ParamSpec, TypeAlias, TypeVar, TypeVarTuple
@@ -106,7 +106,7 @@ class FairExecutor(ThreadPoolExecutor):
 _steps = FairExecutor("step", share=16, total=256)
 _bulk = FairExecutor("bulk", share=8, total=256)
 # More would only take the interpreter lock from each other, and from the loop.
-_computing = FairExecutor("compute", share=1, total=16)
+_computing = FairExecutor("compute", share=2, total=32)
 _lookups = FairExecutor("lookup", share=16, total=256)
 
 
@@ -130,14 +130,19 @@ async def run_lookup(work: Callable[[*Args], T], *arguments: *Args) -> T:
     return await _run(_lookups, work, *arguments)
 
 
-async def compute(size: int, work: Callable[[*Args], T], *arguments: *Args) -> T:
-    """Parse, check or encode about `size` bytes, on a thread if that is many.
+async def run_computation(work: Callable[[*Args], T], *arguments: *Args) -> T:
+    """Parse, check or encode a caller's data on a thread.
 
     The loop runs only between the work's calls into C, so each of those must be short.
     """
+    return await _run(_computing, work, *arguments)
+
+
+async def compute(size: int, work: Callable[[*Args], T], *arguments: *Args) -> T:
+    """Run a computation over about `size` bytes, on a thread only if that is many."""
     if size <= MAX_BYTES_ON_THE_LOOP:
         return work(*arguments)
-    return await _run(_computing, work, *arguments)
+    return await run_computation(work, *arguments)
 
 
 async def run_to_completion(
@@ -155,6 +160,13 @@ async def run_to_completion(
             on_cancel()
         await asyncio.gather(running, return_exceptions=True)
         raise
+
+
+async def iterate(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Yield what a blocking iterator does, with each of its steps as bulk work."""
+    step = partial(next, chunks, None)
+    while (chunk := await run_to_completion(step)) is not None:
+        yield chunk
 
 
 def _run(

@@ -19,7 +19,6 @@ from string import punctuation
 from typing import Any, BinaryIO, TypeGuard
 from urllib.parse import quote
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import Send
 
@@ -39,6 +38,7 @@ from .reply_forms import (
     StreamReply,
     with_status,
 )
+from .threads import run_on_thread
 from .versioning import version_header
 
 _CHUNK_BYTES = 256 * 1024
@@ -81,6 +81,13 @@ class PendingJson:
     """JSON that is still to come. The headers go now, and blank lines while it takes."""
 
     payload: Callable[[], Awaitable[bytes]]
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkedJson:
+    """JSON that is too long to hold whole, to be sent piece by piece."""
+
+    chunks: AsyncIterable[bytes]
 
 
 class Responder:
@@ -155,6 +162,9 @@ class Responder:
                 await self._send_json_result(status, result.payload, reply.media_type)
             case PendingJson() if isinstance(reply, JsonReply):
                 await self._send_pending_json(status, result)
+            case ChunkedJson() if isinstance(reply, JsonReply):
+                self._headers["content-type"] = reply.media_type
+                await self._send_stream(status, result.chunks)
             case Download() if isinstance(reply, BytesReply):
                 media_type = negotiation.download_type(operation, reply)
                 await self._send_download(status, result, media_type)
@@ -166,6 +176,7 @@ class Responder:
             case (
                 RecordedJson()
                 | PendingJson()
+                | ChunkedJson()
                 | Download()
                 | AsyncIterable()
                 | Redirect()
@@ -342,20 +353,9 @@ async def _close(source: object) -> None:
 
 
 async def _in_threads(chunks: Iterable[bytes]) -> AsyncIterator[bytes]:
-    """Read a blocking iterable without blocking the loop.
-
-    Once cancelled it waits for its thread, as a source in use cannot be closed.
-    """
+    """Read a blocking iterable without blocking the loop."""
     read = partial(next, iter(chunks), None)
-    while True:
-        reading = asyncio.create_task(run_in_threadpool(read))
-        try:
-            chunk = await asyncio.shield(reading)
-        except asyncio.CancelledError:
-            await asyncio.gather(reading, return_exceptions=True)
-            raise
-        if chunk is None:
-            return
+    while (chunk := await run_on_thread(read)) is not None:
         yield chunk
 
 

@@ -61,7 +61,9 @@ class EnvironmentBuilder:
     async def end(self, key: BuildKey, result: BuildResult, log: bytes = b"") -> None:
         """Record a build's result, unless it has one, and remove what is not needed now."""
         allowance = self._settings.max_storage_bytes
-        ended = await self._database.write(builds.finish, key, result, log, allowance)
+        ended = await self._database.write_large(
+            builds.finish, key, result, log, allowance
+        )
         folder = self._folder.blobs(key.environment_id)
         await threads.run_bulk(blobs.discard, folder, ended.unused_blobs)
         if ended.status and ended.is_first:
@@ -124,7 +126,7 @@ class EnvironmentBuilder:
         return BuildResult("", files, size, len(packages), dumps(packages))
 
     async def _copy_source(self, key: BuildKey, folder: Path) -> None:
-        entries = await self._database.read(sources.snapshot, *key)
+        entries = await self._database.read_large(sources.snapshot, *key)
         source = self._folder.blobs(key.environment_id)
         stop = threading.Event()
         copy = partial(blobs.copy_out, source, entries, folder, stop)

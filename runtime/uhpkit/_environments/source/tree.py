@@ -58,7 +58,7 @@ class SourceTree:
             entries, skipped = await threads.run_bulk(
                 unpacking.unpack, archive, staged, self.limits
             )
-            change = await self._database.write(self._write, entries, replace)
+            change = await self._database.write_large(self._write, entries, replace)
             staged.settle(entries, change)
         return models.EnvironmentImportResult(
             written=sources.count_files(entries),
@@ -75,7 +75,7 @@ class SourceTree:
             check(entry)
             return sources.delete(sql, self._id, entry)
 
-        change = await self._database.write(delete)
+        change = await self._database.write_large(delete)
         await threads.run_bulk(blobs.discard, self._folder, change.unused_blobs)
 
     def _write(

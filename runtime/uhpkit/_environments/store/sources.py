@@ -90,6 +90,10 @@ def _select(
     return [SourceEntry(*row) for row in rows.fetchall()]
 
 
+def _by_path(entries: list[SourceEntry]) -> list[SourceEntry]:
+    return sorted(entries, key=lambda each: each.path)
+
+
 def _at(sql: Sql, environment_id: str, paths: Sequence[str]) -> Iterator[SourceEntry]:
     for start in range(0, len(paths), _PATHS_PER_QUERY):
         some = paths[start : start + _PATHS_PER_QUERY]
@@ -100,7 +104,7 @@ def _at(sql: Sql, environment_id: str, paths: Sequence[str]) -> Iterator[SourceE
 def tree(sql: Sql, principal: str, environment_id: str) -> list[SourceEntry]:
     """Return all of an environment's files and folders, sorted by path."""
     environments.get(sql, principal, environment_id)
-    return sorted(_select(sql, environment_id, "is_retired = 0"))
+    return _by_path(_select(sql, environment_id, "is_retired = 0"))
 
 
 def find(
@@ -121,7 +125,7 @@ def get(sql: Sql, principal: str, environment_id: str, path: str) -> SourceEntry
 
 def snapshot(sql: Sql, environment_id: str, version: int) -> list[SourceEntry]:
     """Return the tree as it was when a build was accepted, sorted by path."""
-    return sorted(_select(sql, environment_id, "after_version < ?", version))
+    return _by_path(_select(sql, environment_id, "after_version < ?", version))
 
 
 def blobs(sql: Sql, environment_id: str) -> set[str | None]:

@@ -1,6 +1,7 @@
 """Answers the requests of the Environments chapter."""
 
 import asyncio
+from collections.abc import Iterable
 from contextlib import suppress
 
 from uhpkit._environments import lookups, removal, replies
@@ -11,7 +12,8 @@ from uhpkit._environments.source import git
 from uhpkit._environments.source.tree import Precondition, SourceTree
 from uhpkit._environments.store import builds, environments, sources
 from uhpkit._environments.validation import check_path, invalid_field, slug_for
-from uhpkit._http import downloads
+from uhpkit._harnesses.registry import ConfiguredHarness
+from uhpkit._http import downloads, json_lists
 from uhpkit._http.context import AppContext, Service
 from uhpkit._store.database import StorageFailed
 from uhpkit._util import threads
@@ -20,6 +22,8 @@ from uhpkit_api.server import Call, Download, EnvironmentsApi, Upload
 
 _LOOKUPS_AT_ONCE = 4
 _READ_ATTEMPTS = 5
+# One may list hundreds of packages, and each of those is parsed.
+_BYTES_PER_ENVIRONMENT = 128 * 1024
 
 
 class EnvironmentsService(Service, EnvironmentsApi):
@@ -38,26 +42,31 @@ class EnvironmentsService(Service, EnvironmentsApi):
             environments.get, call.principal, environment_id
         )
 
-    async def list_environments(self, call: Call) -> models.EnvironmentList:
-        found = await self._database.read(builds.overviews, call.principal)
-        return models.EnvironmentList(
-            environments=[replies.environment(each) for each in found]
+    async def list_environments(self, call: Call) -> json_lists.Reply:
+        found = await self._database.read_large(builds.overviews, call.principal)
+        return await json_lists.of_rows(
+            models.EnvironmentList(environments=[]),
+            "environments",
+            found,
+            replies.environment,
+            bytes_each=_BYTES_PER_ENVIRONMENT,
         )
 
     async def get_environment(
         self, call: Call, *, environment_id: str
     ) -> models.Environment:
-        overview = await self._database.read(
+        overview = await self._database.read_large(
             builds.overview, call.principal, environment_id
         )
-        return replies.environment(overview)
+        return await threads.run_computation(replies.environment, overview)
 
     async def create_environment(
         self, call: Call, *, body: models.EnvironmentCreate
     ) -> models.Environment:
         slug = slug_for(body.name)
         config = EnvironmentConfig(name=body.name)
-        config.update(body, await threads.run_step(toolchain.find))
+        tools = await threads.run_step(toolchain.find)
+        await threads.run_computation(config.update, body, tools)
         environment_id = await self._database.write(
             environments.create, call.principal, slug, config.to_json(), self._allowance
         )
@@ -69,7 +78,8 @@ class EnvironmentsService(Service, EnvironmentsApi):
         row = await self.require_owned(call, environment_id=environment_id)
         slug_for(body.name)  # Only to check the name, as a slug never changes.
         config = EnvironmentConfig.model_validate_json(row.config)
-        config.update(body, await threads.run_step(toolchain.find))
+        tools = await threads.run_step(toolchain.find)
+        await threads.run_computation(config.update, body, tools)
         stored = config.to_json()
         await self._database.write(
             environments.configure, call.principal, row.id, stored, self._allowance
@@ -84,22 +94,31 @@ class EnvironmentsService(Service, EnvironmentsApi):
 
     async def list_environment_harnesses(
         self, call: Call, *, environment_id: str
-    ) -> models.EnvironmentHarnessList:
+    ) -> json_lists.Reply:
         await self.require_owned(call, environment_id=environment_id)
-        harnesses = [
-            models.EnvironmentHarness(id=row.id, name=config.name, base=row.base)
-            for row, config, _ in await self._harnesses.every(call.principal)
-            if config.environment == environment_id
-        ]
-        return models.EnvironmentHarnessList(id=environment_id, harnesses=harnesses)
+
+        def encode(page: Iterable[ConfiguredHarness]) -> bytes:
+            return json_lists.encode(
+                models.EnvironmentHarness(id=row.id, name=config.name, base=row.base)
+                for row, config, _, _ in page
+                if config.environment == environment_id
+            )
+
+        return await json_lists.of_pages(
+            models.EnvironmentHarnessList(id=environment_id, harnesses=[]),
+            "harnesses",
+            self._harnesses.map_pages(call.principal, encode),
+        )
 
     # Source files
 
     async def list_environment_files(
         self, call: Call, *, environment_id: str
-    ) -> models.EnvironmentFileList:
-        tree = await self._database.read(sources.tree, call.principal, environment_id)
-        return replies.file_list(tree)
+    ) -> json_lists.Reply:
+        read = self._database.read_large
+        tree = await read(sources.tree, call.principal, environment_id)
+        totals = await threads.run_computation(replies.file_totals, tree)
+        return await json_lists.of_rows(totals, "entries", tree, replies.file_entry)
 
     async def get_environment_file(
         self, call: Call, *, environment_id: str, path: str
@@ -186,7 +205,7 @@ class EnvironmentsService(Service, EnvironmentsApi):
             raise errors.EnvironmentNotFoundError(
                 "The environment has no such build.", param="version"
             )
-        return replies.build(environment_id, details)
+        return await threads.run_computation(replies.build, environment_id, details)
 
     async def list_environment_versions(
         self, call: Call, *, environment_id: str

@@ -1,10 +1,12 @@
 """The Harnesses chapter: each principal's harnesses, and the models that they run."""
 
+from functools import partial
+
 from uhpkit._environments.store import environments
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses import configuration, presentation, unknown_fields
 from uhpkit._harnesses.registry import ConfiguredHarness
-from uhpkit._http import capabilities
+from uhpkit._http import capabilities, json_lists
 from uhpkit._http.context import Service
 from uhpkit._store import harnesses
 from uhpkit._store.database import Sql
@@ -18,25 +20,30 @@ from uhpkit_api.server import Call, HarnessesApi
 class HarnessesService(Service, HarnessesApi):
     """Reads and writes harnesses, as the call's protocol version has them."""
 
-    async def list_harnesses(self, call: Call) -> models.HarnessList:
-        found = await self._harnesses.every(call.principal)
-        return models.HarnessList(harnesses=[_shown(call, *each) for each in found])
+    async def list_harnesses(self, call: Call) -> json_lists.Reply:
+        pages = self._harnesses.map_pages(
+            call.principal,
+            lambda page: json_lists.encode(_shown(call, each) for each in page),
+        )
+        empty = models.HarnessList(harnesses=[])
+        return await json_lists.of_pages(empty, "harnesses", pages)
 
-    async def get_harness(self, call: Call, *, harness_id: str) -> models.Harness:
+    async def get_harness(self, call: Call, *, harness_id: str) -> json_lists.Reply:
         harness = await self._harnesses.get(call.principal, harness_id)
         _send_etag(call, harness.row)
-        return _shown(call, *harness)
+        return await _reply(call, harness)
 
     async def create_harness(
         self, call: Call, *, body: models.HarnessCreate
-    ) -> models.Harness:
+    ) -> json_lists.Reply:
         base = self._harnesses.base(body.base)
         config = await self._checked(call, body, base, None)
+        stored = await threads.run_computation(dumps, config)
         allowance = self._resources.settings.max_storage_bytes
         row = await self._database.write(
-            harnesses.create, call.principal, base.name, dumps(config), allowance
+            harnesses.create, call.principal, base.name, stored, allowance
         )
-        return _shown(call, row, config, base)
+        return await _reply(call, ConfiguredHarness(row, config, base, len(stored)))
 
     async def check_preconditions(
         self, call: Call, *, harness_id: str
@@ -53,7 +60,7 @@ class HarnessesService(Service, HarnessesApi):
         harness_id: str,
         body: models.HarnessCreate,
         if_match: str | None = None,
-    ) -> models.Harness:
+    ) -> json_lists.Reply:
         allowance = self._resources.settings.max_storage_bytes
         # Credentials are carried over from what was read, so a lost race starts again.
         while True:
@@ -64,12 +71,14 @@ class HarnessesService(Service, HarnessesApi):
                     "base", "cannot change; create another harness", status=422
                 )
             config = await self._checked(call, body, base, old.config)
+            stored = await threads.run_computation(dumps, config)
             row = await self._database.write(
-                harnesses.replace, call.principal, old.row, dumps(config), allowance
+                harnesses.replace, call.principal, old.row, stored, allowance
             )
             if row:
                 _send_etag(call, row)
-                return _shown(call, row, config, base)
+                new = ConfiguredHarness(row, config, base, len(stored))
+                return await _reply(call, new)
 
     async def _checked(
         self,
@@ -79,7 +88,7 @@ class HarnessesService(Service, HarnessesApi):
         old: models.HarnessCreate | None,
     ) -> models.HarnessCreate:
         if capabilities.refuses_unknown_harness_fields(call):
-            await threads.run_bulk(unknown_fields.refuse, body, base, old)
+            await threads.run_computation(unknown_fields.refuse, body, base, old)
         # A version without plugins can neither install them nor, unawares, remove them.
         if not capabilities.offers("plugins", call):
             body = body.model_copy(update={"plugins": old.plugins if old else None})
@@ -91,7 +100,7 @@ class HarnessesService(Service, HarnessesApi):
             await self._database.read(
                 environments.get, call.principal, body.environment, "environment"
             )
-        config = await threads.run_bulk(configuration.checked, body, base, old)
+        config = await threads.run_computation(configuration.checked, body, base, old)
         await configuration.check_addresses(config, self._resources.addresses)
         return config
 
@@ -109,11 +118,12 @@ class HarnessesService(Service, HarnessesApi):
 
     async def get_skill_files(
         self, call: Call, *, harness_id: str, skill_name: str
-    ) -> models.FileList:
+    ) -> json_lists.Reply:
         harness = await self._harnesses.get(call.principal, harness_id)
         for skill in harness.config.skills or ():
             if skill.name == skill_name:
-                return models.FileList(files=presentation.files(skill.files))
+                show = partial(presentation.file_list, skill.files)
+                return await json_lists.of_model(harness.size, show)
         raise errors.FileNotFoundError("The harness has no such skill.")
 
     async def list_models(self, call: Call) -> models.ModelCatalog:
@@ -128,7 +138,7 @@ class HarnessesService(Service, HarnessesApi):
     async def list_harness_models(
         self, call: Call, *, harness_id: str
     ) -> models.HarnessModels:
-        row, config, base = await self._harnesses.get(call.principal, harness_id)
+        row, config, base, _ = await self._harnesses.get(call.principal, harness_id)
         default = config.default_model or (base.models[0] if base else None)
         return models.HarnessModels(
             harness_id=row.id,
@@ -149,13 +159,12 @@ def _send_etag(call: Call, row: harnesses.HarnessRow) -> None:
     call.reply_headers["vary"] = "UHP-Version"  # It decides which fields are shown.
 
 
-def _shown(
-    call: Call,
-    row: harnesses.HarnessRow,
-    config: models.HarnessCreate,
-    base: Base | None,
-) -> models.Harness:
-    harness = presentation.harness(row, config, base)
+async def _reply(call: Call, stored: ConfiguredHarness) -> json_lists.Reply:
+    return await json_lists.of_model(stored.size, partial(_shown, call, stored))
+
+
+def _shown(call: Call, stored: ConfiguredHarness) -> models.Harness:
+    harness = presentation.harness(stored.row, stored.config, stored.base)
     if not capabilities.offers("plugins", call):
         harness.plugins = None
     if not capabilities.knows("environments", call):

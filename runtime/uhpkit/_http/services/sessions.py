@@ -55,7 +55,7 @@ class SessionsService(Service, SessionsApi):
     async def get_session(self, call: Call, *, session_id: str) -> models.Session:
         return _session(await self._get(call, session_id))
 
-    async def get_session_turns(  # type: ignore[override]
+    async def get_session_turns(
         self, call: Call, *, session_id: str
     ) -> json_lists.Reply:
         await self._get(call, session_id)
@@ -154,7 +154,7 @@ class SessionsService(Service, SessionsApi):
         )
         return _share(link or "", enabled=False)
 
-    async def get_shared_session(  # type: ignore[override]
+    async def get_shared_session(
         self, call: Call, *, share_id: str
     ) -> json_lists.Reply:
         row = await self._database.read(
