@@ -1,4 +1,4 @@
-"""A single server's cap on the tasks that run at once."""
+"""The cap on the tasks that run at once."""
 
 import asyncio
 import threading
@@ -8,6 +8,7 @@ import httpx2
 import pytest
 
 from tests.support.processes import SCRIPTED, ServerProcess
+from tests.support.servers import on_each_deployment
 from tests.support.serving import wait_for
 from tests.support.tasks import ENDLESS, ended, failure_of, reread, session_of
 from tests.support.wire import Wire, cited, text_of
@@ -74,12 +75,14 @@ def test_the_rest_wait_in_order_and_are_counted(start, gated, monkeypatch):
     wait_for(lambda: gauges(wire) == [0, 0])
 
 
+@on_each_deployment
 @pytest.mark.parametrize(
     ("concurrency", "order"), [(1, ["b1", "a2", "b2"]), (2, ["b1", "a3", "b2"])]
 )
 def test_principals_take_turns(token, start, gated, concurrency, order):
     wire = start(gated.run, concurrency=concurrency)
     submit(wire, "a1", "a2", "a3", "a4")
+    wait_for(lambda: len(gated.started) == concurrency)
     with Wire(wire.base_url, token) as guest:
         submit(guest, "b1", "b2")
     endings = ["a1", "b1", "a2"] if concurrency == 1 else ["a1", "a2", "b1"]

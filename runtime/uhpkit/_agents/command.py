@@ -46,7 +46,8 @@ def command_harness(
             stderr = await reading_stderr
         if status:
             failures.log(task, f"the command exited with status {status}", stderr)
-            raise TaskFailed(f"The command exited with status {status}.")
+            hint = failures.limit_hint(task, stderr)
+            raise TaskFailed(f"The command exited with status {status}.{hint}")
 
     return Base(
         run, name=name, label=label, models=models, spawns=True, reports_tools=False

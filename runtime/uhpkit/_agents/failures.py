@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from uhpkit._harness_api import secrets
-from uhpkit._harness_api.task import Task, TaskFailed
+from uhpkit._harness_api.task import Task, TaskFailed, control_of
 
 _log = logging.getLogger("uhpkit")
 
@@ -69,6 +69,13 @@ def recognise(text: str) -> TaskFailed | None:
         if re.search(pattern, text[:_SEARCHED_LENGTH], re.IGNORECASE):
             return failure.error()
     return None
+
+
+def limit_hint(task: Task, stderr: str) -> str:
+    """Return a sentence to add to a failure, if the program's words point to a limit."""
+    limits = control_of(task).sandbox.processes().sandbox.limits
+    settings = " or ".join(limits.suspects(stderr))
+    return f" It may have reached this server's limit {settings}." if settings else ""
 
 
 def log(task: Task, summary: str, text: str) -> None:

@@ -13,6 +13,7 @@ from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 from psycopg_pool import AsyncConnectionPool
 
+from uhpkit._cluster.fairness import FairOrder
 from uhpkit._store.postgres.database import RETRY_SECONDS, is_outage
 
 T = TypeVar("T")
@@ -50,12 +51,18 @@ def connector(conninfo: str) -> procrastinate.PsycopgConnector:
 class JobQueue(JobManager):
     """Retries its queries, since Procrastinate's worker stops at the first that fails."""
 
-    def __init__(self, connector: procrastinate.PsycopgConnector) -> None:
+    def __init__(
+        self, connector: procrastinate.PsycopgConnector, concurrency: int
+    ) -> None:
         super().__init__(connector)
         self.is_taking = True
         """Procrastinate's own shutdown stops heartbeats and aborts, so we drain first."""
         self.retry_on_outage = True
         self.is_registered = asyncio.Event()
+        self.order = FairOrder(connector)
+        self._concurrency = concurrency
+        self._may_have_backlog = True
+        """Jobs wait only once a worker is full, so until then order costs nothing."""
         self._held: set[int | None] = set()
         self._is_fetching = False
         self._notifications = 0
@@ -105,6 +112,7 @@ class JobQueue(JobManager):
             job = await self._with_retries(partial(self._fetch, queues, worker_id))
             if job:
                 self._held.add(job.id)
+                self._may_have_backlog |= len(self._held) >= self._concurrency
         finally:
             self._is_fetching = False
         return job
@@ -122,6 +130,8 @@ class JobQueue(JobManager):
         notifications = None
         while self.is_taking and notifications != self._notifications:
             notifications = self._notifications
+            if self._may_have_backlog:
+                self._may_have_backlog = await self.order.promote_next()
             fetched = await super().fetch_job(queues, worker_id)
             if fetched:
                 return fetched

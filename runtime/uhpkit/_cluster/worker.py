@@ -9,7 +9,7 @@ from functools import partial
 import procrastinate
 from procrastinate.exceptions import ConnectorException
 
-from uhpkit._cluster import dispatches, payload, queue, volume
+from uhpkit._cluster import dispatches, fairness, payload, queue, volume
 from uhpkit._cluster.appender import EventAppender
 from uhpkit._environments.building.runner import BuildRunner
 from uhpkit._harness_api.base import Base
@@ -51,7 +51,7 @@ class Worker:
         )
         self._builds = BuildRunner(resources)
         connector = queue.connector(database.conninfo)
-        self._queue = queue.JobQueue(connector)
+        self._queue = queue.JobQueue(connector, resources.settings.concurrency)
         self._app = procrastinate.App(connector=connector)
         self._app.job_manager = self._queue
         self._app.task(name=dispatches.TASK)(self._task_job)
@@ -121,6 +121,7 @@ class Worker:
         spec, opening = payload.decode(job.payload), job.opening_events
         spec.seconds = job.seconds_left
         del job  # It holds a second copy of the attachments.
+        self._queue.order.note_turn(spec.ref.principal)
         logs.new_context(request_id=spec.request_id, **spec.ref._asdict())
         threads.work_for(spec.ref.principal)
         max_bytes = self.resources.settings.max_output_bytes
@@ -140,6 +141,7 @@ class Worker:
             await self._tasks.remove(run)
 
     async def _build_job(self, key: str) -> None:
+        self._queue.order.note_turn(fairness.BUILDS)
         await asyncio.wait([self._builds.start(dispatches.build_of(key))])
         await self._database.write(dispatches.release, key, is_fenced=False)
 

@@ -1,6 +1,5 @@
 """What a harness is given, and how it says that it has failed."""
 
-import asyncio
 import os
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import Any
 from uhpkit import _settings
 from uhpkit._harness_api.control import TaskControl
 from uhpkit._sandbox import installs, processes
+from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox
 from uhpkit._sandbox.spec import SandboxSpec
@@ -56,18 +56,19 @@ class _StandaloneSandbox:
         return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
     @cached_property
-    def _sandbox(self) -> Sandbox:
-        return Sandbox(_settings.load(None, {}))
+    def _processes(self) -> ProcessScope:
+        return ProcessScope(Sandbox(_settings.load(None, {})))
 
     def home(self) -> Path:
         return Path(self._home.name)
 
     def processes(self) -> ProcessScope:
-        return ProcessScope(self._sandbox)
+        return self._processes
 
     def spec(self) -> SandboxSpec:
         workspace, skills = self._task.workspace.absolute(), self._task.skills.values()
-        return self._sandbox.spec(workspace, self.home(), readable=list(skills))
+        sandbox = self._processes.sandbox
+        return sandbox.spec(workspace, self.home(), readable=list(skills))
 
 
 class Task:
@@ -143,6 +144,7 @@ class Task:
         """Start a program in the session's sandbox, with no shell.
 
         It may also read `paths`. It is killed when the block or the task ends.
+        If one of the server's limits stops it, the block raises `TaskFailed`.
         """
         folder = self.workspace.absolute() / cwd
         self.home.mkdir(parents=True, exist_ok=True)
@@ -152,10 +154,12 @@ class Task:
         secrets.update((env or {}).values())
         readable = [Path(os.path.abspath(path)) for path in paths]
         spec = replace(spec.extended(readable, env or {}), cwd=folder)
-        async with sandbox.processes().spawn(
-            installs.split_command(command), spec
-        ) as process:
-            yield process
+        starting = sandbox.processes().spawn(installs.split_command(command), spec)
+        try:
+            async with starting as process:
+                yield process
+        except LimitExceeded as error:
+            raise limit_failure(error) from None
 
     async def run(
         self,
@@ -169,17 +173,22 @@ class Task:
         """Run a program in the session's sandbox, and return its status and output.
 
         It reads `input` on its standard input. The other arguments are `spawn`'s.
+        Output past `max_output_bytes` stops it, and raises `TaskFailed`.
         """
         async with self.spawn(command, env=env, paths=paths, cwd=cwd) as process:
             processes.send_input(process, input.encode())
-            streams = await asyncio.gather(process.stdout.read(), process.stderr.read())
-            stdout, stderr = (each.decode(errors="replace") for each in streams)
+            stdout, stderr = await processes.read_output(process, output_limit(self))
             return CompletedProcess(command, await process.wait(), stdout, stderr)
 
 
 def control_of(task: Task) -> TaskControl:
     """Return the server's side of a task. It is no method, as `Task` is public."""
     return task._control  # noqa: SLF001
+
+
+def output_limit(task: Task) -> int:
+    """Return the most that may be held of the output of one of a task's programs."""
+    return control_of(task).sandbox.processes().sandbox.max_output_bytes
 
 
 class TaskFailed(UHPError):
@@ -196,3 +205,8 @@ class TaskFailed(UHPError):
         super().__init__(message)
         self.code = code
         self.reason = reason
+
+
+def limit_failure(error: LimitExceeded) -> TaskFailed:
+    """Return the failure of a task whose program was stopped at a limit."""
+    return TaskFailed(str(error), code="uhpkit_limit_exceeded", reason=error.setting)

@@ -3,7 +3,8 @@
 import logging
 import shutil
 
-from uhpkit._sandbox import bubblewrap
+from uhpkit._sandbox import bubblewrap, kernel_limits
+from uhpkit._sandbox.limits import SandboxLimits
 from uhpkit._settings import Settings
 from uhpkit_api.errors import UHPError
 
@@ -42,3 +43,13 @@ def warn_if_missing(settings: Settings) -> None:
     if problem:
         features = "Environments and plugins' stdio servers"
         log.warning("%s are off, as there is no sandbox here: %s", features, problem)
+    limits, program = SandboxLimits.of(settings), shutil.which("bwrap")
+    if problem or not settings.sandbox or not program:
+        if limits.settings():
+            names = ", ".join(limits.settings())
+            log.warning("With no sandbox, these limits are not enforced: %s", names)
+    elif limits.tmp_bytes and not kernel_limits.can_forbid_mounts(program):
+        log.warning(
+            "max_sandbox_tmp_bytes does not cover a tmpfs that a program mounts itself, "
+            "as bubblewrap's --disable-userns does not work here. It needs version 0.8"
+        )

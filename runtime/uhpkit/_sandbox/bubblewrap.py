@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 
-from uhpkit._sandbox import diagnosis, processes
+from uhpkit._sandbox import diagnosis, kernel_limits, processes
 from uhpkit._sandbox.spec import SYSTEM_FOLDERS, SandboxSpec
 
 _IN_MEMORY = "/dev/shm"
@@ -24,19 +24,39 @@ _SHOWN_IN_ETC = """
 
 @asynccontextmanager
 async def start(
-    bubblewrap: str, command: Sequence[str], spec: SandboxSpec
+    bubblewrap: str,
+    command: Sequence[str],
+    spec: SandboxSpec,
+    marker: str | None = None,
 ) -> AsyncIterator[processes.Process]:
     """Start a command in a new sandbox. `bubblewrap` is that program's path."""
     # The options hold secrets, which a command line would show to the whole machine.
     # So they go in a file with no name, and in memory where that is possible.
     folder = _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None
     with tempfile.TemporaryFile(dir=folder) as file:
-        file.writelines(os.fsencode(f"{each}\0") for each in options(spec))
+        file.writelines(os.fsencode(f"{each}\0") for each in options(bubblewrap, spec))
         file.seek(0)
-        command = [bubblewrap, "--args", str(file.fileno()), "--", *command]
+        from_file = ["--args", str(file.fileno())]
+        command = command_line(bubblewrap, from_file, command, spec, marker)
         starting = processes.start(command, {}, Path("/"), fds=[file.fileno()])
         async with starting as process:
             yield process
+
+
+def command_line(
+    bubblewrap: str,
+    arguments: Sequence[str],
+    command: Sequence[str],
+    spec: SandboxSpec,
+    marker: str | None,
+) -> list[str]:
+    """Return what runs a command within its limits. The monitor finds it by `marker`."""
+    marking = (
+        ["--unsetenv", marker] if marker else []
+    )  # The option itself does nothing.
+    outside = [*kernel_limits.outer_prefix(spec.limits), bubblewrap, *marking]
+    inside = [*kernel_limits.inner_prefix(spec.limits), *command]
+    return [*outside, *arguments, "--", *inside]
 
 
 @cache
@@ -59,15 +79,16 @@ async def _try_to_run(bubblewrap: str) -> str | None:
     return diagnosis.why_failing(stderr or f"status {status}") if status else None
 
 
-def options(spec: SandboxSpec) -> list[str]:
+def options(bubblewrap: str, spec: SandboxSpec) -> list[str]:
     """Return bubblewrap's options for a specification."""
-    return [str(word) for option in _options(spec) for word in option]
+    return [str(word) for option in _options(bubblewrap, spec) for word in option]
 
 
-def _options(spec: SandboxSpec) -> Iterator[Sequence[object]]:
+def _options(bubblewrap: str, spec: SandboxSpec) -> Iterator[Sequence[object]]:
     yield "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"
     yield "--unshare-cgroup-try", "--cap-drop", "ALL", "--die-with-parent"
-    yield "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"
+    yield "--proc", "/proc", "--dev", "/dev"
+    yield from kernel_limits.tmp_options(bubblewrap, spec.limits)
     # A server that runs as root owns the kernel's settings, even with no capability.
     yield "--ro-bind", "/proc/sys", "/proc/sys"
     yield from _system_mounts()
@@ -84,6 +105,8 @@ def _options(spec: SandboxSpec) -> Iterator[Sequence[object]]:
     yield from (("--ro-bind-try", source, at) for at, source in spec.readable.items())
     yield from (("--bind-try", source, at) for at, source in spec.writable.items())
     yield from (("--remount-ro", place) for place in (*covered, "/"))
+    if spec.limits.tmp_bytes:
+        yield "--remount-ro", "/dev"  # It is a tmpfs too.
     yield "--chdir", spec.cwd, "--clearenv"
     # Never bubblewrap's own environment, where LD_PRELOAD would act outside.
     for name, value in spec.variables(is_isolated=True).items():

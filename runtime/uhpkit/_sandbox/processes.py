@@ -1,6 +1,7 @@
 """Starts a program so that neither it nor its children can outlive us."""
 
 import asyncio
+import codecs
 import os
 import signal
 import subprocess
@@ -10,8 +11,10 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._util import descriptors
 
+_CHUNK_BYTES = 64 * 1024
 # The watchdog holds one end of a pipe, and kills the group that the program leads when
 # the other end closes. The system closes that for us, however we die.
 _WATCHDOG_SCRIPT = (
@@ -140,10 +143,30 @@ def send_input(process: Process, content: bytes) -> None:
 
 async def read_tail(stream: asyncio.StreamReader, size: int = 2000) -> str:
     """Read a stream to its end, and return the text of its last bytes."""
-    kept = b""
-    while chunk := await stream.read(64 * 1024):
-        kept = (kept + chunk)[-size:]
+    kept = bytearray()
+    while chunk := await stream.read(_CHUNK_BYTES):
+        kept += chunk
+        del kept[:-size]
     return kept.decode(errors="replace")
+
+
+async def read_output(process: Process, max_bytes: int) -> tuple[str, str]:
+    """Return the text of a program's two streams, or stop it once they pass `max_bytes`."""
+    size = 0
+
+    async def read(stream: asyncio.StreamReader) -> str:
+        nonlocal size
+        # In pieces, since decoding all of it at once would stall the loop.
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        pieces = []
+        while chunk := await stream.read(_CHUNK_BYTES):
+            size += len(chunk)
+            if size > max_bytes:
+                raise LimitExceeded("max_output_bytes")
+            pieces.append(decoder.decode(chunk))
+        return "".join([*pieces, decoder.decode(b"", final=True)])
+
+    return await asyncio.gather(read(process.stdout), read(process.stderr))
 
 
 class LineTooLong(Exception):
@@ -155,12 +178,16 @@ async def read_line(stream: asyncio.StreamReader, max_bytes: int) -> bytearray:
 
     At the end of the stream, it returns what is left, and after that nothing.
     """
-    start = bytearray()
-    while len(start) <= max_bytes:
+    line = bytearray()
+    is_whole = False
+    while not is_whole:
         try:
-            return start + await stream.readuntil()
+            piece, is_whole = await stream.readuntil(), True
         except asyncio.LimitOverrunError as error:
-            start += await stream.readexactly(error.consumed)
+            piece = await stream.readexactly(error.consumed)
         except asyncio.IncompleteReadError as error:
-            return start + error.partial
-    raise LineTooLong
+            piece, is_whole = error.partial, True
+        if len(line) + len(piece) > max_bytes:
+            raise LineTooLong
+        line += piece
+    return line

@@ -1,19 +1,24 @@
 """A server's sandbox, and the scope in it that holds one task's or build's processes."""
 
+import logging
 import shutil
 import sys
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from uhpkit._sandbox import bubblewrap, installs, processes
 from uhpkit._sandbox.availability import NoSandbox
+from uhpkit._sandbox.limits import LimitExceeded, SandboxLimits
+from uhpkit._sandbox.monitor import Watch
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
 from uhpkit_api.errors import ArgumentError, UHPError
+
+log = logging.getLogger("uhpkit")
 
 
 class Sandbox:
@@ -21,6 +26,8 @@ class Sandbox:
 
     def __init__(self, settings: Settings) -> None:
         self.is_on = settings.sandbox
+        self.limits = SandboxLimits.of(settings) if self.is_on else SandboxLimits()
+        self.max_output_bytes = settings.max_output_bytes
         self._env = installs.listed_variables(settings.sandbox_env)
         self._paths = installs.listed_paths(settings.sandbox_paths)
         secrets = (settings.data_dir, *settings.files, Path(".env"))
@@ -63,43 +70,99 @@ class Sandbox:
             hidden=self._hidden,
             readable={each: each for each in readable},
             writable={each: each for each in (cwd, home, *writable)},
+            limits=self.limits,
         )
 
-    def wrap_command(self, command: Sequence[str], spec: SandboxSpec) -> list[str]:
+    def wrap_command(
+        self, command: Sequence[str], spec: SandboxSpec, marker: str | None
+    ) -> list[str]:
         """Return a command line that enters the sandbox, for someone else to start."""
+        program = self.require()
         unlisted = {k: v for k, v in spec.env.items() if self._env.get(k) != v}
-        options = bubblewrap.options(replace(spec, env=unlisted))
-        return [self.require(), "--new-session", *options, "--", *command]
+        options = bubblewrap.options(program, replace(spec, env=unlisted))
+        arguments = ["--new-session", *options]
+        return bubblewrap.command_line(program, arguments, command, spec, marker)
 
 
 class ProcessScope:
-    """The programs of one task or build, which end together."""
+    """The programs of one task or build, which share their limits and end together."""
 
     def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+        self.sandbox = sandbox
         self._running: set[Process] = set()
         self._is_closed = False
+        self._watch: Watch | None = None
+        self._watch_users = 0
 
     @asynccontextmanager
     async def spawn(
         self, command: Sequence[str], spec: SandboxSpec
     ) -> AsyncIterator[Process]:
-        """Start a program, in the sandbox if that is on. It is killed when the block ends."""
+        """Start a program, in the sandbox if that is on. It is killed when the block ends.
+
+        If a limit is known to have stopped it, the block raises `LimitExceeded`.
+        """
         if any("\0" in each for each in (*spec.env, *spec.env.values(), str(spec.cwd))):
             raise ArgumentError("a variable or a folder holds a null character")
         self._check_open()
-        if self._sandbox.is_on:
-            starting = bubblewrap.start(self._sandbox.require(), command, spec)
+        program = self.sandbox.require() if self.sandbox.is_on else None
+        with self._watching() as marker:
+            if program:
+                starting = bubblewrap.start(program, command, spec, marker)
+            else:
+                env = spec.variables(is_isolated=False)
+                starting = processes.start(command, env=env, cwd=spec.cwd)
+            async with starting as process:
+                self._check_open()
+                self._running.add(process)
+                try:
+                    yield process
+                finally:
+                    self._running.remove(process)
+        setting = spec.limits.shown_by(await process.wait())
+        if setting:
+            raise LimitExceeded(setting)
+
+    def wrap_command(self, command: Sequence[str], spec: SandboxSpec) -> list[str]:
+        """Return a command line for someone else to start, within the scope's limits."""
+        self._check_open()
+        watch = self._use_watch()  # For as long as the scope is open.
+        return self.sandbox.wrap_command(command, spec, watch.marker if watch else None)
+
+    def _use_watch(self) -> Watch | None:
+        if not self._watch and self.sandbox.limits.needs_monitor:
+            self._watch = Watch(self.sandbox.limits)
+        self._watch_users += 1
+        return self._watch
+
+    @contextmanager
+    def _watching(self) -> Iterator[str | None]:
+        """Give a program's marker, and raise if the monitor kills it inside the block."""
+        watch = self._use_watch()
+        earlier = len(watch.exceeded()) if watch else 0
+
+        def check() -> None:
+            for setting in watch.exceeded()[earlier:] if watch else ():
+                raise LimitExceeded(setting) from None
+
+        try:
+            yield watch.marker if watch else None
+        except Exception:
+            check()  # The limit is the cause of whatever else went wrong.
+            raise
         else:
-            env = spec.variables(is_isolated=False)
-            starting = processes.start(command, env=env, cwd=spec.cwd)
-        async with starting as process:
-            self._check_open()
-            self._running.add(process)
-            try:
-                yield process
-            finally:
-                self._running.remove(process)
+            check()
+        finally:
+            self._watch_users -= 1
+            if not self._watch_users:
+                self._end_watch()
+
+    def _end_watch(self) -> None:
+        if self._watch:
+            for setting in set(self._watch.exceeded()):
+                log.warning("Programs were killed at the limit %s", setting)
+            self._watch.close()
+            self._watch = None
 
     def _check_open(self) -> None:
         if self._is_closed:
@@ -110,3 +173,5 @@ class ProcessScope:
         self._is_closed = True
         for process in self._running:
             process.kill()
+        if self._watch:
+            self._end_watch()

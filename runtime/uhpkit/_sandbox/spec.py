@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from uhpkit._sandbox.limits import SandboxLimits
+
 _SYSTEM_NAMES = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")
 SYSTEM_FOLDERS = [Path("/", name) for name in _SYSTEM_NAMES]
 _DEFAULT_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -26,6 +28,7 @@ class SandboxSpec:
     """The folders that it may change, by where they appear."""
     leading: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Folders that come first in variables such as PATH."""
+    limits: SandboxLimits = field(default_factory=SandboxLimits)
 
     def extended(self, paths: Sequence[Path], env: Mapping[str, str]) -> "SandboxSpec":
         """Return a copy with more read-only paths and more variables."""

@@ -17,7 +17,7 @@ from uhpkit._agents.acp.session.resume import ResumeState
 from uhpkit._agents.acp.turn.prompt_turn import PromptTurn
 from uhpkit._agents.failures import SEE_LOG
 from uhpkit._harness_api.secrets import SECRET_NAME
-from uhpkit._harness_api.task import Task, TaskFailed, control_of
+from uhpkit._harness_api.task import Task, TaskFailed, control_of, output_limit
 from uhpkit._harness_api.updates import Notice, Update
 from uhpkit._sandbox import processes
 from uhpkit._sandbox.installs import InstalledProgram
@@ -94,7 +94,7 @@ class AcpAgent:
         async with task.spawn(program.command, env=env, paths=program.paths) as process:
             reading_stderr = asyncio.create_task(processes.read_tail(process.stderr))
             exiting = asyncio.create_task(process.wait())
-            connection = AgentConnection(process)
+            connection = AgentConnection(process, output_limit(task))
             opener = SessionOpener(connection, task, self.preset, config)
             try:
                 async with asyncio.timeout(START_SECONDS):
@@ -110,7 +110,8 @@ class AcpAgent:
                 stderr = reading_stderr.result() if reading_stderr.done() else ""
                 cause = f"{error} {getattr(error, 'data', None) or ''}"[:_LOGGED_LENGTH]
                 failures.log(task, "the agent failed", f"{cause}\n{stderr}")
-                raise _error_for_caller(error, connection, status) from None
+                hint = failures.limit_hint(task, f"{cause}\n{stderr}")
+                raise _error_for_caller(error, connection, status, hint) from None
             finally:
                 reading_stderr.cancel()
                 exiting.cancel()
@@ -118,7 +119,7 @@ class AcpAgent:
 
 
 def _error_for_caller(
-    error: Exception, connection: AgentConnection, status: int | None
+    error: Exception, connection: AgentConnection, status: int | None, hint: str
 ) -> TaskFailed:
     if isinstance(error, RequestError):
         message = f"The agent or its model reported an error; {SEE_LOG}"
@@ -130,7 +131,7 @@ def _error_for_caller(
     if connection.has_overlong_line:
         return TaskFailed("The agent sent a message that is too long.")
     what = "closed its output" if status is None else f"exited with status {status}"
-    return TaskFailed(f"The agent {what} before it had answered; {SEE_LOG}")
+    return TaskFailed(f"The agent {what} before it had answered; {SEE_LOG}{hint}")
 
 
 def _redactor(task: Task, config: AgentConfig) -> Redactor:

@@ -13,11 +13,13 @@ from typing import Any, NamedTuple, TypeAlias
 from acp import RequestError, schema
 from pydantic import ValidationError
 
+from uhpkit._agents import message_lines
 from uhpkit._agents.acp.messages import Notification, dig
-from uhpkit._sandbox.processes import LineTooLong, Process, read_line
+from uhpkit._sandbox.processes import LineTooLong, Process
 
 # A line can hold a whole file or image, but must not take all of the server's memory.
 MAX_LINE_BYTES = 64 * 1024 * 1024
+_MAX_QUEUED_BYTES = 4 * 1024 * 1024
 # ACP's own codes for a missing key and a spent quota. Gemini CLI uses HTTP's.
 _WORDS_FOR_CODES = {"-32000": "authentication_error", "-32003": "quota exceeded"}
 
@@ -33,6 +35,8 @@ class PermissionRequest(NamedTuple):
 
     id: Any
     params: schema.RequestPermissionRequest
+    size: int
+    """The length of its line."""
 
 
 AgentMessage: TypeAlias = Notification | PermissionRequest
@@ -41,11 +45,15 @@ AgentMessage: TypeAlias = Notification | PermissionRequest
 class AgentConnection:
     """The client's end of ACP, over the standard streams of an agent's process."""
 
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: Process, max_bytes: int) -> None:
         self.has_overlong_line = False
         """Whether reading stopped at a line that was too long."""
         self._process = process
         self._messages: asyncio.Queue[AgentMessage | None] = asyncio.Queue()
+        self._max_bytes = min(max_bytes, MAX_LINE_BYTES)
+        self._queued_bytes = 0
+        self._is_in_turn = False
+        self._has_taken_message = asyncio.Event()
         self._ids = count()
         self._calls: dict[int, asyncio.Future[Any]] = {}
         self._reading = asyncio.create_task(self._read())
@@ -94,6 +102,7 @@ class AgentConnection:
     def take_notifications(self) -> list[Notification]:
         """Take the notifications so far. A loaded session's replay is among them."""
         messages = [self._messages.get_nowait() for _ in range(self._messages.qsize())]
+        self._queued_bytes = 0
         return [each for each in messages if isinstance(each, Notification)]
 
     async def messages_until(
@@ -101,23 +110,38 @@ class AgentConnection:
     ) -> AsyncIterator[AgentMessage]:
         """Yield what the agent sends, up to its answer to a call."""
         answer.add_done_callback(lambda _: self._messages.put_nowait(None))
-        while message := await self._messages.get():
-            yield message
+        self._is_in_turn = True
+        try:
+            while message := await self._messages.get():
+                self._queued_bytes -= message.size
+                self._has_taken_message.set()
+                yield message
+        finally:
+            self._is_in_turn = False
+            self._has_taken_message.set()
 
     def _send(self, **message: object) -> None:
-        if not self._process.stdin.is_closing():
+        stdin = self._process.stdin
+        if stdin.is_closing():
+            return
+        # An agent that asks without reading must not make us keep every answer.
+        is_answer = "method" not in message
+        if not (
+            is_answer and stdin.transport.get_write_buffer_size() > self._max_bytes
+        ):
             line = json.dumps({"jsonrpc": "2.0", **message})
-            self._process.stdin.write(line.encode() + b"\n")
+            stdin.write(line.encode() + b"\n")
 
     async def _read(self) -> None:
         try:
-            while line := await read_line(self._process.stdout, MAX_LINE_BYTES):
+            async for line in message_lines.read(self._process.stdout, self._max_bytes):
+                await self._make_room(len(line))
                 try:
                     message = json.loads(line.decode(errors="replace"))
                 except (ValueError, RecursionError):
                     continue  # Agents print banners and warnings here too.
                 if dig(message, "jsonrpc"):
-                    self._receive(message)
+                    self._receive(message, len(line))
         except LineTooLong:
             self.has_overlong_line = True
         finally:
@@ -125,13 +149,27 @@ class AgentConnection:
                 if not call.done():
                     call.set_exception(ConnectionError("the agent's output ended"))
 
-    def _receive(self, message: dict[str, Any]) -> None:
+    async def _make_room(self, size: int) -> None:
+        """Keep the queue small. Outside a turn nobody empties it, so the oldest go."""
+        limit = min(self._max_bytes, _MAX_QUEUED_BYTES)
+        while self._queued_bytes and self._queued_bytes + size > limit:
+            if self._is_in_turn:
+                self._has_taken_message.clear()
+                await self._has_taken_message.wait()
+            elif oldest := self._messages.get_nowait():
+                self._queued_bytes -= oldest.size
+
+    def _enqueue(self, message: AgentMessage) -> None:
+        self._queued_bytes += message.size
+        self._messages.put_nowait(message)
+
+    def _receive(self, message: dict[str, Any], size: int) -> None:
         method = message.get("method")
         params = message.get("params")
         if method is None:
             self._receive_reply(message)
         elif "id" not in message:
-            self._messages.put_nowait(Notification(str(method), params))
+            self._enqueue(Notification(str(method), params, size))
         elif method != "session/request_permission":
             self._refuse(message["id"], RequestError.method_not_found(str(method)))
         else:
@@ -140,7 +178,7 @@ class AgentConnection:
             except ValidationError:
                 self._refuse(message["id"], RequestError.invalid_params())
             else:
-                self._messages.put_nowait(PermissionRequest(message["id"], request))
+                self._enqueue(PermissionRequest(message["id"], request, size))
 
     def _refuse(self, request_id: object, error: RequestError) -> None:
         self._send(id=request_id, error={"code": error.code, "message": str(error)})

@@ -8,6 +8,8 @@ class Notification(NamedTuple):
 
     method: str
     params: Any
+    size: int = 0
+    """The length of its line."""
 
 
 def dig(value: object, *keys: str) -> Any:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
 from uhpkit._agents import failures
 from uhpkit._agents.acp import scripts
 from uhpkit._agents.acp.messages import Notification, dig
-from uhpkit._harness_api.task import Task
+from uhpkit._harness_api.task import Task, output_limit
 from uhpkit._harness_api.updates import Usage
 from uhpkit._sandbox import processes
 
@@ -202,7 +202,8 @@ class OpencodeUsageCounter(UsageCounter):
                 asyncio.timeout(_OPENCODE_SECONDS),
                 self._task.spawn(command) as process,
             ):
-                output = await processes.read_tail(process.stdout, _OPENCODE_MAX_BYTES)
+                max_bytes = min(_OPENCODE_MAX_BYTES, output_limit(self._task))
+                output = await processes.read_tail(process.stdout, max_bytes)
                 problem = await processes.read_tail(process.stderr)
             return _OPENCODE_CALLS.validate_json(output)
         except TimeoutError:

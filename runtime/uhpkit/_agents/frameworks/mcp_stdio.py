@@ -14,8 +14,8 @@ from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from uhpkit._agents import failures
-from uhpkit._harness_api.task import McpServer, Task
+from uhpkit._agents import failures, message_lines
+from uhpkit._harness_api.task import McpServer, Task, output_limit
 from uhpkit._sandbox import processes
 
 _MAX_MESSAGE_BYTES = 32 * 1024 * 1024
@@ -40,7 +40,7 @@ async def transport(
             env={**get_default_environment(), **server.env},
             cwd=server.cwd or task.workspace,
         ) as process:
-            reading = asyncio.create_task(_read(process.stdout, to_client))
+            reading = asyncio.create_task(_read(process, to_client, server, task))
             writing = asyncio.create_task(_write(from_client, process.stdin))
             exiting = asyncio.create_task(_log_failure(process, server, task))
             try:
@@ -56,18 +56,24 @@ async def transport(
 
 
 async def _read(
-    stdout: asyncio.StreamReader, to_client: MemoryObjectSendStream[_Received]
+    process: processes.Process,
+    to_client: MemoryObjectSendStream[_Received],
+    server: McpServer,
+    task: Task,
 ) -> None:
-    with to_client, suppress(processes.LineTooLong, *_CLOSED_STREAM_ERRORS):
-        while True:
-            line = await processes.read_line(stdout, _MAX_MESSAGE_BYTES)
-            if not line.endswith(b"\n"):
-                return
-            try:
-                message = jsonrpc_message_adapter.validate_json(line)
-            except ValueError:
-                continue  # Many servers print a banner or a log line here.
-            await to_client.send(SessionMessage(message))
+    max_bytes = min(_MAX_MESSAGE_BYTES, output_limit(task))
+    with to_client, suppress(*_CLOSED_STREAM_ERRORS):
+        try:
+            async for line in message_lines.read(process.stdout, max_bytes):
+                try:
+                    message = jsonrpc_message_adapter.validate_json(line)
+                except ValueError:
+                    continue  # Many servers print a banner or a log line here.
+                await to_client.send(SessionMessage(message))
+        except processes.LineTooLong:
+            summary = f"the MCP server {server.name!r} was stopped"
+            failures.log(task, summary, "It sent a message that is too long.")
+            process.kill()
 
 
 async def _write(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from uhpkit._environments.sandbox import toolchain
 from uhpkit._environments.sandbox.registries import RegistryAccess
 from uhpkit._sandbox.installs import listed_variables
+from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Settings
@@ -64,11 +65,15 @@ class BuildSandbox:
         on_stderr: _OnChunk,
     ) -> int:
         """Run a command, pass on its output as it comes, and return its exit status."""
-        async with ProcessScope(self.sandbox).spawn(command, spec) as process:
-            process.stdin.close()
-            await asyncio.gather(
-                _relay(process.stdout, on_stdout), _relay(process.stderr, on_stderr)
-            )
+        try:
+            async with ProcessScope(self.sandbox).spawn(command, spec) as process:
+                process.stdin.close()
+                await asyncio.gather(
+                    _relay(process.stdout, on_stdout), _relay(process.stderr, on_stderr)
+                )
+                return await process.wait()
+        except LimitExceeded as error:
+            on_stderr(f"\nerror: {error}\n".encode())
             return await process.wait()
 
     async def capture(
@@ -76,8 +81,11 @@ class BuildSandbox:
     ) -> CommandOutput:
         """Run a command, and return its output."""
         stdout, stderr = bytearray(), bytearray()
+        keep = partial(
+            _keep, min(_MAX_CAPTURED_BYTES, self.sandbox.max_output_bytes // 2)
+        )
         status = await self.run(
-            command, spec or self.spec, partial(_keep, stdout), partial(_keep, stderr)
+            command, spec or self.spec, partial(keep, stdout), partial(keep, stderr)
         )
         return CommandOutput(
             status, stdout.decode(errors="replace"), stderr.decode(errors="replace")
@@ -89,7 +97,9 @@ class BuildSandboxFactory:
 
     def __init__(self, settings: Settings, scratch: Path) -> None:
         self.build_env = listed_variables(settings.build_env)
-        self._sandbox = Sandbox(settings.model_copy(update={"sandbox_env": ()}))
+        # A build's files have a limit of their own, `max_environment_bytes`.
+        for_builds = {"sandbox_env": (), "max_sandbox_file_bytes": None}
+        self._sandbox = Sandbox(settings.model_copy(update=for_builds))
         self._scratch = scratch
 
     @asynccontextmanager
@@ -110,5 +120,5 @@ async def _relay(stream: asyncio.StreamReader, on_chunk: _OnChunk) -> None:
         on_chunk(chunk)
 
 
-def _keep(kept: bytearray, chunk: bytes) -> None:
-    kept.extend(chunk[: _MAX_CAPTURED_BYTES - len(kept)])
+def _keep(max_bytes: int, kept: bytearray, chunk: bytes) -> None:
+    kept.extend(chunk[: max_bytes - len(kept)])

@@ -153,7 +153,8 @@ class HarnessLauncher:
         for folder in (spec.cwd, self.sandbox.home()):
             folder.mkdir(exist_ok=True)
         spec = replace(spec.extended([], server.env), cwd=server.cwd or spec.cwd)
-        program, *args = sandbox.wrap_command([server.command, *server.args], spec)
+        scope = self.sandbox.processes()
+        program, *args = scope.wrap_command([server.command, *server.args], spec)
         return McpServer(
             name=server.name, transport="stdio", command=program, args=args
         )

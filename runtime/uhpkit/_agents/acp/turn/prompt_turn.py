@@ -12,8 +12,9 @@ from uhpkit._agents.acp.presets import DEFAULT_MODEL, Preset
 from uhpkit._agents.acp.session.opening import ReadySession
 from uhpkit._agents.acp.turn.translation import UpdateTranslator
 from uhpkit._agents.acp.usage import TurnSummary, parse_usage
-from uhpkit._harness_api.task import Task, TaskFailed, control_of
+from uhpkit._harness_api.task import Task, TaskFailed, control_of, output_limit
 from uhpkit._harness_api.updates import Incomplete, ModelChosen, Update
+from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._util.redaction import Redactor
 
 _BUDGETS = {"max_tokens": "max_output_tokens", "max_turn_requests": "max_steps"}
@@ -59,6 +60,8 @@ class PromptTurn:
                     updates = self._translate(message)
                 for update in updates:
                     yield update
+                if self._translator.held_bytes > output_limit(self._task):
+                    raise LimitExceeded("max_output_bytes")
             error = call.exception()
             for update in self._translator.finish(has_failed=error is not None):
                 yield update
@@ -93,7 +96,7 @@ class PromptTurn:
 
     def _answer_request(self, request: PermissionRequest) -> Iterator[Update]:
         # TASK-10: a step too many stops the task here, with no permission given.
-        yield from self._translator.announce_request(request.params)
+        yield from self._translator.announce_request(request.params, request.size)
         option = self._translator.choose_option(request.params)
         self._connection.answer(request, None if self._is_stopping else option)
 

@@ -30,12 +30,15 @@ class AcpToolCall:
     """What the agent's preset knows its tool to be called, if the reports do not say."""
     is_announced: bool = False
     is_answered: bool = False
+    _largest_report: int = 0
+    _printed_length: int = 0
     _fields: dict[str, Any] = field(default_factory=dict)
     _meta: dict[str, Any] = field(default_factory=dict)
     _terminal_output: list[str] = field(default_factory=list)
 
-    def add(self, report: ToolCallReport) -> None:
-        """Merge a report into what is known."""
+    def add(self, report: ToolCallReport, size: int) -> None:
+        """Merge a report, whose message had this size, into what is known."""
+        self._largest_report = max(size, self._largest_report)
         # Titles change as a call goes on, and the first is the most like a name.
         self._fields.setdefault("first_title", report.title)
         self._fields |= {name: value for name, value in report if value is not None}
@@ -49,6 +52,18 @@ class AcpToolCall:
         printed = dig(meta, "terminal_output_delta", "data")
         if printed:
             self._terminal_output.append(str(printed))
+            self._printed_length += len(self._terminal_output[-1])
+
+    def forget_content(self) -> None:
+        """Let go of what can be large, once its result has been passed on."""
+        for name in ("content", "raw_output", "locations"):
+            self._fields.pop(name, None)
+        self._terminal_output.clear()
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes are held of it, until it is answered."""
+        return max(self._largest_report, self._printed_length)
 
     @property
     def has_ended(self) -> bool:

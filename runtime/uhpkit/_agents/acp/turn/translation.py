@@ -39,6 +39,8 @@ class UpdateTranslator:
     ) -> None:
         self.error_text: list[str] | None = None
         """What the agent said of an error that its answer will not show."""
+        self.held_bytes = 0
+        """Roughly how much of the agent's output has not been passed on."""
         self._preset = preset
         self._redact = redactor.redact
         self._disabled_tools = disabled_tools
@@ -75,21 +77,21 @@ class UpdateTranslator:
         update = dig(notification.params, "update")
         if notification.method != "session/update" or not isinstance(update, dict):
             return
-        session = str(notification.params.get("sessionId"))
+        session, size = str(notification.params.get("sessionId")), notification.size
         try:
             match update.get("sessionUpdate"):
                 case "tool_call":
                     report = schema.ToolCallStart.model_validate(update)
-                    yield from self._advance(self._record(session, report))
+                    yield from self._advance(self._record(session, report, size))
                 case "tool_call_update":
                     change = schema.ToolCallProgress.model_validate(update)
-                    yield from self._advance(self._record(session, change))
+                    yield from self._advance(self._record(session, change, size))
                 case "subagent_update":
                     self._subagent_sessions.add(str(update.get("sessionId")))
                 case _ if session in self._subagent_sessions:
                     pass  # What a subagent says is for its parent, and is not the answer.
                 case "session_message":
-                    yield from self._subagent_message(session, update)
+                    yield from self._subagent_message(session, update, size)
                 case "agent_message_chunk" if update.get("content"):
                     yield from self._message_chunk(update)
                 case "agent_thought_chunk" if update.get("content"):
@@ -106,10 +108,11 @@ class UpdateTranslator:
             return  # A newer agent may say what this version of ACP cannot.
 
     def announce_request(
-        self, request: schema.RequestPermissionRequest
+        self, request: schema.RequestPermissionRequest, size: int
     ) -> Iterator[Update]:
         """Yield the call for which the agent asks permission."""
-        yield from self._announce(self._record(request.session_id, request.tool_call))
+        call = self._record(request.session_id, request.tool_call, size)
+        yield from self._announce(call)
 
     def choose_option(self, request: schema.RequestPermissionRequest) -> str | None:
         """Return the id of the option that answers a request for permission.
@@ -132,6 +135,7 @@ class UpdateTranslator:
         text = text_of(chunk["content"])
         if self.error_text is not None:
             self.error_text.append(text)
+            self.held_bytes += len(text)
             return
         yield from self._flush(force=self._has_results())
         message_id = str(chunk["messageId"]) if chunk.get("messageId") else None
@@ -151,7 +155,7 @@ class UpdateTranslator:
             yield Reasoning(thought)
 
     def _subagent_message(
-        self, session: str, message: dict[str, Any]
+        self, session: str, message: dict[str, Any], size: int
     ) -> Iterator[Update]:
         """Report a message to a subagent in place of the call that sent it."""
         content = message.get("content")
@@ -163,15 +167,15 @@ class UpdateTranslator:
                 "status": "completed",
                 "rawInput": {"message": "\n".join(map(text_of, content))},
             }
-            call = self._record(session, schema.ToolCallUpdate.model_validate(report))
-            yield from self._advance(call)
+            update = schema.ToolCallUpdate.model_validate(report)
+            yield from self._advance(self._record(session, update, size))
 
     def _key(self, session: str, report: ToolCallReport) -> str:
         """Return a call's id for the turn, as its own is unique only within its session."""
         prefix = f"{session}:" if session in self._subagent_sessions else ""
         return prefix + report.tool_call_id
 
-    def _record(self, session: str, report: ToolCallReport) -> AcpToolCall:
+    def _record(self, session: str, report: ToolCallReport, size: int) -> AcpToolCall:
         """Add a report to its call, which it may be the first to mention."""
         key = self._key(session, report)
         call = self._calls.get(key)
@@ -181,9 +185,13 @@ class UpdateTranslator:
             name = self._preset.tool_name(report.tool_call_id, report.kind)
             call = AcpToolCall(key, subagent=subagent, preset_name=name)
             self._calls[key] = call
-        call.add(report)
-        if not call.is_answered:
+        earlier_size = self._unanswered[key].size if key in self._unanswered else 0
+        call.add(report, size)
+        if call.is_answered:
+            call.forget_content()
+        else:
             self._unanswered[key] = call
+            self.held_bytes += call.size - earlier_size
         return call
 
     def _advance(self, call: AcpToolCall) -> Iterator[Update]:
@@ -233,7 +241,9 @@ class UpdateTranslator:
                 call.is_answered = True
                 del self._unanswered[call.id]
                 output = self._redact(call.output())
+                self.held_bytes -= call.size
                 yield ToolResult(output, call_id=call.id, is_error=call.has_failed)
+                call.forget_content()
         if self._held_plan:
             separator = "\n\n" if self._is_reasoning else ""
             yield Reasoning(separator + self._redact(self._held_plan))
