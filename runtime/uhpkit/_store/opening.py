@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,9 @@ async def postgres(
         )
     from uhpkit._store.postgres.database import Postgres
 
-    database = await threads.run_step(Postgres, url, retry_on_outage=retry_on_outage)
+    database = await threads.run_step(
+        partial(Postgres, url, retry_on_outage=retry_on_outage)
+    )
     try:
         yield database
     finally:
