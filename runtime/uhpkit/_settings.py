@@ -118,6 +118,7 @@ class Settings(BaseModel):
     max_artifact_bytes: PositiveInt = 1024 * _MEBIBYTE
     max_artifacts: PositiveInt = 10_000
     max_output_bytes: PositiveInt = 64 * _MEBIBYTE
+    max_state_bytes: PositiveInt = 16 * _MEBIBYTE
     max_history_bytes: PositiveInt = 64 * _MEBIBYTE
     max_task_seconds: PositiveFloat = 6 * 3600
     max_environment_bytes: PositiveInt = 4 * 1024 * _MEBIBYTE

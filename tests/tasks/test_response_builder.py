@@ -119,7 +119,7 @@ def test_a_step_too_many_that_may_have_run_is_recorded():
 def test_output_past_the_limit_stops_the_task_and_is_left_out(kind):
     building = builder(max_bytes=1000)
     assert building.apply(kind("é" * 600)) == lifecycle.TOO_MUCH_OUTPUT
-    assert len(building.events) == 2 and building.take_state() is None
+    assert len(building.events) == 2 and building.take_batch(2).state is None
 
 
 def test_a_harnesss_own_budget_leaves_its_open_message_incomplete():

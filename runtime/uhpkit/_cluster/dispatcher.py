@@ -15,7 +15,7 @@ from uhpkit._tasks.dispatcher import admission_limits
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.response.feeds import Feeds
+from uhpkit._tasks.response.feeds import FeedBatch, Feeds
 from uhpkit._tasks.spec import PendingTask
 
 # Time for a balancer to see that this replica is not ready.
@@ -80,7 +80,7 @@ class QueueDispatcher:
                 self._resources.background.spawn(self._reaper.reap())
         return event_log
 
-    async def listen(self, harness_id: str) -> AsyncIterator[list[bytes]]:
+    async def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
         batches = self.feeds.listen(harness_id)
         if await self._feed_relay.open(harness_id):
             self._resources.background.spawn(self._feed_relay.keep_relaying(harness_id))

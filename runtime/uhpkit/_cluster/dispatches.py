@@ -15,7 +15,7 @@ from procrastinate.manager import JobManager
 
 from uhpkit._environments.store import builds
 from uhpkit._settings import Settings
-from uhpkit._store import responses, tasks
+from uhpkit._store import responses, shared_output, tasks
 from uhpkit._store.database import Sql
 from uhpkit._store.postgres.database import Postgres, connection_of
 from uhpkit._tasks.spec import PendingTask
@@ -177,6 +177,8 @@ async def append(
             "payloads": b"\n".join(batch.events).hex(),
             "state": batch.state.hex() if batch.state else None,
             "totals": batch.totals.hex() if batch.totals else None,
+            "piece_number": shared_output.row_number(batch.output_start or 0),
+            "piece": batch.output.hex(),
         }
         for ref, batch in batches
     ]
@@ -186,13 +188,17 @@ async def append(
             SELECT given.* FROM json_to_recordset(?::json)
                 AS given (
                     task text, session text, number int,
-                    payloads text, state text, totals text
+                    payloads text, state text, totals text, piece_number int, piece text
                 )
             JOIN dispatches ON key = task AND verdict IS NULL FOR SHARE OF dispatches
         ),
         inserted AS (
             INSERT INTO events SELECT task, number, decode(payloads, 'hex') FROM ours
             WHERE payloads != '' ON CONFLICT DO NOTHING
+        ),
+        shared AS (
+            INSERT INTO events SELECT task, piece_number, decode(piece, 'hex') FROM ours
+            WHERE piece != '' ON CONFLICT DO NOTHING
         ),
         counted AS (
             INSERT INTO events SELECT task, {tasks.TOTALS_ROW}, decode(totals, 'hex')

@@ -60,7 +60,7 @@ class FeedRelay:
         """Follow a harness's new tasks, for as long as one of its feeds is open."""
         watch = self._watches[harness_id]
         try:
-            while self._feeds.listeners(harness_id):
+            while self._feeds.has_listeners(harness_id):
                 watch.has_news.clear()
                 with suppress(StorageFailed):
                     await self._find_tasks(harness_id, watch, is_first=False)
@@ -98,8 +98,13 @@ class FeedRelay:
     async def _forward(
         self, harness_id: str, ref: tasks.TaskRef, event_log: EventLog, first: int
     ) -> None:
-        async for _, payloads in event_log.follow(first):
-            self._feeds.announce(harness_id, ref, payloads)
+        async for number, events in event_log.follow(first):
+            is_last = bool(event_log.final) and number + len(events) == len(
+                event_log.events
+            )
+            self._feeds.announce(
+                harness_id, ref, events, event_log.shared, is_last=is_last
+            )
 
 
 def _stop(watch: _Watch) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from uhpkit._store.database import Sql
 from uhpkit._store.postgres.database import Postgres
+from uhpkit._store.responses import PAGE_BYTES
 from uhpkit._util.json import dumps
 
 BATCHES_PER_PAGE = 256
@@ -38,14 +39,18 @@ async def next_events(
         FROM json_each_text(?::json) AS wanted (id, number)
         LEFT JOIN responses ON responses.id = wanted.id
         LEFT JOIN LATERAL (
-            SELECT first_number, payloads FROM events
+            SELECT first_number, payloads,
+                sum(length(payloads)) OVER (ORDER BY first_number ROWS UNBOUNDED PRECEDING)
+                    - length(payloads) AS bytes_before
+            FROM events
             WHERE response_id = wanted.id AND first_number >= number::int
             ORDER BY first_number LIMIT ?
-        ) AS batches ON true
+        ) AS batches ON bytes_before < ?
         ORDER BY first_number
         """,
         dumps(positions).decode(),
         BATCHES_PER_PAGE,
+        PAGE_BYTES,
     )
     return list(map(EventRow._make, rows))
 

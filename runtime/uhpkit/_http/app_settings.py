@@ -62,6 +62,7 @@ class AppSettings(TypedDict, total=False):
     max_artifact_bytes: int | None
     max_artifacts: int | None
     max_output_bytes: int | None
+    max_state_bytes: int | None
     max_history_bytes: int | None
     max_task_seconds: float | None
     max_environment_bytes: int | None

@@ -65,7 +65,7 @@ async def of_pages(
         if page:
             first.append(page)
         if sum(map(len, first)) > _BYTES_PER_PAGE:
-            return ChunkedJson(_chunks(opening + b",".join(first), pages))
+            return ChunkedJson(chunks=_chunks(opening + b",".join(first), pages))
     return RecordedJson(opening + b",".join(first) + _CLOSING)
 
 

@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from uhpkit._store import principals, sessions
+from uhpkit._store import principals, sessions, shared_output
 from uhpkit._store.database import Sql
 from uhpkit._store.statuses import Status
 from uhpkit_api import errors
 
 IDEMPOTENCY_SECONDS = 24 * 3600
 _BATCHES_PER_PAGE = 64
+PAGE_BYTES = 256 * 1024
+"""A page of events ends with the batch that takes it past this size."""
 
 
 class ResponseRow(NamedTuple):
@@ -59,7 +61,12 @@ def _column(sql: Sql, name: str, response_id: str) -> bytes:
 
 
 def body(sql: Sql, response_id: str) -> bytes:
-    """Return the JSON of a response whose task has ended."""
+    """Return the JSON of a response whose task has ended, in one piece."""
+    return shared_output.whole(sql, response_id, skeleton(sql, response_id))
+
+
+def skeleton(sql: Sql, response_id: str) -> bytes:
+    """Return the body of a response whose task has ended, as it is stored."""
     return _column(sql, "body", response_id)
 
 
@@ -70,12 +77,24 @@ def request_input(sql: Sql, response_id: str) -> bytes:
 
 def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
     """Return a page of events from a sequence number on, which is empty past the end."""
-    rows = sql.execute(
-        "SELECT first_number, payloads FROM events WHERE response_id = ?"
+    sizes = sql.execute(
+        "SELECT first_number, length(payloads) FROM events WHERE response_id = ?"
         " AND first_number >= (SELECT max(first_number) FROM events"
-        "   WHERE response_id = ? AND first_number <= ?)"
+        "   WHERE response_id = ? AND first_number BETWEEN 0 AND ?)"
         " ORDER BY first_number LIMIT ?",
         (response_id, response_id, number, _BATCHES_PER_PAGE),
+    ).fetchall()
+    if not sizes:
+        return []
+    last, room = sizes[0][0], PAGE_BYTES - sizes[0][1]
+    for first_number, size in sizes[1:]:
+        if room <= 0:
+            break
+        last, room = first_number, room - size
+    rows = sql.execute(
+        "SELECT first_number, payloads FROM events WHERE response_id = ?"
+        " AND first_number BETWEEN ? AND ? ORDER BY first_number",
+        (response_id, sizes[0][0], last),
     ).fetchall()
     payloads = [each for _, batch in rows for each in batch.split(b"\n")]
     return payloads[number - rows[0][0] :] if rows else []

@@ -1,13 +1,14 @@
 """The three writes of a task: its admission, its progress and its ending.
 
-A row of `events` holds a batch of events as JSON Lines.
+A row of `events` holds a batch of events as JSON Lines. Those of a large response are
+skeletons, which refer to its shared output.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from uhpkit._store import files, principals, responses
+from uhpkit._store import files, principals, responses, shared_output
 from uhpkit._store.database import Sql
 from uhpkit._store.statuses import Status, Visibility
 from uhpkit_api import errors
@@ -36,6 +37,10 @@ class EventBatch(NamedTuple):
     events: list[bytes]
     state: bytes | None = None
     totals: bytes | None = None
+    output: bytes = b""
+    """More of the shared output."""
+    output_start: int | None = None
+    """Where that begins. None if the task is known to have stored none."""
 
 
 class AdmissionLimits(NamedTuple):
@@ -207,6 +212,8 @@ def _insert(sql: Sql, ref: TaskRef, batch: EventBatch) -> None:
             "INSERT INTO events VALUES (?, ?, ?)",
             (ref.response_id, batch.first_number, b"\n".join(batch.events)),
         )
+    if batch.output_start is not None:
+        shared_output.insert(sql, ref.response_id, batch.output_start, batch.output)
     if batch.state is not None:
         sql.execute(
             "UPDATE sessions SET state = ? WHERE id = ?",
@@ -239,6 +246,8 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
     ).rowcount
     if not (is_kept or sql.execute(update, values).rowcount):
         return False
+    if ending.batch.output_start is not None:
+        shared_output.truncate(sql, response_id, ending.batch.output_start)
     _insert(sql, ref, ending.batch)
     growth = 0
     if ending.new_artifacts:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from uhpkit._store import shared_output
 from uhpkit._store.database import Sql
 from uhpkit._store.statuses import Status
 
@@ -60,4 +61,10 @@ def _page(
     rows = sql.execute(
         f"SELECT {_COLUMNS}, {body} {selection}", (session_id, number, count)
     )
-    return [TurnRow(*row) for row in rows.fetchall()]
+    return [_with_whole_body(sql, TurnRow(*row)) for row in rows.fetchall()]
+
+
+def _with_whole_body(sql: Sql, row: TurnRow) -> TurnRow:
+    if not row.body:
+        return row
+    return row._replace(body=shared_output.whole(sql, row.id, row.body))

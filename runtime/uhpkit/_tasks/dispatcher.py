@@ -12,7 +12,7 @@ from uhpkit._tasks.execution.runner import TaskRunner
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.response.feeds import Feeds
+from uhpkit._tasks.response.feeds import FeedBatch, Feeds
 from uhpkit._tasks.spec import PendingTask
 
 
@@ -33,7 +33,7 @@ class Dispatcher(Protocol):
     async def cancel(self, response_id: str) -> EventLog | None:
         """Stop a running task and return its event log, or None if it has ended."""
 
-    async def listen(self, harness_id: str) -> AsyncIterator[list[bytes]]:
+    async def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
         """Return batches of all the events of a harness's tasks, from now on."""
 
     async def wait_for_harness(self, session_id: str) -> None:
@@ -120,7 +120,7 @@ class LocalDispatcher:
             run.stop(lifecycle.CANCELLED)
         return run
 
-    async def listen(self, harness_id: str) -> AsyncIterator[list[bytes]]:
+    async def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
         return self.feeds.listen(harness_id)
 
     async def wait_for_harness(self, session_id: str) -> None:

@@ -4,8 +4,13 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from uhpkit._store.statuses import Status
-from uhpkit._util.json import encodable
+from uhpkit._util.json import shortened
 from uhpkit_api import typed_dicts
+
+MAX_NAME_LENGTH = 1000
+"""A harness's names, codes and reasons are cut here, as a response repeats them."""
+MAX_MESSAGE_LENGTH = 32 * 1024
+"""The messages of its failures and notices are cut here."""
 
 TerminalEventType: TypeAlias = Literal[
     "response.completed", "response.incomplete", "response.failed"
@@ -37,7 +42,7 @@ class Outcome(NamedTuple):
 
 def incomplete(reason: str) -> Outcome:
     """Return the outcome of a task that ran out of some budget."""
-    details = typed_dicts.IncompleteDetails(reason=encodable(reason))
+    details = typed_dicts.IncompleteDetails(reason=shortened(reason, MAX_NAME_LENGTH))
     return Outcome("incomplete", incomplete_details=details)
 
 
@@ -47,10 +52,11 @@ def failed(
     """Return the outcome of a task that failed with an error for its caller."""
     error = typed_dicts.Error(
         type=error_type,
-        code=encodable(code),
-        message=encodable(message),
+        code=shortened(code, MAX_NAME_LENGTH),
+        message=shortened(message, MAX_MESSAGE_LENGTH),
         param=None,
-        detail={key: encodable(text) for key, text in detail.items()} or None,
+        detail={key: shortened(text, MAX_NAME_LENGTH) for key, text in detail.items()}
+        or None,
     )
     return Outcome("failed", error)
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
 from string import punctuation
-from typing import Any, BinaryIO, TypeGuard
+from typing import Any, BinaryIO, TypeAlias, TypeGuard
 from urllib.parse import quote
 
 from starlette.requests import Request
@@ -42,6 +42,9 @@ from .threads import run_on_thread
 from .versioning import version_header
 
 _CHUNK_BYTES = 256 * 1024
+
+_Chunk: TypeAlias = bytes | AsyncIterable[bytes]
+"""Part of a stream, in one write or in several with no filler between them."""
 
 
 @dataclass(frozen=True)
@@ -76,18 +79,28 @@ class RecordedJson:
     payload: bytes
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChunkedEvent(RecordedEvents):
+    """One recorded event that is too large to hold, and is sent as its chunks come."""
+
+    payloads: Sequence[bytes] = ()
+    chunks: AsyncIterable[bytes]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChunkedJson(RecordedJson):
+    """Recorded JSON that is too large to hold, and is sent as its chunks come."""
+
+    payload: bytes = b""
+    chunks: AsyncIterable[bytes]
+    size: int | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class PendingJson:
     """JSON that is still to come. The headers go now, and blank lines while it takes."""
 
-    payload: Callable[[], Awaitable[bytes]]
-
-
-@dataclass(frozen=True, slots=True)
-class ChunkedJson:
-    """JSON that is too long to hold whole, to be sent piece by piece."""
-
-    chunks: AsyncIterable[bytes]
+    payload: Callable[[], Awaitable[RecordedJson]]
 
 
 class Responder:
@@ -158,13 +171,15 @@ class Responder:
         self, operation: Operation[Any], reply: Reply, status: int, result: object
     ) -> None:
         match result:
+            case ChunkedJson() if isinstance(reply, JsonReply):
+                self._headers["content-type"] = reply.media_type
+                if result.size is not None:
+                    self._headers["content-length"] = str(result.size)
+                await self._send_stream(status, result.chunks)
             case RecordedJson() if isinstance(reply, JsonReply):
                 await self._send_json_result(status, result.payload, reply.media_type)
             case PendingJson() if isinstance(reply, JsonReply):
                 await self._send_pending_json(status, result)
-            case ChunkedJson() if isinstance(reply, JsonReply):
-                self._headers["content-type"] = reply.media_type
-                await self._send_stream(status, result.chunks)
             case Download() if isinstance(reply, BytesReply):
                 media_type = negotiation.download_type(operation, reply)
                 await self._send_download(status, result, media_type)
@@ -176,7 +191,6 @@ class Responder:
             case (
                 RecordedJson()
                 | PendingJson()
-                | ChunkedJson()
                 | Download()
                 | AsyncIterable()
                 | Redirect()
@@ -205,8 +219,9 @@ class Responder:
         await self._send_whole(status, body)
 
     async def _send_pending_json(self, status: int, pending: PendingJson) -> None:
-        async def body() -> AsyncIterator[bytes]:
-            yield await pending.payload()
+        async def body() -> AsyncIterator[_Chunk]:
+            result = await pending.payload()
+            yield result.chunks if isinstance(result, ChunkedJson) else result.payload
 
         self._headers["content-type"] = JSON
         self._headers["x-accel-buffering"] = "no"
@@ -283,7 +298,7 @@ class Responder:
         await self._write(b"" if self._is_head else body, more=False)
 
     async def _send_stream(
-        self, status: int, chunks: AsyncIterable[bytes], filler: bytes | None = None
+        self, status: int, chunks: AsyncIterable[_Chunk], filler: bytes | None = None
     ) -> None:
         """Send chunks as they come, until they end or the client leaves.
 
@@ -294,11 +309,17 @@ class Responder:
             await self._send_whole(status)
             return
         await self._start(status)
+        writing = asyncio.Lock()
 
         async def copy() -> None:
             try:
                 async for chunk in chunks:
-                    await self._write(chunk)
+                    if isinstance(chunk, bytes) or not isinstance(chunk, AsyncIterable):
+                        await self._write(chunk)
+                        continue
+                    async with writing:
+                        async for part in chunk:
+                            await self._write(part)
             finally:
                 await _close(chunks)
 
@@ -314,8 +335,9 @@ class Responder:
                 done, _ = await asyncio.wait(
                     tasks, timeout=timeout, return_when=asyncio.FIRST_COMPLETED
                 )
-                if filler and not done:
-                    await self._write(filler)
+                if filler and not done and not writing.locked():
+                    async with writing:
+                        await self._write(filler)
             if copying.done():
                 copying.result()
                 await self._write(b"", more=False)
@@ -398,16 +420,28 @@ def _read_range(file: BinaryIO, part: range) -> Iterator[bytes]:
 
 async def _frames(
     events: AsyncIterable[Any], reply: StreamReply, id_attribute: str | None
-) -> AsyncIterator[bytes]:
+) -> AsyncIterator[_Chunk]:
     """Encode the items of a stream, with one chunk for each batch."""
     try:
         async for event in events:
-            if isinstance(event, RecordedEvents):
+            if isinstance(event, ChunkedEvent):
+                yield _framed_chunks(event, reply)
+            elif isinstance(event, RecordedEvents):
                 yield reply.frame(event.payloads, event.first_id)
             else:
                 yield reply.encode(event, _event_id(event, id_attribute))
     finally:
         await _close(events)
+
+
+async def _framed_chunks(
+    event: ChunkedEvent, reply: StreamReply
+) -> AsyncIterator[bytes]:
+    before, after = reply.frame([b"\0"], event.first_id).split(b"\0")
+    yield before
+    async for chunk in event.chunks:
+        yield chunk
+    yield after
 
 
 def _event_id(event: object, attribute: str | None) -> Any:

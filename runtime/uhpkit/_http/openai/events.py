@@ -30,8 +30,13 @@ class EventTranslator:
         self._output_indexes: dict[str, int] = {}
         self._open_calls: dict[str, uhp.FunctionCallItem] = {}
 
-    def translate(self, event: uhp.StreamEvent) -> Iterator[models.Event]:
-        """Yield the events, if any, that stand for the task's next one."""
+    def translate(
+        self, event: uhp.StreamEvent, response: models.Response | None = None
+    ) -> Iterator[models.Event]:
+        """Yield the events, if any, that stand for the task's next one.
+
+        `response` is the response in that event, if it is translated already.
+        """
         match event["type"]:
             case (
                 "response.created"
@@ -40,7 +45,7 @@ class EventTranslator:
                 | "response.incomplete"
                 | "response.failed"
             ):
-                response = replies.response(event["response"])
+                response = response or replies.response(event["response"])
                 yield from self._complete_output(response)
                 yield models.ResponseEvent(
                     type=event["type"],

@@ -1,7 +1,6 @@
 """Puts a stored UHP response and its parts into OpenAI's shapes. No I/O happens here."""
 
-from contextlib import suppress
-
+from uhpkit._store import skeletons
 from uhpkit._util.json import dumps, loads
 from uhpkit_api import typed_dicts as uhp
 from uhpkit_openai import models
@@ -9,8 +8,10 @@ from uhpkit_openai import models
 _SERVER_LABEL = "harness"
 
 
-def response(stored: uhp.Response) -> models.Response:
-    """A stored response in OpenAI's form."""
+def response(
+    stored: uhp.Response, output: list[models.OutputItem] | None = None
+) -> models.Response:
+    """A stored response in OpenAI's form. `output` is its items, if translated already."""
     details = stored["incomplete_details"]
     return models.Response(
         id=stored["id"],
@@ -22,7 +23,7 @@ def response(stored: uhp.Response) -> models.Response:
         ),
         previous_response_id=stored["previous_response_id"],
         model=stored["model"],
-        output=_output(stored),
+        output=output or _output(stored),
         store=stored["store"],
         usage=_usage(stored["usage"]) if stored["usage"] else None,
         metadata={key: _as_text(value) for key, value in stored["metadata"].items()},
@@ -70,18 +71,18 @@ def _output(stored: uhp.Response) -> list[models.OutputItem]:
         elif item["type"] == "function_call":
             output.append(call(item, "in_progress" if is_running else "incomplete"))
     if not (is_running or any(each.type == "message" for each in output)):
-        output.append(_empty_message(stored))
+        output.append(empty_message(stored, len(items)))
     return output
 
 
-def _empty_message(stored: uhp.Response) -> models.Message:
+def empty_message(stored: uhp.Response, position: int) -> models.Message:
     """The message that ends a turn in which the agent said nothing.
 
     With no message, agent frameworks take the turn for unfinished, and the Vercel AI SDK
     takes a failure for one that ran nothing. Both would send the task again.
     """
     return models.Message(
-        id=f"msg{stored['id'].removeprefix('resp')}_{len(stored['output'])}",
+        id=f"msg{stored['id'].removeprefix('resp')}_{position}",
         status="completed" if stored["status"] == "completed" else "incomplete",
         content=[models.OutputText(text="", annotations=[], logprobs=[])],
     )
@@ -147,7 +148,15 @@ def _json_object(arguments: str) -> str:
 
     A harness can give any text as arguments, and clients parse it as an object.
     """
-    with suppress(ValueError):
-        if isinstance(loads(arguments, allow_inf_nan=False), dict):
-            return arguments
+    # A placeholder was seen to when its event was decoded.
+    if skeletons.reference_in(arguments) or is_json_object(arguments):
+        return arguments
     return dumps({"input": arguments} if arguments else {}).decode()
+
+
+def is_json_object(text: str) -> bool:
+    """Say whether a text is a JSON object."""
+    try:
+        return isinstance(loads(text, allow_inf_nan=False), dict)
+    except ValueError:
+        return False

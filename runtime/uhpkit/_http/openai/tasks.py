@@ -1,21 +1,25 @@
 """Runs tasks for OpenAI's clients, through the same service as UHP's."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Callable
+from typing import Any, TypeVar, cast
 
+from uhpkit._http import recorded
 from uhpkit._http.context import AppContext, Service
-from uhpkit._http.openai import replies
+from uhpkit._http.openai import large, replies
 from uhpkit._http.openai.events import EventTranslator
 from uhpkit._http.openai.model_names import ModelNames
 from uhpkit._http.services.sessions import SessionsService
-from uhpkit._http.services.tasks import ResponseSource, TasksService
+from uhpkit._http.services.tasks import TasksService
+from uhpkit._store import skeletons
 from uhpkit._tasks.request import references
+from uhpkit._tasks.response.reading import ResponseSource
 from uhpkit._util import threads
 from uhpkit._util.json import dumps, loads
 from uhpkit_api import errors
 from uhpkit_api import models as uhp
-from uhpkit_api._support.replying import PendingJson
+from uhpkit_api import typed_dicts as uhp_dicts
+from uhpkit_api._support.replying import ChunkedEvent, ChunkedJson, PendingJson
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson
 from uhpkit_openai import models, typed_dicts
 
@@ -23,6 +27,7 @@ T = TypeVar("T")
 
 # Translating more than this many bytes would hold up other callers.
 _MAX_BYTES_ON_THE_LOOP = 64 * 1024
+_EVENTS_PER_TURN = 256
 
 
 class OpenAITasks(Service):
@@ -54,7 +59,7 @@ class OpenAITasks(Service):
         if body.stream:
             return self._events(source, after)
         if body.background or isinstance(source, str):
-            return RecordedJson(await self._body(source, wait=False))
+            return await self._body(source, wait=False)
         # The headers go at once: a client that timed out with none would send it again.
         return PendingJson(lambda: self._body(source, wait=True))
 
@@ -91,12 +96,11 @@ class OpenAITasks(Service):
             self._context.readers.admit(call)
             after = starting_after if last_event_id is None else last_event_id
             return self._events(source, after)
-        return RecordedJson(await self._body(source, wait=False))
+        return await self._body(source, wait=False)
 
     async def cancel_response(self, call: Call, *, response_id: str) -> RecordedJson:
         """Stop a task, and return its response."""
-        stored = await self._sessions.cancel(call, response_id)
-        return RecordedJson(await _response_body(stored))
+        return await self._translated(*await self._sessions.cancel(call, response_id))
 
     async def delete_response(
         self, call: Call, *, response_id: str
@@ -135,23 +139,62 @@ class OpenAITasks(Service):
         names = await self._harnesses.names(call.principal)
         return ModelNames(names, self._harnesses.bases)
 
-    async def _body(self, source: ResponseSource, *, wait: bool) -> bytes:
-        return await _response_body(await self._tasks.body(source, wait=wait))
+    async def _body(self, source: ResponseSource, *, wait: bool) -> RecordedJson:
+        skeleton = await self._tasks.skeleton(source, wait=wait)
+        return await self._translated(source, skeleton)
+
+    async def _translated(
+        self, source: ResponseSource, skeleton: bytes
+    ) -> RecordedJson:
+        """The reply for a response's body in OpenAI's form."""
+        if skeletons.is_whole(skeleton):
+            return RecordedJson(await _response_body(skeleton))
+        stored, reader = skeletons.decode(skeleton), self._tasks.reader(source)
+        output = await self._large_output(source, stored)
+        if output:
+            return ChunkedJson(chunks=output.chunks(output.response(), reader))
+        return recorded.body(skeletons.encode(replies.response(stored)), reader)
+
+    async def _large_output(
+        self, source: ResponseSource, stored: uhp_dicts.Response
+    ) -> large.TranslatedOutput | None:
+        """The translated items of a response, unless it holds its items itself."""
+        reference = large.done_items(stored)
+        if not reference:
+            return None
+        output = large.TranslatedOutput(stored)
+        batches, reader = self._tasks.batches(source, 0), self._tasks.reader(source)
+        await output.read(batches, reader, reference.item_count)
+        return output
 
     async def _events(
         self, source: ResponseSource, after: int | None
     ) -> AsyncIterator[RecordedEvents]:
         """The events after a sequence number. Earlier ones are translated to count them."""
-        translator = EventTranslator()
-        first = 0 if after is None else after + 1
-        async for batch in self._tasks.events(source, 0):
-            size = sum(map(len, batch.payloads))
-            recorded = await _run_by_size(
-                size, _translate_events, translator, batch.payloads, first
-            )
-            if recorded:
-                yield recorded
-            await asyncio.sleep(0)  # A stored stream is read with no wait of its own.
+        translator, reader = EventTranslator(), self._tasks.reader(source)
+        number = 0 if after is None else after + 1
+        async for _, batch in self._tasks.batches(source, 0):
+            ready: list[bytes] = []
+            ending = None
+            for skeleton in batch:
+                given = await large.decode_event(skeleton, reader)
+                stored = cast(uhp_dicts.Event, given).get("response")
+                output = await self._large_output(source, stored) if stored else None
+                response = output.response() if output else None
+                for event in translator.translate(given, response):
+                    if event.sequence_number % _EVENTS_PER_TURN == _EVENTS_PER_TURN - 1:
+                        await asyncio.sleep(0)
+                    if event.sequence_number < number:
+                        continue
+                    if output and isinstance(event, models.ResponseEvent):
+                        ending = output.chunks(event, reader)
+                    else:
+                        ready.append(skeletons.encode(event))
+            async for each in recorded.events(ready, number, reader):
+                yield each
+            number += len(ready)
+            if ending:
+                yield ChunkedEvent(first_id=number, chunks=ending)
 
 
 async def _run_by_size(size: int, work: Callable[..., T], *arguments: object) -> T:
@@ -166,20 +209,6 @@ async def _response_body(stored: bytes) -> bytes:
     return await _run_by_size(
         len(stored), lambda: dumps(replies.response(loads(stored)))
     )
-
-
-def _translate_events(
-    translator: EventTranslator, payloads: Sequence[bytes], first: int
-) -> RecordedEvents | None:
-    events = [
-        event
-        for payload in payloads
-        for event in translator.translate(loads(payload))
-        if event.sequence_number >= first
-    ]
-    if not events:
-        return None
-    return RecordedEvents([dumps(each) for each in events], events[0].sequence_number)
 
 
 def _input_item_page(response_id: str, stored: bytes, order: str) -> bytes:

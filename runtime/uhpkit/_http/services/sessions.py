@@ -5,15 +5,17 @@ import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 
-from uhpkit._http import json_lists, turn_items
+from uhpkit._http import json_lists, recorded, turn_items
 from uhpkit._http.context import Service
-from uhpkit._store import responses, sessions, turns
+from uhpkit._store import responses, sessions, skeletons, turns
+from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._tasks.response.reading import ResponseSource
 from uhpkit._util import threads
 from uhpkit._util.errors import invalid
 from uhpkit._util.json import loads
 from uhpkit_api import errors, models
-from uhpkit_api.server import Call, SessionsApi
+from uhpkit_api.server import Call, RecordedJson, SessionsApi
 
 _CURSOR = re.compile(r"(hsess[0-9a-f]{32})?")
 _CANCEL_SECONDS = 0.8
@@ -78,27 +80,34 @@ class SessionsService(Service, SessionsApi):
         """Return the JSON of a response whose task was running a moment ago."""
         event_log = await self._components.dispatcher.follow(response_id)
         if event_log:
-            return await event_log.current()
+            skeleton = await event_log.current()
+            return await reading.MemoryReader(event_log.shared).whole(skeleton)
         with suppress(errors.ResponseNotFoundError):
-            return await self._database.read(responses.body, response_id)
+            return await self._database.read_large(responses.body, response_id)
         return None
 
-    async def cancel_response(self, call: Call, *, response_id: str) -> models.Response:
-        stored = loads(await self.cancel(call, response_id))
+    async def cancel_response(  # type: ignore[override]
+        self, call: Call, *, response_id: str
+    ) -> models.Response | RecordedJson:
+        source, skeleton = await self.cancel(call, response_id)
+        if not skeletons.is_whole(skeleton):
+            return recorded.body(skeleton, reading.reader(self._database, source))
         # It may have been made under any version, with keys that were the caller's own.
         oldest = {"version": call.discovery["versions"][0]}
-        return models.Response.model_validate(stored, context=oldest)
+        return models.Response.model_validate(loads(skeleton), context=oldest)
 
-    async def cancel(self, call: Call, response_id: str) -> bytes:
-        """Stop a task if it is running, and give its response's JSON."""
+    async def cancel(
+        self, call: Call, response_id: str
+    ) -> tuple[ResponseSource, bytes]:
+        """Stop a task if it is running. Return where to read its response, and its body."""
         row = await self._database.read(
             responses.get, call.principal, response_id, self._resources.expiry_cutoff
         )
         if row.status == "in_progress":
             event_log = await self._components.dispatcher.cancel(row.id)
             if event_log:
-                return await _ending_or_progress(event_log)
-        return await self._database.read(responses.body, response_id)  # SESS-8
+                return event_log, await _ending_or_progress(event_log)
+        return row.id, await self._database.read(responses.skeleton, row.id)  # SESS-8
 
     async def cancel_session(
         self, call: Call, *, session_id: str
@@ -106,7 +115,7 @@ class SessionsService(Service, SessionsApi):
         status = (await self._get(call, session_id)).status
         event_log = await self._components.remover.cancel_task(session_id)
         if event_log:
-            status = loads(await _ending_or_progress(event_log))["status"]
+            status = skeletons.decode(await _ending_or_progress(event_log))["status"]
         return models.SessionCancelled(id=session_id, status=status)
 
     async def delete_session(

@@ -1,21 +1,21 @@
 """The Tasks chapter: starting, reading, following and deleting responses."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
-from typing import TypeAlias
 
-from uhpkit._http import capabilities
+from uhpkit._http import capabilities, recorded
 from uhpkit._http.context import Service
 from uhpkit._store import responses
 from uhpkit._tasks.request import inputs
+from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._tasks.response.feeds import FeedBatch
+from uhpkit._tasks.response.reading import MemoryReader, OutputReader, ResponseSource
 from uhpkit._telemetry import logs
 from uhpkit._util.json import loads
 from uhpkit_api import models
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson, TasksApi
-
-ResponseSource: TypeAlias = EventLog | str
-"""Where to read a response: its event log while its task runs, and otherwise its id."""
 
 
 class TasksService(Service, TasksApi):
@@ -36,10 +36,9 @@ class TasksService(Service, TasksApi):
         if not source:
             source, is_repeat = await self.start(call, body, idempotency_key)
         if not body.stream:
-            result = self.body(source, wait=not body.background)
-            return RecordedJson(
-                await self._context.readers.while_connected(call, result)
-            )
+            result = self.skeleton(source, wait=not body.background)
+            skeleton = await self._context.readers.while_connected(call, result)
+            return recorded.body(skeleton, self.reader(source))
         if is_repeat and last_event_id is not None:
             return self.events(source, last_event_id + 1)
         return self.events(source, 0)
@@ -85,7 +84,7 @@ class TasksService(Service, TasksApi):
         if stream or (stream is None and after is not None):
             self._context.readers.admit(call)
             return self.events(found, 0 if after is None else after + 1)
-        return RecordedJson(await self.body(found, wait=False))
+        return recorded.body(await self.skeleton(found, wait=False), self.reader(found))
 
     async def find(
         self, call: Call, response_id: str, *, by_key: bool = False
@@ -103,26 +102,46 @@ class TasksService(Service, TasksApi):
             return row.id
         return await self._components.dispatcher.follow(row.id) or row.id
 
-    async def body(self, source: ResponseSource, *, wait: bool) -> bytes:
-        """Return a response's JSON as it stands or, with `wait`, once its task has ended."""
+    def reader(self, source: ResponseSource) -> OutputReader:
+        """Return a reader for what a response's skeletons refer to."""
+        return reading.reader(self._database, source)
+
+    async def skeleton(self, source: ResponseSource, *, wait: bool) -> bytes:
+        """Return a response's body as it stands or, with `wait`, once its task has ended."""
         if isinstance(source, str):
-            return await self._database.read(responses.body, source)
+            return await self._database.read(responses.skeleton, source)
         return await (source.result() if wait else source.current())
+
+    def batches(
+        self, source: ResponseSource, number: int
+    ) -> AsyncIterator[tuple[int, list[bytes]]]:
+        """Return batches of skeletons from a sequence number on, as `EventLog.follow` does."""
+        if isinstance(source, EventLog):
+            return source.follow(number)
+        return self._stored_batches(source, number)
+
+    async def _stored_batches(
+        self, response_id: str, number: int
+    ) -> AsyncIterator[tuple[int, list[bytes]]]:
+        number = min(number, 2**31)  # No stream is this long, and SQL has no larger.
+        while batch := await self._database.read(
+            responses.events_from, response_id, number
+        ):
+            yield number, batch
+            number += len(batch)
+            await asyncio.sleep(0)  # SQLite's reads never give way to other callers.
 
     async def events(
         self, source: ResponseSource, number: int
     ) -> AsyncIterator[RecordedEvents]:
         """Yield a response's events from a sequence number on, until its task ends."""
-        if isinstance(source, EventLog):
-            async for first, payloads in source.follow(number):
-                yield RecordedEvents(payloads, first)
-            return
-        number = min(number, 2**31)  # No stream is this long, and SQL has no larger.
-        while payloads := await self._database.read(
-            responses.events_from, source, number
-        ):
-            yield RecordedEvents(payloads, number)
-            number += len(payloads)
+        reader = self.reader(source)
+        async for first, batch in self.batches(source, number):
+            if isinstance(source, EventLog) and not source.is_large:
+                yield RecordedEvents(batch, first)
+            else:
+                async for each in recorded.events(batch, first, reader):
+                    yield each
 
     async def get_response_input_items(
         self, call: Call, *, response_id: str
@@ -150,5 +169,10 @@ class TasksService(Service, TasksApi):
     ) -> AsyncIterator[RecordedEvents]:
         await self._harnesses.get(call.principal, harness_id)
         self._context.readers.admit(call)
-        batches = await self._components.dispatcher.listen(harness_id)
-        return (RecordedEvents(batch) async for batch in batches)
+        return _feed(await self._components.dispatcher.listen(harness_id))
+
+
+async def _feed(batches: AsyncIterator[FeedBatch]) -> AsyncIterator[RecordedEvents]:
+    async for events, shared in batches:
+        async for each in recorded.events(events, None, MemoryReader(shared)):
+            yield each

@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from uhpkit._store import files, principals, responses, tasks
+from uhpkit._store import files, principals, tasks
 from uhpkit._store.database import Sql
 from uhpkit._tasks import artifacts, lifecycle, workspace
 from uhpkit._tasks.artifacts import WorkspaceScan
 from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.resources import Resources
-from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder, final_in
+from uhpkit._tasks.response import reading
+from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder
 from uhpkit._telemetry import logs
 from uhpkit._util import threads
 from uhpkit._util.ids import container_of
@@ -117,19 +118,15 @@ class Finalizer:
         self, ref: tasks.TaskRef, base_url: str, outcome: Outcome
     ) -> None:
         """End a task that no process runs, with all the output that was committed."""
-        events: list[bytes] = []
-        read = self._database.read
-        while page := await read(responses.events_from, ref.response_id, len(events)):
-            events += page
-        if not events or final_in(events[-1]):
+        builder = await reading.resume(self._database, ref.response_id)
+        if not builder:
             return
-        totals = await read(tasks.totals, ref.response_id)
-        builder = ResponseBuilder.from_events(events, totals)
+        committed = len(builder.events)
         scan = None
         with suppress(OSError):
             scan = await self.collect_artifacts(ref)
         final = self.conclude(builder, outcome, scan, base_url)
-        batch = tasks.EventBatch(len(events), builder.events[len(events) :])
+        batch = builder.take_batch(committed)
         await self.commit(ref, batch, final, scan)
 
     async def end_unfinished(self) -> None:

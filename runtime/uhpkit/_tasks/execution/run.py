@@ -3,6 +3,7 @@
 Two asyncio tasks work side by side. One runs the harness and feeds its updates to the
 response builder. The other commits the builder's events and then publishes them, so readers
 see only what is stored. Ending a task therefore never waits for the harness's consent.
+A harness that yields faster than its events are committed is held back.
 """
 
 import asyncio
@@ -14,18 +15,19 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from uhpkit._harness_api.task import TaskFailed
-from uhpkit._harness_api.updates import Update
-from uhpkit._store import tasks
+from uhpkit._harness_api.updates import Text, Update
+from uhpkit._store import skeletons, tasks
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks import lifecycle
 from uhpkit._tasks.execution import exits
 from uhpkit._tasks.execution.launcher import HarnessLauncher, close_updates
 from uhpkit._tasks.lifecycle import Outcome
+from uhpkit._tasks.response import long_updates
 from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder
 from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._tasks.response.output import SLICE_LENGTH
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._telemetry import logs
-from uhpkit._util.json import dumps
 
 if TYPE_CHECKING:
     from uhpkit._tasks.execution.runner import TaskRunner
@@ -50,7 +52,7 @@ class TaskRun(EventLog):
         builder: ResponseBuilder,
         launcher: HarnessLauncher,
     ) -> None:
-        super().__init__()
+        super().__init__(builder.shared)
         self.spec = spec
         self.harness: asyncio.Task[None] | None = None
         self.may_write_late = True
@@ -60,6 +62,8 @@ class TaskRun(EventLog):
         self._launcher = launcher
         self._outcome: Outcome | None = None
         self._has_changed = asyncio.Event()
+        self._may_go_on: asyncio.Event | None = None
+        """What the harness waits for, if it is being held back."""
         self._kill_timer: asyncio.TimerHandle | None = None
         """Set while the task waits for its agent's last report."""
         self._is_killed = False
@@ -88,6 +92,7 @@ class TaskRun(EventLog):
             return
         self._outcome = outcome
         self._has_changed.set()
+        self._let_harness_go_on()
         if self._launcher.ask_to_stop():
             loop = asyncio.get_running_loop()
             self._kill_timer = loop.call_later(_LAST_REPORT_SECONDS, self._kill)
@@ -102,7 +107,13 @@ class TaskRun(EventLog):
 
     def publish(self, events: list[bytes], final: FinalResponse | None = None) -> None:
         super().publish(events, final)
-        self._runner.feeds.announce(self.spec.harness_id, self.spec.ref, events)
+        self._runner.feeds.announce(
+            self.spec.harness_id,
+            self.spec.ref,
+            events,
+            self.shared,
+            is_last=bool(final),
+        )
 
     async def current(self) -> bytes:
         if self._outcome:
@@ -113,7 +124,7 @@ class TaskRun(EventLog):
             len(self.events) < event_count or self._saved_totals_revision < revision
         ):
             await self._wait_for_more()
-        return self.final.body if self.final else dumps(snapshot)
+        return self.final.body if self.final else skeletons.encode(snapshot)
 
     def _kill(self) -> None:
         """Kill the task's programs, and take no more updates."""
@@ -148,29 +159,45 @@ class TaskRun(EventLog):
     async def _consume(self, updates: AsyncIterator[Update]) -> Outcome:
         """Feed the harness's updates to the builder, and return how they ended."""
         count = 0
-        async for update in updates:
+        async for given in updates:
+            update, slices = given, None
+            is_short = type(update) is Text and len(update.text) <= SLICE_LENGTH
+            if not is_short:
+                update, slices = await long_updates.prepare(given, self._builder.room())
             if self._kill_timer:
-                self._builder.apply_late(update)
+                self._builder.apply_late(update, slices)
             else:
-                outcome = self._outcome or self._builder.apply(update)
+                outcome = self._outcome or self._builder.apply(update, slices)
                 if outcome:
                     self.stop(outcome)
                     if not self._kill_timer:
                         return outcome
+            del update, slices  # They may be large, and the next may be long in coming.
             self._has_changed.set()
             count += 1
-            if count % _UPDATES_PER_TURN == 0:
+            if self._builder.is_far_ahead() and not self._outcome:
+                self._may_go_on = asyncio.Event()
+                await self._may_go_on.wait()
+            elif count % _UPDATES_PER_TURN == 0:
                 await asyncio.sleep(0)
         return lifecycle.COMPLETED
+
+    def _let_harness_go_on(self) -> None:
+        if self._may_go_on:
+            self._may_go_on.set()
+            self._may_go_on = None
 
     async def _commit_progress(self) -> Outcome:
         """Commit and publish events as they come, until the task's outcome is decided."""
         while True:
             await self._has_changed.wait()
+            if self._builder.is_far_ahead():
+                await self._commit_pieces()
             if self._outcome:
                 return self._outcome
             self._has_changed.clear()
             batch, revision = self._unsaved(), self._builder.totals_revision
+            self._let_harness_go_on()
             if revision > self._saved_totals_revision:
                 batch = batch._replace(totals=self._builder.totals())
             if await self._runner.append(self.spec.ref, batch):
@@ -178,6 +205,12 @@ class TaskRun(EventLog):
                 self._saved_totals_revision = revision
                 self.publish(batch.events)
             else:
+                self.abandon()
+
+    async def _commit_pieces(self) -> None:
+        """Commit shared output ahead of its events, until the rest can go with them."""
+        while not self.final and (piece := self._builder.take_piece()):
+            if not await self._runner.append(self.spec.ref, piece):
                 self.abandon()
 
     async def _finish(self, outcome: Outcome) -> None:
@@ -195,6 +228,10 @@ class TaskRun(EventLog):
         if self._launcher.sandbox.is_used or not spec.is_first:
             scan = await finalizer.collect_artifacts(spec.ref)
         final = finalizer.conclude(self._builder, outcome, scan, spec.base_url)
+        if self._builder.is_far_ahead():
+            await self._commit_pieces()
+            if self.final:
+                return
         batch = self._unsaved()
         is_first = await finalizer.commit(spec.ref, batch, final, scan)
         self.may_write_late = not (has_stopped and is_first)
@@ -217,9 +254,7 @@ class TaskRun(EventLog):
             await asyncio.sleep(0 if is_stored else 1)
 
     def _unsaved(self) -> tasks.EventBatch:
-        first = len(self.events)
-        events = self._builder.events[first:]
-        return tasks.EventBatch(first, events, self._builder.take_state())
+        return self._builder.take_batch(len(self.events))
 
     def _failure(self, error: BaseException, *, is_ours: bool) -> Outcome:
         """Return the outcome for an exception. Only `TaskFailed` shows its text (ERR-2)."""

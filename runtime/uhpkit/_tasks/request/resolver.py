@@ -99,7 +99,10 @@ class TaskResolver:
             spec, admission, wanted_model, ignored, additions
         )
         builder = ResponseBuilder(
-            response, max_step=spec.max_step, max_bytes=settings.max_output_bytes
+            response,
+            max_step=spec.max_step,
+            max_bytes=settings.max_output_bytes,
+            max_state_bytes=settings.max_state_bytes,
         )
         builder.begin()
         if unknown:

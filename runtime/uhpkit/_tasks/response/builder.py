@@ -3,7 +3,6 @@
 Blocking, streamed, background and recovered responses all come from this one builder.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -20,15 +19,27 @@ from uhpkit._harness_api.updates import (
     Update,
     Usage,
 )
+from uhpkit._store import shared_output, skeletons
+from uhpkit._store.skeletons import PIECE_BYTES
 from uhpkit._store.statuses import Status
+from uhpkit._store.tasks import EventBatch
 from uhpkit._tasks import lifecycle, turns
-from uhpkit._tasks.lifecycle import Outcome
-from uhpkit._tasks.response.events import EventWriter, TextKind
+from uhpkit._tasks.lifecycle import MAX_MESSAGE_LENGTH, MAX_NAME_LENGTH, Outcome
+from uhpkit._tasks.response import state
+from uhpkit._tasks.response.events import EventWriter
 from uhpkit._tasks.response.notices import NoticeList
-from uhpkit._util.json import dumps, encodable, loads
+from uhpkit._tasks.response.output import ItemStatus, Output, TextKind, encode_slices
+from uhpkit._tasks.response.tool_calls import ToolCalls
+from uhpkit._util.json import dumps, encodable, loads, shortened
 from uhpkit_api import typed_dicts
 
-_MAX_BYTES_WITH_ANSWER = 64 * 1024
+# A control character, such as NUL, takes this many.
+_MAX_BYTES_PER_CHARACTER = 6
+_MAX_TOKENS = 2**63
+# A task that has used up its output still links to its files.
+_MIN_CITATION_BYTES = 64 * 1024
+# The ending repeats them, and is one commit.
+_MAX_CITATION_BYTES = 4 * 1024 * 1024
 
 
 class FinalResponse(NamedTuple):
@@ -36,16 +47,11 @@ class FinalResponse(NamedTuple):
 
     status: Status
     body: bytes
+    """Its skeleton, which is plain JSON unless the response is large."""
     event_bytes: int = 0
-    """The size of all its events, where they were written here."""
+    """The size of all its events and shared output, where they were written here."""
     answer: bytes | None = None
-    """What the agent said, for later turns. A long response is not stored twice."""
-
-
-class _OpenCall(NamedTuple):
-    given_id: str | None
-    """The harness's id for it, which may be missing or repeated."""
-    call_id: str
+    """What the agent said, for later turns. A large response is not stored twice."""
 
 
 class ResponseBuilder:
@@ -56,20 +62,29 @@ class ResponseBuilder:
         response: typed_dicts.Response,
         *,
         max_step: int | None = None,
-        max_bytes: float = math.inf,
+        max_bytes: int = shared_output.MAX_BYTES,
+        max_state_bytes: int = shared_output.MAX_BYTES,
+        shared: bytearray | None = None,
     ) -> None:
-        self._writer = EventWriter(response["id"])
+        """`shared` is the shared output of a task that is to be ended from its events."""
+        self._output = Output(response["id"], shared)
+        self._writer = EventWriter(self._output)
         self.events = self._writer.events
+        self.shared = self._output.shared
         self.totals_revision = 0
         """Counts the changes to `totals`."""
         self._response = response
         self._max_step = max_step
-        self._max_bytes = max_bytes
+        self._max_bytes = min(max_bytes, shared_output.MAX_BYTES)
+        self._max_state_bytes = max_state_bytes
         self._state: bytes | None = None
         self._notices = NoticeList()
         self._steps = 0
-        self._call_ids: set[str] = set()
-        self._open_calls: list[_OpenCall] = []
+        self._calls = ToolCalls()
+        self._follows_a_call = False
+        self._is_resumed = shared is not None
+        self._taken_output = 0
+        self._taken_event_bytes = 0
 
     @classmethod
     def from_events(
@@ -78,52 +93,77 @@ class ResponseBuilder:
         totals: bytes | None = None,
         *,
         max_step: int | None = None,
-        max_bytes: float = math.inf,
+        max_bytes: int = shared_output.MAX_BYTES,
+        max_state_bytes: int = shared_output.MAX_BYTES,
+        shared: bytearray | None = None,
     ) -> Self:
         """Return the builder as it stood after these events, to start or end its task."""
-        response: typed_dicts.Response = loads(events[0])["response"]
-        if totals:
-            stored = loads(totals)
-            response["usage"] = stored["usage"] or None
-            response["model"] = stored["model"]
-        builder = cls(response, max_step=max_step, max_bytes=max_bytes)
-        builder._replay(events)
+        builder = cls(
+            loads(events[0])["response"],
+            max_step=max_step,
+            max_bytes=max_bytes,
+            max_state_bytes=max_state_bytes,
+            shared=shared,
+        )
+        builder.replay(events, totals)
         return builder
 
-    def _replay(self, events: Sequence[bytes]) -> None:
+    def replay(self, events: Sequence[bytes], totals: bytes | None = None) -> None:
+        """Take back whole commits that were written earlier, perhaps by another process."""
+        if totals:
+            stored = loads(totals)
+            self._response["usage"] = stored["usage"] or None
+            self._response["model"] = stored["model"]
+        self.events += events
+        self._writer.size += sum(map(len, events))
+        self._taken_event_bytes = self._writer.size
+        checkpoint = skeletons.checkpoint_of(events[-1]) if events else None
+        if checkpoint:
+            self._output.restore(checkpoint)
+            self._taken_output = checkpoint.size
+            events = [each for each in events if b'"error"' in each]
         for encoded in events:
-            event: typed_dicts.StreamEvent = loads(encoded)
-            self._writer.replay(encoded, event)
+            event: typed_dicts.StreamEvent = skeletons.decode(encoded)
             if event["type"] == "error":
                 self._notices.add(event["code"] or "", event["message"])
+            elif not checkpoint:
+                self._output.replay(event)
 
     def begin(self) -> None:
         """Write the opening events."""
         self._writer.begin(self._response)
 
-    def apply(self, update: Update) -> Outcome | None:
-        """Take one update, or return the outcome with which the task must stop instead."""
+    def apply(
+        self, update: Update, slices: Sequence[bytes] | None = None
+    ) -> Outcome | None:
+        """Take one update, or return the outcome with which the task must stop instead.
+
+        `slices` is the update's text from `encode_slices`, if that is at hand already.
+        """
         match update:
             case ModelChosen():
-                self._response["model"] = encodable(update.name)
+                self._response["model"] = shortened(update.name, MAX_NAME_LENGTH)
                 self.totals_revision += 1
             # A guard, since a pattern with arguments costs a fifth of a whole event.
             case Text() if isinstance(update.text, str):
-                return self._add_text("message", update.text, update.message_id)
+                return self._add_text("message", update.text, update.message_id, slices)
             case Reasoning(str(text)):
-                return self._add_text("reasoning", text)
+                return self._add_text("reasoning", text, None, slices)
             case ToolCall(str()):
-                return self._take_step(update)
+                return self._take_step(update, slices)
             case ToolResult(str()):
-                return self._add_result(update)
+                return self._add_result(update, slices)
             case Usage():
                 self._add_usage(update)
             case State(value):
-                state = dumps(value)
-                if len(state) > self._max_bytes:
+                encoded = state.encode(value)
+                if len(encoded) > self._max_bytes:
                     return lifecycle.TOO_MUCH_OUTPUT
-                self._state = state
+                if len(encoded) > self._max_state_bytes:
+                    raise state.too_large(self._max_state_bytes)
+                self._state = encoded
             case Notice(str(message)):
+                message = shortened(message, MAX_MESSAGE_LENGTH)
                 if self._is_too_much(message):
                     return lifecycle.TOO_MUCH_OUTPUT
                 self.add_notice(update.code, message)
@@ -135,24 +175,57 @@ class ResponseBuilder:
                 )
         return None
 
-    def apply_late(self, update: Update) -> None:
+    def apply_late(self, update: Update, slices: Sequence[bytes] | None = None) -> None:
         """Take an update of a task that is stopping, if it tells of work already done."""
         match update:
             case Usage() | ModelChosen() | ReportedCall(may_have_run=True):
-                self.apply(update)
-            case ToolResult() if self._open_call(update.call_id):
-                self.apply(update)
+                self.apply(update, slices)
+            case ToolResult() if self._calls.oldest_open(update.call_id):
+                self.apply(update, slices)
 
     def add_notice(self, code: str, message: str) -> None:
         """Report a problem that does not end the task, as an event and in the metadata."""
-        code, message = encodable(str(code)), encodable(message)
+        code = shortened(str(code), MAX_NAME_LENGTH)
+        message = shortened(message, MAX_MESSAGE_LENGTH)
         self._writer.notice(code, message)
         self._notices.add(code, message)
 
-    def take_state(self) -> bytes | None:
-        """Return the harness's newest `State`, if it has not been taken before."""
-        state, self._state = self._state, None
-        return state
+    def room(self) -> int:
+        """Return how many more bytes the output may have. Each text counts once."""
+        writer = self._writer
+        counted = writer.size - writer.repeated_bytes + self._output.referred_bytes
+        return self._max_bytes - counted
+
+    def is_far_ahead(self) -> bool:
+        """Say whether more is waiting to be taken than one commit should hold."""
+        waiting = self._writer.size - self._taken_event_bytes
+        return waiting + self._output.size - self._taken_output > PIECE_BYTES
+
+    def take_piece(self) -> EventBatch | None:
+        """Return a piece of shared output, if there is too much to go with its events."""
+        if self._output.size - self._taken_output <= PIECE_BYTES:
+            return None
+        start = self._taken_output
+        self._taken_output += PIECE_BYTES
+        piece = bytes(self.shared[start : self._taken_output])
+        return EventBatch(0, [], output=piece, output_start=start)
+
+    def take_batch(self, first_number: int) -> EventBatch:
+        """Return the events from this one on, and all else that was not taken before."""
+        new_state, self._state = self._state, None
+        self._taken_event_bytes = self._writer.size
+        if not (self._output.is_large or self._is_resumed):
+            return EventBatch(first_number, self.events[first_number:], new_state)
+        if self._output.is_large and first_number < len(self.events):
+            self.events[-1] = self._output.checkpoint().added_to(self.events[-1])
+        start, self._taken_output = self._taken_output, self._output.size
+        return EventBatch(
+            first_number,
+            self.events[first_number:],
+            new_state,
+            output=bytes(self.shared[start : self._taken_output]),
+            output_start=start,
+        )
 
     def totals(self) -> bytes:
         """Return the usage and the model, which no event shows until the last."""
@@ -160,12 +233,12 @@ class ResponseBuilder:
         return dumps({"usage": usage, "model": self._response["model"]})
 
     def snapshot(self) -> typed_dicts.Response:
-        """Return the response as it stands. Later updates do not change it."""
+        """Return the response as it stands, with placeholders if it is large.
+
+        Later updates do not change it.
+        """
         response = self._response.copy()
-        response["output"] = list(self._writer.items)
-        text = self._writer.open_text
-        if text:
-            response["output"].append(text.item("in_progress", [text.part()]))
+        response["output"] = self._output.items()
         notices = self._notices.shown()
         if notices:
             response["metadata"] = response["metadata"] | {"uhpkit_notices": notices}
@@ -177,6 +250,7 @@ class ResponseBuilder:
         """Write the closing events. The citations go on the last message, or a new one."""
         event_type = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
         if citations:
+            citations = self._that_fit(citations)
             self._writer.start_text("message")
         is_completed = outcome.status == "completed"
         self._writer.close_text(
@@ -187,79 +261,103 @@ class ResponseBuilder:
         self._response["incomplete_details"] = outcome.incomplete_details
         response = self.snapshot()
         self._writer.end(event_type, response)
-        body = dumps(response)
-        is_short = len(body) <= _MAX_BYTES_WITH_ANSWER
-        answer = turns.output_text(response).encode() if is_short else None
-        return FinalResponse(outcome.status, body, self._writer.size, answer)
+        size = self._writer.size + self._output.size
+        if self._output.is_large:
+            return FinalResponse(outcome.status, skeletons.encode(response), size)
+        answer = turns.output_text(response).encode()
+        return FinalResponse(outcome.status, dumps(response), size, answer)
 
-    def _is_too_much(self, text: str) -> bool:
-        size = len(text) if text.isascii() else len(text.encode(errors="replace"))
-        return self._writer.size + size > self._max_bytes
+    def _that_fit(
+        self, citations: Sequence[typed_dicts.Annotation]
+    ) -> Sequence[typed_dicts.Annotation]:
+        """Return the citations that there is room for, with a notice about any others."""
+        room = min(max(self.room(), _MIN_CITATION_BYTES), _MAX_CITATION_BYTES)
+        for count, citation in enumerate(citations):
+            room -= len(dumps(citation))
+            if room < 0:
+                self.add_notice(
+                    "uhpkit_citations_left_out",
+                    f"{len(citations) - count} artifacts are not cited, as the output "
+                    "has no room. The session's list of files has them.",
+                )
+                return citations[:count]
+        return citations
+
+    def _is_too_much(
+        self, text: str, slices: Sequence[bytes] | None = None, more: int = 0
+    ) -> bool:
+        room = self.room() - more
+        if len(text) * _MAX_BYTES_PER_CHARACTER <= room:
+            return False
+        return len(text) > room or sum(map(len, slices or encode_slices(text))) > room
 
     def _add_text(
-        self, kind: TextKind, text: str, message_id: str | None = None
+        self,
+        kind: TextKind,
+        text: str,
+        message_id: str | None,
+        slices: Sequence[bytes] | None,
     ) -> Outcome | None:
-        if self._is_too_much(text):
+        if self._is_too_much(text, slices):
             return lifecycle.TOO_MUCH_OUTPUT
         if text:
+            self._follows_a_call = False
             open_text = self._writer.start_text(kind, message_id)
-            self._writer.add_text(open_text, encodable(text))
+            self._writer.add_text(open_text, text, slices)
         return None
 
-    def _take_step(self, call: ToolCall) -> Outcome | None:
+    def _take_step(
+        self, call: ToolCall, slices: Sequence[bytes] | None
+    ) -> Outcome | None:
         # TASK-10: calls in a row are one step, and only the step too many is stopped.
-        items = self._writer.items
-        follows_a_call = bool(items) and items[-1]["type"] == "function_call"
         starts_step = isinstance(call, ReportedCall) and call.starts_step
-        if self._writer.open_text or not follows_a_call or starts_step:
+        if not self._follows_a_call or starts_step:
             self._steps += 1
         if self._max_step is None or self._steps <= self._max_step:
-            return self._add_call(call)
+            return self._add_call(call, slices)
         if isinstance(call, ReportedCall) and call.may_have_run:
-            self._add_call(call)
+            self._add_call(call, slices)
         return lifecycle.TOO_MANY_STEPS
 
-    def _add_call(self, call: ToolCall) -> Outcome | None:
-        arguments = call.arguments
-        if not isinstance(arguments, str):
-            arguments = dumps(dict(arguments)).decode()
-        name, arguments = encodable(call.name), encodable(arguments)
-        if self._is_too_much(name + arguments):
+    def _add_call(
+        self, call: ToolCall, slices: Sequence[bytes] | None
+    ) -> Outcome | None:
+        name, arguments = shortened(call.name, MAX_NAME_LENGTH), arguments_of(call)
+        if self._is_too_much(arguments, slices, more=len(dumps(name))):
             return lifecycle.TOO_MUCH_OUTPUT
         self._writer.close_text()
         call_id = encodable(str(call.call_id or ""))
-        if not call_id or call_id in self._call_ids:
-            call_id = self._writer.next_id("call")
-        self._call_ids.add(call_id)
-        self._open_calls.append(_OpenCall(call.call_id, call_id))
-        self._writer.tool_call(call_id, name, arguments)
+        if not 0 < len(call_id) <= MAX_NAME_LENGTH or self._calls.is_used(call_id):
+            call_id = self._output.next_id("call")
+        while self._calls.is_used(call_id):  # The harness may have chosen even that.
+            call_id += "_"
+        self._calls.add(call_id, call.call_id)
+        self._follows_a_call = True
+        self._writer.tool_call(call_id, name, arguments, slices)
         return None
 
-    def _open_call(self, given_id: str | None) -> _OpenCall | None:
-        """Return the oldest unanswered call with this id, or with any id for None."""
-        calls = (each for each in self._open_calls if given_id in (None, each.given_id))
-        return next(calls, None)
-
-    def _add_result(self, result: ToolResult) -> Outcome | None:
-        call, output = self._open_call(result.call_id), encodable(result.output)
-        if not call:
+    def _add_result(
+        self, result: ToolResult, slices: Sequence[bytes] | None
+    ) -> Outcome | None:
+        call_id = self._calls.oldest_open(result.call_id)
+        if not call_id:
             raise ValueError(
                 f"the result for {result.call_id!r} answers no open ToolCall"
             )
-        if self._is_too_much(output):
+        if self._is_too_much(result.output, slices):
             return lifecycle.TOO_MUCH_OUTPUT
-        self._open_calls.remove(call)
+        self._calls.answer(call_id)
+        self._follows_a_call = False
         self._writer.close_text()
-        self._writer.tool_result(
-            call.call_id, output, "failed" if result.is_error else "completed"
-        )
+        status: ItemStatus = "failed" if result.is_error else "completed"
+        self._writer.tool_result(call_id, result.output, status, slices)
         return None
 
     def _add_usage(self, usage: Usage) -> None:
         read, written = usage.cache_read_tokens, usage.cache_write_tokens
         cached = [count for count in (read, written) if count is not None]
         counts = [usage.input_tokens, usage.output_tokens, *cached]
-        if not all(type(count) is int and count >= 0 for count in counts):
+        if not all(type(count) is int and 0 <= count < _MAX_TOKENS for count in counts):
             raise ValueError(f"token counts must be whole and not negative: {usage}")
         before = self._response["usage"] or typed_dicts.Usage(
             input_tokens=0, output_tokens=0, total_tokens=0
@@ -276,9 +374,18 @@ class ResponseBuilder:
         self.totals_revision += 1
 
 
+def arguments_of(call: ToolCall) -> str:
+    """Return a call's arguments as JSON text."""
+    if isinstance(call.arguments, str):
+        return call.arguments
+    return dumps(dict(call.arguments)).decode()
+
+
 def final_in(encoded: bytes) -> FinalResponse | None:
     """Return the final response in an event, if the event is one that ends a stream."""
-    event: typed_dicts.Event = loads(encoded)
+    event: typed_dicts.Event = skeletons.decode(encoded)
     if event["type"] not in lifecycle.TRANSITIONS["in_progress"].values():
         return None
-    return FinalResponse(event["response"]["status"], dumps(event["response"]))
+    return FinalResponse(
+        event["response"]["status"], skeletons.encode(event["response"])
+    )

@@ -3,26 +3,37 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+from uhpkit._store import skeletons
 from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder
-from uhpkit._util.json import dumps
 
 _EVENTS_PER_BATCH = 256
 
 
 class EventLog:
-    """A task's events so far. Readers keep their own places, so none slows the task."""
+    """A task's events so far. Readers keep their own places, so none slows the task.
 
-    def __init__(self) -> None:
+    The events and bodies that it gives are skeletons, which may refer to `shared`.
+    """
+
+    def __init__(self, shared: bytearray | None = None) -> None:
         self.events: list[bytes] = []
+        self.shared = bytearray() if shared is None else shared
+        self.is_large = False
+        """False while all its events are plain JSON."""
         self.totals: bytes | None = None
         """The usage and model that were last committed, where this process knows them."""
         self.final: FinalResponse | None = None
+        self._replayed: ResponseBuilder | None = None
         self._readers: list[asyncio.Future[None]] = []
         self._has_ended = asyncio.Event()
 
     def publish(self, events: list[bytes], final: FinalResponse | None = None) -> None:
         """Show readers events that are committed and, with `final`, end the log."""
         self.events += events
+        if events and not (self.is_large or skeletons.is_whole(events[-1])):
+            self.is_large = (
+                True  # Each commit of a large response ends in a checkpoint.
+            )
         if final:
             self.final = final
             self._has_ended.set()
@@ -43,11 +54,18 @@ class EventLog:
 
     def committed(self) -> bytes:
         """Return the response as the store has it, without waiting for anything."""
-        return self.final.body if self.final else dumps(self.rebuild().snapshot())
+        if self.final:
+            return self.final.body
+        if self._replayed:
+            new_events = self.events[len(self._replayed.events) :]
+            self._replayed.replay(new_events, self.totals)
+        else:
+            self._replayed = self.rebuild()
+        return skeletons.encode(self._replayed.snapshot())
 
     def rebuild(self) -> ResponseBuilder:
         """Return a builder that has exactly what is committed."""
-        return ResponseBuilder.from_events(self.events, self.totals)
+        return ResponseBuilder.from_events(self.events, self.totals, shared=self.shared)
 
     async def follow(self, number: int) -> AsyncIterator[tuple[int, list[bytes]]]:
         """Yield batches of events from a sequence number on, each with its first number."""
@@ -56,6 +74,8 @@ class EventLog:
             if batch:
                 yield number, batch
                 number += len(batch)
+                if len(batch) == _EVENTS_PER_BATCH:
+                    await asyncio.sleep(0)  # A quick reader would never give way.
             elif self.final:
                 return
             else:

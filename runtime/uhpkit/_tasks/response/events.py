@@ -1,66 +1,31 @@
-"""Writes a response's events, and keeps the output items that they describe.
+"""Writes a response's events, and adds to its output what they describe.
 
 Each event and item is a generated `TypedDict`, since a model would cost more than storing
 it does. The type checker names any field that a new protocol version requires here.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal, cast
+from collections.abc import Iterable, Sequence
+from typing import cast
 
+from uhpkit._store import skeletons
 from uhpkit._tasks.lifecycle import TerminalEventType
-from uhpkit._util.json import dumps
+from uhpkit._tasks.response.output import ItemStatus, OpenText, Output, TextKind
+from uhpkit._util.json import dumps, encodable
 from uhpkit_api import typed_dicts as wire
 
-TextKind = Literal["message", "reasoning"]
-ItemStatus = Literal["in_progress", "completed", "incomplete", "failed"]
-
-
-@dataclass(slots=True)
-class OpenText:
-    """The message, or the reasoning, whose text is still arriving."""
-
-    kind: TextKind
-    item_id: str
-    message_id: str | None = None
-    pieces: list[str] = field(default_factory=list)
-
-    def part(self, annotations: Sequence[wire.Annotation] = ()) -> wire.ContentPart:
-        text = "".join(self.pieces)
-        if self.kind == "reasoning":
-            return {"type": "summary_text", "text": text}
-        return {"type": "output_text", "text": text, "annotations": list(annotations)}
-
-    def item(
-        self, status: ItemStatus, parts: list[wire.ContentPart]
-    ) -> wire.AnyOutputItem:
-        if self.kind == "reasoning":
-            return wire.ReasoningItem(
-                id=self.item_id, status=status, type="reasoning", summary=parts
-            )
-        return wire.MessageItem(
-            id=self.item_id,
-            status=status,
-            type="message",
-            role="assistant",
-            content=parts,
-        )
+# About how much a citation adds to its message.
+_CITATION_LENGTH = 400
 
 
 class EventWriter:
     """Numbers and encodes one response's events, in the order that the protocol asks."""
 
-    def __init__(self, response_id: str) -> None:
+    def __init__(self, output: Output) -> None:
         self.events: list[bytes] = []
         self.size = 0
-        self.items: list[wire.AnyOutputItem] = []
-        """The output items that are done."""
-        self.open_text: OpenText | None = None
-        self._id_stem = response_id.removeprefix("resp")
-
-    def next_id(self, prefix: str) -> str:
-        """Return an id for the next item, from its response's id and its position."""
-        return f"{prefix}{self._id_stem}_{len(self.items)}"
+        self.repeated_bytes = 0
+        """How much of `size` is text that an earlier event has too."""
+        self._output = output
 
     def begin(self, response: wire.Response) -> None:
         """Write the two events that open a stream."""
@@ -93,6 +58,7 @@ class EventWriter:
 
     def notice(self, code: str, message: str) -> None:
         """Write an `error` event, which does not end the stream."""
+        self._output.stays_small(len(code) + len(message))
         event = wire.ErrorEvent(
             type="error",
             sequence_number=len(self.events),
@@ -104,12 +70,12 @@ class EventWriter:
 
     def start_text(self, kind: TextKind, message_id: str | None = None) -> OpenText:
         """Open a message or reasoning, unless the open one is that which is meant."""
-        text = self.open_text
+        text = self._output.open_text
         if text and text.kind == kind and message_id in (None, text.message_id):
             return text
         self.close_text()
-        item_id = self.next_id("msg" if kind == "message" else "rs")
-        text = self.open_text = OpenText(kind, item_id, message_id)
+        text = self._output.open(kind, message_id)
+        item_id = text.item_id
         self._item_added(text.item("in_progress", []))
         event: wire.StreamEvent
         if kind == "message":
@@ -117,31 +83,41 @@ class EventWriter:
                 type="response.content_part.added",
                 sequence_number=len(self.events),
                 item_id=item_id,
-                output_index=len(self.items),
+                output_index=self._output.count,
                 content_index=0,
-                part=text.part(),
+                part=text.part(""),
             )
         else:
             event = wire.ReasoningSummaryPartAddedEvent(
                 type="response.reasoning_summary_part.added",
                 sequence_number=len(self.events),
                 item_id=item_id,
-                output_index=len(self.items),
+                output_index=self._output.count,
                 summary_index=0,
-                part=text.part(),
+                part=text.part(""),
             )
         self._write(event)
         return text
 
-    def add_text(self, text: OpenText, delta: str) -> None:
-        """Write more of the open message or reasoning."""
-        text.pieces.append(delta)
+    def add_text(
+        self, text: OpenText, delta: str, slices: Iterable[bytes] | None = None
+    ) -> None:
+        """Write more of the open message or reasoning. `slices` is that text, encoded."""
+        if self._output.stays_small(len(delta)):
+            delta = encodable(delta)
+            text.pieces.append(delta)
+            self._text_delta(text, delta)
+        else:
+            for each in self._output.add_slices(text, delta, slices):
+                self._text_delta(text, each)
+
+    def _text_delta(self, text: OpenText, delta: str) -> None:
         event: wire.StreamEvent
         if text.kind == "message":
             event = wire.OutputTextDeltaEvent(
                 type="response.output_text.delta",
                 item_id=text.item_id,
-                output_index=len(self.items),
+                output_index=self._output.count,
                 content_index=0,
                 sequence_number=len(self.events),
                 delta=delta,
@@ -150,7 +126,7 @@ class EventWriter:
             event = wire.ReasoningSummaryTextDeltaEvent(
                 type="response.reasoning_summary_text.delta",
                 item_id=text.item_id,
-                output_index=len(self.items),
+                output_index=self._output.count,
                 summary_index=0,
                 sequence_number=len(self.events),
                 delta=delta,
@@ -163,10 +139,14 @@ class EventWriter:
         citations: Sequence[wire.Annotation] = (),
     ) -> None:
         """Finish the open message or reasoning, if there is one."""
-        text, self.open_text = self.open_text, None
+        text = self._output.open_text
         if not text:
             return
-        part = text.part(citations)
+        self._output.stays_small(len(citations) * _CITATION_LENGTH)
+        whole, length = self._output.text_so_far(text)
+        for citation in citations:
+            citation["start_index"], citation["end_index"] = 0, length
+        part = text.part(whole, citations)
         if text.kind == "message":
             self._message_part_done(text.item_id, part)
         else:
@@ -174,22 +154,21 @@ class EventWriter:
                 type="response.reasoning_summary_part.done",
                 sequence_number=len(self.events),
                 item_id=text.item_id,
-                output_index=len(self.items),
+                output_index=self._output.count,
                 summary_index=0,
                 part=part,
             )
             self._write(event)
-        self._item_done(text.item(status, [part]))
+        self._item_done(self._output.close(text, status, citations))
+        self._note_repeats(whole, 3 if text.kind == "message" else 2)
 
     def _message_part_done(self, item_id: str, part: wire.ContentPart) -> None:
         for index, annotation in enumerate(part["annotations"]):
-            annotation["start_index"] = 0
-            annotation["end_index"] = len(part["text"])
             added = wire.OutputTextAnnotationAddedEvent(
                 type="response.output_text.annotation.added",
                 sequence_number=len(self.events),
                 item_id=item_id,
-                output_index=len(self.items),
+                output_index=self._output.count,
                 content_index=0,
                 annotation_index=index,
                 annotation=annotation,
@@ -199,7 +178,7 @@ class EventWriter:
             type="response.output_text.done",
             sequence_number=len(self.events),
             item_id=item_id,
-            output_index=len(self.items),
+            output_index=self._output.count,
             content_index=0,
             text=part["text"],
         )
@@ -208,16 +187,19 @@ class EventWriter:
             type="response.content_part.done",
             sequence_number=len(self.events),
             item_id=item_id,
-            output_index=len(self.items),
+            output_index=self._output.count,
             content_index=0,
             part=part,
         )
         self._write(part_done)
 
-    def tool_call(self, call_id: str, name: str, arguments: str) -> None:
+    def tool_call(
+        self, call_id: str, name: str, arguments: str, slices: Iterable[bytes] | None
+    ) -> None:
         """Write a whole tool call. No text may be open."""
+        index = self._output.count
         item = wire.FunctionCallItem(
-            id=self.next_id("fc"),
+            id=self._output.next_id("fc"),
             status="in_progress",
             type="function_call",
             call_id=call_id,
@@ -225,74 +207,71 @@ class EventWriter:
             arguments="",
         )
         self._item_added(item)
+        item["status"] = "completed"
+        item["arguments"] = self._output.add_whole(item, "arguments", arguments, slices)
         delta = wire.FunctionCallArgumentsDeltaEvent(
             type="response.function_call_arguments.delta",
             sequence_number=len(self.events),
             item_id=item["id"],
-            output_index=len(self.items),
-            delta=arguments,
+            output_index=index,
+            delta=item["arguments"],
         )
         self._write(delta)
         done = wire.FunctionCallArgumentsDoneEvent(
             type="response.function_call_arguments.done",
             sequence_number=len(self.events),
             item_id=item["id"],
-            output_index=len(self.items),
-            arguments=arguments,
+            output_index=index,
+            arguments=item["arguments"],
         )
         self._write(done)
-        self._item_done(item | {"arguments": arguments, "status": "completed"})
+        self._item_done(item)
+        self._note_repeats(item["arguments"], 2)
 
-    def tool_result(self, call_id: str, output: str, status: ItemStatus) -> None:
+    def tool_result(
+        self,
+        call_id: str,
+        output: str,
+        status: ItemStatus,
+        slices: Iterable[bytes] | None,
+    ) -> None:
         """Write a whole tool result. No text may be open."""
         item = wire.FunctionCallOutputItem(
-            id=self.next_id("fco"),
+            id=self._output.next_id("fco"),
             status="in_progress",
             type="function_call_output",
             call_id=call_id,
             output="",
         )
         self._item_added(item)
-        self._item_done(item | {"output": output, "status": status})
-
-    def replay(self, encoded: bytes, event: wire.StreamEvent) -> None:
-        """Take back an event that was written earlier, perhaps by another process."""
-        self.events.append(encoded)
-        self.size += len(encoded)
-        if event["type"] == "response.output_item.added":
-            item = event["item"]
-            if item["type"] in ("message", "reasoning"):
-                self.open_text = OpenText(cast(TextKind, item["type"]), item["id"])
-        elif event["type"] == "response.output_item.done":
-            self.items.append(event["item"])
-            self.open_text = None
-        elif self.open_text and (
-            event["type"] == "response.output_text.delta"
-            or event["type"] == "response.reasoning_summary_text.delta"
-        ):
-            self.open_text.pieces.append(event["delta"])
+        item["status"] = status
+        item["output"] = self._output.add_whole(item, "output", output, slices)
+        self._item_done(item)
 
     def _item_added(self, item: wire.AnyOutputItem) -> None:
         event = wire.OutputItemAddedEvent(
             type="response.output_item.added",
             sequence_number=len(self.events),
-            output_index=len(self.items),
+            output_index=self._output.count,
             # Its type is the flat item, as other servers open theirs with less.
             item=cast(wire.OutputItem, item),
         )
         self._write(event)
 
     def _item_done(self, item: wire.AnyOutputItem) -> None:
+        """Write the last event of the item that the output has just counted."""
         event = wire.OutputItemDoneEvent(
             type="response.output_item.done",
             sequence_number=len(self.events),
-            output_index=len(self.items),
+            output_index=self._output.count - 1,
             item=item,
         )
         self._write(event)
-        self.items.append(item)
+
+    def _note_repeats(self, text: str, times: int) -> None:
+        self.repeated_bytes += times * (len(skeletons.encode(text)) - len('""'))
 
     def _write(self, event: wire.StreamEvent) -> None:
-        encoded = dumps(event)
+        encoded = skeletons.encode(event) if self._output.is_large else dumps(event)
         self.events.append(encoded)
         self.size += len(encoded)

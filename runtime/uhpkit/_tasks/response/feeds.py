@@ -1,77 +1,144 @@
-"""The live feed of all that a harness's tasks emit."""
+"""The live feed of all that a harness's tasks emit.
+
+A feed's events form one linked list, which its readers share. Each holds only its place, so
+an entry is freed once the slowest reader has passed it.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator
-from weakref import WeakSet
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import WeakSet, WeakValueDictionary
 
+from uhpkit._store import skeletons
 from uhpkit._store.tasks import TaskRef
-from uhpkit._util.json import dumps, loads
+from uhpkit._util.json import dumps
 
 _MAX_BACKLOG_BYTES = 64 * 1024 * 1024
 
 
-class _Listener:
-    """One reader of a feed, with the events that it has yet to take."""
+class FeedBatch(NamedTuple):
+    """Some events of one task, as skeletons, and the output that they may refer to."""
 
-    def __init__(self, harness_id: str) -> None:
-        self.harness_id = harness_id
-        self.backlog: list[bytes] = []
-        self.size = 0
-        self.is_closed = False
+    events: list[bytes]
+    shared: bytearray
+
+
+@dataclass(slots=True)
+class _Entry:
+    task: TaskRef | None = None
+    batch: FeedBatch | None = None
+    next: "_Entry | None" = None
+    """None in the last entry, which is empty until more is announced."""
+    position: int = 0
+    """The size of all earlier entries."""
+
+
+@dataclass
+class _Feed:
+    """The end of a harness's list, which lasts for as long as it has readers."""
+
+    last: _Entry = field(default_factory=_Entry)
+    listeners: "WeakSet[_Listener]" = field(default_factory=WeakSet)
+    output_sizes: dict[str, int] = field(default_factory=dict)
+    """How much of each running task's shared output has been counted."""
+
+
+class _Listener:
+    """One reader of a feed."""
+
+    def __init__(self, feed: _Feed) -> None:
+        self._feed = feed
+        self.place = feed.last
         self.has_news = asyncio.Event()
+        self._end: _Entry | None = None
+        feed.listeners.add(self)
 
     def close(self) -> None:
-        self.is_closed = True
+        """End the feed after what has been announced so far."""
+        self._end = self._feed.last
+        self._feed.listeners.discard(self)
         self.has_news.set()
 
-    async def batches(self) -> AsyncIterator[list[bytes]]:
+    def drop(self) -> None:
+        """End the feed now, and let go of what it has yet to take."""
+        self.close()
+        self.place = self._end = _Entry()
+
+    async def batches(self) -> AsyncIterator[FeedBatch]:
         try:
-            while self.backlog or not self.is_closed:
-                await self.has_news.wait()
-                if not self.is_closed:
+            while self.place is not self._end:
+                if self.place.next:
+                    yield self._take()
+                    await asyncio.sleep(0)
+                else:
                     self.has_news.clear()
-                batch, self.backlog, self.size = self.backlog, [], 0
-                if batch:
-                    yield batch
+                    await self.has_news.wait()
         finally:
-            self.is_closed = True
+            self.drop()
+
+    def _take(self) -> FeedBatch:
+        """Return the next batch, with its task's ids put into each event."""
+        entry = self.place
+        assert entry.task and entry.batch and entry.next
+        self.place = entry.next
+        ids = {
+            "response_id": entry.task.response_id,
+            "session_id": entry.task.session_id,
+        }
+        # Each event is a JSON object that we wrote, so it begins with its brace.
+        start = dumps(ids)[:-1] + b","
+        tagged = [start + event[1:] for event in entry.batch.events]
+        return FeedBatch(tagged, entry.batch.shared)
 
 
 class Feeds:
     """The open feeds of this process, each of which follows one harness."""
 
     def __init__(self) -> None:
-        self._listeners: WeakSet[_Listener] = WeakSet()
+        self._feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
 
-    def listen(self, harness_id: str) -> AsyncIterator[list[bytes]]:
+    def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
         """Open a feed, which has every event that is announced from now on."""
-        listener = _Listener(harness_id)
-        self._listeners.add(listener)
-        return listener.batches()
+        return _Listener(self._feeds.setdefault(harness_id, _Feed())).batches()
 
-    def announce(self, harness_id: str, task: TaskRef, events: list[bytes]) -> None:
-        """Send a task's events to its harness's feeds, each with the task's ids."""
-        listeners = self.listeners(harness_id) if self._listeners else []
-        if not listeners:
+    def announce(
+        self,
+        harness_id: str,
+        task: TaskRef,
+        events: list[bytes],
+        shared: bytearray,
+        *,
+        is_last: bool,
+    ) -> None:
+        """Send a task's events to its harness's feeds. `is_last` says that it has ended."""
+        feed = self._feeds.get(harness_id) if self._feeds else None
+        if not (feed and feed.listeners and events):
             return
-        ids = {"response_id": task.response_id, "session_id": task.session_id}
-        tagged = [dumps(loads(event) | ids) for event in events]
-        for listener in listeners:
-            if listener.size > _MAX_BACKLOG_BYTES:
-                # A reader this far behind is dropped; a task never waits for one.
-                listener.close()
-            else:
-                listener.backlog += tagged
-                listener.size += sum(map(len, events))
-                listener.has_news.set()
+        entry = feed.last
+        for listener in list(feed.listeners):
+            if entry.position - listener.place.position > _MAX_BACKLOG_BYTES:
+                listener.drop()  # A task never waits for a reader.
+            listener.has_news.set()
+        size = sum(map(len, events))
+        checkpoint = skeletons.checkpoint_of(events[-1])
+        if checkpoint:
+            size += checkpoint.size - feed.output_sizes.get(task.response_id, 0)
+            feed.output_sizes[task.response_id] = checkpoint.size
+        if is_last:
+            feed.output_sizes.pop(task.response_id, None)
+        entry.task, entry.batch = task, FeedBatch(events, shared)
+        entry.next = feed.last = _Entry(position=entry.position + size)
 
-    def listeners(self, harness_id: str) -> list[_Listener]:
-        """Return a harness's open feeds."""
-        ours = (each for each in self._listeners if each.harness_id == harness_id)
-        return [each for each in ours if not each.is_closed]
+    def has_listeners(self, harness_id: str) -> bool:
+        """Say whether a harness has an open feed."""
+        feed = self._feeds.get(harness_id)
+        return bool(feed and feed.listeners)
 
     def close(self, harness_id: str | None = None) -> None:
         """End one harness's feeds, or all of them."""
-        for listener in self._listeners:
-            if harness_id in (None, listener.harness_id):
-                listener.close()
+        for key, feed in list(self._feeds.items()):
+            if harness_id in (None, key):
+                del self._feeds[key]
+                for listener in list(feed.listeners):
+                    listener.close()

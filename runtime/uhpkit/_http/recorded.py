@@ -1,0 +1,47 @@
+"""Makes replies of skeletons. What is large is sent piece by piece, and never joined."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+
+from uhpkit._store import skeletons
+from uhpkit._store.skeletons import PIECE_BYTES
+from uhpkit._tasks.response.reading import OutputReader
+from uhpkit_api._support.replying import ChunkedEvent, ChunkedJson
+from uhpkit_api.server import RecordedEvents, RecordedJson
+
+
+def body(skeleton: bytes, reader: OutputReader) -> RecordedJson:
+    """Return the reply for a response's body."""
+    if len(skeleton) <= PIECE_BYTES and skeletons.is_whole(skeleton):
+        return RecordedJson(skeleton)
+    return ChunkedJson(
+        chunks=reader.chunks(skeleton), size=skeletons.whole_size(skeleton)
+    )
+
+
+async def events(
+    batch: Sequence[bytes], first_id: int | None, reader: OutputReader
+) -> AsyncIterator[RecordedEvents]:
+    """Yield a batch of events in writes of a bounded size."""
+    ready: list[bytes] = []
+    ready_bytes = 0
+    for skeleton in batch:
+        is_whole = skeletons.is_whole(skeleton)
+        size = len(skeleton) if is_whole else skeletons.whole_size(skeleton)
+        if ready and (size is None or ready_bytes + size > PIECE_BYTES):
+            yield RecordedEvents(ready, first_id)
+            first_id = _advanced(first_id, len(ready))
+            ready, ready_bytes = [], 0
+            await asyncio.sleep(0)
+        if size is None or size > PIECE_BYTES:
+            yield ChunkedEvent(first_id=first_id, chunks=reader.chunks(skeleton))
+            first_id = _advanced(first_id, 1)
+        else:
+            ready.append(skeleton if is_whole else await reader.whole(skeleton))
+            ready_bytes += size
+    if ready:
+        yield RecordedEvents(ready, first_id)
+
+
+def _advanced(event_id: int | None, count: int) -> int | None:
+    return None if event_id is None else event_id + count

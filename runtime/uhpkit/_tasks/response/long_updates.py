@@ -1,0 +1,37 @@
+"""Encodes an update's long text a slice at a time, so that other callers get their turn."""
+
+import asyncio
+from dataclasses import replace
+
+from uhpkit._harness_api.updates import Reasoning, Text, ToolCall, ToolResult, Update
+from uhpkit._tasks.response.builder import arguments_of
+from uhpkit._tasks.response.output import SLICE_LENGTH, encode_slices
+
+_SLICES_PER_TURN = 16
+
+
+async def prepare(update: Update, room: int) -> tuple[Update, list[bytes] | None]:
+    """Return an update, and the slices of its text if that is long.
+
+    They stop short once they are past `room`, which is enough to refuse the update.
+    """
+    text: object = None
+    match update:
+        case Text() | Reasoning():
+            text = update.text
+        case ToolResult():
+            text = update.output
+        case ToolCall():
+            text = arguments_of(update)
+            update = replace(update, arguments=text)
+    if not isinstance(text, str) or not SLICE_LENGTH < len(text) <= room:
+        return update, None
+    slices = []
+    for encoded in encode_slices(text):
+        slices.append(encoded)
+        room -= len(encoded)
+        if room < 0:
+            break
+        if len(slices) % _SLICES_PER_TURN == 0:
+            await asyncio.sleep(0)
+    return update, slices
