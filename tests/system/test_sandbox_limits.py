@@ -14,6 +14,7 @@ from tests.support.wire_plugins import mcp, package
 
 MB = 1024 * 1024
 WAIT = "import time; time.sleep(20)"
+LINGER = "import time; time.sleep(0.1)"  # So that the monitor has a look.
 HOLD_30_MB = f"held = b'x' * {30 * MB}; {WAIT}"
 
 
@@ -107,7 +108,8 @@ def test_every_folder_in_memory_is_bounded(serve):
     wire = serve(tmp_bytes=MB)
     write = "open({!r}, 'wb').write(bytes({}))\n".format
     assert (
-        wire.run(write("/tmp/a", MB) + write("/dev/null", 1))["status"] == "completed"
+        wire.run(write("/tmp/a", MB) + write("/dev/null", 1) + LINGER)["status"]
+        == "completed"
     )
     for path in ("/tmp/a", "/dev/shm/a"):
         assert (

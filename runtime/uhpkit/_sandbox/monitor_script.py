@@ -146,8 +146,8 @@ def tmp_bytes(members: list[Member]) -> int:
                 device, usage = os.stat(inside).st_dev, os.statvfs(inside)
                 if is_private(device, path):
                     content = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
-                    files = (usage.f_files - usage.f_ffree) * INODE_BYTES
-                    used[device] = max(content, files)
+                    files = usage.f_files - usage.f_ffree - 1  # Not the folder itself.
+                    used[device] = max(content, files * INODE_BYTES)
     return sum(used.values())
 
 
