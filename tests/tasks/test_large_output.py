@@ -61,6 +61,15 @@ def openai_json(wire, method, path, **options):
     ).json()
 
 
+def connect(data_dir, database_url):
+    if not database_url:
+        return sqlite3.connect(data_dir / "store.sqlite3")
+    # Imported here, as most tests need no driver.
+    import psycopg
+
+    return psycopg.connect(database_url)
+
+
 def strings_in(response):
     parts = [
         part
@@ -182,11 +191,7 @@ def test_it_is_stored_once_and_in_small_rows(start, data_dir, database_url, piec
     size = 2_000_000
     wire = start(yielding(*[Text("x" * (size // pieces))] * pieces))
     assert len(text_of(wire.run("x"))) == size
-    if database_url:
-        connection = pytest.importorskip("psycopg").connect(database_url)
-    else:
-        connection = sqlite3.connect(data_dir / "store.sqlite3")
-    with closing(connection):
+    with closing(connect(data_dir, database_url)) as connection:
         rows = connection.execute(
             "SELECT length(payloads) FROM events"
             " UNION ALL SELECT length(body) FROM responses"
@@ -246,3 +251,50 @@ def test_a_state_past_its_bounds_fails_only_its_own_turn(start, value, reason):
     failed = wire.run("bad", previous_response_id=wire.run("good")["id"])
     assert failed["error"]["detail"] == {"reason": reason}
     assert text_of(wire.run("good", previous_response_id=failed["id"])) == "True"
+
+
+def test_a_state_that_an_earlier_release_stored_too_deep_is_read(
+    start, data_dir, database_url
+):
+    async def agent(task):
+        yield Text(str(task.state == nested(230)))
+
+    wire = start(agent)
+    first = wire.run("x")
+    deep = json.dumps(nested(230))
+    value = f"'{deep}'" if database_url else f"CAST('{deep}' AS BLOB)"
+    with closing(connect(data_dir, database_url)) as connection:
+        connection.execute(f"UPDATE sessions SET state = {value}")
+        connection.commit()
+    assert text_of(wire.run("x", previous_response_id=first["id"])) == "True"
+
+
+def test_a_fast_harness_is_held_back_until_its_output_is_stored(
+    start, data_dir, database_url
+):
+    async def agent(task):
+        for _ in range(20):
+            yield Text("x" * 100_000)
+        with closing(connect(data_dir, database_url)) as connection:
+            stored = connection.execute("SELECT sum(length(payloads)) FROM events")
+            yield Reasoning(str(stored.fetchone()[0]))
+
+    assert int(strings_in(start(agent).run("x"))[-1]) > 1_200_000
+
+
+def test_keep_alives_never_fall_inside_an_event_or_a_body(start):
+    wire = start(yielding(Text("x" * 3_000_000)), keep_alive_seconds=0.0001)
+    check_stream(
+        read_events(wire, "/v1/responses", json={"input": "x", "stream": True})
+    )
+    blocking = openai_json(wire, "POST", "/responses", json={"input": "x"})
+    assert text_of(blocking) == "x" * 3_000_000
+
+
+@pytest.mark.parametrize("spaced", ["\n {%s} ", "[{%s}]"])
+def test_very_large_arguments_reach_openais_clients_as_an_object(start, spaced):
+    arguments = spaced % f'"a": "{"x" * 1_100_000}"'
+    wire = start(yielding(ToolCall("t", arguments)))
+    call, _ = openai_json(wire, "POST", "/responses", json={"input": "x"})["output"]
+    expected = {"input": arguments} if spaced[0] == "[" else json.loads(arguments)
+    assert json.loads(call["arguments"]) == expected

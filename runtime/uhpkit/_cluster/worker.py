@@ -124,9 +124,12 @@ class Worker:
         self._queue.order.note_turn(spec.ref.principal)
         logs.new_context(request_id=spec.request_id, **spec.ref._asdict())
         threads.work_for(spec.ref.principal)
-        max_bytes = self.resources.settings.max_output_bytes
+        settings = self.resources.settings
         builder = ResponseBuilder.from_events(
-            opening, max_step=spec.max_step, max_bytes=max_bytes
+            opening,
+            max_step=spec.max_step,
+            max_bytes=settings.max_output_bytes,
+            max_state_bytes=settings.max_state_bytes,
         )
         run = self._tasks.add(spec, builder)
         try:

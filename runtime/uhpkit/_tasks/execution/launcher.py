@@ -16,9 +16,9 @@ from uhpkit._tasks.execution.provisioning import Provisioned
 from uhpkit._tasks.execution.sandbox import SessionSandbox
 from uhpkit._tasks.hooks import LaunchAdditions, TaskHooks
 from uhpkit._tasks.resources import Resources
+from uhpkit._tasks.response.state import decode_state
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._util import threads
-from uhpkit._util.json import loads
 
 _HISTORY_TRUNCATED = Notice(
     "The session is too long for its agent to be given its oldest turns.",
@@ -118,7 +118,9 @@ class HarnessLauncher:
     async def _read_state(self) -> object:
         read = self._resources.database.read
         stored = await read(sessions.state, self._spec.ref.session_id)
-        return await threads.compute(len(stored), loads, stored) if stored else None
+        return (
+            await threads.compute(len(stored), decode_state, stored) if stored else None
+        )
 
     async def _read_history(self) -> turns.History:
         return await turns.read_history(

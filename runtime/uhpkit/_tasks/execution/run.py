@@ -191,27 +191,36 @@ class TaskRun(EventLog):
         """Commit and publish events as they come, until the task's outcome is decided."""
         while True:
             await self._has_changed.wait()
-            if self._builder.is_far_ahead():
-                await self._commit_pieces()
             if self._outcome:
                 return self._outcome
-            self._has_changed.clear()
-            batch, revision = self._unsaved(), self._builder.totals_revision
-            self._let_harness_go_on()
-            if revision > self._saved_totals_revision:
-                batch = batch._replace(totals=self._builder.totals())
-            if await self._runner.append(self.spec.ref, batch):
-                self.totals = batch.totals or self.totals
-                self._saved_totals_revision = revision
-                self.publish(batch.events)
+            if self._builder.is_far_ahead():
+                await self._commit_pieces()
+                async with self._runner.large_commits:
+                    await self._commit_batch()
             else:
-                self.abandon()
+                await self._commit_batch()
+
+    async def _commit_batch(self) -> None:
+        if self._outcome:  # The ending takes what there is.
+            return
+        self._has_changed.clear()
+        batch, revision = self._unsaved(), self._builder.totals_revision
+        self._let_harness_go_on()
+        if revision > self._saved_totals_revision:
+            batch = batch._replace(totals=self._builder.totals())
+        if await self._runner.append(self.spec.ref, batch):
+            self.totals = batch.totals or self.totals
+            self._saved_totals_revision = revision
+            self.publish(batch.events)
+        else:
+            self.abandon()
 
     async def _commit_pieces(self) -> None:
         """Commit shared output ahead of its events, until the rest can go with them."""
         while not self.final and (piece := self._builder.take_piece()):
-            if not await self._runner.append(self.spec.ref, piece):
-                self.abandon()
+            async with self._runner.large_commits:
+                if not await self._runner.append(self.spec.ref, piece):
+                    self.abandon()
 
     async def _finish(self, outcome: Outcome) -> None:
         if self._kill_timer and self.harness:

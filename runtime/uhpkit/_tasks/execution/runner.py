@@ -20,6 +20,8 @@ from uhpkit._tasks.response.feeds import Feeds
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._util import filesystem, threads
 
+_LARGE_COMMITS_AT_ONCE = 4
+
 
 class TaskRunner:
     """Keeps track of running tasks, so that they can be found, stopped and drained."""
@@ -42,6 +44,8 @@ class TaskRunner:
         self.append = append
         """Commits events, and returns False if the task is no longer ours to write."""
         self.feeds = feeds
+        self.large_commits = asyncio.Semaphore(_LARGE_COMMITS_AT_ONCE)
+        """Tasks with much to store take turns, as others' commits are grouped with theirs."""
         self._bases = bases
         self._hooks = hooks
         self._slots = TaskSlots(concurrency) if concurrency else None

@@ -6,6 +6,7 @@ Blocking, streamed, background and recovered responses all come from this one bu
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+from uhpkit._harness_api.task import TaskFailed
 from uhpkit._harness_api.updates import (
     Incomplete,
     ModelChosen,
@@ -25,10 +26,10 @@ from uhpkit._store.statuses import Status
 from uhpkit._store.tasks import EventBatch
 from uhpkit._tasks import lifecycle, turns
 from uhpkit._tasks.lifecycle import MAX_MESSAGE_LENGTH, MAX_NAME_LENGTH, Outcome
-from uhpkit._tasks.response import state
 from uhpkit._tasks.response.events import EventWriter
 from uhpkit._tasks.response.notices import NoticeList
 from uhpkit._tasks.response.output import ItemStatus, Output, TextKind, encode_slices
+from uhpkit._tasks.response.state import encode_state
 from uhpkit._tasks.response.tool_calls import ToolCalls
 from uhpkit._util.json import dumps, encodable, loads, shortened
 from uhpkit_api import typed_dicts
@@ -156,11 +157,15 @@ class ResponseBuilder:
             case Usage():
                 self._add_usage(update)
             case State(value):
-                encoded = state.encode(value)
+                encoded = encode_state(value)
                 if len(encoded) > self._max_bytes:
                     return lifecycle.TOO_MUCH_OUTPUT
                 if len(encoded) > self._max_state_bytes:
-                    raise state.too_large(self._max_state_bytes)
+                    raise TaskFailed(
+                        "The harness's state is over the limit of "
+                        f"{self._max_state_bytes} bytes.",
+                        reason="max_state_bytes",
+                    )
                 self._state = encoded
             case Notice(str(message)):
                 message = shortened(message, MAX_MESSAGE_LENGTH)
@@ -322,7 +327,7 @@ class ResponseBuilder:
     def _add_call(
         self, call: ToolCall, slices: Sequence[bytes] | None
     ) -> Outcome | None:
-        name, arguments = shortened(call.name, MAX_NAME_LENGTH), arguments_of(call)
+        name, arguments = shortened(call.name, MAX_NAME_LENGTH), _arguments_of(call)
         if self._is_too_much(arguments, slices, more=len(dumps(name))):
             return lifecycle.TOO_MUCH_OUTPUT
         self._writer.close_text()
@@ -374,7 +379,7 @@ class ResponseBuilder:
         self.totals_revision += 1
 
 
-def arguments_of(call: ToolCall) -> str:
+def _arguments_of(call: ToolCall) -> str:
     """Return a call's arguments as JSON text."""
     if isinstance(call.arguments, str):
         return call.arguments

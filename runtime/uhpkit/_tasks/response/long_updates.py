@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import replace
 
 from uhpkit._harness_api.updates import Reasoning, Text, ToolCall, ToolResult, Update
-from uhpkit._tasks.response.builder import arguments_of
 from uhpkit._tasks.response.output import SLICE_LENGTH, encode_slices
+from uhpkit._util.json import dumps
 
 _SLICES_PER_TURN = 16
 
@@ -21,17 +21,23 @@ async def prepare(update: Update, room: int) -> tuple[Update, list[bytes] | None
             text = update.text
         case ToolResult():
             text = update.output
-        case ToolCall():
-            text = arguments_of(update)
+        case ToolCall() if not isinstance(update.arguments, str):
+            arguments = dumps(dict(update.arguments))
+            if len(arguments) > SLICE_LENGTH:
+                await asyncio.sleep(0)
+            text = arguments.decode()
+            del arguments
             update = replace(update, arguments=text)
+        case ToolCall():
+            text = update.arguments
     if not isinstance(text, str) or not SLICE_LENGTH < len(text) <= room:
         return update, None
     slices = []
-    for encoded in encode_slices(text):
+    for index, encoded in enumerate(encode_slices(text)):
         slices.append(encoded)
         room -= len(encoded)
         if room < 0:
             break
-        if len(slices) % _SLICES_PER_TURN == 0:
+        if index % _SLICES_PER_TURN == 0:
             await asyncio.sleep(0)
     return update, slices

@@ -12,7 +12,7 @@ MAX_DEPTH = 200
 """The deepest JSON that our parser reads."""
 
 
-def encode(value: object) -> bytes:
+def encode_state(value: object) -> bytes:
     """Return the JSON of a state, or fail the task if no later one could read it."""
     try:
         encoded = dumps(value)
@@ -28,7 +28,7 @@ def encode(value: object) -> bytes:
     return encoded
 
 
-def decode(stored: bytes) -> Any:
+def decode_state(stored: bytes) -> Any:
     """Return a stored state, or None if an earlier release stored one that is unreadable."""
     try:
         return loads(stored)
@@ -38,12 +38,6 @@ def decode(stored: bytes) -> Any:
         return json.loads(stored)  # It is slower, and goes deeper.
     except (ValueError, RecursionError):
         return None
-
-
-def too_large(max_bytes: int) -> TaskFailed:
-    """Return the failure of a task whose state is past `max_state_bytes`."""
-    message = f"The harness's state is over the limit of {max_bytes} bytes."
-    return TaskFailed(message, reason="max_state_bytes")
 
 
 def _unreadable() -> TaskFailed:
