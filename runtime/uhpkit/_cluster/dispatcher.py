@@ -17,6 +17,7 @@ from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
 from uhpkit._tasks.response.feeds import FeedBatch, Feeds
 from uhpkit._tasks.spec import PendingTask
+from uhpkit._util import threads
 
 # Time for a balancer to see that this replica is not ready.
 _NOTICE_SECONDS = 2
@@ -50,7 +51,10 @@ class QueueDispatcher:
     async def submit(self, task: PendingTask) -> EventLog | str:
         # No task depends on this process, so it refuses none while it still listens.
         limits = admission_limits(self._resources, is_draining=False)
-        encoded = payload.encode(task.spec)
+        if payload.is_large(task.spec):
+            encoded = await threads.run_computation(payload.encode, task.spec)
+        else:
+            encoded = payload.encode(task.spec)
         response_id = await self._database.write(
             dispatches.admit, task, limits, encoded, self._reaper.heard_since
         )

@@ -18,10 +18,12 @@ from uhpkit._store.tasks import TaskRef
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._tasks.turns import Exchange
 from uhpkit._tasks.workspace import Attachment
-from uhpkit._util.json import dumps, loads
+from uhpkit._util import long_json, threads
+from uhpkit._util.json import dumps
 from uhpkit_api import models
 
 VERSION = 1
+_FEW_EXCHANGES = 100
 
 
 class JobHeader(BaseModel):
@@ -57,18 +59,34 @@ _SPEC_FIELDS = _Payload.model_fields.keys() - {"version"}
 
 def encode(spec: TaskSpec) -> bytes:
     """Return the payload of a task's job."""
+    write = long_json.dumps if is_large(spec) else dumps
+    return write(_values(spec))
+
+
+def is_large(spec: TaskSpec) -> bool:
+    """Whether encoding a task could take long enough to need a thread."""
+    config = spec.config
+    if config.skills or config.plugins or len(spec.exchanges) > _FEW_EXCHANGES:
+        return True
+    size = len(config.system_prompt or "") + sum(map(len, spec.instructions))
+    size += sum(len(each.prompt) + len(each.answer) for each in spec.exchanges)
+    size += sum(len(each.content) for each in spec.attachments)
+    return size > threads.MAX_BYTES_ON_THE_LOOP
+
+
+def _values(spec: TaskSpec) -> dict[str, Any]:
     values = {name: getattr(spec, name) for name in _SPEC_FIELDS}
     values["owner"] = values.pop("ref")
     values["attachments"] = [
         each._replace(content=base64.b64encode(each.content))
         for each in spec.attachments
     ]
-    return dumps({"version": VERSION, **spec.hook_data, **values})
+    return {"version": VERSION, **spec.hook_data, **values}
 
 
 def decode(encoded: bytes) -> TaskSpec:
     """Return the task in a payload, if this release can run it."""
-    values = loads(encoded)
+    values = long_json.loads(encoded)
     version = JobHeader.model_validate(values).version
     if version > VERSION:
         raise StoreError(f"the job has version {version}; upgrade this worker")
@@ -83,4 +101,4 @@ def decode(encoded: bytes) -> TaskSpec:
 
 def decode_header(encoded: bytes) -> JobHeader:
     """Return a payload's header. Its `model_extra` holds the hooks' data, and the rest."""
-    return JobHeader.model_validate(loads(encoded))
+    return JobHeader.model_validate(long_json.loads(encoded))

@@ -118,7 +118,8 @@ class Worker:
         job = await self._database.run_unlocked(dispatches.take, key)
         if not job:
             return
-        spec, opening = payload.decode(job.payload), job.opening_events
+        spec = await threads.compute(len(job.payload), payload.decode, job.payload)
+        opening = job.opening_events
         spec.seconds = job.seconds_left
         del job  # It holds a second copy of the attachments.
         self._queue.order.note_turn(spec.ref.principal)

@@ -11,7 +11,7 @@ from uhpkit._harness_api.base import Base
 from uhpkit._store import harnesses
 from uhpkit._store.database import Database
 from uhpkit._util import threads
-from uhpkit._util.json import dumps, loads
+from uhpkit._util.long_json import dumps, loads
 from uhpkit_api import errors, models
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 from pydantic import BaseModel
 
 from uhpkit._util import threads
-from uhpkit._util.json import dumps
+from uhpkit._util.long_json import dumps
 from uhpkit_api._support.replying import ChunkedJson
 from uhpkit_api.server import RecordedJson
 
@@ -16,6 +16,8 @@ Reply: TypeAlias = Any
 """A model's JSON. Any operation may answer so, though its interface names only the model."""
 
 _BYTES_PER_PAGE = 1024 * 1024
+# Making and encoding a small item takes about as long as parsing this much does.
+_BYTES_PER_ROW = 1024
 _CLOSING = b"]}"
 
 
@@ -35,12 +37,13 @@ async def of_rows(
     rows: Sequence[T],
     show: Callable[[T], object],
     *,
-    bytes_each: int = 1024,
+    size: int = 0,
 ) -> Reply:
     """Return `envelope` with an item for each row in its list `field`.
 
-    Making an item takes about as long as parsing `bytes_each` bytes.
+    `size` is about how many bytes all the rows hold, if they are not small.
     """
+    bytes_each = _BYTES_PER_ROW + size // max(len(rows), 1)
     count = max(_BYTES_PER_PAGE // bytes_each, 1)
 
     async def pages() -> AsyncIterator[bytes]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from uhpkit._store.turns import TurnRow
 from uhpkit._tasks.turns import exchanges_of, output_text
-from uhpkit._util.json import loads
+from uhpkit._util.long_json import loads
 from uhpkit_api import models, typed_dicts
 
 _MOUNTED = ("environment", "environment_version")

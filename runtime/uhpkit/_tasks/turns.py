@@ -8,7 +8,7 @@ from uhpkit._store import turns as stored
 from uhpkit._store.database import Database
 from uhpkit._store.turns import TurnRow
 from uhpkit._util import threads
-from uhpkit._util.json import loads
+from uhpkit._util.long_json import loads
 from uhpkit_api import typed_dicts
 
 BYTES_PER_TURN = 256

@@ -8,6 +8,8 @@ from uhpkit._store import harnesses
 from uhpkit_api import errors
 from uhpkit_openai import models
 
+BYTES_PER_NAME = 256
+"""Handling a name takes about as long as parsing this much does."""
 _MAX_IDS_IN_AN_ERROR = 5
 
 
@@ -30,6 +32,7 @@ class ModelNames:
     def __init__(
         self, names: Mapping[harnesses.HarnessRow, str], bases: Mapping[str, Base]
     ) -> None:
+        self.size = len(names) * BYTES_PER_NAME
         self._names = names
         self._bases = bases
         self._oldest: dict[str, harnesses.HarnessRow] = {}

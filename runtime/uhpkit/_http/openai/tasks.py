@@ -1,14 +1,14 @@
 """Runs tasks for OpenAI's clients, through the same service as UHP's."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from typing import Any, TypeVar, cast
+from collections.abc import AsyncIterator
+from typing import Any, cast
 
-from uhpkit._http import recorded
+from uhpkit._http import json_lists, recorded
 from uhpkit._http.context import AppContext, Service
 from uhpkit._http.openai import large, replies
 from uhpkit._http.openai.events import EventTranslator
-from uhpkit._http.openai.model_names import ModelNames
+from uhpkit._http.openai.model_names import BYTES_PER_NAME, ModelNames
 from uhpkit._http.services.sessions import SessionsService
 from uhpkit._http.services.tasks import TasksService
 from uhpkit._store import skeletons
@@ -23,10 +23,6 @@ from uhpkit_api._support.replying import ChunkedEvent, ChunkedJson, PendingJson
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson
 from uhpkit_openai import models, typed_dicts
 
-T = TypeVar("T")
-
-# Translating more than this many bytes would hold up other callers.
-_MAX_BYTES_ON_THE_LOOP = 64 * 1024
 _EVENTS_PER_TURN = 256
 
 
@@ -111,17 +107,30 @@ class OpenAITasks(Service):
 
     async def list_input_items(
         self, call: Call, *, response_id: str, order: str
-    ) -> RecordedJson:
+    ) -> json_lists.Reply:
         """Return a task's input as one page, last item first unless `order` is `asc`."""
         stored = await self._tasks.stored_input(call, response_id)
-        page = await _run_by_size(
-            len(stored), _input_item_page, response_id, stored, order
+        items = await threads.compute(
+            len(stored), references.stored_input, response_id, stored
         )
-        return RecordedJson(page)
+        if order != "asc":
+            items.reverse()
+        page = models.InputItemList(
+            data=[],
+            first_id=items[0]["id"] if items else None,
+            last_id=items[-1]["id"] if items else None,
+            has_more=False,
+        )
+        return await json_lists.of_rows(
+            page, "data", items, _input_item, size=len(stored)
+        )
 
-    async def list_models(self, call: Call) -> models.ModelList:
+    async def list_models(self, call: Call) -> json_lists.Reply:
         """List the values of `model` that name the caller's harnesses."""
-        return models.ModelList(data=(await self._model_names(call)).list_models())
+        names = await self._model_names(call)
+        return await json_lists.of_model(
+            names.size, lambda: models.ModelList(data=names.list_models())
+        )
 
     async def get_model(self, call: Call, *, model: str) -> models.Model:
         """Describe one value of `model`."""
@@ -137,7 +146,8 @@ class OpenAITasks(Service):
 
     async def _model_names(self, call: Call) -> ModelNames:
         names = await self._harnesses.names(call.principal)
-        return ModelNames(names, self._harnesses.bases)
+        size = len(names) * BYTES_PER_NAME
+        return await threads.compute(size, ModelNames, names, self._harnesses.bases)
 
     async def _body(self, source: ResponseSource, *, wait: bool) -> RecordedJson:
         skeleton = await self._tasks.skeleton(source, wait=wait)
@@ -197,31 +207,11 @@ class OpenAITasks(Service):
                 yield ChunkedEvent(first_id=number, chunks=ending)
 
 
-async def _run_by_size(size: int, work: Callable[..., T], *arguments: object) -> T:
-    """Do work whose cost grows with `size`, on a thread if that is large."""
-    if size <= _MAX_BYTES_ON_THE_LOOP:
-        return work(*arguments)
-    return await threads.run_bulk(work, *arguments)
-
-
 async def _response_body(stored: bytes) -> bytes:
     """The JSON of a stored response in OpenAI's form."""
-    return await _run_by_size(
+    return await threads.compute(
         len(stored), lambda: dumps(replies.response(loads(stored)))
     )
-
-
-def _input_item_page(response_id: str, stored: bytes, order: str) -> bytes:
-    items = [_input_item(each) for each in references.stored_input(response_id, stored)]
-    if order != "asc":
-        items.reverse()
-    page = models.InputItemList(
-        data=items,
-        first_id=items[0].id if items else None,
-        last_id=items[-1].id if items else None,
-        has_more=False,
-    )
-    return dumps(page)
 
 
 def _input_item(item: dict[str, Any]) -> models.InputItem:

@@ -49,7 +49,7 @@ class EnvironmentsService(Service, EnvironmentsApi):
             "environments",
             found,
             replies.environment,
-            bytes_each=_BYTES_PER_ENVIRONMENT,
+            size=len(found) * _BYTES_PER_ENVIRONMENT,
         )
 
     async def get_environment(

@@ -123,7 +123,7 @@ class Postgres:
         self._async_connection: psycopg.AsyncConnection[Any] | None = None
         self._connecting = asyncio.Lock()
         self._readers = ThreadPoolExecutor(_READERS, "read")
-        self._large_readers = ThreadPoolExecutor(1, "read-large")
+        self._large_readers = threads.FairExecutor("read-large", share=1, total=2)
         self._writer = ThreadPoolExecutor(1, "write")
 
     def _connect(self) -> psycopg.Connection[Any]:

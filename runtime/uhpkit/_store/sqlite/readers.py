@@ -4,13 +4,13 @@ import asyncio
 import sqlite3
 import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 from uhpkit._store.database import Sql, T
 from uhpkit._store.sqlite.connections import connect
+from uhpkit._util.threads import FairExecutor
 
 _THREADS = 3
 
@@ -20,7 +20,7 @@ class Readers:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._threads = ThreadPoolExecutor(_THREADS, "read")
+        self._threads = FairExecutor("read", share=_THREADS - 1, total=_THREADS)
         self._connections: dict[int, sqlite3.Connection] = {}
         self._reading: set[asyncio.Future[Any]] = set()
         self._entrance = asyncio.Lock()

@@ -1,9 +1,8 @@
 """Replaces each `item_reference` in a task's input with the stored item that it names."""
 
-import asyncio
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from uhpkit._store import responses
 from uhpkit._store.database import Sql
@@ -11,13 +10,24 @@ from uhpkit._tasks.request import inputs
 from uhpkit._tasks.resources import Resources
 from uhpkit._util import threads
 from uhpkit._util.errors import invalid
-from uhpkit._util.json import dumps, loads
+from uhpkit._util.long_json import dumps, loads
 from uhpkit_api import errors, models
 
 # An item's id is its kind, its response's id without the prefix, and its position.
 _ITEM_ID = re.compile(r"([a-z]+)_([0-9a-f]{32})_\d{1,9}")
 _INPUT_KIND = "in"
 _NAMED_IN_A_NOTICE = 5
+# Looking at an item takes about as long as parsing this much does.
+_BYTES_PER_ITEM = 128
+
+_Items: TypeAlias = dict[str, dict[str, Any]]
+
+
+class _Place(NamedTuple):
+    """The input or the output of a stored response."""
+
+    response_id: str
+    is_input: bool
 
 
 class ResolvedInput(NamedTuple):
@@ -49,12 +59,27 @@ async def resolve(
     """Return the input without references. Every item keeps its position, for messages' sake."""
     if isinstance(given, str):
         return ResolvedInput(given, [])
-    wanted = {
+    size = len(given) * _BYTES_PER_ITEM
+    wanted = await threads.compute(size, _references_in, given)
+    if not wanted:
+        return ResolvedInput(given, [])
+    places = await threads.compute(size, _by_place, wanted.values())
+    found = await _find(resources, principal, places)
+    return await threads.run_computation(_replaced, given, wanted, found)
+
+
+def _references_in(given: Sequence[models.InputItem]) -> dict[int, str]:
+    """The id that each reference names, by its position."""
+    return {
         index: _named_id(index, item)
         for index, item in enumerate(given)
         if str(item.type) == "item_reference"
     }
-    found = await _find(resources, principal, list(wanted.values()))
+
+
+def _replaced(
+    given: Sequence[models.InputItem], wanted: dict[int, str], found: _Items
+) -> ResolvedInput:
     items, used = list(given), set()
     for index, item_id in wanted.items():
         # Clients refer to an item once for each of its parts, and it was said only once.
@@ -89,32 +114,44 @@ def _as_input(item: dict[str, Any] | None) -> models.InputItem:
     return models.InputMessage(role="assistant", content="")
 
 
-async def _find(
-    resources: Resources, principal: str, item_ids: Sequence[str]
-) -> dict[str, dict[str, Any]]:
-    """The items that have these ids. Each stored response is read at most once."""
-    by_place: dict[tuple[str, bool], set[str]] = {}
+def _by_place(item_ids: Iterable[str]) -> dict[_Place, set[str]]:
+    places: dict[_Place, set[str]] = {}
     for match in filter(None, map(_ITEM_ID.fullmatch, item_ids)):
-        place = f"resp_{match[2]}", match[1] == _INPUT_KIND
-        by_place.setdefault(place, set()).add(match[0])
-    found, size = {}, 0
-    for (response_id, is_input), wanted in by_place.items():
-        column = responses.request_input if is_input else responses.body
-        stored = await resources.database.read(
-            _read, column, principal, response_id, resources.expiry_cutoff
+        place = _Place(f"resp_{match[2]}", is_input=match[1] == _INPUT_KIND)
+        places.setdefault(place, set()).add(match[0])
+    return places
+
+
+async def _find(
+    resources: Resources, principal: str, places: dict[_Place, set[str]]
+) -> _Items:
+    """The items that have these ids. Each stored response is read at most once."""
+    found: _Items = {}
+    size = 0
+    for place, wanted in places.items():
+        column = responses.request_input if place.is_input else responses.body
+        stored = await resources.database.read_large(
+            _read, column, principal, place.response_id, resources.expiry_cutoff
         )
-        if stored is None:
-            await asyncio.sleep(0)  # SQLite's reads never give way to other callers.
-            continue
-        parse = stored_input if is_input else _stored_output
-        for item in await threads.run_bulk(parse, response_id, stored):
-            if item["id"] in wanted and "role" in item:
-                found[item["id"]] = item
-                size += len(dumps(item))
-            elif item["id"] in wanted:
-                found[item["id"]] = {}
-        _check_size(size, resources.settings.max_body_bytes)
+        if stored:
+            items, more = await threads.compute(
+                len(stored), _pick, place, stored, wanted
+            )
+            found |= items
+            size += more
+            _check_size(size, resources.settings.max_body_bytes)
     return found
+
+
+def _pick(place: _Place, stored: bytes, wanted: set[str]) -> tuple[_Items, int]:
+    """The wanted items of one place, and the size of those that are messages."""
+    parse = stored_input if place.is_input else _stored_output
+    items = {
+        item["id"]: item if "role" in item else {}
+        for item in parse(place.response_id, stored)
+        if item["id"] in wanted
+    }
+    return items, sum(len(dumps(item)) for item in items.values() if item)
 
 
 def _read(
