@@ -12,6 +12,7 @@ from tests.support.processes import ServerProcess
 from tests.support.tasks import failure_of
 from tests.support.wire import text_of
 
+EXITING = "tests.support.exiting:agent"
 WITHOUT_UVLOOP = (
     "import runpy, sys; sys.modules['uvloop'] = None; del sys.argv[0];"
     " runpy.run_path(sys.argv[0], run_name='__main__')"
@@ -32,7 +33,7 @@ def check_each_exit(wire):
     "python", [[], [sys.executable, "-c", WITHOUT_UVLOOP]], ids=["uvloop", "asyncio"]
 )
 def test_a_served_process_goes_on_until_a_real_signal(tmp_path, python):
-    server = ServerProcess(tmp_path, "tests.support.exiting:agent")
+    server = ServerProcess(tmp_path, EXITING)
     server.command[:0] = python
     with server:
         check_each_exit(server.wire)
@@ -40,6 +41,16 @@ def test_a_served_process_goes_on_until_a_real_signal(tmp_path, python):
             assert text_of(server.wire.run(f"callback {name}")) == "survived"
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(20) == 0
+
+
+@pytest.mark.cluster
+def test_a_worker_goes_on(tmp_path, postgres):
+    from tests.support.cluster import Cluster
+
+    with Cluster(tmp_path, postgres.new_database(), EXITING) as cluster:
+        replica, _ = cluster.start(replicas=1, workers=1)
+        check_each_exit(replica.wire)
+        assert text_of(replica.wire.run("callback exit")) == "survived"
 
 
 def test_a_hosts_loop_goes_on(start):

@@ -38,8 +38,9 @@ def python_with_the_sdk(monkeypatch):
 
 
 @contextmanager
-def conversation(base, **configuration):
-    with testing.Server(base, allow_hosts=["127.0.0.1"]) as server:
+def conversation(base, max_output_bytes=None, **configuration):
+    limit = {"max_output_bytes": max_output_bytes}
+    with testing.Server(base, allow_hosts=["127.0.0.1"], **limit) as server:
         body = models.HarnessCreate(name="equipped", base=base.name, **configuration)
         harness = server.client.create_harness(body)
         yield server.client.conversation(harness_id=harness.id)
@@ -143,6 +144,14 @@ def test_a_stdio_server_that_dies_fails_only_its_calls(framework, model, caplog)
         response = chat.run("Try them.")
     assert [kind for kind, _ in results(response)] == ["fails", "fails"]
     assert response.status == "completed" and "Out of fuel." in caplog.text
+
+
+def test_a_stdio_server_with_an_endless_line_is_stopped(framework, model, caplog):
+    endless = plugin(endless=python("-c", "while 1: print(end='x' * 999)"))
+    model.will(Reply("Alone."))
+    with conversation(framework.harness(), 100_000, plugins=[endless]) as chat:
+        assert chat.run("Try it.").status == "completed"
+    assert "It sent a message that is too long." in caplog.text
 
 
 def test_a_remote_server_that_goes_fails_only_its_calls(framework, model):
