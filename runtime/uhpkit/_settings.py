@@ -105,7 +105,9 @@ class Settings(BaseModel):
 
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
     max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
-    max_json_values: PositiveInt = 200_000
+    max_json_values: PositiveInt = 100_000
+    max_metadata_bytes: PositiveInt = _MEBIBYTE
+    max_input_files: PositiveInt = 1000
     max_form_parts: PositiveInt = 32
     max_header_bytes: Annotated[int, Field(ge=1024)] = 64 * 1024
     max_headers: PositiveInt = 200

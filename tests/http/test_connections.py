@@ -175,7 +175,7 @@ def test_silent_connections_cannot_use_up_the_files(tmp_path, stack, connect):
         ["run", f"sh {tmp_path}/limit.sh"],
     )
     running = server.wire.run(steps, background=True)
-    metrics_port = server.log_records(1, event="serving metrics")[0]["port"]
+    metrics_port = server.log_records(1, message="serving metrics")[0]["port"]
     for _ in range(320):
         connect(server.wire)
         connect(server.wire, port=metrics_port)

@@ -3,13 +3,13 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, BinaryIO, Generic, Literal, Protocol, TypeVar, get_args
 
 from pydantic import TypeAdapter
-from pydantic_core import from_json, to_json
+from pydantic_core import SchemaValidator, from_json, to_json
 
 from .failures import APIError
 from .reply_forms import JsonReply, RedirectReply, Reply, ResultKind
@@ -54,9 +54,13 @@ class JsonCodec:
     """Only for a type with `readOnly` or `writeOnly` keys, so that no other pays for them."""
 
     @cached_property
-    def _adapter(self) -> TypeAdapter[Any]:
+    def _model(self) -> Any:
         wrapper: Any = WireValue
-        return TypeAdapter(self.hint if self._is_model else wrapper[self.hint])
+        return self.hint if self._is_model else wrapper[self.hint]
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self._model)
 
     @cached_property
     def _is_model(self) -> bool:
@@ -71,6 +75,19 @@ class JsonCodec:
             self.one_way.receive(data)
         context = {"version": version} if version else None
         value = self._adapter.validator.validate_python(data, context=context)
+        return value if self._is_model else value.root
+
+    def load_with(
+        self,
+        validator_for: Callable[[Any], SchemaValidator],
+        data: object,
+        version: str,
+    ) -> Any:
+        """Do as `load` does, with another validator for each model than its own."""
+        if self.one_way:
+            self.one_way.receive(data)
+        context = {"version": version, "validator_for": validator_for}
+        value = validator_for(self._model).validate_python(data, context=context)
         return value if self._is_model else value.root
 
     def parse(self, text: str | bytes, version: str | None = None) -> Any:

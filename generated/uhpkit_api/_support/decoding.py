@@ -10,7 +10,7 @@ from urllib.parse import unquote, unquote_plus
 
 from starlette.requests import Request
 
-from . import json_body, styles
+from . import json_body, offloading, styles
 from .api import (
     OCTET_STREAM,
     URLENCODED,
@@ -26,6 +26,9 @@ from .validating import FieldValidator, check_size
 
 _MEBIBYTE = 1024 * 1024
 _MAX_FORM_FIELDS = 10_000
+# A body within both of these is read in a few milliseconds, so it needs no thread.
+_SMALL_BYTES = 64 * 1024
+_SMALL_VALUES = 500
 MULTIPART = "multipart/form-data"
 
 
@@ -38,6 +41,10 @@ class RequestLimits:
     raw_body_bytes: int | None = None
     """For a body that is neither JSON nor a form. Unset, it is `upload_bytes`."""
     json_depth: int = 64
+    json_values: int = 100_000
+    """How many objects, lists and scalars a JSON body may hold, in all."""
+    form_parts: int | None = None
+    """For a multipart body. Unset, it may have 1,000 files and 1,000 other parts."""
 
 
 def first_header(request: Request, name: bytes, default: str = "") -> str:
@@ -80,15 +87,17 @@ class RequestReader:
         request: Request,
         operation: Operation[Any],
         version: str,
+        principal: str,
         limits: RequestLimits,
         cleanup: ExitStack,
     ) -> None:
         self._request = request
         self._operation = operation
         self._version = version
+        self._principal = principal
         self._limits = limits
         self._cleanup = cleanup
-        self._validator = FieldValidator(version, limits.json_depth)
+        self._validator = FieldValidator(version, limits.json_depth, limits.json_values)
 
     async def read_parameters(self) -> dict[str, Any]:
         """The values in the path, query, headers and cookies, by Python name."""
@@ -126,10 +135,21 @@ class RequestReader:
         is_raw = body.binary and not is_form and self._media_type() != body.media_type
         if is_raw or not body.codec:
             return await self._read_raw_body(body, is_required)
-        limits = self._limits
-        text = b"".join([chunk async for chunk in self._chunks(limits.body_bytes)])
-        if not (text or is_required or is_form):
+        chunks = [each async for each in self._chunks(self._limits.body_bytes) if each]
+        if not (chunks or is_required or is_form):
             return None
+        if is_small(chunks):
+            return self._decode(body, chunks, is_form)
+        return await offloading.compute_in_turn(
+            self._principal, self._decode, body, chunks, is_form
+        )
+
+    def _decode(self, body: RequestBody, chunks: list[bytes], is_form: bool) -> Any:
+        """Turn the bytes of a JSON body or a form into its type."""
+        assert body.codec
+        limits = self._limits
+        text = b"".join(chunks)
+        chunks.clear()
         if body.form and is_form:
             if text.count(b"&") >= _MAX_FORM_FIELDS:
                 raise invalid_request(f"has more than {_MAX_FORM_FIELDS} fields")
@@ -137,7 +157,7 @@ class RequestReader:
             return self._validator.form_body(body.codec, body.form, fields)
         if body.media_type == URLENCODED:
             raise invalid_request(f"must be {URLENCODED}")
-        data = json_body.parse(text, limits.json_depth)
+        data = json_body.parse(text, limits.json_depth, limits.json_values)
         null_is_absent = self._operation.null_is_absent
         return json_body.validate(body.codec, data, self._version, null_is_absent)
 
@@ -158,20 +178,26 @@ class RequestReader:
     async def _read_raw_body(
         self, body: RequestBody, is_required: bool
     ) -> Upload | None:
-        file = cast(BinaryIO, SpooledTemporaryFile(_MEBIBYTE))  # noqa: SIM115
-        self._cleanup.enter_context(file)
+        spool = SpooledTemporaryFile(offloading.SPOOL_BYTES)  # noqa: SIM115
+        file = cast(BinaryIO, spool)
+        size = 0
+        self._cleanup.callback(lambda: offloading.close(file, size))
         limits = self._limits
         max_bytes = limits.raw_body_bytes or limits.upload_bytes
         if body.text:  # It is checked in memory.
             max_bytes = min(max_bytes, limits.body_bytes)
         async for chunk in self._chunks(max_bytes):
-            file.write(chunk)
-        if not (file.tell() or is_required):
+            size += len(chunk)
+            await offloading.write(file, chunk)
+        if not (size or is_required):
             return None
         file.seek(0)
-        if body.text:
-            _check_text(body.text, file.read())
-            file.seek(0)
+        if body.text and size <= _SMALL_BYTES:
+            _check_text(body.text, file)
+        elif body.text:
+            await offloading.compute_in_turn(
+                self._principal, _check_text, body.text, file
+            )
         upload = Upload(file, media_type=self._media_type() or OCTET_STREAM)
         check_size(body.size, upload)
         return upload
@@ -194,6 +220,15 @@ class RequestReader:
         return header.partition(";")[0].strip().lower()
 
 
+def is_small(chunks: list[bytes]) -> bool:
+    """Whether some text costs too little to read for a thread to be worth it."""
+    size = sum(map(len, chunks))
+    if size <= 2 * _SMALL_VALUES or size > _SMALL_BYTES:
+        return size <= _SMALL_BYTES
+    marks = (b",", b"[", b"{", b"&")
+    return sum(each.count(mark) for each in chunks for mark in marks) <= _SMALL_VALUES
+
+
 def too_large(max_bytes: int) -> InvalidRequestError:
     return InvalidRequestError(
         f"The request is larger than the limit of {max_bytes} bytes.",
@@ -203,10 +238,11 @@ def too_large(max_bytes: int) -> InvalidRequestError:
     )
 
 
-def _check_text(rule: Rule, content: bytes) -> None:
+def _check_text(rule: Rule, file: BinaryIO) -> None:
     try:
-        faults = check(rule, content.decode("utf-8-sig"))
+        faults = check(rule, file.read().decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise invalid_request("must be UTF-8 text") from None
     if faults:
         raise invalid_request(faults[0].message)
+    file.seek(0)

@@ -1,13 +1,15 @@
 # uhpkit generated this form_parser.py. Do not edit it.
-"""Adapts Starlette's multipart parser, so that files keep the names they were sent with."""
+"""Adapts Starlette's multipart parser to our limits, threads and file names."""
 
+from collections.abc import AsyncGenerator
 from functools import partial
 
-from starlette.datastructures import UploadFile
+from starlette.datastructures import Headers, UploadFile
 from starlette.formparsers import MultiPartParser
 
-from . import disposition
+from . import disposition, offloading
 from .api import OCTET_STREAM, Upload
+from .failures import InvalidRequestError
 from .threads import run_on_thread
 
 
@@ -16,10 +18,7 @@ class _FilePart(UploadFile):
 
     async def write(self, data: bytes) -> None:
         self.size = (self.size or 0) + len(data)
-        if self.size <= MultiPartParser.spool_max_size:  # It is still in memory.
-            self.file.write(data)
-        else:
-            await run_on_thread(partial(self.file.write, data))
+        await offloading.write(self.file, data)
 
     async def read(self, size: int = -1) -> bytes:
         return await run_on_thread(partial(self.file.read, size))
@@ -33,6 +32,29 @@ class FormParser(MultiPartParser):
 
     _name = b""
     _value = b""
+    _parts = 0
+
+    def __init__(
+        self,
+        headers: Headers,
+        chunks: AsyncGenerator[bytes, None],
+        max_parts: int | None,
+    ) -> None:
+        super().__init__(headers, chunks)
+        self._max_parts = max_parts
+        if max_parts:
+            self.max_files = self.max_fields = max_parts
+
+    def on_part_begin(self) -> None:
+        self._parts += 1
+        if self._max_parts and self._parts > self._max_parts:
+            raise InvalidRequestError(
+                f"The request has more parts than the limit of {self._max_parts}.",
+                code="file_too_large",
+                status=413,
+                detail={"max_parts": self._max_parts},
+            )
+        super().on_part_begin()
 
     def on_header_field(self, data: bytes, start: int, end: int) -> None:
         self._name += data[start:end]

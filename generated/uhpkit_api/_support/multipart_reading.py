@@ -7,9 +7,9 @@ from typing import Any
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException
 
-from . import styles
+from . import offloading, styles
 from .api import Multipart, RequestParameter, Upload, without_files
-from .decoding import MULTIPART, RequestReader, too_large
+from .decoding import MULTIPART, RequestReader, is_small, too_large
 from .failures import invalid_request
 from .form_parser import FormParser, upload_of
 from .parsing import Sent
@@ -35,6 +35,22 @@ class MultipartReader(RequestReader):
                 raise invalid_request(f"must be {MULTIPART}")
             return {each.argument: validator.default(each) for each in parts}
         fields = await self._part_fields(parts)
+        texts = [
+            v.encode() for sent in fields.values() for v in sent if isinstance(v, str)
+        ]
+        if is_small(texts):
+            return self._validate_parts(multipart, parts, fields)
+        return await offloading.compute_in_turn(
+            self._principal, self._validate_parts, multipart, parts, fields
+        )
+
+    def _validate_parts(
+        self,
+        multipart: Multipart,
+        parts: list[RequestParameter],
+        fields: Mapping[str, Sent],
+    ) -> dict[str, Any]:
+        validator = self._validator
         for name in fields if multipart.closed else ():
             if not any(styles.owns(each, name) for each in parts):
                 raise invalid_request("is not allowed", name)
@@ -70,13 +86,14 @@ class MultipartReader(RequestReader):
     async def _read_form(self) -> FormData:
         max_bytes = self._limits.upload_bytes
         chunks = self._chunks(max_bytes, _FORM_OVERHEAD)
+        parser = FormParser(self._request.headers, chunks, self._limits.form_parts)
         try:
-            form = await FormParser(self._request.headers, chunks).parse()
+            form = await parser.parse()
         except (MultiPartException, ValueError):
             raise invalid_request("is not valid multipart/form-data") from None
         files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
         for part in files:
-            self._cleanup.callback(part.file.close)
+            self._cleanup.callback(offloading.close, part.file, part.size or 0)
         if sum(part.size or 0 for part in files) > max_bytes:
             raise too_large(max_bytes)
         return form

@@ -31,6 +31,7 @@ class ValueParser:
 
     parameter: RequestParameter
     max_depth: int
+    max_values: int
     is_first_reading: bool
 
     def parse(self, fields: Mapping[str, Sent]) -> Any:
@@ -78,8 +79,10 @@ class ValueParser:
 
     def _json(self, text: str) -> Any:
         try:
-            return json_body.parse(text.encode(), self.max_depth)
-        except InvalidRequestError:
+            return json_body.parse(text.encode(), self.max_depth, self.max_values)
+        except InvalidRequestError as error:
+            if error.status == 413:
+                raise
             problem = f"must be JSON of at most {self.max_depth} levels"
             raise self._refusal(problem) from None
 

@@ -44,7 +44,7 @@ from pydantic_core import (
 )
 
 from .building import model_schema
-from .rules import Fault, Rule, check
+from .rules import Fault, Rule, first_fault
 
 T = TypeVar("T")
 
@@ -149,9 +149,11 @@ class Checked:
     rule: Rule
 
     def __call__(self, value: T) -> T:
-        faults = check(self.rule, to_jsonable_python(value, serialize_unknown=True))
-        if faults:
-            raise fault_error(faults[0])
+        fault = first_fault(
+            self.rule, to_jsonable_python(value, serialize_unknown=True)
+        )
+        if fault:
+            raise fault_error(fault)
         return value
 
     def __get_pydantic_core_schema__(

@@ -29,6 +29,13 @@ def model_schema(model: type[BaseModel], handler: GetCoreSchemaHandler) -> CoreS
         _is_nested.reset(token)
 
 
+def validate_as(model: type[BaseModel], value: object, context: Any) -> Any:
+    """Validate a part of a value as a model, in the way that the whole is validated."""
+    if isinstance(context, dict) and "validator_for" in context:
+        return context["validator_for"](model).validate_python(value, context=context)
+    return model.model_validate(value, context=context)
+
+
 def _is_stack_low() -> bool:
     depth = sum(1 for _ in traceback.walk_stack(None))
     return depth + _SPARE_FRAMES > sys.getrecursionlimit()
@@ -36,7 +43,7 @@ def _is_stack_low() -> bool:
 
 def _link(model: type[BaseModel]) -> CoreSchema:
     def validate(value: object, info: core_schema.ValidationInfo) -> Any:
-        return model.model_validate(value, context=info.context)
+        return validate_as(model, value, info.context)
 
     by_value = core_schema.any_schema()
     return core_schema.with_info_before_validator_function(validate, by_value)

@@ -18,6 +18,7 @@ from uhpkit._util import bundles
 from uhpkit._util.addresses import AddressPolicy
 from uhpkit._util.errors import invalid
 from uhpkit_api import models
+from uhpkit_api._support import fail_fast
 
 _unprocessable = partial(invalid, status=422)
 _MAX_REMOTE_SERVERS = 100
@@ -46,7 +47,9 @@ def in_write_spelling(body: models.HarnessCreate) -> models.HarnessCreate:
     spelled = {name: data.pop(key) for key, name in _READ_KEYS.items() if key in data}
     renamed = {name: value for name, value in spelled.items() if value is not None}
     try:
-        return models.HarnessCreate.model_validate(renamed | data)
+        validator = fail_fast.validator_for(models.HarnessCreate)
+        respelled: models.HarnessCreate = validator.validate_python(renamed | data)
+        return respelled
     except ValidationError as error:
         fault = error.errors()[0]
         key = next(key for key, name in _READ_KEYS.items() if name == fault["loc"][0])

@@ -58,6 +58,8 @@ class App(Starlette):
                 upload_bytes=settings.max_upload_bytes,
                 raw_body_bytes=settings.max_environment_bytes,
                 json_depth=settings.max_json_depth,
+                json_values=settings.max_json_values,
+                form_parts=settings.max_form_parts,
             ),
             keep_alive=settings.keep_alive_seconds,
             before_body={

@@ -50,6 +50,8 @@ class AppSettings(TypedDict, total=False):
     max_body_bytes: int | None
     max_json_depth: int | None
     max_json_values: int | None
+    max_metadata_bytes: int | None
+    max_input_files: int | None
     max_form_parts: int | None
     max_header_bytes: int | None
     max_headers: int | None

@@ -95,9 +95,9 @@ class LocalDispatcher:
         limits = admission_limits(resources, is_draining=resources.is_draining)
         run = self._runner.add(task.spec, task.builder)
         try:
-            response_id = await resources.database.write(
-                tasks.admit, task.admission, opening, limits
-            )
+            database = resources.database
+            write = database.write_large if task.is_large else database.write
+            response_id = await write(tasks.admit, task.admission, opening, limits)
             is_new = response_id == task.spec.ref.response_id
             if not admitted.done():
                 admitted.set_result(run if is_new else response_id)

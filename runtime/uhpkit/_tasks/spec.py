@@ -45,3 +45,5 @@ class PendingTask(NamedTuple):
     builder: ResponseBuilder
     """It holds the opening events."""
     spec: TaskSpec
+    is_large: bool = False
+    """Whether storing it may take too long for the event loop."""

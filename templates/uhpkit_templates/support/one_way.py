@@ -12,8 +12,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import InitErrorDetails
 
-from .rules import Direction, Fault, Note, Rule, check, evaluate
+from .rules import Direction, Fault, Note, Rule, evaluate
 from .wire import fault_error
+
+_MAX_FAULTS = 100
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,11 @@ class OneWay:
 
     def receive(self, data: object) -> None:
         """Check JSON that has arrived, and remove what a client may not set."""
-        result = evaluate(self.rule, data, self.direction)
+        result = evaluate(self.rule, data, self.direction, _MAX_FAULTS)
         if result.faults:
             # The model judges the faults that do not depend on the direction.
-            others = {(fault.path, fault.message) for fault in check(self.rule, data)}
+            undirected = evaluate(self.rule, data, None, _MAX_FAULTS).faults
+            others = {(fault.path, fault.message) for fault in undirected}
             own = [f for f in result.faults if (f.path, f.message) not in others]
             if own:
                 raise _validation_error(own)

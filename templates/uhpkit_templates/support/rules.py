@@ -5,9 +5,10 @@ Messages never quote the value at fault: it may be a secret.
 
 import math
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
+T = TypeVar("T")
 Path: TypeAlias = tuple[str | int, ...]
 Direction: TypeAlias = Literal["request", "reply"]
 
@@ -54,25 +55,37 @@ class Evaluation:
         faults: list[Fault],
         notes: list[Note],
         direction: Direction | None,
+        max_faults: float = math.inf,
     ) -> None:
         self.path = path
         self.faults = faults
         self.notes = notes
         self.direction = direction
+        self.max_faults = max_faults
         self.evaluated: set[str | int] = set()
 
     def fail(self, keyword: str, message: str, *expected: object) -> None:
         """Record a fault at this position."""
         self.faults.append(Fault(self.path, keyword, message, expected))
 
+    def until_failed(self, members: Iterable[T]) -> Iterator[T]:
+        """A value's members, for as long as more faults are wanted."""
+        for member in members:
+            if len(self.faults) >= self.max_faults:
+                return
+            yield member
+
     def enter(self, step: str | int) -> "Evaluation":
         """Move to a member of the value, which now counts as evaluated."""
         self.evaluated.add(step)
-        return Evaluation((*self.path, step), self.faults, self.notes, self.direction)
+        path = (*self.path, step)
+        return Evaluation(
+            path, self.faults, self.notes, self.direction, self.max_faults
+        )
 
     def attempt(self, rule: "Rule", value: object) -> "Evaluation":
         """Try a rule at this position, without recording what it finds."""
-        trial = Evaluation(self.path, [], [], self.direction)
+        trial = Evaluation(self.path, [], [], self.direction, max_faults=1)
         trial.unsent_keys = self.unsent_keys
         rule(value, trial)
         return trial
@@ -92,9 +105,11 @@ Rule: TypeAlias = Callable[[Any, Evaluation], None]
 """Checks a JSON value, and records its faults."""
 
 
-def evaluate(rule: Rule, value: object, direction: Direction | None) -> Evaluation:
+def evaluate(
+    rule: Rule, value: object, direction: Direction | None, max_faults: float = math.inf
+) -> Evaluation:
     """Apply a rule to a JSON value. With no direction, no one-way key is required."""
-    here = Evaluation((), [], [], direction)
+    here = Evaluation((), [], [], direction, max_faults)
     rule(value, here)
     return here
 
@@ -102,6 +117,12 @@ def evaluate(rule: Rule, value: object, direction: Direction | None) -> Evaluati
 def check(rule: Rule, value: object) -> list[Fault]:
     """Every fault that a rule finds in a JSON value."""
     return evaluate(rule, value, None).faults
+
+
+def first_fault(rule: Rule, value: object) -> Fault | None:
+    """The first fault that a rule finds, without the cost of finding the others."""
+    faults = evaluate(rule, value, None, max_faults=1).faults
+    return faults[0] if faults else None
 
 
 def anything(value: object, here: Evaluation) -> None:
@@ -239,7 +260,8 @@ def items(prefix: list[Rule], rest: Rule | None = None) -> Rule:
     """`prefixItems` and `items`: the rules for an array's first items and for the rest."""
 
     def rule(value: object, here: Evaluation) -> None:
-        for index, item in enumerate(value if isinstance(value, list) else ()):
+        members = value if isinstance(value, list) else ()
+        for index, item in here.until_failed(enumerate(members)):
             item_rule = prefix[index] if index < len(prefix) else rest
             if item_rule:
                 item_rule(item, here.enter(index))
@@ -255,7 +277,9 @@ def contains(wanted: Rule, least: float, most: float | None) -> Rule:
             return
         found = 0
         for index, item in enumerate(value):
-            trial = Evaluation((*here.path, index), [], [], here.direction)
+            trial = Evaluation(
+                (*here.path, index), [], [], here.direction, max_faults=1
+            )
             wanted(item, trial)
             if not trial.faults:
                 found += 1
@@ -317,7 +341,8 @@ def properties(
     searches = [(re.compile(key).search, each) for key, each in patterns]
 
     def rule(value: object, here: Evaluation) -> None:
-        for key, item in value.items() if isinstance(value, dict) else ():
+        members = value.items() if isinstance(value, dict) else ()
+        for key, item in here.until_failed(members):
             matching = [each for search, each in searches if search(key)]
             if key in named:
                 matching.append(named[key])
@@ -335,7 +360,7 @@ def property_names(names: Rule) -> Rule:
     """`propertyNames`: every key of an object passes a rule."""
 
     def rule(value: object, here: Evaluation) -> None:
-        for key in value if isinstance(value, dict) else ():
+        for key in here.until_failed(value if isinstance(value, dict) else ()):
             if check(names, key):
                 member = Evaluation((*here.path, key), here.faults, [], None)
                 member.fail("propertyNames", "is not allowed as a key")
@@ -490,14 +515,19 @@ def unevaluated(
     """Apply `siblings`, then check the members that they did not look at."""
 
     def rule(value: object, here: Evaluation) -> None:
-        inner = Evaluation(here.path, here.faults, here.notes, here.direction)
+        inner = Evaluation(
+            here.path, here.faults, here.notes, here.direction, here.max_faults
+        )
         inner.unsent_keys = here.unsent_keys
         siblings(value, inner)
         if keys and isinstance(value, dict):
-            for key in [key for key in value if key not in inner.evaluated]:
+            for key in here.until_failed(
+                [key for key in value if key not in inner.evaluated]
+            ):
                 keys(value[key], inner.enter(key))
         if indexes and isinstance(value, list):
-            for index in [i for i in range(len(value)) if i not in inner.evaluated]:
+            rest = [i for i in range(len(value)) if i not in inner.evaluated]
+            for index in here.until_failed(rest):
                 indexes(value[index], inner.enter(index))
         here.evaluated |= inner.evaluated
 

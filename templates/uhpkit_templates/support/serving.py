@@ -250,7 +250,7 @@ class ApiRoute(BaseRoute):
         reader_class = self._multipart_reader if operation.multipart else RequestReader
         with ExitStack() as cleanup:
             reader = reader_class(
-                request, operation, call.version, self._limits, cleanup
+                request, operation, call.version, call.principal, self._limits, cleanup
             )
             arguments = await self._read_arguments(operation, call, reader)
             return await self._handlers[operation](call, arguments)

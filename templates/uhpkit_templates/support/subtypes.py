@@ -10,6 +10,7 @@ from pydantic import (
     model_validator,
 )
 
+from .building import validate_as
 from .wire import GuardedModel, wire_data
 
 
@@ -59,4 +60,5 @@ class PolymorphicModel(GuardedModel):
         context = info.context if isinstance(info.context, Mapping) else {}
         if subtype is None or context.get("constructing") is data:
             return validate(data)
-        return subtype.model_validate(data, context=info.context)
+        chosen: Self = validate_as(subtype, data, info.context)
+        return chosen

@@ -10,15 +10,16 @@ from . import json_body, styles
 from .api import JsonCodec, RequestParameter, Upload, UrlEncodedForm
 from .failures import InvalidRequestError, invalid_request
 from .parsing import Sent, ValueParser
-from .rules import check
+from .rules import first_fault
 
 
 class FieldValidator:
     """Reads parameters and forms under one version of the protocol."""
 
-    def __init__(self, version: str, max_depth: int) -> None:
+    def __init__(self, version: str, max_depth: int, max_values: int) -> None:
         self._version = version
         self._max_depth = max_depth
+        self._max_values = max_values
 
     def argument(self, parameter: RequestParameter, fields: Mapping[str, Sent]) -> Any:
         """The value that a handler gets for a parameter."""
@@ -88,7 +89,10 @@ class FieldValidator:
         fields: Mapping[str, Sent],
         is_first_reading: bool,
     ) -> Any:
-        return ValueParser(parameter, self._max_depth, is_first_reading).parse(fields)
+        parser = ValueParser(
+            parameter, self._max_depth, self._max_values, is_first_reading
+        )
+        return parser.parse(fields)
 
     def _validated(self, parameter: RequestParameter, data: Any) -> Any:
         name, shape = parameter.name, parameter.shape
@@ -101,9 +105,9 @@ class FieldValidator:
                 if isinstance(each, Upload):
                     check_size(shape.items.size, each, name)
             return data
-        faults = check(parameter.rule, data)
-        if faults:
-            raise invalid_request(faults[0].message, name)
+        fault = first_fault(parameter.rule, data)
+        if fault:
+            raise invalid_request(fault.message, name)
         if not parameter.codec:
             return data
         try:

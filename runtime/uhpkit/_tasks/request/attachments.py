@@ -1,5 +1,6 @@
 """Finds the files that a request's input holds or names."""
 
+import asyncio
 from collections.abc import Sequence
 
 from uhpkit._store import files
@@ -9,16 +10,33 @@ from uhpkit._tasks.workspace import Attachment
 from uhpkit._util import filenames
 from uhpkit_api import errors
 
+_KEPT_LENGTH = 512
+
 
 async def find(
     resources: Resources, principal: str, given: Sequence[GivenFile]
 ) -> list[Attachment]:
-    """Return a task's attachments, each with a safe name of its own."""
-    if not given:
-        return []
-    found = [await _find_one(resources, principal, each) for each in given]
-    names = filenames.distinct([filenames.plain(each.name) for each in found])
+    """Return a task's attachments, under the names that they were given."""
+    found = []
+    for each in given:
+        found.append(await _find_one(resources, principal, each))
+        await asyncio.sleep(0)  # SQLite's reads never give way to other callers.
+    return found
+
+
+def with_safe_names(found: list[Attachment]) -> list[Attachment]:
+    """Return the attachments, each with a safe name of its own."""
+    if not found:
+        return found
+    names = filenames.distinct([filenames.plain(_ends(each.name)) for each in found])
     return [each._replace(name=name) for each, name in zip(found, names, strict=True)]
+
+
+def _ends(name: str) -> str:
+    """A name without the middle that no file system could keep."""
+    if len(name) <= 2 * _KEPT_LENGTH:
+        return name
+    return name[:_KEPT_LENGTH] + name[-_KEPT_LENGTH:]
 
 
 async def _find_one(

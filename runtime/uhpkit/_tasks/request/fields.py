@@ -6,7 +6,8 @@ from uhpkit._harness_api.base import Base
 from uhpkit._store.tasks import Admission
 from uhpkit._tasks.hooks import RequestAdditions
 from uhpkit._tasks.spec import TaskSpec
-from uhpkit_api import models, typed_dicts
+from uhpkit._util.json import dumps
+from uhpkit_api import errors, models, typed_dicts
 from uhpkit_api._support.wire import later_keys
 from uhpkit_api.server import Call
 
@@ -54,6 +55,24 @@ def own_metadata(
     ours = defined | reserved
     given = body.metadata.model_dump(exclude={"harness_id"})
     return {key: value for key, value in given.items() if key not in ours}
+
+
+def check_echoed(
+    metadata: dict[str, Any], ignored_fields: list[str], model: str, max_bytes: int
+) -> None:
+    """Bound what a response repeats of its request, as several events hold it again."""
+    sizes = {
+        "metadata": len(dumps(metadata)) if metadata else 0,
+        "model": len(model),
+        None: len(dumps(ignored_fields)) if ignored_fields else 0,
+    }
+    if sum(sizes.values()) > max_bytes:
+        raise errors.FileTooLargeError(
+            "The metadata, model and names of unknown fields are over the limit of "
+            f"{max_bytes} bytes.",
+            param=max(sizes, key=sizes.__getitem__),
+            detail={"max_bytes": max_bytes},
+        )
 
 
 def opening_response(

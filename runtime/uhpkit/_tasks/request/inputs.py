@@ -1,18 +1,15 @@
 """Reads a request's `input` into a prompt, earlier exchanges and files."""
 
-import base64
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-from urllib.parse import unquote_to_bytes
 
+from uhpkit._tasks.request import data_urls
 from uhpkit._tasks.turns import Exchange
 from uhpkit._util import media_types
 from uhpkit._util.errors import invalid
-from uhpkit_api import models
+from uhpkit_api import errors, models
 
-_DATA_URL = re.compile(r"data:([^,]{0,256}),", re.IGNORECASE)
 # Where each kind of part has its text. An answer may be sent back as it was received.
 _TEXT_FIELDS = {"input_text": "text", "output_text": "text", "refusal": "refusal"}
 
@@ -44,7 +41,7 @@ def as_items(given: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{"type": "message", "role": "user", "content": [text]}]
 
 
-def read(given: str | Sequence[models.InputItem]) -> TaskInput:
+def read(given: str | Sequence[models.InputItem], max_files: int) -> TaskInput:
     """Read an input that has no references left, or raise what is wrong with it."""
     if isinstance(given, str):
         return TaskInput([Exchange(given)])
@@ -53,6 +50,12 @@ def read(given: str | Sequence[models.InputItem]) -> TaskInput:
     answers: list[str] = []
     for role, param, part in _parts(given):
         if isinstance(part, models.InputFile | models.InputImage):
+            if len(result.files) == max_files:
+                raise errors.FileTooLargeError(
+                    f"'input' has more files than the limit of {max_files}.",
+                    param="input",
+                    detail={"max_files": max_files},
+                )
             result.files.append(_file(param, part))
             part = ""
         if role in ("system", "developer"):
@@ -132,15 +135,11 @@ def _file(param: str, part: models.InputFile | models.InputImage) -> GivenFile:
         raise invalid(param, f"needs either {key} or file_id")
     if data is None:
         return GivenFile(f"{param}.file_id", name or "", file_id=part.file_id or "")
-    header = _DATA_URL.match(data)
-    media_type, *options = (header[1].lower() if header else ";base64").split(";")
-    payload = unquote_to_bytes(data[header.end() :] if header else data)
-    if "base64" in options:
-        try:
-            payload = base64.b64decode(b"".join(payload.split()), validate=True)
-        except ValueError:
-            problem = "must be a data URL with valid base64; other URLs are not fetched"
-            raise invalid(f"{param}.{key}", problem) from None
+    try:
+        media_type, payload = data_urls.decode(data)
+    except ValueError:
+        problem = "must be a data URL with valid base64; other URLs are not fetched"
+        raise invalid(f"{param}.{key}", problem) from None
     stem = "image" if key == "image_url" else "file"
     name = name or stem + media_types.extension(media_type)
     return GivenFile(param, name, payload)

@@ -12,6 +12,7 @@ from uhpkit._util import threads
 from uhpkit._util.errors import invalid
 from uhpkit._util.long_json import dumps, loads
 from uhpkit_api import errors, models
+from uhpkit_api._support import json_values
 
 # An item's id is its kind, its response's id without the prefix, and its position.
 _ITEM_ID = re.compile(r"([a-z]+)_([0-9a-f]{32})_\d{1,9}")
@@ -127,31 +128,36 @@ async def _find(
 ) -> _Items:
     """The items that have these ids. Each stored response is read at most once."""
     found: _Items = {}
-    size = 0
+    size = values = 0
+    settings = resources.settings
     for place, wanted in places.items():
         column = responses.request_input if place.is_input else responses.body
         stored = await resources.database.read_large(
             _read, column, principal, place.response_id, resources.expiry_cutoff
         )
         if stored:
-            items, more = await threads.compute(
+            items, more_bytes, more_values = await threads.compute(
                 len(stored), _pick, place, stored, wanted
             )
             found |= items
-            size += more
-            _check_size(size, resources.settings.max_body_bytes)
+            size += more_bytes
+            values += more_values
+            _check_limit(size, settings.max_body_bytes, "bytes")
+            _check_limit(values, settings.max_json_values, "values")
     return found
 
 
-def _pick(place: _Place, stored: bytes, wanted: set[str]) -> tuple[_Items, int]:
-    """The wanted items of one place, and the size of those that are messages."""
+def _pick(place: _Place, stored: bytes, wanted: set[str]) -> tuple[_Items, int, int]:
+    """The wanted items of one place, and the bytes and values of its messages."""
     parse = stored_input if place.is_input else _stored_output
     items = {
         item["id"]: item if "role" in item else {}
         for item in parse(place.response_id, stored)
         if item["id"] in wanted
     }
-    return items, sum(len(dumps(item)) for item in items.values() if item)
+    texts = [dumps(item) for item in items.values() if item]
+    values = sum(json_values.count(each, len(each)) for each in texts)
+    return items, sum(map(len, texts)), values
 
 
 def _read(
@@ -169,10 +175,10 @@ def _read(
         return None
 
 
-def _check_size(size: int, most: int) -> None:
+def _check_limit(size: int, most: int, unit: str) -> None:
     if size > most:
         raise errors.FileTooLargeError(
-            f"The items that 'input' refers to are over the limit of {most} bytes.",
+            f"The items that 'input' refers to are over the limit of {most} {unit}.",
             param="input",
-            detail={"max_bytes": most},
+            detail={f"max_{unit}": most},
         )

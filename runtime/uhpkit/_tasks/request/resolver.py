@@ -3,6 +3,8 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses import configuration
@@ -13,13 +15,28 @@ from uhpkit._tasks.request import attachments, fields, inputs, references
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.builder import ResponseBuilder
 from uhpkit._tasks.spec import PendingTask, TaskSpec
+from uhpkit._tasks.workspace import Attachment
 from uhpkit._telemetry import logs
+from uhpkit._util import long_json, threads
 from uhpkit._util.ids import new_id
 from uhpkit._util.json import dumps
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call
 
 _TITLE_LENGTH = 80
+_SMALL_BODY_BYTES = 32 * 1024
+
+
+class _Choices(NamedTuple):
+    """What was found and chosen for a request."""
+
+    harness_id: str
+    base: Base
+    wanted_model: str
+    model: str
+    given: inputs.TaskInput
+    attachments: list[Attachment]
+    unknown_references: list[int]
 
 
 class TaskResolver:
@@ -46,7 +63,9 @@ class TaskResolver:
         resources, settings = self._resources, self._resources.settings
         configuration.check_budgets(body)
         items, unknown = await references.resolve(resources, call.principal, body.input)
-        given = inputs.read(items)
+        is_large = items is not body.input or _is_large(call)
+        read = partial(inputs.read, items, settings.max_input_files)
+        given = await threads.run_computation(read) if is_large else read()
         harness, session = await self._harness_and_session(call.principal, body)
         base, config = harness.base, harness.config
         if not base:
@@ -61,26 +80,51 @@ class TaskResolver:
         for hooks in self._hooks:
             await hooks.resolve(request, additions)
 
+        found = await attachments.find(resources, call.principal, given.files)
+        choices = _Choices(
+            harness.row.id, base, wanted_model, model, given, found, unknown
+        )
+        build = partial(self._build, call, request, additions, choices, idempotency_key)
+        return await threads.run_computation(build, True) if is_large else build(False)
+
+    def _build(
+        self,
+        call: Call,
+        request: TaskRequest,
+        additions: RequestAdditions,
+        choices: _Choices,
+        idempotency_key: str | None,
+        is_large: bool,
+    ) -> PendingTask:
+        """Make a task's stored forms and opening events. This needs no event loop."""
+        settings = self._resources.settings
+        ref, body, config = request.ref, request.body, request.config
+        base, given = choices.base, choices.given
         options, ignored = fields.split_optional(body, base)
+        metadata = fields.own_metadata(call, body, additions.reserved_metadata)
+        fields.check_echoed(
+            metadata, ignored, choices.wanted_model, settings.max_metadata_bytes
+        )
         seconds = body.timeout_seconds or config.timeout_seconds or math.inf
         spec = TaskSpec(
             ref=ref,
             request_id=logs.request_id(),
-            harness_id=harness.row.id,
+            harness_id=choices.harness_id,
             base=base.name,
             config=config,
             exchanges=given.exchanges,
             instructions=given.instructions,
-            attachments=await attachments.find(resources, call.principal, given.files),
-            is_first=session is None,
-            model=model,
+            attachments=attachments.with_safe_names(choices.attachments),
+            is_first=request.session is None,
+            model=choices.model,
             max_step=config.max_step if body.max_step is None else body.max_step,
             seconds=min(seconds, settings.max_task_seconds),
             options=options,
-            metadata=fields.own_metadata(call, body, additions.reserved_metadata),
+            metadata=metadata,
             base_url=(settings.public_url or call.base_url).rstrip("/"),
             hook_data=additions.hook_data,
         )
+        encode = long_json.dumps if is_large else dumps
         admission = tasks.Admission(
             ref=ref,
             harness_id=spec.harness_id,
@@ -90,13 +134,13 @@ class TaskResolver:
             now=time.time(),
             title=_title(given.exchanges[-1].prompt).encode(),
             # Plain tuples are encoded several times faster than named ones.
-            exchanges=dumps([tuple(each) for each in given.exchanges]),
-            input=dumps(body.input),
+            exchanges=encode([tuple(each) for each in given.exchanges]),
+            input=encode(body.input),
             attached_bytes=sum(each.size for each in spec.attachments),
             steps=additions.admission_steps,
         )
         response = fields.opening_response(
-            spec, admission, wanted_model, ignored, additions
+            spec, admission, choices.wanted_model, ignored, additions
         )
         builder = ResponseBuilder(
             response,
@@ -105,9 +149,11 @@ class TaskResolver:
             max_state_bytes=settings.max_state_bytes,
         )
         builder.begin()
-        if unknown:
-            builder.add_notice("uhpkit_item_not_found", references.describe(unknown))
-        return PendingTask(admission, builder, spec)
+        if choices.unknown_references:
+            builder.add_notice(
+                "uhpkit_item_not_found", references.describe(choices.unknown_references)
+            )
+        return PendingTask(admission, builder, spec, is_large)
 
     async def _harness_and_session(
         self, principal: str, body: models.CreateResponseRequest
@@ -148,6 +194,12 @@ class TaskResolver:
             param="model",
             detail={"available": list(filter(base.can_run, base.models))},
         )
+
+
+def _is_large(call: Call) -> bool:
+    """Whether a request's body may be too large to work through on the event loop."""
+    length = call.headers.get("content-length", "")
+    return not length.isdecimal() or int(length) > _SMALL_BODY_BYTES
 
 
 def _title(prompt: str) -> str:
