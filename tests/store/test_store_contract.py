@@ -183,7 +183,7 @@ async def test_the_first_ending_wins(database):  # TASK-9
 async def test_an_ending_does_not_bring_a_removed_session_back(database):  # SESS-13
     await admit(database, "a")
     await database.write(sessions.begin_deletion, "ann", "a")
-    await database.write(sessions.finish_removal, "a")
+    await database.write(sessions.remove_some, "a", 0)
     await finish(database, "a")
     assert await database.read(responses.events_from, "a", 0) == []
     assert await usage(database) == (0, 0)

@@ -1,11 +1,13 @@
 """`uhpkit store`"""
 
 import asyncio
+from pathlib import Path
 from typing import Any
 
 import click
 
 from uhpkit import UHPError
+from uhpkit._process.store_backup import back_up
 from uhpkit._process.store_copy import copy_store
 from uhpkit_cli import options, terminal
 
@@ -13,6 +15,21 @@ from uhpkit_cli import options, terminal
 @click.group("store")
 def command() -> None:
     """Look after a server's store."""
+
+
+@command.command()
+@click.argument("destination", type=click.Path(path_type=Path))
+@options.store_options
+def backup(destination: Path, **flags: Any) -> None:
+    """Copy the SQLite store in --data-dir to the new folder DESTINATION.
+
+    Its server may be running. To restore it, serve a copy with --data-dir.
+    """
+    with terminal.refusing(UHPError):
+        skipped = back_up(options.settings(**flags), destination)
+    for path in skipped:
+        click.echo(f"Left out, as it cannot be read: {str(path)!r}", err=True)
+    click.echo(f"Backed up to {destination}")
 
 
 @command.command()

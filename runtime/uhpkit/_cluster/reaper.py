@@ -14,12 +14,11 @@ from uhpkit._environments.store import builds
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._tasks import lifecycle
-from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.execution.recovery import Recovery
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
 from uhpkit._telemetry.metrics import ClusterStats
-from uhpkit._util import threads
 
 log = logging.getLogger("uhpkit")
 
@@ -48,7 +47,7 @@ class Reaper:
         self._hooks = hooks
         self._builder = builder
         finish = partial(dispatches.finish, is_fenced=True)
-        self._finalizer = Finalizer(resources, finish)
+        self._recovery = Recovery(resources, finish)
         # This process may be starting because an outage has just ended.
         self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
         ages = range(dispatches.ALIVE_SECONDS, 0, -_PERIOD_SECONDS)
@@ -106,10 +105,14 @@ class Reaper:
             log.exception("%s could not be ended yet", job.key)
 
     async def _end_task(self, job: dispatches.FencedJob) -> None:
-        header = payload.decode_header(job.payload)
-        logs.new_context(request_id=header.request_id, **header.ref._asdict())
-        threads.work_for(header.ref.principal)
         outcome = _OUTCOMES[job.reason]
-        await self._finalizer.end_abandoned(header.ref, header.base_url, outcome)
+        try:
+            header = payload.decode_header(job.payload)
+        except (ValueError, LookupError, TypeError):
+            log.exception("The job of %s is unreadable", job.key)
+            await self._recovery.end(job.key, outcome)
+            return
+        logs.new_context(request_id=header.request_id, **header.ref._asdict())
+        await self._recovery.end(job.key, outcome, header.base_url)
         for hooks in self._hooks:
             await hooks.finished(header.model_extra or {})

@@ -31,9 +31,13 @@ async def continue_deletion(resources: Resources, environment_id: str) -> None:
             await threads.run_bulk(filesystem.prune, root, set(map(str, in_use)))
         else:
             await threads.run_bulk(filesystem.remove, root)
-            await database.write_large(environments.finish_deletion, environment_id)
     except OSError:
         log.exception("Environment %s could not be removed yet", environment_id)
+        return
+    while await database.write(environments.forget_some_sources, environment_id):
+        pass
+    if not in_use:
+        await database.write(environments.finish_deletion, environment_id)
 
 
 async def remove_orphans(resources: Resources, before: float) -> None:

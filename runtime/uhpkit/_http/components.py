@@ -20,11 +20,12 @@ from uhpkit._store.folder import DataFolder
 from uhpkit._subprotocols import task_hooks
 from uhpkit._tasks.deletion import SessionRemover
 from uhpkit._tasks.dispatcher import Dispatcher, LocalDispatcher
-from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.execution.recovery import Recovery
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.request.resolver import TaskResolver
 from uhpkit._tasks.resources import GRACE_SECONDS, Resources
 from uhpkit._tasks.sweeper import Sweeper
+from uhpkit._util.background import logged_failure
 
 log = logging.getLogger("uhpkit")
 
@@ -91,15 +92,19 @@ async def single_server(
             )
             sweeper = Sweeper(resources, components.remover, hooks)
             try:
-                await Finalizer(resources).end_unfinished()
+                recovery = Recovery(resources)
+                if left := await recovery.end_unfinished():
+                    resources.background.spawn(recovery.keep_trying(left))
                 await builds.end_unfinished()
                 if folder.cluster_id():
                     log.warning("%s also serves a PostgreSQL database", folder.root)
                 else:
-                    await sweeper.remove_orphans(math.inf)
+                    with logged_failure("Stray files could not be removed"):
+                        await sweeper.remove_orphans(math.inf)
                 await sweeper.sweep()
                 sweeping = partial(sweeper.keep_sweeping, _LOCAL_SWEEP_SECONDS)
                 resources.background.supervise(sweeping)
+                resources.background.supervise(sweeper.keep_removing_leftovers)
                 yield components
             finally:
                 await components.close()
@@ -131,6 +136,7 @@ async def replica(
             queue.start()
             sweeping = partial(sweeper.keep_sweeping, _CLUSTER_SWEEP_SECONDS)
             resources.background.supervise(sweeping)
+            resources.background.supervise(sweeper.keep_removing_leftovers)
             yield components
         finally:
             await components.close()

@@ -2,18 +2,21 @@
 
 import asyncio
 import hmac
+import shutil
 from collections.abc import Callable
-from contextlib import suppress
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from uhpkit._store import parts
 from uhpkit._store.database import StorageFailed, ping
 from uhpkit._tasks.resources import Resources
+from uhpkit._util import threads
 
 _PING_SECONDS = 2
+_MIN_FREE_BYTES = 256 * 1024
 
 
 class Probes:
@@ -28,6 +31,7 @@ class Probes:
     ) -> None:
         self._resources = resources
         self._credential = f"Bearer {token}".encode() if token else None
+        self._failures_when_writable = 0
         self.paths = {"/healthz", "/readyz"}
         if token or not is_public:
             self.paths.add("/metrics")
@@ -60,10 +64,24 @@ class Probes:
             return "not started"
         if resources.is_draining:
             return "draining"
-        with suppress(StorageFailed, TimeoutError):
+        try:
             await asyncio.wait_for(resources.database.read(ping), _PING_SECONDS)
-            return "ok"
-        return "no database"
+        except (StorageFailed, TimeoutError):
+            return "no database"
+        try:
+            has_room = await asyncio.wait_for(self._has_room(resources), _PING_SECONDS)
+        except (StorageFailed, OSError):
+            has_room = False
+        return "ok" if has_room else "no storage"
+
+    async def _has_room(self, resources: Resources) -> bool:
+        """Look at the disk and, if a step has failed since the last time, try a write."""
+        database = resources.database
+        if (failures := database.failures) != self._failures_when_writable:
+            await database.write(parts.try_writing)
+            self._failures_when_writable = failures
+        disk = await threads.run_step(shutil.disk_usage, resources.folder.root)
+        return disk.free >= _MIN_FREE_BYTES
 
 
 def own_path(scope: Scope) -> str:

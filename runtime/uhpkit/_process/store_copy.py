@@ -5,7 +5,7 @@ from uhpkit._settings import Settings
 from uhpkit._store import opening
 from uhpkit._store.database import StoreError
 from uhpkit._store.folder import DataFolder
-from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.execution.recovery import Recovery
 from uhpkit._tasks.resources import Resources
 
 
@@ -26,7 +26,10 @@ async def copy_store(settings: Settings, url: str) -> dict[str, int]:
                 )
             # No worker would ever own what a killed server left running.
             resources = Resources(source, settings)
-            await Finalizer(resources).end_unfinished()
+            if await Recovery(resources).end_unfinished():
+                raise StoreError(
+                    f"{folder.root} has no room to end its interrupted tasks"
+                )
             await BuildRunner(resources).end_unfinished()
             target.wait_seconds = None
             counts = await target.write(copy_tables, folder.database_file)

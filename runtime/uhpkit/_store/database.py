@@ -32,7 +32,8 @@ def frequent(step: StepT) -> StepT:
 class Essential(Generic[P, T]):
     """Wraps a write that must work even on a full disk, such as a deletion.
 
-    SQLite runs it on a thread, and lends it the space that is kept in reserve.
+    SQLite runs it on a thread, lends it the space that is kept in reserve, and soon
+    afterwards drops from its log whatever was deleted.
     """
 
     def __init__(self, step: Callable[Concatenate["Sql", P], T]) -> None:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from uhpkit._store import principals, sessions, shared_output
-from uhpkit._store.database import Sql
+from uhpkit._store import leftovers, parts, principals, sessions, shared_output
+from uhpkit._store.database import Essential, Sql
 from uhpkit._store.statuses import Status
 from uhpkit_api import errors
 
@@ -72,7 +72,7 @@ def skeleton(sql: Sql, response_id: str) -> bytes:
 
 def request_input(sql: Sql, response_id: str) -> bytes:
     """Return the JSON of a response's `input`."""
-    return _column(sql, "input", response_id)
+    return parts.load(sql, response_id, "input", _column(sql, "input", response_id))
 
 
 def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
@@ -100,6 +100,7 @@ def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
     return payloads[number - rows[0][0] :] if rows else []
 
 
+@Essential
 def delete(sql: Sql, principal: str, response_id: str, cutoff: float) -> None:
     """Delete a principal's response. Its task, if it is running, goes on."""
     if get(sql, principal, response_id, cutoff).status == "in_progress":
@@ -119,7 +120,7 @@ def purge(sql: Sql, response_id: str) -> None:
         " JOIN sessions ON sessions.id = session_id WHERE responses.id = ?",
         key,
     ).fetchone()
-    sql.execute("DELETE FROM events WHERE response_id = ?", key)
+    leftovers.discard(sql, response_id, is_large=size > leftovers.STEP_BYTES)
     sql.execute("DELETE FROM responses WHERE id = ?", key)
     sql.execute(
         "UPDATE sessions SET bytes = bytes - ? WHERE id = ?", (size, session_id)

@@ -6,8 +6,8 @@ A session that has been idle since before the time `cutoff` has expired.
 import secrets
 from typing import NamedTuple
 
-from uhpkit._store import principals
-from uhpkit._store.database import Sql
+from uhpkit._store import leftovers, principals
+from uhpkit._store.database import Essential, Sql
 from uhpkit._store.statuses import SessionPhase, Status
 from uhpkit_api import errors
 
@@ -20,6 +20,11 @@ _TITLE = """(
     ORDER BY turn LIMIT 1
 )"""
 _NOT_EXPIRED = "phase = 'live' AND (updated_at >= ? OR status = 'in_progress')"
+_BLANK_RESPONSES = (
+    "UPDATE responses SET title = NULL, exchanges = NULL, input = NULL, body = NULL,"
+    " answer = NULL, bytes = 0"
+)
+_FILES_PER_STEP = 2000
 
 
 class SessionRow(NamedTuple):
@@ -42,6 +47,15 @@ class SessionRow(NamedTuple):
         is_stale = self.updated_at < cutoff and self.status != "in_progress"
         if is_stale or self.phase != "live":
             raise errors.SessionExpiredError("The session has expired.", param=param)
+
+
+class Removed(NamedTuple):
+    """How far one step of a session's removal got."""
+
+    last_turn: int | None
+    """None if no further step is needed."""
+    with_leftovers: list[str]
+    """The ids of the responses that were too large to go at once."""
 
 
 def _not_found() -> errors.APIError:
@@ -105,6 +119,7 @@ def running_response(sql: Sql, session_id: str) -> str | None:
     return row[0] if row else None
 
 
+@Essential
 def begin_deletion(sql: Sql, principal: str, session_id: str) -> None:
     """Put a session out of reach. If its removal is cut short, a sweep finishes it."""
     if not find(sql, principal, session_id):
@@ -112,6 +127,7 @@ def begin_deletion(sql: Sql, principal: str, session_id: str) -> None:
     sql.execute("UPDATE sessions SET phase = 'deleting' WHERE id = ?", (session_id,))
 
 
+@Essential
 def begin_expiry(sql: Sql, cutoff: float) -> None:
     """Mark the sessions that have expired, for a sweep to remove."""
     sql.execute(
@@ -128,36 +144,59 @@ def being_removed(sql: Sql) -> list[str]:
     return [row[0] for row in rows.fetchall()]
 
 
-def finish_removal(sql: Sql, session_id: str) -> None:
-    """Remove a marked session's rows. An expired one keeps its ids, to say so."""
+@Essential
+def remove_some(sql: Sql, session_id: str, after_turn: int) -> Removed:
+    """Remove some of a marked session's rows. An expired one keeps its ids, to say so."""
+    found = sql.execute("SELECT phase FROM sessions WHERE id = ?", (session_id,))
+    (phase,) = found.fetchone() or (None,)
+    if phase not in ("deleting", "expiring"):
+        return Removed(None, [])
+    turns = sql.execute(
+        "SELECT turn, id, status, bytes FROM responses WHERE session_id = ? AND turn > ?"
+        " ORDER BY turn LIMIT ?",
+        (session_id, after_turn, leftovers.STEP_ROWS),
+    ).fetchall()
+    taken = leftovers.within_a_step(turns)
+    with_leftovers = []
+    for _, response_id, status, size in taken:
+        # Until a task has ended, its events are not counted.
+        is_large = size > leftovers.STEP_BYTES or status == "in_progress"
+        leftovers.discard(sql, response_id, is_large=is_large)
+        if is_large:
+            with_leftovers.append(response_id)
+    last_turn = taken[-1][0] if taken else after_turn
+    removal = "DELETE FROM responses" if phase == "deleting" else _BLANK_RESPONSES
+    sql.execute(
+        f"{removal} WHERE session_id = ? AND turn > ? AND turn <= ?",
+        (session_id, after_turn, last_turn),
+    )
+    files = sql.execute(
+        "DELETE FROM files WHERE id IN (SELECT id FROM files WHERE session_id = ? LIMIT ?)",
+        (session_id, _FILES_PER_STEP),
+    ).rowcount
+    has_more_turns = len(taken) < len(turns) or len(turns) == leftovers.STEP_ROWS
+    if has_more_turns or files == _FILES_PER_STEP:
+        return Removed(last_turn, with_leftovers)
+    _finish_removal(sql, session_id)
+    return Removed(None, with_leftovers)
+
+
+def _finish_removal(sql: Sql, session_id: str) -> None:
     key = (session_id,)
     row = sql.execute(
         "SELECT principal, phase, status, bytes + workspace_bytes FROM sessions"
         " WHERE id = ?",
         key,
     ).fetchone()
-    if not row:
-        return
     principal, phase, status, size = row
     principals.charge(
         sql, principal, -size, running=-1 if status == "in_progress" else 0
     )
-    sql.execute(
-        "DELETE FROM events"
-        " WHERE response_id IN (SELECT id FROM responses WHERE session_id = ?)",
-        key,
-    )
-    sql.execute("DELETE FROM files WHERE session_id = ?", key)
     sql.execute("DELETE FROM shares WHERE session_id = ?", key)
     if phase == "deleting":
-        sql.execute("DELETE FROM responses WHERE session_id = ?", key)
+        sql.execute("DELETE FROM idempotency_keys WHERE session_id = ?", key)
         sql.execute("DELETE FROM sessions WHERE id = ?", key)
         return
-    sql.execute(
-        "UPDATE responses SET title = NULL, exchanges = NULL, input = NULL, body = NULL,"
-        " answer = NULL, bytes = 0 WHERE session_id = ?",
-        key,
-    )
     sql.execute(
         "UPDATE sessions SET phase = 'expired', bytes = 0, workspace_bytes = 0,"
         " state = NULL WHERE id = ?",
@@ -184,6 +223,7 @@ def share(sql: Sql, principal: str, session_id: str, cutoff: float) -> str:
     return link
 
 
+@Essential
 def unshare(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | None:
     """Revoke a session's share link and return its id, if it had one."""
     link = share_id(sql, principal, session_id, cutoff)

@@ -69,6 +69,8 @@ class Admission:
     attached_bytes: int
     steps: Sequence[Callable[[Sql], None]] = ()
     """What sub-protocols store with it."""
+    bytes_in_parts: int = 0
+    """The size of `exchanges` and `input`, if they were stored beforehand."""
 
     @property
     def visibility(self) -> Visibility:
@@ -110,6 +112,7 @@ def admit(
     turn = _next_turn(sql, task, limits.expiry_cutoff)
     lines = b"\n".join(opening)
     size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(lines)
+    size += task.bytes_in_parts
     _claim_capacity(sql, principal, size, size + task.attached_bytes, limits)
     created_at = int(task.now)
     if turn == 1:
@@ -135,8 +138,8 @@ def admit(
     if task.key:
         responses.expire_keys(sql, task.now)  # This key may be one of them.
         sql.execute(
-            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?)",
-            (principal, task.key, response_id, created_at),
+            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?, ?)",
+            (principal, task.key, response_id, created_at, session_id),
         )
     for step in task.steps:
         step(sql)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from uhpkit._store import shared_output
+from uhpkit._store import parts, shared_output
 from uhpkit._store.database import Sql
 from uhpkit._store.statuses import Status
 
@@ -61,10 +61,14 @@ def _page(
     rows = sql.execute(
         f"SELECT {_COLUMNS}, {body} {selection}", (session_id, number, count)
     )
-    return [_with_whole_body(sql, TurnRow(*row)) for row in rows.fetchall()]
+    return [_whole(sql, TurnRow(*row)) for row in rows.fetchall()]
 
 
-def _with_whole_body(sql: Sql, row: TurnRow) -> TurnRow:
+def _whole(sql: Sql, row: TurnRow) -> TurnRow:
+    if row.exchanges == parts.IN_PARTS:
+        row = row._replace(
+            exchanges=parts.load(sql, row.id, "exchanges", row.exchanges)
+        )
     if not row.body:
         return row
     return row._replace(body=shared_output.whole(sql, row.id, row.body))

@@ -1,9 +1,11 @@
-"""Stops and removes sessions that were deleted or have expired."""
+"""Removes sessions and responses, in steps between which others' writes go on."""
 
 import asyncio
 import logging
+import time
 
-from uhpkit._store import sessions
+from uhpkit._store import leftovers, responses, sessions
+from uhpkit._store.database import Database
 from uhpkit._tasks.dispatcher import Dispatcher
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
@@ -48,4 +50,35 @@ class SessionRemover:
             # A harness may still be writing. Each sweep tries again.
             log.warning("Session %s could not be removed yet: %s", session_id, error)
         else:
-            await self._database.write(sessions.finish_removal, session_id)
+            await self._remove_rows(session_id)
+
+    async def _remove_rows(self, session_id: str) -> None:
+        turn: int | None = 0
+        while turn is not None:
+            removed = await self._database.write(sessions.remove_some, session_id, turn)
+            for response_id in removed.with_leftovers:
+                await _remove_leftovers(self._database, response_id)
+            turn = removed.last_turn
+
+
+async def delete_response(
+    resources: Resources, principal: str, response_id: str
+) -> None:
+    """Delete a caller's response. A sweep finishes this if it is cut short."""
+    database = resources.database
+    await database.write(
+        responses.delete, principal, response_id, resources.expiry_cutoff
+    )
+    await _remove_leftovers(database, response_id)
+    await database.checkpoint()
+
+
+async def remove_due_leftovers(database: Database) -> None:
+    """Remove what is left of large responses that are gone, or were never admitted."""
+    for response_id in await database.read(leftovers.due, time.time()):
+        await _remove_leftovers(database, response_id)
+
+
+async def _remove_leftovers(database: Database, response_id: str) -> None:
+    while await database.write(leftovers.remove_some, response_id):
+        pass

@@ -2,15 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from uhpkit._store import files, responses, sessions
 from uhpkit._store.database import Sql, StorageFailed
-from uhpkit._tasks.deletion import SessionRemover
+from uhpkit._tasks.deletion import SessionRemover, remove_due_leftovers
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._util import filesystem, threads
+from uhpkit._util.background import logged_failure
+
+_LEFTOVERS_SECONDS = 1
 
 
 class Sweeper:
@@ -34,25 +38,49 @@ class Sweeper:
         lifetimes = (settings.session_seconds or seconds, settings.upload_seconds)
         while True:
             await asyncio.sleep(max(min(seconds, *lifetimes), 1))
-            with suppress(StorageFailed):
-                await self.sweep()
+            await self.sweep()
 
     async def sweep(self) -> None:
-        """Remove expired keys, uploads and sessions, and let each sub-protocol sweep."""
+        """Remove expired keys, uploads and sessions, and let each sub-protocol sweep.
+
+        What fails is left to the next sweep. On a full disk, the rest may be what makes room.
+        """
+        database = self._resources.database
+        parts: list[Callable[[], Awaitable[None]]] = [
+            self._remove_sessions,
+            self._expire_uploads,
+            *(hooks.sweep for hooks in self._hooks),
+            *(partial(database.write_large, step, time.time()) for step in self._steps),
+            partial(remove_due_leftovers, database),
+        ]
+        for part in parts:
+            with logged_failure("A sweep failed in part"), suppress(StorageFailed):
+                await part()
+        await database.checkpoint()
+
+    async def keep_removing_leftovers(self) -> None:
+        """Finish the removal of large responses, such as those that were not to be stored."""
+        while True:
+            await asyncio.sleep(_LEFTOVERS_SECONDS)
+            with suppress(StorageFailed):
+                await remove_due_leftovers(self._resources.database)
+
+    async def _remove_sessions(self) -> None:
+        database, cutoff = self._resources.database, self._resources.expiry_cutoff
+        if cutoff:
+            await database.write(sessions.begin_expiry, cutoff)
+        for session_id in await database.read_large(sessions.being_removed):
+            with (
+                logged_failure(f"Session {session_id} could not be removed yet"),
+                suppress(StorageFailed),
+            ):
+                await self._remover.remove(session_id)
+
+    async def _expire_uploads(self) -> None:
         resources, database = self._resources, self._resources.database
-        now = time.time()
-        for step in self._steps:
-            await database.write(step, now)
-        uploaded_before = now - resources.settings.upload_seconds
+        uploaded_before = time.time() - resources.settings.upload_seconds
         for file_id in await database.write(files.expire_uploads, uploaded_before):
             resources.folder.file(file_id, None).unlink(missing_ok=True)
-        if resources.expiry_cutoff:
-            await database.write(sessions.begin_expiry, resources.expiry_cutoff)
-        for session_id in await database.read(sessions.being_removed):
-            await self._remover.remove(session_id)
-        for hooks in self._hooks:
-            await hooks.sweep()
-        await database.checkpoint()
 
     async def remove_orphans(self, before: float) -> None:
         """Remove files that dead processes made before this time, and never recorded."""

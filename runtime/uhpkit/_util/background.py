@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 log = logging.getLogger("uhpkit")
@@ -32,6 +33,15 @@ class BackgroundTasks:
             task.cancel()
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=seconds)
+
+
+@contextmanager
+def logged_failure(message: str) -> Iterator[None]:
+    """Log the failure of one piece of upkeep, so that the others still get done."""
+    try:
+        yield
+    except Exception:
+        log.exception(message)
 
 
 async def _restart_on_failure(loop: Callable[[], Awaitable[None]]) -> None:

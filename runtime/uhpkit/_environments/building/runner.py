@@ -5,6 +5,7 @@ import asyncio
 from uhpkit._environments.building.builder import INTERRUPTED, EnvironmentBuilder
 from uhpkit._environments.store import builds
 from uhpkit._tasks.resources import Resources
+from uhpkit._util.background import logged_failure
 from uhpkit_api import errors
 
 
@@ -49,4 +50,7 @@ class BuildRunner:
     async def end_unfinished(self) -> None:
         """Fail the builds that the last process left running."""
         for key in await self._resources.database.read(builds.unfinished):
-            await self.builder.end(key, INTERRUPTED)
+            with logged_failure(
+                f"Build {key.version} of {key.environment_id} could not be ended"
+            ):
+                await self.builder.end(key, INTERRUPTED)

@@ -7,7 +7,7 @@ from typing import IO
 from uhpkit._environments.source import blobs, unpacking
 from uhpkit._environments.store import environments, sources
 from uhpkit._environments.store.sources import SourceChange, SourceEntry, SourceLimits
-from uhpkit._store.database import Sql, StorageFailed
+from uhpkit._store.database import Essential, Sql, StorageFailed
 from uhpkit._tasks.resources import Resources
 from uhpkit._util import threads
 from uhpkit_api import models
@@ -75,7 +75,7 @@ class SourceTree:
             check(entry)
             return sources.delete(sql, self._id, entry)
 
-        change = await self._database.write_large(delete)
+        change = await self._database.write(Essential(delete))
         await threads.run_bulk(blobs.discard, self._folder, change.unused_blobs)
 
     def _write(

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from uhpkit._environments.store import environments, sources
 from uhpkit._store import principals
-from uhpkit._store.database import Sql
+from uhpkit._store.database import Essential, Sql
 from uhpkit_api import errors
 
 BuildStatus = Literal["building", "ready", "failed"]
@@ -129,6 +129,7 @@ def save_progress(sql: Sql, key: BuildKey, stage: str, log: bytes) -> bool:
     return bool(saved.rowcount)
 
 
+@Essential
 def finish(
     sql: Sql, key: BuildKey, result: BuildResult, log: bytes, allowance: int
 ) -> FinishedBuild:

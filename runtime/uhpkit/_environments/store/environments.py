@@ -4,7 +4,7 @@ import time
 from typing import Literal, NamedTuple
 
 from uhpkit._store import principals
-from uhpkit._store.database import Sql
+from uhpkit._store.database import Essential, Sql
 from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
@@ -13,6 +13,7 @@ Phase = Literal["live", "deleting"]
 
 OVERHEAD_BYTES = 512
 """What a row counts for in its principal's allowance, beside its configuration."""
+_SOURCES_PER_STEP = 2000
 
 
 class EnvironmentRow(NamedTuple):
@@ -145,6 +146,7 @@ def attach(
     )
 
 
+@Essential
 def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
     """Hide an environment and free its allowance. The row outlasts the files."""
     row = get(sql, principal, environment_id)
@@ -154,8 +156,19 @@ def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
         "UPDATE environments SET phase = 'deleting', config = ? WHERE id = ?",
         (b"", row.id),
     )
-    for table in ("sources", "builds"):
-        sql.execute(f"DELETE FROM {table} WHERE environment_id = ?", (row.id,))
+    sql.execute("DELETE FROM builds WHERE environment_id = ?", (row.id,))
+
+
+@Essential
+def forget_some_sources(sql: Sql, environment_id: str) -> bool:
+    """Remove part of a deleted environment's tree. Return True if there may be more."""
+    removed = sql.execute(
+        "DELETE FROM sources WHERE (environment_id, is_retired, path) IN"
+        " (SELECT environment_id, is_retired, path FROM sources"
+        "  WHERE environment_id = ? LIMIT ?)",
+        (environment_id, _SOURCES_PER_STEP),
+    )
+    return removed.rowcount == _SOURCES_PER_STEP
 
 
 def phases(sql: Sql) -> dict[str, Phase]:
@@ -180,6 +193,7 @@ def versions_in_use(sql: Sql, environment_id: str) -> set[int]:
     return {row[0] for row in rows.fetchall()}
 
 
+@Essential
 def finish_deletion(sql: Sql, environment_id: str) -> None:
     """Remove the row of an environment whose files are gone."""
     sql.execute("DELETE FROM environments WHERE id = ?", (environment_id,))

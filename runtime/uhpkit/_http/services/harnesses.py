@@ -9,7 +9,7 @@ from uhpkit._harnesses.registry import ConfiguredHarness
 from uhpkit._http import capabilities, json_lists
 from uhpkit._http.context import Service
 from uhpkit._store import harnesses
-from uhpkit._store.database import Sql
+from uhpkit._store.database import Essential, Sql
 from uhpkit._util import threads
 from uhpkit._util.errors import invalid
 from uhpkit._util.json import dumps
@@ -112,8 +112,9 @@ class HarnessesService(Service, HarnessesApi):
             call.check_preconditions(_etag(row))
             harnesses.delete(sql, call.principal, harness_id)
 
-        await self._database.write(delete)
+        await self._database.write(Essential(delete))
         self._components.dispatcher.feeds.close(harness_id)
+        await self._database.checkpoint()
         return models.HarnessDeleted(id=harness_id, deleted=True)
 
     async def get_skill_files(

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from uhpkit._http import capabilities, recorded
 from uhpkit._http.context import Service
 from uhpkit._store import responses
+from uhpkit._tasks import deletion, large_inputs
 from uhpkit._tasks.request import inputs
 from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.event_log import EventLog
@@ -65,7 +66,11 @@ class TasksService(Service, TasksApi):
         )
         ref = task.spec.ref
         logs.add_context(response_id=ref.response_id, session_id=ref.session_id)
-        answer = await components.dispatcher.submit(task)
+        dispatcher = components.dispatcher
+        if large_inputs.is_large(task):
+            answer = await large_inputs.submit(self._resources, dispatcher, task)
+        else:
+            answer = await dispatcher.submit(task)
         if isinstance(answer, str):
             return await self.find(call, answer, by_key=True), True
         return answer, False
@@ -158,10 +163,7 @@ class TasksService(Service, TasksApi):
     async def delete_response(
         self, call: Call, *, response_id: str
     ) -> models.ResponseDeleted:
-        cutoff = self._resources.expiry_cutoff
-        await self._database.write(
-            responses.delete, call.principal, response_id, cutoff
-        )
+        await deletion.delete_response(self._resources, call.principal, response_id)
         return models.ResponseDeleted(id=response_id, deleted=True)
 
     async def follow_harness_events(

@@ -20,8 +20,6 @@ _PRAGMAS = (
     "wal_autocheckpoint = 0",
     f"journal_size_limit = {LOG_BYTES}",
 )
-# Whenever a caller's data is deleted, so is a row of one of these.
-_WATCHED_TABLES = ("responses", "sessions", "harnesses", "files", "sources")
 
 
 def connect(file: Path) -> sqlite3.Connection:
@@ -39,13 +37,15 @@ def connect(file: Path) -> sqlite3.Connection:
 
 
 def watch_deletions(connection: sqlite3.Connection, notify: Callable[[], None]) -> None:
-    """Have `notify` called whenever a step on this connection deletes a caller's data."""
+    """Have `notify` called whenever a step on this connection deletes a response.
+
+    Ordinary steps do so, such as the ending of a task that is not to be stored.
+    """
     connection.create_function("note_deletion", 0, notify)
-    for table in _WATCHED_TABLES:
-        connection.execute(
-            f"CREATE TEMP TRIGGER deleted_{table} AFTER DELETE ON {table}"
-            " BEGIN SELECT note_deletion(); END"
-        )
+    connection.execute(
+        "CREATE TEMP TRIGGER response_deleted AFTER DELETE ON responses"
+        " BEGIN SELECT note_deletion(); END"
+    )
 
 
 @contextmanager

@@ -237,6 +237,8 @@ class Sqlite:
         async with self._thread_turn:
             try:
                 write.settle(await self._with_commits_held(work))
+                if is_essential:
+                    self._checkpoints.note_deletion()
             except Exception as error:  # noqa: BLE001  # It is handed to the caller.
                 write.settle(self._for_caller(error))
         self._checkpoints.note_commit(time.monotonic())
@@ -283,7 +285,7 @@ class Sqlite:
             self._flush()
             await asyncio.sleep(0.001 if self._thread_writes else 0)
         await self._checkpoints.close()
-        await self._readers.close()
+        self._readers.close()
         self._thread.shutdown()
         self._end_reading()
         self._writer.close()

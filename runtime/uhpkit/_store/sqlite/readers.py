@@ -6,13 +6,10 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from uhpkit._store.database import Sql, T
 from uhpkit._store.sqlite.connections import connect
 from uhpkit._util.threads import FairExecutor
-
-_THREADS = 3
 
 
 class Readers:
@@ -20,42 +17,48 @@ class Readers:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._threads = FairExecutor("read", share=_THREADS - 1, total=_THREADS)
+        self._threads = FairExecutor("read", share=2, total=6)
         self._connections: dict[int, sqlite3.Connection] = {}
-        self._reading: set[asyncio.Future[Any]] = set()
-        self._entrance = asyncio.Lock()
+        self._reading = 0
+        self._is_paused = False
+        self._changed = threading.Condition()
 
-    async def read(self, step: Callable[[Sql], T]) -> T:
+    def read(self, step: Callable[[Sql], T]) -> asyncio.Future[T]:
         """Run a step that changes nothing."""
-        async with self._entrance:
-            loop = asyncio.get_running_loop()
-            reading = loop.run_in_executor(self._threads, self._read, step)
-            self._reading.add(reading)
-            reading.add_done_callback(self._reading.discard)
-        # The snapshot outlasts a caller that is cancelled.
-        return await asyncio.shield(reading)
+        loop = asyncio.get_running_loop()
+        return loop.run_in_executor(self._threads, self._read, step)
 
     def _read(self, step: Callable[[Sql], T]) -> T:
         thread = threading.get_ident()
         if thread not in self._connections:
             self._connections[thread] = connect(self._file)
         connection = self._connections[thread]
-        connection.execute("BEGIN")
+        with self._changed:
+            self._changed.wait_for(lambda: not self._is_paused)
+            self._reading += 1
         try:
+            connection.execute("BEGIN")
             return step(connection)
         finally:
             connection.rollback()
+            with self._changed:
+                self._reading -= 1
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:
         """Wait for the reads in hand, and start no other until the block ends."""
-        async with self._entrance:
-            if self._reading:
-                await asyncio.wait(self._reading)
+        with self._changed:
+            self._is_paused = True
+        try:
+            while self._reading:
+                await asyncio.sleep(0.005)
             yield
+        finally:
+            with self._changed:
+                self._is_paused = False
+                self._changed.notify_all()
 
-    async def close(self) -> None:
-        async with self.paused():
-            self._threads.shutdown()
-            for connection in self._connections.values():
-                connection.close()
+    def close(self) -> None:
+        self._threads.shutdown()
+        for connection in self._connections.values():
+            connection.close()

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from uhpkit._store import files, principals, tasks
 from uhpkit._store.database import Sql
-from uhpkit._tasks import artifacts, lifecycle, workspace
+from uhpkit._tasks import artifacts, workspace
 from uhpkit._tasks.artifacts import WorkspaceScan
 from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.resources import Resources
@@ -14,6 +14,7 @@ from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder
 from uhpkit._telemetry import logs
 from uhpkit._util import threads
+from uhpkit._util.background import logged_failure
 from uhpkit._util.ids import container_of
 from uhpkit_api import typed_dicts
 
@@ -123,18 +124,11 @@ class Finalizer:
             return
         committed = len(builder.events)
         scan = None
-        with suppress(OSError):
+        with logged_failure(f"The files of {ref.response_id} could not be collected"):
             scan = await self.collect_artifacts(ref)
         final = self.conclude(builder, outcome, scan, base_url)
         batch = builder.take_batch(committed)
         await self.commit(ref, batch, final, scan)
-
-    async def end_unfinished(self) -> None:
-        """End the tasks that the last process left running."""
-        settings = self._resources.settings
-        base_url = (settings.public_url or settings.local_url).rstrip("/")
-        for ref in await self._database.read(tasks.unfinished):
-            await self.end_abandoned(ref, base_url, lifecycle.INTERRUPTED)
 
 
 def _citation(file: files.FileRow, base_url: str) -> typed_dicts.Annotation:
