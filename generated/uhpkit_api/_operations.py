@@ -1640,3 +1640,16 @@ GET_SHARED_SESSION: Operation[models.SharedSession] = Operation(
     capability="session_sharing",
     public=True,
 )
+
+DELETE_FILE: Operation[models.FileDeleted] = Operation(
+    "deleteFile",
+    "DELETE",
+    "/v1/files/{file_id}",
+    tag="Files",
+    parameters=(
+        RequestParameter("file_id", "path", "file_id", _checks.FILE_ID_PARAMETER),
+    ),
+    replies=(JsonReply(200, "application/json", codec=JsonCodec(models.FileDeleted)),),
+    conformance_class="extended",
+    optional=True,
+)

@@ -647,6 +647,10 @@ class Client(BaseClient):
         """Open a share link. Takes no token."""
         return self._call(_operations.GET_SHARED_SESSION, share_id=share_id)
 
+    def delete_file(self, file_id: str) -> models.FileDeleted:
+        """Delete an upload. UHP itself lacks this, so a server may too."""
+        return self._call(_operations.DELETE_FILE, file_id=file_id)
+
 
 class AsyncClient(AsyncBaseClient):
     """Calls a server from asyncio. Streams and downloads are context managers."""
@@ -1325,3 +1329,7 @@ class AsyncClient(AsyncBaseClient):
     async def get_shared_session(self, share_id: str) -> models.SharedSession:
         """Open a share link. Takes no token."""
         return await self._call(_operations.GET_SHARED_SESSION, share_id=share_id)
+
+    async def delete_file(self, file_id: str) -> models.FileDeleted:
+        """Delete an upload. UHP itself lacks this, so a server may too."""
+        return await self._call(_operations.DELETE_FILE, file_id=file_id)

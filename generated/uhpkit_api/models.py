@@ -1508,6 +1508,14 @@ class HarnessMemories(WireModel):
     data: list[HarnessMemory]
 
 
+class FileDeleted(WireModel):
+    """Confirms that an upload is gone."""
+
+    id: Omittable[str] = None
+    object: Omittable[str] = None
+    deleted: Omittable[bool] = None
+
+
 class SessionDeleted(WireModel):
     """Confirms that a session and all that it held are gone."""
 

@@ -143,6 +143,7 @@ OPERATIONS: tuple[Operation[Any], ...] = (
     _operations.DELETE_TRACE,
     _operations.FOLLOW_HARNESS_EVENTS,
     _operations.GET_SHARED_SESSION,
+    _operations.DELETE_FILE,
 )
 
 
@@ -1308,6 +1309,10 @@ class FilesApi(Protocol):
     ) -> Download:
         """Download an artifact converted to PDF."""
 
+    @abstractmethod
+    async def delete_file(self, call: Call, *, file_id: str) -> models.FileDeleted:
+        """Delete an upload. UHP itself lacks this, so a server may too."""
+
 
 class UnimplementedFiles(FilesApi):
     """Answers as a server without these operations does, until they are overridden."""
@@ -1341,6 +1346,10 @@ class UnimplementedFiles(FilesApi):
         self, call: Call, *, container_id: str, file_id: str
     ) -> Download:
         raise errors.PreviewUnavailableError("This server does not offer that.")
+
+    @unimplemented
+    async def delete_file(self, call: Call, *, file_id: str) -> models.FileDeleted:
+        raise not_served("deleteFile")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1466,6 +1475,7 @@ def create_app(
         _operations.DOWNLOAD_SESSION_ARCHIVE: services.files.download_session_archive,
         _operations.DOWNLOAD_FILE: services.files.download_file,
         _operations.PREVIEW_FILE: services.files.preview_file,
+        _operations.DELETE_FILE: services.files.delete_file,
     }
     route = ApiRoute(
         _operations.API,

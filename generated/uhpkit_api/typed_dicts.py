@@ -966,6 +966,14 @@ class HarnessMemories(TypedDict):
     data: "list[HarnessMemory]"
 
 
+class FileDeleted(TypedDict):
+    """Confirms that an upload is gone."""
+
+    id: NotRequired[str]
+    object: NotRequired[str]
+    deleted: NotRequired[bool]
+
+
 class SessionDeleted(TypedDict):
     """Confirms that a session and all that it held are gone."""
 

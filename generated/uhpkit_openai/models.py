@@ -135,6 +135,14 @@ class Response(WireModel):
     parallel_tool_calls: bool
 
 
+class FileDeleted(WireModel):
+    """Confirms that an upload is gone."""
+
+    id: str
+    object: Literal["file"] = FIXED
+    deleted: bool
+
+
 class ResponseDeleted(WireModel):
     """Confirms that a response is gone."""
 

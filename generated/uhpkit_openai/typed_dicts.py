@@ -50,6 +50,14 @@ class Usage(TypedDict):
     total_tokens: int
 
 
+class FileDeleted(TypedDict):
+    """Confirms that an upload is gone."""
+
+    id: str
+    object: Literal["file"]
+    deleted: bool
+
+
 class ResponseDeleted(TypedDict):
     """Confirms that a response is gone."""
 

@@ -21,8 +21,7 @@ def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog
     announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
     assert int(announced) == len(echo_target.app.response_ids)
 
-    [left] = [each for each in caplog.messages if each.startswith("Left")]
-    assert "/v1/files/" in left
+    assert not [each for each in caplog.messages if each.startswith("Left")]
     for key in (KEY, echo_target.second_key):
         with Wire(echo_target.url, key) as wire:
             assert wire.ok("GET", "/v1/sessions")["sessions"] == []

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from uhpkit._store import principals, sessions
-from uhpkit._store.database import Sql
+from uhpkit._store import contents, principals, sessions
+from uhpkit._store.content_folder import Content
+from uhpkit._store.database import Essential, Sql
 from uhpkit_api import errors
 
 _COLUMNS = "id, session_id, filename, bytes, created_at"
+_UPLOADS_PER_BATCH = 50
 
 
 class FileRow(NamedTuple):
@@ -21,6 +23,23 @@ class FileRow(NamedTuple):
     created_at: int
 
 
+class SessionUsage(NamedTuple):
+    """What a session's own folders count against an allowance."""
+
+    principal: str
+    workspace_bytes: int
+
+
+class StoredUpload(NamedTuple):
+    """What the removal of an upload needs to know."""
+
+    id: str
+    principal: str
+    bytes: int
+    content_name: str | None
+    """None if it was stored before format 3, as a copy of its own."""
+
+
 def insert(sql: Sql, principal: str, rows: Sequence[FileRow]) -> None:
     """Record files whose bytes are on disk already."""
     sql.executemany(
@@ -29,9 +48,11 @@ def insert(sql: Sql, principal: str, rows: Sequence[FileRow]) -> None:
     )
 
 
-def add_upload(sql: Sql, principal: str, row: FileRow, allowance: int) -> None:
+def add_upload(
+    sql: Sql, principal: str, row: FileRow, content: Content, allowance: int
+) -> None:
     """Record an upload, if its principal has room for it."""
-    principals.reserve(sql, principal, row.bytes, allowance)
+    contents.hold(sql, contents.Holder(principal, row.id, row.id), [content], allowance)
     insert(sql, principal, [row])
 
 
@@ -63,12 +84,19 @@ def latest(sql: Sql, principal: str, session_id: str, cutoff: float) -> list[Fil
     return list({row.filename: row for row in oldest_first}.values())
 
 
-def count(sql: Sql, session_id: str) -> int:
-    """Return how many artifacts a session has."""
-    found = sql.execute(
-        "SELECT count(*) FROM files WHERE session_id = ?", (session_id,)
-    )
-    return int(found.fetchone()[0])
+def unrecorded(sql: Sql, file_ids: Sequence[str]) -> list[str]:
+    """Return those of a batch of ids that no file has."""
+    rows = sql.execute(f"SELECT id FROM files WHERE {_among(file_ids)}", file_ids)
+    recorded = {row[0] for row in rows.fetchall()}
+    return [each for each in file_ids if each not in recorded]
+
+
+def session_usage(sql: Sql, session_id: str) -> SessionUsage | None:
+    """Return whose a session's folders are, and their size when a task last ended."""
+    row = sql.execute(
+        "SELECT principal, workspace_bytes FROM sessions WHERE id = ?", (session_id,)
+    ).fetchone()
+    return SessionUsage(*row) if row else None
 
 
 def upload_ids(sql: Sql) -> set[str]:
@@ -77,14 +105,41 @@ def upload_ids(sql: Sql) -> set[str]:
     return {row[0] for row in rows.fetchall()}
 
 
-def expire_uploads(sql: Sql, cutoff: float) -> list[str]:
-    """Forget the uploads made before `cutoff`, and return their ids."""
+def expired_uploads(sql: Sql, cutoff: float) -> list[StoredUpload]:
+    """Return a batch of the uploads made before `cutoff`."""
+    return _uploads(sql, "created_at < ?", [int(cutoff)])
+
+
+def upload(sql: Sql, principal: str, file_id: str) -> StoredUpload:
+    """Return one of a principal's uploads."""
+    found = _uploads(sql, "id = ? AND files.principal = ?", [file_id, principal])
+    if not found:
+        raise errors.FileNotFoundError("There is no such upload.")
+    return found[0]
+
+
+@Essential
+def delete_uploads(sql: Sql, uploads: Sequence[StoredUpload]) -> None:
+    """Forget uploads, and refund the bytes that nothing else holds."""
+    for file_id, principal, size, content_name in uploads:
+        if not sql.execute("DELETE FROM files WHERE id = ?", (file_id,)).rowcount:
+            continue
+        if content_name:
+            holder = contents.Holder(principal, file_id, file_id)
+            contents.release(sql, holder, [content_name])
+        else:
+            principals.charge(sql, principal, -size)
+
+
+def _uploads(sql: Sql, condition: str, values: list[object]) -> list[StoredUpload]:
     rows = sql.execute(
-        "SELECT id, principal, bytes FROM files"
-        " WHERE session_id IS NULL AND created_at < ?",
-        (int(cutoff),),
-    ).fetchall()
-    for file_id, principal, size in rows:
-        sql.execute("DELETE FROM files WHERE id = ?", (file_id,))
-        principals.charge(sql, principal, -size)
-    return [row[0] for row in rows]
+        "SELECT id, files.principal, bytes, name FROM files"
+        " LEFT JOIN content_holders ON owner_id = id"
+        f" WHERE session_id IS NULL AND {condition} LIMIT ?",
+        (*values, _UPLOADS_PER_BATCH),
+    )
+    return [StoredUpload(*row) for row in rows.fetchall()]
+
+
+def _among(file_ids: Sequence[str]) -> str:
+    return f"id IN ({', '.join('?' * len(file_ids))})"

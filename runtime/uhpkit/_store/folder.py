@@ -1,9 +1,11 @@
 """A data folder: the database, the lock, and the places for files."""
 
+import hashlib
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
+from uhpkit._store.content_folder import ContentFolder
 from uhpkit._store.database import Database, StoreError
 from uhpkit._store.sqlite import Sqlite
 from uhpkit._util.ids import new_id
@@ -20,6 +22,7 @@ class DataFolder:
         self.root = root.expanduser().resolve()
         self.sessions = self.root / "sessions"
         self.uploads = self.root / "uploads"
+        self.contents = self.root / "content"
         self.environments = self.root / "environments"
         self.scratch = self.root / "scratch"
         self.database_file = self.root / "store.sqlite3"
@@ -87,6 +90,12 @@ class DataFolder:
         if session_id:
             return self.sessions / session_id / "artifacts" / file_id
         return self.uploads / file_id
+
+    def content(self, principal: str) -> ContentFolder:
+        """Return where a principal's files find equal bytes to share."""
+        # A principal's name may be anything, and a folder's may not.
+        name = hashlib.sha256(principal.encode(errors="surrogatepass")).hexdigest()
+        return ContentFolder(self.contents / name)
 
     def blobs(self, environment_id: str) -> Path:
         """Return where the bytes of an environment's source files are."""

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from uhpkit._store.database import Sql, frequent
 from uhpkit_api import errors
 
+_MIN_MARGIN_BYTES = 64 * 1024
+
 
 class Token(NamedTuple):
     """What is kept of a token, apart from its hash."""
@@ -102,9 +104,37 @@ def check_room(stored: int, size: int, allowance: int) -> None:
     """Refuse `size` more bytes if they would pass the allowance."""
     if size > 0 and stored + size > allowance:
         raise errors.QuotaExhaustedError(
-            "The storage allowance is used up; delete sessions or environments.",
+            "The storage allowance is used up; delete sessions, uploads or environments.",
             detail={"max_bytes": allowance, "used_bytes": stored},
         )
+
+
+def admit_over_allowance(
+    sql: Sql, principal: str, session_id: str, size: int, allowance: int
+) -> bool:
+    """Charge for a task that may free a session's files, though its principal has no room.
+
+    Such tasks run one at a time, and only while they leave the principal's storage within
+    a margin of where it was before the first. An ordinary admission forgets that ceiling.
+    """
+    row = sql.execute(
+        "SELECT principals.bytes, storage_ceiling FROM principals"
+        " JOIN sessions ON principal = name"
+        " WHERE name = ? AND running = 0 AND id = ? AND workspace_bytes > 0",
+        (principal, session_id),
+    ).fetchone()
+    if not row:
+        return False
+    stored, ceiling = row
+    highest = stored + max(allowance // 100, _MIN_MARGIN_BYTES)
+    ceiling = min(ceiling or highest, highest)
+    if stored + size > ceiling:
+        return False
+    sql.execute(
+        "UPDATE principals SET storage_ceiling = ? WHERE name = ?", (ceiling, principal)
+    )
+    charge(sql, principal, size, running=1)
+    return True
 
 
 def require_room(sql: Sql, principal: str, size: int, allowance: int) -> None:

@@ -113,7 +113,7 @@ def admit(
     lines = b"\n".join(opening)
     size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(lines)
     size += task.bytes_in_parts
-    _claim_capacity(sql, principal, size, size + task.attached_bytes, limits)
+    _claim_capacity(sql, task, size, limits)
     created_at = int(task.now)
     if turn == 1:
         sql.execute(
@@ -162,19 +162,25 @@ def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
 
 
 def _claim_capacity(
-    sql: Sql, principal: str, size: int, needed: int, limits: AdmissionLimits
+    sql: Sql, task: Admission, size: int, limits: AdmissionLimits
 ) -> None:
+    _, session_id, principal = task.ref
+    needed, allowance = size + task.attached_bytes, limits.max_storage_bytes
     if limits.is_draining:
         raise errors.HarnessUnavailableError("The server is stopping.", retry_after=5)
     claimed = sql.execute(
-        "UPDATE principals SET bytes = bytes + ?, running = running + 1"
-        " WHERE name = ? AND bytes <= ? AND running < ?",
-        (size, principal, limits.max_storage_bytes - needed, limits.max_running_tasks),
+        "UPDATE principals SET bytes = bytes + ?, running = running + 1,"
+        " storage_ceiling = NULL WHERE name = ? AND bytes <= ? AND running < ?",
+        (size, principal, allowance - needed, limits.max_running_tasks),
     )
     if claimed.rowcount:
         return
+    if not task.attached_bytes and principals.admit_over_allowance(
+        sql, principal, session_id, size, allowance
+    ):
+        return
     stored, running = principals.usage(sql, principal)
-    principals.check_room(stored, needed, limits.max_storage_bytes)
+    principals.check_room(stored, needed, allowance)
     raise errors.RateLimitedError(
         f"{running} tasks are running already, which is the limit.",
         detail={"max_running_tasks": limits.max_running_tasks},
@@ -256,7 +262,6 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
     if ending.new_artifacts:
         artifacts, workspace_bytes = ending.new_artifacts
         files.insert(sql, principal, artifacts)
-        size += sum(each.bytes for each in artifacts)
         found = sql.execute(
             "SELECT workspace_bytes FROM sessions WHERE id = ?", (session_id,)
         )

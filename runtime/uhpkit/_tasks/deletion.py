@@ -7,9 +7,9 @@ import time
 from uhpkit._store import leftovers, responses, sessions
 from uhpkit._store.database import Database
 from uhpkit._tasks.dispatcher import Dispatcher
+from uhpkit._tasks.files import stored_content
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._util import filesystem, threads
 
 log = logging.getLogger("uhpkit")
 
@@ -43,9 +43,8 @@ class SessionRemover:
         if event_log:
             await event_log.result()
         await self._dispatcher.wait_for_harness(session_id)
-        folder = self._resources.folder.sessions / session_id
         try:
-            await threads.run_bulk(filesystem.remove, folder)
+            await stored_content.remove_session_files(self._resources, session_id)
         except OSError as error:
             # A harness may still be writing. Each sweep tries again.
             log.warning("Session %s could not be removed yet: %s", session_id, error)

@@ -9,6 +9,7 @@ from functools import partial
 from uhpkit._store import files, responses, sessions
 from uhpkit._store.database import Sql, StorageFailed
 from uhpkit._tasks.deletion import SessionRemover, remove_due_leftovers
+from uhpkit._tasks.files import stored_content
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._util import filesystem, threads
@@ -78,14 +79,16 @@ class Sweeper:
 
     async def _expire_uploads(self) -> None:
         resources, database = self._resources, self._resources.database
-        uploaded_before = time.time() - resources.settings.upload_seconds
-        for file_id in await database.write(files.expire_uploads, uploaded_before):
-            resources.folder.file(file_id, None).unlink(missing_ok=True)
+        cutoff = time.time() - resources.settings.upload_seconds
+        while expired := await database.read_large(files.expired_uploads, cutoff):
+            await stored_content.remove_uploads(resources, expired)
 
     async def remove_orphans(self, before: float) -> None:
         """Remove files that dead processes made before this time, and never recorded."""
         recorded = await self._resources.database.read(files.upload_ids)
         uploads = self._resources.folder.uploads
         await threads.run_bulk(filesystem.prune, uploads, recorded, before)
+        # It is safe at any time and looks at every stored file, so nothing waits for it.
+        self._resources.background.spawn(stored_content.remove_orphans(self._resources))
         for hooks in self._hooks:
             await hooks.remove_orphans(before)

@@ -4,14 +4,18 @@ Every function here blocks, so it is run in a thread. An agent controls its work
 no link in there is followed.
 """
 
+import io
 import json
 import os
-import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, Self, TypeAlias
+
+from uhpkit._harness_api.task import TaskFailed
+from uhpkit._store.content_folder import copy_with_holes
 
 # The folders of a session.
 WORKSPACE = "workspace"
@@ -25,9 +29,29 @@ _INDEX = "known.json"
 _STAGED_SUFFIX = ".bequest"
 # File times come from a coarse clock; a write within one tick could go unnoticed.
 _CLOCK_TICK_SECONDS = 0.01
+# The index is JSON Lines, as encoding a long line would hold the interpreter lock.
+_ENTRIES_PER_LINE = 1000
 
-FileIndex: TypeAlias = dict[str, list[int]]
-"""Each file's signature when we last saw it. One that differs is the agent's work."""
+
+class IndexEntry(NamedTuple):
+    """A file as we last saw it. Its signature tells a change without reading it."""
+
+    size: int
+    mtime_ns: int
+    inode: int
+    digest: str | None = None
+    """Known if these bytes are an artifact or an input file."""
+
+    @classmethod
+    def of(cls, status: os.stat_result, digest: str | None = None) -> Self:
+        return cls(status.st_size, status.st_mtime_ns, status.st_ino, digest)
+
+    def has_signature_of(self, other: Self) -> bool:
+        return self[:3] == other[:3]
+
+
+FileIndex: TypeAlias = dict[str, IndexEntry]
+"""A workspace's files by path. One that differs from its entry is the agent's work."""
 
 
 class Attachment(NamedTuple):
@@ -40,23 +64,27 @@ class Attachment(NamedTuple):
     """Where it is within the data folder, if it was not sent inline."""
 
 
-def signature(status: os.stat_result) -> list[int]:
-    """Return what tells one state of a file from another, without reading it."""
-    return [status.st_size, status.st_mtime_ns, status.st_ino]
-
-
 def read_index(session: Path) -> FileIndex:
     """Return a session's index, which is empty until it has had files."""
-    try:
-        index: FileIndex = json.loads((session / _INDEX).read_bytes())
-    except FileNotFoundError:
-        return {}
+    index: FileIndex = {}
+    with suppress(FileNotFoundError), (session / _INDEX).open("rb") as lines:
+        for line in lines:
+            index |= {
+                path: IndexEntry(*each) for path, each in json.loads(line).items()
+            }
     return index
 
 
 def _write_index(file: Path, index: FileIndex) -> None:
     draft = file.with_suffix(".draft")
-    draft.write_text(json.dumps(index))
+    entries = iter(index.items())
+    try:
+        with draft.open("w") as lines:
+            while some := dict(islice(entries, _ENTRIES_PER_LINE)):
+                print(json.dumps(some), file=lines)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise
     draft.replace(file)
 
 
@@ -91,20 +119,29 @@ def place(session: Path, attachments: Sequence[Attachment], data: Path) -> list[
     workspace.mkdir(parents=True, exist_ok=True)
     index, placed = read_index(session), []
     names = {each.name for each in attachments}
-    for name, _, content, stored in attachments:
+    for attachment in attachments:
         # Renaming into place replaces a link of that name, where writing would follow it.
-        draft = session / "input.draft"
-        if stored:
-            shutil.copyfile(data / stored, draft)
-        else:
-            draft.write_bytes(content)
+        draft, name = session / "input.draft", attachment.name
+        draft.unlink(missing_ok=True)
+        with _open(attachment, data) as source:
+            digest, _ = copy_with_holes(source, source.seek(0, os.SEEK_END), draft)
         if (workspace / name).is_dir() and not (workspace / name).is_symlink():
             while os.path.lexists(workspace / name) or name in names:
                 name = f"_{name}"
-        index[name] = signature(draft.stat())
+        index[name] = IndexEntry.of(draft.stat(), digest)
         placed.append(draft.replace(workspace / name))
     _write_index(session / _INDEX, index)
     return placed
+
+
+def _open(attachment: Attachment, data: Path) -> BinaryIO:
+    if not attachment.stored:
+        return io.BytesIO(attachment.content)
+    try:
+        return (data / attachment.stored).open("rb")
+    except FileNotFoundError:
+        message = f"The file {attachment.name!r} was deleted before the task started."
+        raise TaskFailed(message, code="file_not_found") from None
 
 
 def wait_for_clock_tick(session: Path) -> None:

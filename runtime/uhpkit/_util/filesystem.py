@@ -11,6 +11,11 @@ from pathlib import Path
 from uhpkit._util import bundles
 
 
+def disk_bytes(status: os.stat_result) -> int:
+    """Return the room that a file takes: its blocks, and so not its holes."""
+    return status.st_blocks * 512
+
+
 def write_tree(root: Path, contents: Mapping[str, bytes]) -> None:
     """Replace a folder with files whose paths have been checked."""
     remove(root)

@@ -54,6 +54,11 @@ $defs:
         required: [reasoning_tokens]
         properties: {reasoning_tokens: *count}
       total_tokens: *count
+  FileDeleted:
+    description: Confirms that an upload is gone.
+    type: object
+    required: [id, object, deleted]
+    properties: {id: *text, object: {const: file}, deleted: *flag}
   ResponseDeleted:
     description: Confirms that a response is gone.
     type: object

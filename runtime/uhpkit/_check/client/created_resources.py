@@ -22,8 +22,8 @@ _NAME_PREFIX = "uhpkit-check-"
 UNUSABLE_NAME = "?!?!?"
 """The one name of ours without the prefix. It has no letters, so it yields no slug."""
 
-# What is listed first depends on what comes later. UHP cannot delete an upload.
-_REMOVAL_ORDER = ("responses", "sessions", "harnesses", "environments")
+# What is listed first depends on what comes later.
+_REMOVAL_ORDER = ("responses", "sessions", "harnesses", "environments", "files")
 _BUILD_POLL_SECONDS = 0.25
 
 
@@ -110,7 +110,11 @@ class CreatedResources:
         # A build cannot be stopped, and keeps its environment until it ends.
         while "environment_busy" in (reply := await owner("DELETE", path)).text:
             await asyncio.sleep(_BUILD_POLL_SECONDS)
-        if reply.is_success or (await owner("GET", path)).status in (404, 410):
+        if reply.is_success:
+            del self._owners[path]
+        elif path.startswith("/v1/files/"):
+            return  # UHP has no route for an upload, so a 404 does not show it is gone.
+        elif (await owner("GET", path)).status in (404, 410):
             del self._owners[path]
 
     async def _try_all(self, work: Iterable[Awaitable[object]]) -> None:

@@ -27,6 +27,7 @@ def handlers(context: AppContext) -> Mapping[Operation[Any], Handler]:
         operations.CHAT_COMPLETIONS: tasks.refuse_chat_completions,
         operations.UPLOAD_FILE: files.upload_file,
         operations.GET_FILE: files.get_file,
+        operations.DELETE_FILE: files.delete_file,
         operations.GET_FILE_CONTENT: files.get_file_content,
         operations.LIST_CONTAINER_FILES: files.list_container_files,
         operations.GET_CONTAINER_FILE: files.get_container_file,

@@ -31,6 +31,11 @@ class OpenAIFiles(Service):
             purpose="assistants_output" if row.session_id else "user_data",
         )
 
+    async def delete_file(self, call: Call, *, file_id: str) -> models.FileDeleted:
+        """Delete an upload."""
+        await self._files.delete_file(call, file_id=file_id)
+        return models.FileDeleted(id=file_id, deleted=True)
+
     async def get_file_content(self, call: Call, *, file_id: str) -> Download:
         """Download an upload or an artifact."""
         return self._files.content(await self._row(call, file_id))

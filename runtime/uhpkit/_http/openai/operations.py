@@ -78,6 +78,7 @@ GET_MODEL = _openai_only("getModel", "GET", "/v1/models/{model}", _json(models.M
 
 UPLOAD_FILE = _from_uhp(uhp.UPLOAD_FILE, _json(models.File))
 GET_FILE = _openai_only("getFile", "GET", "/v1/files/{file_id}", _json(models.File))
+DELETE_FILE = _from_uhp(uhp.DELETE_FILE, _json(models.FileDeleted))
 GET_FILE_CONTENT = _openai_only(
     "getFileContent", "GET", "/v1/files/{file_id}/content", _BYTES
 )

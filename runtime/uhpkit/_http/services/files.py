@@ -1,7 +1,8 @@
 """The Files chapter: uploads, and the artifacts of sessions."""
 
+import asyncio
 import hashlib
-import shutil
+import os
 import time
 from pathlib import Path
 from typing import BinaryIO
@@ -9,7 +10,9 @@ from typing import BinaryIO
 from uhpkit._http import downloads
 from uhpkit._http.context import Service
 from uhpkit._store import files
+from uhpkit._store.content_folder import Content, ContentFolder, digest_of
 from uhpkit._store.database import StorageFailed
+from uhpkit._tasks.files import stored_content
 from uhpkit._util import filenames, threads
 from uhpkit._util.ids import container_of, new_id
 from uhpkit_api import errors, models
@@ -24,22 +27,33 @@ class FilesService(Service, FilesApi):
     ) -> models.File:
         file_id = new_id("file_")
         target = self._resources.folder.file(file_id, None)
+        folder = self._resources.folder.content(call.principal)
+        content, size = await threads.run_bulk(_save, file.file, folder, target)
+        name = filenames.plain(file.filename)
+        row = files.FileRow(file_id, None, name, size, int(time.time()))
+        allowance = self._resources.settings.max_storage_bytes
         try:
-            size = await threads.run_bulk(_save, file.file, target)
-            name = filenames.plain(file.filename)
-            row = files.FileRow(file_id, None, name, size, int(time.time()))
-            allowance = self._resources.settings.max_storage_bytes
-            await self._database.write(files.add_upload, call.principal, row, allowance)
+            await self._database.write(
+                files.add_upload, call.principal, row, content, allowance
+            )
         except Exception as error:
             if not (isinstance(error, StorageFailed) and error.may_be_stored):
-                target.unlink(missing_ok=True)
+                await threads.run_step(_unsave, content, folder, target)
             raise
         return _file(row)
+
+    async def delete_file(self, call: Call, *, file_id: str) -> models.FileDeleted:
+        upload = await self._database.read(files.upload, call.principal, file_id)
+        # It goes on even if the caller hangs up, so that no record outlives its bytes.
+        removal = stored_content.remove_uploads(self._resources, [upload])
+        await asyncio.shield(self._resources.background.spawn(removal))
+        await self._database.checkpoint()
+        return models.FileDeleted(id=file_id, object="file", deleted=True)
 
     async def latest(self, call: Call, session_id: str) -> list[files.FileRow]:
         """Return the newest artifact of each name in one of the caller's sessions."""
         cutoff = self._resources.expiry_cutoff
-        return await self._database.read(
+        return await self._database.read_large(
             files.latest, call.principal, session_id, cutoff
         )
 
@@ -47,12 +61,15 @@ class FilesService(Service, FilesApi):
         self, call: Call, *, session_id: str
     ) -> models.SessionFileList:
         rows = await self.latest(call, session_id)
-        return models.SessionFileList(files=[_file(row) for row in rows])
+        return await threads.run_step(_file_list, rows)
 
     async def download_session_archive(
         self, call: Call, *, session_id: str
     ) -> Download:
         rows = await self.latest(call, session_id)
+        return await threads.run_step(self._archive, session_id, rows)
+
+    def _archive(self, session_id: str, rows: list[files.FileRow]) -> Download:
         members = [
             (row, self._resources.folder.file(row.id, session_id)) for row in rows
         ]
@@ -105,10 +122,21 @@ def _file(row: files.FileRow) -> models.File:
     )
 
 
-def _save(source: BinaryIO, target: Path) -> int:
+def _file_list(rows: list[files.FileRow]) -> models.SessionFileList:
+    return models.SessionFileList(files=[_file(row) for row in rows])
+
+
+def _save(source: BinaryIO, folder: ContentFolder, target: Path) -> tuple[Content, int]:
+    """Store an upload at `target`, and return its content and its size."""
     try:
-        with target.open("xb") as copy:
-            shutil.copyfileobj(source, copy)
-            return copy.tell()
+        size = source.seek(0, os.SEEK_END)
+        known = folder.link(digest_of(source, size), size, target)
+        return known or folder.add(source, size, target), size
     except OSError as error:
+        target.unlink(missing_ok=True)
         raise StorageFailed from error
+
+
+def _unsave(content: Content, folder: ContentFolder, target: Path) -> None:
+    target.unlink(missing_ok=True)
+    folder.prune([content.name])

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from uhpkit._store import files, principals, tasks
-from uhpkit._store.database import Sql
-from uhpkit._tasks import artifacts, workspace
-from uhpkit._tasks.artifacts import WorkspaceScan
+from uhpkit._store import files, tasks
+from uhpkit._store.database import Sql, StorageFailed
+from uhpkit._tasks.files import stored_content
+from uhpkit._tasks.files.task_files import TaskFiles
 from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response import reading
@@ -17,6 +17,8 @@ from uhpkit._util import threads
 from uhpkit._util.background import logged_failure
 from uhpkit._util.ids import container_of
 from uhpkit_api import typed_dicts
+
+_MAX_ARTIFACTS_ON_LOOP = 200
 
 
 class Finalizer:
@@ -30,29 +32,26 @@ class Finalizer:
         self._resources = resources
         self._database = resources.database
         self._finish = finish
+        self._unsettled: dict[str, list[TaskFiles]] = {}
+        """By response id, the files of endings that failed, until one is stored."""
 
-    async def collect_artifacts(self, ref: tasks.TaskRef) -> WorkspaceScan | None:
-        """Copy out a task's new files. Return None if its session has no folder."""
-        session = self._resources.folder.sessions / ref.session_id
-        if not session.exists():
+    async def collect_artifacts(self, ref: tasks.TaskRef) -> TaskFiles | None:
+        """Store a task's new files. Return None if its session has no folder."""
+        if not (self._resources.folder.sessions / ref.session_id).exists():
             return None
-        used = await self._database.read(principals.usage, ref.principal)
-        existing = await self._database.read(files.count, ref.session_id)
-        settings = self._resources.settings
-        limits = artifacts.ArtifactLimits(
-            files=settings.max_artifacts - existing,
-            bytes_each=settings.max_artifact_bytes,
-            bytes_in_all=settings.max_storage_bytes - used.stored_bytes,
-        )
-        return await threads.run_bulk(
-            artifacts.collect, session, ref.response_id, limits
-        )
+        task_files = TaskFiles(self._resources, ref)
+        try:
+            await task_files.collect()
+        except Exception as error:
+            await self.give_up(task_files, error)
+            raise
+        return task_files
 
-    def conclude(
+    async def conclude(
         self,
         builder: ResponseBuilder,
         outcome: Outcome,
-        scan: WorkspaceScan | None,
+        scan: TaskFiles | None,
         base_url: str,
     ) -> FinalResponse:
         """Build a task's last events, which cite its new artifacts."""
@@ -64,18 +63,28 @@ class Finalizer:
                 f"{scan.skipped} files stay in the workspace but are no artifacts: "
                 "they are over a limit, unreadable or hard links.",
             )
-        citations = [_citation(file, base_url) for file in scan.new.artifacts]
-        return builder.finish(outcome, citations)
+        citations = (_citation(file, base_url) for file in scan.artifacts)
+        if len(scan.artifacts) <= _MAX_ARTIFACTS_ON_LOOP:
+            return builder.finish(outcome, list(citations))
+        # The task's outcome is decided, so nothing else writes to its builder.
+        return await threads.run_to_completion(
+            lambda: builder.finish(outcome, list(citations))
+        )
 
     async def commit(
         self,
         ref: tasks.TaskRef,
         batch: tasks.EventBatch,
         final: FinalResponse,
-        scan: WorkspaceScan | None,
+        scan: TaskFiles | None,
     ) -> bool:
         """Store a task's ending. Return False if someone else had ended the task."""
-        new = scan.new if scan else None
+        failed = self._unsettled.get(ref.response_id)
+        new = None
+        if scan:
+            new = scan.for_ending(with_artifacts=True)
+        elif failed:
+            new = failed[-1].for_ending(with_artifacts=False)
         ending = tasks.Ending(
             batch,
             final.status,
@@ -86,9 +95,11 @@ class Finalizer:
             final.answer,
         )
         if scan:
-            is_first = await self._commit_with_index(ref, ending, scan.file_index)
+            is_first = await self._commit_with_files(ending, scan)
         else:
             is_first = await self._database.write(self._finish, ref, ending)
+        if failed:
+            await self._settle(ref)
         if is_first:
             self._resources.metrics.ended_tasks(final.status).inc()
             logs.info(
@@ -99,21 +110,38 @@ class Finalizer:
             )
         return is_first
 
-    async def _commit_with_index(
-        self, ref: tasks.TaskRef, ending: tasks.Ending, index: workspace.FileIndex
-    ) -> bool:
-        session = self._resources.folder.sessions / ref.session_id
-        # Were this lost, the next turn would only cite the same files again.
-        with suppress(OSError):
-            workspace.stage_index(session, ref.response_id, index)
-        is_first = False
+    async def _commit_with_files(self, ending: tasks.Ending, scan: TaskFiles) -> bool:
+        is_large = len(scan.artifacts) > _MAX_ARTIFACTS_ON_LOOP
+        write = self._database.write_large if is_large else self._database.write
         try:
-            is_first = await self._database.write(self._finish, ref, ending)
-        finally:
-            if not is_first:
-                with suppress(OSError):
-                    workspace.discard_staged_index(session, ref.response_id)
+            is_first = await write(self._finish, scan.ref, ending)
+        except Exception as error:
+            await self.give_up(scan, error)
+            raise
+        if not is_first:
+            await self.discard_unless_recorded(scan)
         return is_first
+
+    async def give_up(self, scan: TaskFiles | None, error: Exception) -> None:
+        """Free the disk of a failed ending's copies now, if it surely was not stored."""
+        if not scan:
+            return
+        self._unsettled.setdefault(scan.ref.response_id, []).append(scan)
+        if not (isinstance(error, StorageFailed) and error.may_be_stored):
+            with suppress(StorageFailed, OSError):
+                await scan.discard()
+
+    async def _settle(self, ref: tasks.TaskRef) -> None:
+        """Finish with a task's failed endings, now that the store is known to have one."""
+        for scan in self._unsettled.pop(ref.response_id, ()):
+            await self.discard_unless_recorded(scan)
+
+    async def discard_unless_recorded(self, scan: TaskFiles | None) -> None:
+        """Take back the copies of an ending that another has overtaken."""
+        # Whatever this leaves goes with the session.
+        with suppress(StorageFailed, OSError):
+            if scan and not await scan.are_recorded():
+                await scan.discard()
 
     async def end_abandoned(
         self, ref: tasks.TaskRef, base_url: str, outcome: Outcome
@@ -124,11 +152,16 @@ class Finalizer:
             return
         committed = len(builder.events)
         scan = None
+        leftovers: list[str] = []
         with logged_failure(f"The files of {ref.response_id} could not be collected"):
+            # They are listed first: after the commit, a new name may be the next task's.
+            leftovers = await stored_content.unrecorded_artifacts(self._resources, ref)
             scan = await self.collect_artifacts(ref)
-        final = self.conclude(builder, outcome, scan, base_url)
+        final = await self.conclude(builder, outcome, scan, base_url)
         batch = builder.take_batch(committed)
-        await self.commit(ref, batch, final, scan)
+        if await self.commit(ref, batch, final, scan) and leftovers:
+            with suppress(StorageFailed, OSError):
+                await stored_content.remove_unrecorded(self._resources, ref, leftovers)
 
 
 def _citation(file: files.FileRow, base_url: str) -> typed_dicts.Annotation:

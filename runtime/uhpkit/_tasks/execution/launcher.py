@@ -133,7 +133,10 @@ class HarnessLauncher:
         session, spec = self.sandbox.session_folder(), self._spec
         workspace.apply_staged_index(session, spec.ref.response_id)
         files = workspace.place(session, spec.attachments, self._resources.folder.root)
-        provisioned = provisioning.write(session, spec.config)
+        shared = None
+        if self._base and self._base.spawns and self._resources.sandbox.is_on:
+            shared = self._resources.folder.content(spec.ref.principal)
+        provisioned = provisioning.write(session, spec.config, shared)
         workspace.wait_for_clock_tick(session)
         return files, provisioned
 

@@ -2,8 +2,9 @@
 
 import logging
 import os
+import posixpath
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,10 @@ from typing import NamedTuple
 from uhpkit._harness_api.task import McpServer
 from uhpkit._harnesses.installed_plugins import server_name
 from uhpkit._plugins.components.servers import PLACEHOLDER
+from uhpkit._store.content_folder import ContentFolder
 from uhpkit._tasks import workspace
-from uhpkit._util import bundles, filesystem
+from uhpkit._tasks.files import layout
+from uhpkit._util import bundles
 from uhpkit_api import models
 
 log = logging.getLogger("uhpkit")
@@ -40,28 +43,47 @@ def own_servers(config: models.HarnessCreate) -> Iterator[McpServer]:
             )
 
 
-def _unpack(folder: Path, files: Sequence[models.SkillFile] | None) -> Path:
-    filesystem.write_tree(
-        folder, bundles.decode(each.model_dump() for each in files or ())
-    )
-    return folder
+def _wanted_files(config: models.HarnessCreate) -> dict[str, layout.WantedFile]:
+    """Return the files of the enabled skills and plugins, by their paths in a session."""
+    wanted = {}
+    for skill in config.skills or ():
+        if not skill.enabled:  # HARN-11
+            continue
+        for file in skill.files or ():
+            path = f"{workspace.SKILLS}/{skill.name}/{bundles.check_path(file.path)}"
+            wanted[path] = layout.WantedFile(file)
+    for plugin in config.plugins or ():
+        if not (plugin.enabled and plugin.name):
+            continue
+        commands = {
+            posixpath.normpath(server.command)
+            for server in plugin.mcp_servers or ()
+            if server.command and server.command.startswith("./")
+        }
+        for file in plugin.files or ():
+            inner = bundles.check_path(file.path)
+            path = f"{workspace.PLUGINS}/{plugin.name}/{inner}"
+            wanted[path] = layout.WantedFile(file, is_command=inner in commands)
+    return wanted
 
 
-def write(session: Path, config: models.HarnessCreate) -> Provisioned:
-    """Write the enabled skills and plugins afresh (PLUG-10). It blocks."""
-    skills_folder = session / workspace.SKILLS
-    plugins_folder = session / workspace.PLUGINS
-    filesystem.remove(skills_folder)
-    filesystem.remove(plugins_folder)
+def write(
+    session: Path, config: models.HarnessCreate, shared: ContentFolder | None = None
+) -> Provisioned:
+    """Bring the enabled skills and plugins up to date (PLUG-10). It blocks.
+
+    Give `shared` only for a task that runs wholly in the sandbox, and so cannot write them.
+    """
+    layout.update(session, _wanted_files(config), shared)
     skills = {
-        skill.name: _unpack(skills_folder / skill.name, skill.files)
+        skill.name: session / workspace.SKILLS / skill.name
         for skill in config.skills or ()
-        if skill.enabled  # HARN-11
+        if skill.enabled
     }
     servers: list[McpServer] = []
     for plugin in config.plugins or ():
         if plugin.enabled and plugin.name:
-            root = _unpack(plugins_folder / plugin.name, plugin.files)
+            root = session / workspace.PLUGINS / plugin.name
             folders = {
                 unicodedata.normalize("NFC", f.name): f for f in root.glob("skills/*")
             }
@@ -119,10 +141,7 @@ def _plugin_server(server: models.PluginMcpServer, root: Path, data: Path) -> Mc
         return PLACEHOLDER.sub(lambda found: variables[found[1]], text)
 
     if command.startswith("./"):  # PLUG-14
-        program = root / command
-        command = str(program)
-        if os.path.isfile(program):  # Unlike Path's, it allows any length of name.
-            program.chmod(0o755)
+        command = str(root / command)
     return McpServer(
         name=name,
         transport="stdio",

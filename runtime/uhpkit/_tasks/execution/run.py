@@ -236,11 +236,18 @@ class TaskRun(EventLog):
         scan = None
         if self._launcher.sandbox.is_used or not spec.is_first:
             scan = await finalizer.collect_artifacts(spec.ref)
-        final = finalizer.conclude(self._builder, outcome, scan, spec.base_url)
-        if self._builder.is_far_ahead():
-            await self._commit_pieces()
-            if self.final:
-                return
+        try:
+            final = await finalizer.conclude(
+                self._builder, outcome, scan, spec.base_url
+            )
+            if self._builder.is_far_ahead():
+                await self._commit_pieces()
+        except Exception as error:
+            await finalizer.give_up(scan, error)
+            raise
+        if self.final:  # It was abandoned meanwhile.
+            await finalizer.discard_unless_recorded(scan)
+            return
         batch = self._unsaved()
         is_first = await finalizer.commit(spec.ref, batch, final, scan)
         self.may_write_late = not (has_stopped and is_first)

@@ -62,6 +62,33 @@ actions:
                   schema: {$ref: '#/components/schemas/SharedSession'}
             '404': *not-found
 
+  - x-rule: GAP-51
+    target: $[?@['/v1/uhp'] && !@['/v1/files/{file_id}']]
+    update:
+      /v1/files/{file_id}:
+        delete:
+          tags: [Files]
+          operationId: deleteFile
+          parameters:
+            - {name: file_id, in: path, required: true, schema: {type: string}}
+          responses:
+            '200':
+              description: The upload is gone.
+              content:
+                application/json:
+                  schema: {$ref: '#/components/schemas/FileDeleted'}
+            '404': *not-found
+  - x-rule: GAP-51
+    target: $.components.schemas
+    update:
+      FileDeleted:
+        description: Confirms that an upload is gone.
+        type: object
+        properties:
+          id: {type: string}
+          object: {type: string}
+          deleted: {type: boolean}
+
   - x-rule: GAP-1
     target: $.components.schemas
     update:

@@ -158,6 +158,12 @@ actions:
       summary: Store a file that tasks can then name by id.
       x-uhp-class: extended
       x-uhp-capability: files_input
+  - x-rule: GAP-51
+    target: $.paths.*[?@.operationId == 'deleteFile']
+    update:
+      summary: Delete an upload. UHP itself lacks this, so a server may too.
+      x-uhp-class: extended
+      x-uhp-optional: true
   - x-rule: FILE-4
     target: $.paths.*[?@.operationId == 'listSessionFiles']
     update:

@@ -1,0 +1,105 @@
+"""The files of a task that is ending, from the scan of its workspace to its commit."""
+
+from contextlib import suppress
+
+from uhpkit._store import files, principals, tasks
+from uhpkit._store.contents import Holder
+from uhpkit._tasks import workspace
+from uhpkit._tasks.files import scanning, stored_content
+from uhpkit._tasks.files.artifacts import ArtifactCopier, ArtifactLimits
+from uhpkit._tasks.resources import Resources
+from uhpkit._util import threads
+
+
+class TaskFiles:
+    """What one attempt to end a task has measured and stored."""
+
+    def __init__(self, resources: Resources, ref: tasks.TaskRef) -> None:
+        self._resources = resources
+        self.ref = ref
+        self._session = resources.folder.sessions / ref.session_id
+        content = resources.folder.content(ref.principal)
+        self._copier = ArtifactCopier(self._session, content)
+        self._disk_bytes: int | None = None
+        self._has_staged_index = False
+
+    @property
+    def artifacts(self) -> list[files.FileRow]:
+        return self._copier.rows
+
+    @property
+    def skipped(self) -> int:
+        """How many new or changed files could not become artifacts."""
+        return self._copier.skipped
+
+    def for_ending(self, *, with_artifacts: bool) -> tasks.NewArtifacts | None:
+        """Return what the ending stores. Even a failed one counts the workspace."""
+        if self._disk_bytes is None:
+            return None
+        artifacts = self.artifacts if with_artifacts else []
+        return tasks.NewArtifacts(artifacts, self._disk_bytes)
+
+    async def collect(self) -> None:
+        """Measure the session's folders, and store the files that have changed."""
+        resources, ref = self._resources, self.ref
+        scan = await threads.run_to_completion(self._scan)
+        self._disk_bytes = scan.disk_bytes
+        if scan.provisioned is not None:
+            await stored_content.hold_provisioned(resources, ref, scan.provisioned)
+        index = scan.file_index
+        if index is None:
+            return
+        limits = await self._limits(scan)
+        await threads.run_to_completion(lambda: self._copy(scan, index, limits))
+        if self.artifacts:
+            purpose = self.artifacts[0].id
+            await stored_content.hold(resources, ref, purpose, self._copier.contents)
+
+    async def are_recorded(self) -> bool:
+        """Say whether an ending with these artifacts has been committed."""
+        first = [row.id for row in self.artifacts[:1]]
+        read = self._resources.database.read
+        return bool(first) and not await read(files.unrecorded, first)
+
+    async def discard(self) -> None:
+        """Take back what `collect` stored, so that the files are new to the next task."""
+        await threads.run_bulk(self._remove_copies)
+        if self.artifacts:
+            _, session_id, principal = self.ref
+            holder = Holder(principal, session_id, self.artifacts[0].id)
+            await stored_content.release(self._resources, [holder])
+
+    def _scan(self) -> scanning.WorkspaceScan:
+        use_gitignore = self._resources.settings.artifacts_gitignore
+        return scanning.scan(
+            self._session, self.ref.response_id, use_gitignore=use_gitignore
+        )
+
+    async def _limits(self, scan: scanning.WorkspaceScan) -> ArtifactLimits:
+        settings, read = self._resources.settings, self._resources.database.read
+        used = await read(principals.usage, self.ref.principal)
+        earlier = await read(files.session_usage, self.ref.session_id)
+        freed = max(earlier.workspace_bytes - scan.disk_bytes, 0) if earlier else 0
+        return ArtifactLimits(
+            files=settings.max_artifacts,
+            bytes_each=settings.max_artifact_bytes,
+            disk_bytes=settings.max_storage_bytes - used.stored_bytes + freed,
+            bytes_read=settings.max_storage_bytes + settings.max_artifact_bytes,
+        )
+
+    def _copy(
+        self,
+        scan: scanning.WorkspaceScan,
+        index: workspace.FileIndex,
+        limits: ArtifactLimits,
+    ) -> None:
+        self._copier.copy(scan.changed, index, limits)
+        # Were this lost, the next turn would only cite the same files again.
+        with suppress(OSError):
+            workspace.stage_index(self._session, self.ref.response_id, index)
+            self._has_staged_index = True
+
+    def _remove_copies(self) -> None:
+        self._copier.discard()
+        if self._has_staged_index:
+            workspace.discard_staged_index(self._session, self.ref.response_id)
