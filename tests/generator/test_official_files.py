@@ -24,7 +24,8 @@ OPERATION_COUNTS = {
     "2026-10-04": 83,
     "2026-10-19": 83,
 }
-PROSE_ONLY = {
+FROM_OVERLAYS = {
+    ("DELETE", "/v1/files/{file_id}"),
     ("DELETE", "/v1/sessions/{session_id}"),
     ("DELETE", "/v1/traces/{session_id}"),
     ("GET", "/v1/harnesses/{harness_id}/events"),
@@ -51,7 +52,7 @@ def test_every_operation_and_schema_is_generated_and_works(version, tmp_path):
     assert len(declared) == OPERATION_COUNTS[version]
     assert {
         (o.method, o.path) for o in package.server.OPERATIONS
-    } == declared | PROSE_ONLY
+    } == declared | FROM_OVERLAYS
     for name in document["components"]["schemas"]:
         assert getattr(package.models, name).model_json_schema()
     assert not [name for name in vars(package.models) if re.search(r"\d$", name)]
