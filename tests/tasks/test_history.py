@@ -87,3 +87,14 @@ def test_only_the_latest_turns_that_fit_are_given(start, short_pages):
     assert answers_in(described) == answers[2:]
     [notice] = described["metadata"]["uhpkit_notices"]
     assert notice["code"] == "uhpkit_history_truncated"
+
+
+def test_a_long_input_is_listed_whole_under_both_prefixes(wire):
+    texts = [f"{number} é\n" * 200 for number in range(1501)]
+    roles = ("user", "assistant")
+    given = [{"role": roles[n % 2], "content": text} for n, text in enumerate(texts)]
+    path = f"/v1/responses/{wire.run(given)['id']}/input_items"
+    assert wire.ok("GET", path)["data"] == given
+    page = wire.probe(f"/openai{path}", **wire.headers).json()
+    assert [item["content"][0]["text"] for item in page["data"]] == texts[::-1]
+    assert page["last_id"] == page["data"][-1]["id"]

@@ -17,7 +17,8 @@ from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
 from uhpkit._tasks.response.feeds import FeedBatch, Feeds
 from uhpkit._tasks.spec import PendingTask
-from uhpkit._util import threads
+from uhpkit._util import long_json, threads
+from uhpkit_api import models
 
 # Time for a balancer to see that this replica is not ready.
 _NOTICE_SECONDS = 2
@@ -51,8 +52,10 @@ class QueueDispatcher:
     async def submit(self, task: PendingTask) -> EventLog | str:
         # No task depends on this process, so it refuses none while it still listens.
         limits = admission_limits(self._resources, is_draining=False)
-        if payload.is_large(task.spec):
-            encoded = await threads.run_computation(payload.encode, task.spec)
+        if task.is_large or _may_be_large(task.spec.config):
+            encoded = await threads.run_computation(
+                payload.encode, task.spec, long_json.dumps
+            )
         else:
             encoded = payload.encode(task.spec)
         response_id = await self._database.write(
@@ -102,3 +105,11 @@ class QueueDispatcher:
 
     async def close(self) -> None:
         """Return at once, as no harness runs here."""
+
+
+def _may_be_large(config: models.HarnessCreate) -> bool:
+    """Whether encoding a harness's configuration could take long enough to need a thread."""
+    if config.skills or config.plugins or config.mcp_servers or config.disabled_tools:
+        return True
+    texts = (config.name, config.default_model, config.system_prompt)
+    return sum(len(each or "") for each in texts) > threads.MAX_BYTES_ON_THE_LOOP

@@ -9,6 +9,7 @@ During an upgrade, processes of two releases read each other's payloads. So:
 """
 
 import base64
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -18,12 +19,11 @@ from uhpkit._store.tasks import TaskRef
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._tasks.turns import Exchange
 from uhpkit._tasks.workspace import Attachment
-from uhpkit._util import long_json, threads
+from uhpkit._util import long_json
 from uhpkit._util.json import dumps
 from uhpkit_api import models
 
 VERSION = 1
-_FEW_EXCHANGES = 100
 
 
 class JobHeader(BaseModel):
@@ -57,21 +57,9 @@ class _Payload(JobHeader):
 _SPEC_FIELDS = _Payload.model_fields.keys() - {"version"}
 
 
-def encode(spec: TaskSpec) -> bytes:
-    """Return the payload of a task's job."""
-    write = long_json.dumps if is_large(spec) else dumps
+def encode(spec: TaskSpec, write: Callable[[object], bytes] = dumps) -> bytes:
+    """Return the payload of a task's job, as `write` encodes it."""
     return write(_values(spec))
-
-
-def is_large(spec: TaskSpec) -> bool:
-    """Whether encoding a task could take long enough to need a thread."""
-    config = spec.config
-    if config.skills or config.plugins or len(spec.exchanges) > _FEW_EXCHANGES:
-        return True
-    size = len(config.system_prompt or "") + sum(map(len, spec.instructions))
-    size += sum(len(each.prompt) + len(each.answer) for each in spec.exchanges)
-    size += sum(len(each.content) for each in spec.attachments)
-    return size > threads.MAX_BYTES_ON_THE_LOOP
 
 
 def _values(spec: TaskSpec) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Uploads and artifacts for OpenAI's clients. A session's artifacts are a container."""
 
+from uhpkit._http import json_lists
 from uhpkit._http.context import AppContext, Service
 from uhpkit._http.services.files import FilesService
 from uhpkit._store import files
@@ -42,15 +43,16 @@ class OpenAIFiles(Service):
 
     async def list_container_files(
         self, call: Call, *, container_id: str
-    ) -> models.ContainerFileList:
+    ) -> json_lists.Reply:
         """List the newest version of each of a session's artifacts, as one page."""
         rows = await self._files.latest(call, session_of(container_id))
-        return models.ContainerFileList(
-            data=[_container_file(row) for row in rows],
+        page = models.ContainerFileList(
+            data=[],
             first_id=rows[0].id if rows else None,
             last_id=rows[-1].id if rows else None,
             has_more=False,
         )
+        return await json_lists.of_rows(page, "data", rows, _container_file)
 
     async def get_container_file(
         self, call: Call, *, container_id: str, file_id: str

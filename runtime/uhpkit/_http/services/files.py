@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
-from uhpkit._http import downloads
+from uhpkit._http import downloads, json_lists
 from uhpkit._http.context import Service
 from uhpkit._store import files
 from uhpkit._store.content_folder import Content, ContentFolder, digest_of
@@ -59,15 +59,16 @@ class FilesService(Service, FilesApi):
 
     async def list_session_files(
         self, call: Call, *, session_id: str
-    ) -> models.SessionFileList:
+    ) -> json_lists.Reply:
         rows = await self.latest(call, session_id)
-        return await threads.run_step(_file_list, rows)
+        empty = models.SessionFileList(files=[])
+        return await json_lists.of_rows(empty, "files", rows, _file)
 
     async def download_session_archive(
         self, call: Call, *, session_id: str
     ) -> Download:
         rows = await self.latest(call, session_id)
-        return await threads.run_step(self._archive, session_id, rows)
+        return await threads.run_computation(self._archive, session_id, rows)
 
     def _archive(self, session_id: str, rows: list[files.FileRow]) -> Download:
         members = [
@@ -76,9 +77,8 @@ class FilesService(Service, FilesApi):
         digest = hashlib.sha256(" ".join(row.id for row in rows).encode()).hexdigest()
         # Weak, since another zlib may compress the same files to other bytes.
         etag = f'W/"{digest[:32]}"'
-        return Download(
-            downloads.zipped(members), filename=f"{session_id}.zip", etag=etag
-        )
+        archive = threads.iterate(downloads.zipped(members))
+        return Download(archive, filename=f"{session_id}.zip", etag=etag)
 
     async def artifact(
         self, call: Call, container_id: str, file_id: str
@@ -120,10 +120,6 @@ def _file(row: files.FileRow) -> models.File:
         bytes=row.bytes,
         created_at=row.created_at,
     )
-
-
-def _file_list(rows: list[files.FileRow]) -> models.SessionFileList:
-    return models.SessionFileList(files=[_file(row) for row in rows])
 
 
 def _save(source: BinaryIO, folder: ContentFolder, target: Path) -> tuple[Content, int]:

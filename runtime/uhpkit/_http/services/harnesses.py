@@ -12,7 +12,7 @@ from uhpkit._store import harnesses
 from uhpkit._store.database import Essential, Sql
 from uhpkit._util import threads
 from uhpkit._util.errors import invalid
-from uhpkit._util.json import dumps
+from uhpkit._util.long_json import dumps
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, HarnessesApi
 

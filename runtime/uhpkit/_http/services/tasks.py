@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
-from uhpkit._http import capabilities, recorded
+from uhpkit._http import capabilities, json_lists, recorded
 from uhpkit._http.context import Service
 from uhpkit._store import responses
 from uhpkit._tasks import deletion, large_inputs
@@ -14,7 +14,7 @@ from uhpkit._tasks.response.event_log import EventLog
 from uhpkit._tasks.response.feeds import FeedBatch
 from uhpkit._tasks.response.reading import MemoryReader, OutputReader, ResponseSource
 from uhpkit._telemetry import logs
-from uhpkit._util.json import loads
+from uhpkit._util import long_json, threads
 from uhpkit_api import models
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson, TasksApi
 
@@ -150,9 +150,13 @@ class TasksService(Service, TasksApi):
 
     async def get_response_input_items(
         self, call: Call, *, response_id: str
-    ) -> models.InputItemList:
-        given = loads(await self.stored_input(call, response_id))
-        return models.InputItemList(object="list", data=inputs.as_items(given))
+    ) -> json_lists.Reply:
+        stored = await self.stored_input(call, response_id)
+        given = await threads.compute(len(stored), long_json.loads, stored)
+        empty = models.InputItemList(object="list", data=[])
+        return await json_lists.of_rows(
+            empty, "data", inputs.as_items(given), dict, size=len(stored)
+        )
 
     async def stored_input(self, call: Call, response_id: str) -> bytes:
         """Return the JSON of a response's `input`, as it was sent."""
