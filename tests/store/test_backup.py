@@ -115,3 +115,21 @@ def test_a_refused_backup_leaves_nothing(tmp_path, destination, more, reason):
     result = run_backup(tmp_path / "data", tmp_path / destination, *more)
     assert (result.returncode, reason in result.stderr) == (2, True)
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_file_replaced_during_a_backup_is_whole_in_it(tmp_path, monkeypatch):
+    restored, copy = tmp_path / "restored", TreeCopier.copy
+    with ServerProcess(tmp_path, SCRIPTED) as server:
+        made = server.wire.ok("POST", "/v1/environments", json={"name": "tools"})
+        path, replacements = f"/v1/environments/{made['id']}/files/a.txt", [b"new"]
+        server.wire.ok("PUT", path, content=b"old")
+
+        def replace_first(*arguments):
+            if replacements:
+                server.wire.ok("PUT", path, content=replacements.pop())
+            copy(*arguments)
+
+        monkeypatch.setattr(TreeCopier, "copy", replace_first)
+        back_up(_settings.load(None, {"data_dir": server.data}), restored / "data")
+    with ServerProcess(restored, SCRIPTED) as server:
+        assert server.wire.get(path).content == b"new"

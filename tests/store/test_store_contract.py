@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.servers import on_each_deployment
-from uhpkit._store import principals, responses, sessions, tasks
+from uhpkit._store import leftovers, principals, responses, sessions, tasks
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._store.sqlite import Sqlite
 from uhpkit_api import errors
@@ -184,6 +184,8 @@ async def test_an_ending_does_not_bring_a_removed_session_back(database):  # SES
     await admit(database, "a")
     await database.write(sessions.begin_deletion, "ann", "a")
     await database.write(sessions.remove_some, "a", 0)
+    while await database.write(leftovers.remove_some, "a"):
+        pass
     await finish(database, "a")
     assert await database.read(responses.events_from, "a", 0) == []
     assert await usage(database) == (0, 0)

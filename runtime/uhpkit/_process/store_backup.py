@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from uhpkit._settings import Settings
-from uhpkit._store import migrations, principals
+from uhpkit._store import files, migrations
 from uhpkit._store.database import StoreError
 from uhpkit._store.folder import DataFolder
 from uhpkit._util import filesystem
@@ -20,6 +20,7 @@ from uhpkit._util.tree_copy import TreeCopier
 
 _ATTEMPTS = 10
 _FORMAT_WITH_ENVIRONMENTS = 2
+_FORMAT_WITH_CONTENTS = 3
 _LIVE_SESSIONS = "SELECT id FROM sessions WHERE phase = 'live'"
 _POSTGRESQL_STEPS = (
     "this store is on PostgreSQL. Back it up in two steps, in this order:\n"
@@ -74,19 +75,17 @@ class _Backup:
         self._live = live
         self._target = target
         self._copier = TreeCopier()
-        self._has_environments = (
-            migrations.refuse_newer(live) >= _FORMAT_WITH_ENVIRONMENTS
-        )
+        self._format = migrations.refuse_newer(live)
 
     def make(self) -> list[Path]:
         self._target.create()
         (self._target.root / ".gitignore").write_text("*\n")
         for _ in range(_ATTEMPTS):
             with closing(self._copy_database()) as copy, copy:
-                if not self._has_environments or self._copy_environments(copy):
+                if self._copy_environments(copy):
                     self._copy_uploads(copy)
                     self._copy_sessions(copy)
-                    self._copy(Path("content"))
+                    self._copy(self._relative(self._source.contents))
                     return self._copier.skipped
         raise StoreError("no backup was made: environments kept changing; try again")
 
@@ -105,6 +104,8 @@ class _Backup:
 
     def _copy_environments(self, copy: sqlite3.Connection) -> bool:
         """Copy the sources and builds. Return False if some were removed too soon."""
+        if self._format < _FORMAT_WITH_ENVIRONMENTS:
+            return True
         blobs, versions = self._blobs(copy), self._versions(copy)
         missing = {path for path in blobs | versions if not self._copy(path)}
         # A build that is being removed may have been copied in part.
@@ -130,12 +131,19 @@ class _Backup:
         )
         for file_id, principal, size in uploads.fetchall():
             if not self._copy(self._relative(self._source.file(file_id, None))):
-                copy.execute("DELETE FROM files WHERE id = ?", (file_id,))
-                principals.charge(copy, principal, -size)
+                has_contents = self._format >= _FORMAT_WITH_CONTENTS
+                upload = (
+                    files.upload(copy, principal, file_id)
+                    if has_contents
+                    else files.StoredUpload(file_id, principal, size, None)
+                )
+                files.delete_uploads(copy, [upload])
 
     def _copy_sessions(self, copy: sqlite3.Connection) -> None:
         copied = {each for (each,) in copy.execute(_LIVE_SESSIONS)}
-        for session_id in copied.intersection(os.listdir(self._source.sessions)):
+        for session_id in copied & {
+            each.name for each in self._source.sessions.glob("*")
+        }:
             self._copy(self._relative(self._source.sessions / session_id))
         remaining = {each for (each,) in self._live.execute(_LIVE_SESSIONS)}
         for session_id in copied - remaining:

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+import httpx2
 import pytest
 
 from tests.support.processes import SCRIPTED, ServerProcess
@@ -49,7 +50,8 @@ def test_a_task_with_unusable_events_fails_and_is_logged(recovered, name):
     response = wire.ok("GET", f"/v1/responses/{ids[name]}")
     assert (failure_of(response), response["output"]) == (INTERRUPTED, [])
     assert f"Task {ids[name]} cannot be rebuilt" in server.log.read_text()
-    assert wire.ok("GET", f"/openai/v1/responses/{ids[name]}")["status"] == "failed"
+    url = f"{server.url}/openai/v1/responses/{ids[name]}"
+    assert httpx2.get(url, headers=wire.headers).json()["status"] == "failed"
     assert text_of(wire.run("on", previous_response_id=ids[name])) == "on"
     wire.ok("DELETE", session_of(response))
 
