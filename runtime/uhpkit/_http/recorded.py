@@ -23,6 +23,9 @@ async def events(
     batch: Sequence[bytes], first_id: int | None, reader: OutputReader
 ) -> AsyncIterator[RecordedEvents]:
     """Yield a batch of events in writes of a bounded size."""
+    if 0 < sum(map(len, batch)) <= PIECE_BYTES and (plain := skeletons.as_plain(batch)):
+        yield RecordedEvents(plain, first_id)
+        return
     ready: list[bytes] = []
     ready_bytes = 0
     for skeleton in batch:

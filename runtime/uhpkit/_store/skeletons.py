@@ -10,8 +10,9 @@ for one. In a parsed skeleton it is a *placeholder*: a string between two copies
 that never leaves this process.
 """
 
+import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Self, cast
 
 from uhpkit._util.json import dumps, loads
@@ -21,6 +22,7 @@ PIECE_BYTES = 256 * 1024
 
 _DELIMITER = b"\x1e"
 _BEFORE_CHECKPOINT = b"\x1f"
+_CHECKPOINT = re.compile(_BEFORE_CHECKPOINT + b".*")
 _SECRET = secrets.token_hex(16)
 _SECRET_BYTES = _SECRET.encode()
 
@@ -67,7 +69,16 @@ def decode(skeleton: bytes) -> Any:
 
 def is_whole(skeleton: bytes) -> bool:
     """Say whether a skeleton is plain JSON, which can be sent as it is."""
-    return _DELIMITER not in skeleton and _BEFORE_CHECKPOINT not in skeleton
+    # Looking for a byte as a number is several times faster.
+    return _DELIMITER[0] not in skeleton and _BEFORE_CHECKPOINT[0] not in skeleton
+
+
+def as_plain(events: Sequence[bytes]) -> Sequence[bytes] | None:
+    """Return events as plain JSON, or None if one has a reference."""
+    lines = b"\n".join(events)
+    if is_whole(lines):
+        return events
+    return None if _DELIMITER[0] in lines else _CHECKPOINT.sub(b"", lines).split(b"\n")
 
 
 def split(skeleton: bytes) -> Iterator[bytes | Reference]:

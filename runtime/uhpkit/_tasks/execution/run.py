@@ -25,7 +25,7 @@ from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.response import long_updates
 from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.response.output import SLICE_LENGTH
+from uhpkit._tasks.response.output import SHORT_LENGTH
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._telemetry import logs
 
@@ -161,7 +161,7 @@ class TaskRun(EventLog):
         count = 0
         async for given in updates:
             update, slices = given, None
-            is_short = type(update) is Text and len(update.text) <= SLICE_LENGTH
+            is_short = type(update) is Text and len(update.text) < SHORT_LENGTH
             if not is_short:
                 update, slices = await long_updates.prepare(given, self._builder.room())
             if self._kill_timer:
@@ -175,11 +175,13 @@ class TaskRun(EventLog):
             del update, slices  # They may be large, and the next may be long in coming.
             self._has_changed.set()
             count += 1
+            if count % _UPDATES_PER_TURN == 0:
+                await asyncio.sleep(0)
+            elif is_short:
+                continue
             if self._builder.is_far_ahead() and not self._outcome:
                 self._may_go_on = asyncio.Event()
                 await self._may_go_on.wait()
-            elif count % _UPDATES_PER_TURN == 0:
-                await asyncio.sleep(0)
         return lifecycle.COMPLETED
 
     def _let_harness_go_on(self) -> None:

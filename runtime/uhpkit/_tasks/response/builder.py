@@ -128,7 +128,7 @@ class ResponseBuilder:
             if event["type"] == "error":
                 self._notices.add(event["code"] or "", event["message"])
             elif not checkpoint:
-                self._output.replay(event)
+                self._output.replay(event, len(encoded))
 
     def begin(self) -> None:
         """Write the opening events."""
@@ -141,13 +141,14 @@ class ResponseBuilder:
 
         `slices` is the update's text from `encode_slices`, if that is at hand already.
         """
+        if type(update) is Text and type(update.text) is str:  # By far the most usual.
+            return self._add_text("message", update.text, update.message_id, slices)
         match update:
             case ModelChosen():
                 self._response["model"] = shortened(update.name, MAX_NAME_LENGTH)
                 self.totals_revision += 1
-            # A guard, since a pattern with arguments costs a fifth of a whole event.
-            case Text() if isinstance(update.text, str):
-                return self._add_text("message", update.text, update.message_id, slices)
+            case Text(str(text)):
+                return self._add_text("message", text, update.message_id, slices)
             case Reasoning(str(text)):
                 return self._add_text("reasoning", text, None, slices)
             case ToolCall(str()):
@@ -208,6 +209,7 @@ class ResponseBuilder:
 
     def take_piece(self) -> EventBatch | None:
         """Return a piece of shared output, if there is too much to go with its events."""
+        self._output.settle()
         if self._output.size - self._taken_output <= PIECE_BYTES:
             return None
         start = self._taken_output
@@ -219,6 +221,7 @@ class ResponseBuilder:
         """Return the events from this one on, and all else that was not taken before."""
         new_state, self._state = self._state, None
         self._taken_event_bytes = self._writer.size
+        self._output.settle()
         if not (self._output.is_large or self._is_resumed):
             return EventBatch(first_number, self.events[first_number:], new_state)
         if self._output.is_large and first_number < len(self.events):
@@ -254,6 +257,8 @@ class ResponseBuilder:
     ) -> FinalResponse:
         """Write the closing events. The citations go on the last message, or a new one."""
         event_type = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
+        if self._is_resumed:
+            self._output.stays_small(0)  # What was replayed may be too much to repeat.
         if citations:
             citations = self._that_fit(citations)
             self._writer.start_text("message")
@@ -303,7 +308,9 @@ class ResponseBuilder:
         message_id: str | None,
         slices: Sequence[bytes] | None,
     ) -> Outcome | None:
-        if self._is_too_much(text, slices):
+        most = self._writer.size + len(text) * _MAX_BYTES_PER_CHARACTER
+        may_be_too_much = most + self._output.referred_bytes > self._max_bytes
+        if may_be_too_much and self._is_too_much(text, slices):
             return lifecycle.TOO_MUCH_OUTPUT
         if text:
             self._follows_a_call = False

@@ -9,7 +9,13 @@ from typing import cast
 
 from uhpkit._store import skeletons
 from uhpkit._tasks.lifecycle import TerminalEventType
-from uhpkit._tasks.response.output import ItemStatus, OpenText, Output, TextKind
+from uhpkit._tasks.response.output import (
+    SHORT_LENGTH,
+    ItemStatus,
+    OpenText,
+    Output,
+    TextKind,
+)
 from uhpkit._util.json import dumps, encodable
 from uhpkit_api import typed_dicts as wire
 
@@ -103,35 +109,34 @@ class EventWriter:
         self, text: OpenText, delta: str, slices: Iterable[bytes] | None = None
     ) -> None:
         """Write more of the open message or reasoning. `slices` is that text, encoded."""
-        if self._output.stays_small(len(delta)):
+        if len(delta) < SHORT_LENGTH or self._output.can_hold(len(delta)):
             delta = encodable(delta)
             text.pieces.append(delta)
-            self._text_delta(text, delta)
+            encoded = dumps(self._text_delta(text, delta))
+            self.events.append(encoded)
+            self.size += len(encoded)
         else:
             for each in self._output.add_slices(text, delta, slices):
-                self._text_delta(text, each)
+                self._write(self._text_delta(text, each))
 
-    def _text_delta(self, text: OpenText, delta: str) -> None:
-        event: wire.StreamEvent
+    def _text_delta(self, text: OpenText, delta: str) -> wire.StreamEvent:
         if text.kind == "message":
-            event = wire.OutputTextDeltaEvent(
-                type="response.output_text.delta",
-                item_id=text.item_id,
-                output_index=self._output.count,
-                content_index=0,
-                sequence_number=len(self.events),
-                delta=delta,
-            )
-        else:
-            event = wire.ReasoningSummaryTextDeltaEvent(
-                type="response.reasoning_summary_text.delta",
-                item_id=text.item_id,
-                output_index=self._output.count,
-                summary_index=0,
-                sequence_number=len(self.events),
-                delta=delta,
-            )
-        self._write(event)
+            return {
+                "type": "response.output_text.delta",
+                "item_id": text.item_id,
+                "output_index": self._output.count,
+                "content_index": 0,
+                "sequence_number": len(self.events),
+                "delta": delta,
+            }
+        return {
+            "type": "response.reasoning_summary_text.delta",
+            "item_id": text.item_id,
+            "output_index": self._output.count,
+            "summary_index": 0,
+            "sequence_number": len(self.events),
+            "delta": delta,
+        }
 
     def close_text(
         self,
@@ -142,7 +147,7 @@ class EventWriter:
         text = self._output.open_text
         if not text:
             return
-        self._output.stays_small(len(citations) * _CITATION_LENGTH)
+        self._output.settle(len(citations) * _CITATION_LENGTH)
         whole, length = self._output.text_so_far(text)
         for citation in citations:
             citation["start_index"], citation["end_index"] = 0, length
@@ -159,7 +164,7 @@ class EventWriter:
                 part=part,
             )
             self._write(event)
-        self._item_done(self._output.close(text, status, citations))
+        self._item_done(self._output.close(text, status, part))
         self._note_repeats(whole, 3 if text.kind == "message" else 2)
 
     def _message_part_done(self, item_id: str, part: wire.ContentPart) -> None:
@@ -269,7 +274,8 @@ class EventWriter:
         self._write(event)
 
     def _note_repeats(self, text: str, times: int) -> None:
-        self.repeated_bytes += times * (len(skeletons.encode(text)) - len('""'))
+        encoded = skeletons.encode(text) if self._output.is_large else dumps(text)
+        self.repeated_bytes += times * (len(encoded) - len('""'))
 
     def _write(self, event: wire.StreamEvent) -> None:
         encoded = skeletons.encode(event) if self._output.is_large else dumps(event)

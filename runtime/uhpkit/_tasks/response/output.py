@@ -17,6 +17,8 @@ ItemStatus = Literal["in_progress", "completed", "incomplete", "failed"]
 
 SLICE_LENGTH = 32 * 1024
 """How many characters are encoded at once, and the most that a delta has."""
+SHORT_LENGTH = 64
+"""A delta of fewer characters is the usual one. Its event always holds it."""
 # Up to this weight, which is about a character for each, an output stays as objects.
 _SMALL_WEIGHT = 64 * 1024
 _ITEM_WEIGHT = 128
@@ -40,7 +42,9 @@ class OpenText:
     item_id: str
     message_id: str | None = None
     pieces: list[str] = field(default_factory=list)
-    """Its text, while the output is small."""
+    """The text that is not in the shared output, which is all of it while that is small."""
+    weighed_count: int = 0
+    """How many of those pieces count towards the output's weight."""
     start: int = 0
     """Where its text begins in the shared output, once there is one."""
     length: int = 0
@@ -93,13 +97,34 @@ class Output:
 
     def stays_small(self, length: int) -> bool:
         """Make room for more characters, and say whether the output is still small."""
-        self._weight += length + _PIECE_WEIGHT
+        self._weight += length
         if self.is_large:
             return False
         if self._weight <= _SMALL_WEIGHT:
             return True
         self._share()
         return False
+
+    def can_hold(self, length: int) -> bool:
+        """Say whether the open text may take a piece of this length, and stay as it is."""
+        self.settle()
+        return not self.is_large and self._weight + length <= _SMALL_WEIGHT
+
+    def settle(self, more: int = 0) -> None:
+        """Account for the pieces that were added to the open text since the last call.
+
+        Doing so for each piece would double the cost of an event.
+        """
+        text = self.open_text
+        if not text:
+            return
+        new = text.pieces[text.weighed_count :]
+        text.weighed_count = len(text.pieces)
+        if not self.stays_small(more + sum(map(len, new)) + len(new) * _PIECE_WEIGHT):
+            joined, text.pieces, text.weighed_count = "".join(text.pieces), [], 0
+            text.length += len(joined)
+            for encoded in encode_slices(joined):
+                self._append(encoded)
 
     def open(self, kind: TextKind, message_id: str | None = None) -> OpenText:
         """Begin a message or reasoning."""
@@ -112,7 +137,8 @@ class Output:
     def add_slices(
         self, text: OpenText, delta: str, slices: Iterable[bytes] | None
     ) -> Iterator[str]:
-        """Add to the open text of a large output, and yield a delta for each slice."""
+        """Add a text that `can_hold` has refused, and yield a delta for each slice."""
+        self.settle(len(delta))
         text.length += len(delta)
         for index, encoded in enumerate(slices or encode_slices(delta)):
             start = self.size
@@ -127,19 +153,18 @@ class Output:
     def text_so_far(self, text: OpenText) -> tuple[str, int]:
         """Return all of the open text, and its length."""
         if self.is_large:
+            self.settle()
             return self._placeholder(text.start), text.length
         joined = "".join(text.pieces)
         return joined, len(joined)
 
     def close(
-        self, text: OpenText, status: ItemStatus, citations: Sequence[wire.Annotation]
+        self, text: OpenText, status: ItemStatus, part: wire.ContentPart
     ) -> wire.AnyOutputItem:
         """End the open text, and return its item."""
-        item = text.item(status, [text.part(self.text_so_far(text)[0], citations)])
+        item = text.item(status, [part])
         if self.is_large:
-            self._append(
-                _around_gap(text.item(status, [text.part(_GAP, citations)]))[1]
-            )
+            self._append(_around_gap(text.item(status, [part | {"text": _GAP}]))[1])
         self.open_text = None
         self._count(item)
         return item
@@ -185,6 +210,7 @@ class Output:
 
     def checkpoint(self) -> Checkpoint:
         """Return what `restore` needs to go on with a large output."""
+        self.settle()
         text = self.open_text
         if not text:
             return Checkpoint(self.size, self._done_items(), None, 0, 0)
@@ -202,7 +228,7 @@ class Output:
             item_id = self._text_id(kind)
             self.open_text = OpenText(kind, item_id, start=start, length=length)
 
-    def replay(self, event: wire.StreamEvent) -> None:
+    def replay(self, event: wire.StreamEvent, size: int) -> None:
         """Take back an event that was written while the output was small."""
         if event["type"] == "response.output_item.added":
             kind = event["item"]["type"]
@@ -211,13 +237,12 @@ class Output:
         elif event["type"] == "response.output_item.done":
             self.open_text = None
             self._count(event["item"])
+            self._weight += size  # An earlier release may have left a very large one.
         elif self.open_text and (
             event["type"] == "response.output_text.delta"
             or event["type"] == "response.reasoning_summary_text.delta"
         ):
             self.open_text.pieces.append(event["delta"])
-            # An earlier release may have left a text that is too large to repeat.
-            self._weight += len(event["delta"]) + _PIECE_WEIGHT
 
     def _text_id(self, kind: TextKind) -> str:
         return self.next_id("msg" if kind == "message" else "rs")
@@ -229,17 +254,12 @@ class Output:
             self._small_items.append(item)
 
     def _share(self) -> None:
-        """Turn all that there is so far into shared output."""
+        """Turn the items into shared output. `settle` then adds the open text."""
         self.is_large = True
         self._append(dumps(self._small_items)[1:-1])
         self._small_items, self._done_size = [], self.size
-        text = self.open_text
-        if text:
-            self._begin_text(text)
-            joined, text.pieces = "".join(text.pieces), []
-            text.length = len(joined)
-            for encoded in encode_slices(joined):
-                self._append(encoded)
+        if self.open_text:
+            self._begin_text(self.open_text)
 
     def _begin_text(self, text: OpenText) -> None:
         self._begin_item(_around_gap(text.item("in_progress", [text.part(_GAP)]))[0])
