@@ -29,7 +29,7 @@ async def compute_in_turn(
     turn = _turns.setdefault((asyncio.get_running_loop(), principal), asyncio.Lock())
     context = contextvars.copy_context()
     async with turn:
-        running = _computing.submit(context.run, work, *arguments)
+        running = _computing.submit(lambda: context.run(work, *arguments))
         return await asyncio.wrap_future(running)
 
 

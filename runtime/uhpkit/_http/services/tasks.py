@@ -64,6 +64,8 @@ class TasksService(Service, TasksApi):
         task = await components.resolver.resolve(
             call, body, key or None, capabilities.of_call(call)
         )
+        # A blocking request would keep its items, at many times the size of their text.
+        body.input = ""
         ref = task.spec.ref
         logs.add_context(response_id=ref.response_id, session_id=ref.session_id)
         dispatcher = components.dispatcher

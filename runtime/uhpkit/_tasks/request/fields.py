@@ -6,7 +6,6 @@ from uhpkit._harness_api.base import Base
 from uhpkit._store.tasks import Admission
 from uhpkit._tasks.hooks import RequestAdditions
 from uhpkit._tasks.spec import TaskSpec
-from uhpkit._util.json import dumps
 from uhpkit_api import errors, models, typed_dicts
 from uhpkit_api._support.wire import later_keys
 from uhpkit_api.server import Call
@@ -58,13 +57,13 @@ def own_metadata(
 
 
 def check_echoed(
-    metadata: dict[str, Any], ignored_fields: list[str], model: str, max_bytes: int
+    body: models.CreateResponseRequest, metadata_bytes: int, max_bytes: int
 ) -> None:
     """Bound what a response repeats of its request, as several events hold it again."""
     sizes = {
-        "metadata": len(dumps(metadata)) if metadata else 0,
-        "model": len(model),
-        None: len(dumps(ignored_fields)) if ignored_fields else 0,
+        "metadata": metadata_bytes,
+        "model": len(body.model or ""),
+        None: sum(len(name) + len('"",') for name in body.model_extra or ()),
     }
     if sum(sizes.values()) > max_bytes:
         raise errors.FileTooLargeError(

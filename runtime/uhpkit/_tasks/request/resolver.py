@@ -100,11 +100,11 @@ class TaskResolver:
         settings = self._resources.settings
         ref, body, config = request.ref, request.body, request.config
         base, given = choices.base, choices.given
-        options, ignored = fields.split_optional(body, base)
+        encode = long_json.dumps if is_large else dumps
         metadata = fields.own_metadata(call, body, additions.reserved_metadata)
-        fields.check_echoed(
-            metadata, ignored, choices.wanted_model, settings.max_metadata_bytes
-        )
+        metadata_bytes = len(encode(metadata)) if metadata else 0
+        fields.check_echoed(body, metadata_bytes, settings.max_metadata_bytes)
+        options, ignored = fields.split_optional(body, base)
         seconds = body.timeout_seconds or config.timeout_seconds or math.inf
         spec = TaskSpec(
             ref=ref,
@@ -124,7 +124,6 @@ class TaskResolver:
             base_url=(settings.public_url or call.base_url).rstrip("/"),
             hook_data=additions.hook_data,
         )
-        encode = long_json.dumps if is_large else dumps
         admission = tasks.Admission(
             ref=ref,
             harness_id=spec.harness_id,
