@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.generating import uhpkit
-from tests.support.stores import read_format_1, restore
+from tests.support.stores import read_format_1, read_format_3, restore
 from uhpkit._store import migrations
 
 
@@ -22,6 +22,12 @@ def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
 def test_a_store_of_each_format_is_read_whole(start, data_dir, number):
     restore(data_dir, f"format-{number}.sql")
     read_format_1(start())
+
+
+def test_format_3_keeps_long_answers_and_files_by_content(start, data_dir):
+    restore(data_dir, "format-3.sql")
+    read_format_3(start())
+    assert not [each for each in data_dir.glob("content*/*/*") if each.is_file()]
 
 
 def test_an_old_responses_own_environment_version_is_no_mount(wire, data_dir):

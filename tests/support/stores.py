@@ -1,13 +1,14 @@
 """Looks into a store, and restores and reads the stores that earlier formats left."""
 
 import json
+import shutil
 import sqlite3
 import time
 from contextlib import closing
 
 from tests.support import FIXTURES
 from tests.support.scripted import script
-from tests.support.wire import text_of
+from tests.support.wire import cited, text_of
 
 USAGE = "SELECT bytes, running FROM principals"
 
@@ -19,6 +20,9 @@ def query_sqlite(data_dir, statement):
 
 def restore(data_dir, name):
     data_dir.mkdir()
+    files = FIXTURES / "stores" / name.removesuffix(".sql")
+    if files.is_dir():
+        shutil.copytree(files, data_dir, dirs_exist_ok=True)
     with closing(sqlite3.connect(data_dir / "store.sqlite3")) as sql, sql:
         sql.executescript((FIXTURES / "stores" / name).read_text())
         sql.execute("UPDATE idempotency_keys SET created_at = ?", (int(time.time()),))
@@ -55,3 +59,28 @@ def read_format_2(wire):
     path = f"/v1/environments/{found['id']}"
     assert "finishing" in wire.ok("GET", f"{path}/builds/1")["log"]
     assert wire.ok("GET", f"{path}/files")["entries"][0]["path"] == "assets"
+
+
+def read_format_3(wire):
+    """A second principal has a long input and answer, two equal artifacts and a skill."""
+    read_format_1(wire)
+    wire.headers["authorization"] = "Bearer format-3-token"
+    (session,) = wire.ok("GET", "/v1/sessions")["sessions"]
+    path = f"/v1/sessions/{session['id']}"
+    (turn,) = wire.ok("GET", f"{path}/turns")["turns"]
+    url = f"/v1/responses/{turn['id']}"
+    response = wire.ok("GET", url)
+    assert text_of(response) == turn["assistant"] == '"é' * 500
+    with wire.events("GET", f"{url}?stream=true") as events:
+        assert list(events)[-1]["response"] == response
+    assert list(cited(response)) == ["a.txt", "b.txt"]
+    (item,) = wire.ok("GET", f"{url}/input_items")["data"]
+    assert json.loads(item["content"][0]["text"])[0] == ["text", turn["assistant"]]
+    for file in wire.ok("GET", f"{path}/files")["files"]:
+        content = f"/v1/containers/{file['container_id']}/files/{file['id']}/content"
+        assert wire.get(content).text == "twin"
+    answer = wire.run(script(["describe"]), previous_response_id=turn["id"])
+    given = json.loads(text_of(answer))
+    assert given["history"][0]["output_text"] == turn["assistant"]
+    assert list(given["skills"]["filing"]) == ["SKILL.md"]
+    wire.ok("DELETE", path)
