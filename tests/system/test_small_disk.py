@@ -99,6 +99,26 @@ def test_everything_can_be_deleted_while_the_disk_stays_full(server):
     assert not is_held(server)
 
 
+def test_an_upload_can_be_deleted_on_a_full_disk(server):
+    upload = {"file": ("a", MARKER.encode() * 1_000_000)}
+    file_id = server.wire.ok("POST", "/v1/files", files=upload)["id"]
+    fill(server.data / "other")
+    server.wire.ok("DELETE", f"/v1/files/{file_id}")
+    assert not list(server.data.glob("content/*/*"))
+    assert text_of(server.wire.run("on")) == "on"
+
+
+def test_an_ending_that_fills_the_disk_takes_its_copies_back(server):
+    first = server.wire.run(script(["write", "a", "a"]))
+    session = server.data / "sessions" / first["metadata"]["session_id"]
+    for name in "bcd":  # There is room for one copy.
+        (session / "workspace" / name).write_bytes(name.encode() * 8_000_000)
+    failed = server.wire.run("x", previous_response_id=first["id"])
+    assert failure_of(failed) == ("failed", "uhpkit_storage_failed")
+    assert [each.read_text() for each in session.glob("artifacts/*")] == ["a"]
+    assert [each.read_text() for each in server.data.glob("content/*/*")] == ["a"]
+
+
 def test_deleting_rows_makes_room_when_they_filled_the_disk(server):
     wire, made = server.wire, []
     with (server.data / "other").open("wb") as other:

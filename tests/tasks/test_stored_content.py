@@ -6,13 +6,13 @@ import os
 import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 import uhpkit
 from tests.support import BUNDLED
-from tests.support.processes import SCRIPTED, ServerProcess
+from tests.support.processes import KEY, SCRIPTED, ServerProcess
 from tests.support.scripted import script
 from tests.support.servers import on_each_deployment
 from tests.support.serving import wait_for
@@ -150,6 +150,37 @@ def test_an_upload_can_be_deleted_and_an_artifact_cannot(wire, prefix, version):
         wire.submit([{"type": "input_file", "file_id": uploaded}]),
     ):
         assert refusal(answer) == (404, "file_not_found")
+
+
+def test_the_client_deletes_an_upload_that_an_earlier_format_stored(start, data_dir):
+    wire = start(max_storage_bytes=10**6)
+    empty = used(wire)
+    (data_dir / "uploads" / "file_old").write_text(MARK)
+    with closing(sqlite3.connect(data_dir / "store.sqlite3")) as store, store:
+        store.execute(
+            "INSERT INTO files VALUES ('file_old', 'default', NULL, 'a', 14, 4e9)"
+        )
+        store.execute("UPDATE principals SET bytes = bytes + 14")
+    assert content_of(wire, "file_old").decode() == MARK
+    with uhpkit.Client(str(wire.base_url), api_key=KEY) as client:
+        assert client.delete_file("file_old").deleted
+    assert not copies(data_dir)
+    assert used(wire) == empty
+
+
+def test_endings_that_wait_for_the_disk_hold_up_no_one(start, data_dir):
+    wire = start(shell)
+    with ThreadPoolExecutor(7) as pool:
+        # An ending reads this index first, and a pipe makes that last as long as we like.
+        endings = [pool.submit(wire.run, "mkfifo ../known.json") for _ in range(7)]
+        wait_for(lambda: len(list(data_dir.glob("sessions/*/known.json"))) == 7)
+        with ExitStack() as writers:
+            for pipe in data_dir.glob("sessions/*/known.json"):
+                writers.enter_context(pipe.open("w"))
+            wire.ok("DELETE", f"/v1/files/{upload(wire, b'x')}")
+            delete(wire, after(wire, wire.run("echo >a"), "echo >b"))
+            assert not any(each.done() for each in endings)
+    assert {each.result()["status"] for each in endings} == {"completed"}
 
 
 def test_the_same_bytes_are_no_new_artifact(start, data_dir):

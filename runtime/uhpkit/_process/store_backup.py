@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from uhpkit._settings import Settings
-from uhpkit._store import files, migrations
+from uhpkit._store import migrations
 from uhpkit._store.database import StoreError
 from uhpkit._store.folder import DataFolder
 from uhpkit._util import filesystem
@@ -126,18 +126,12 @@ class _Backup:
         return {self._relative(self._source.version(*row)) for row in rows}
 
     def _copy_uploads(self, copy: sqlite3.Connection) -> None:
-        uploads = copy.execute(
-            "SELECT id, principal, bytes FROM files WHERE session_id IS NULL"
-        )
-        for file_id, principal, size in uploads.fetchall():
+        uploads = copy.execute("SELECT id FROM files WHERE session_id IS NULL")
+        for (file_id,) in uploads.fetchall():
             if not self._copy(self._relative(self._source.file(file_id, None))):
-                has_contents = self._format >= _FORMAT_WITH_CONTENTS
-                upload = (
-                    files.upload(copy, principal, file_id)
-                    if has_contents
-                    else files.StoredUpload(file_id, principal, size, None)
-                )
-                files.delete_uploads(copy, [upload])
+                # It was deleted meanwhile. The first server to open the backup finds it
+                # expired, and refunds whatever content it alone held.
+                copy.execute("UPDATE files SET created_at = 0 WHERE id = ?", (file_id,))
 
     def _copy_sessions(self, copy: sqlite3.Connection) -> None:
         copied = {each for (each,) in copy.execute(_LIVE_SESSIONS)}
