@@ -9,13 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote_from_bytes
 
 import pytest
+from pydantic_core import from_json
 
 import uhpkit
 from tests.support.scripted import script
 from tests.support.servers import on_each_deployment
 from tests.support.wire import refusal, text_of
 from uhpkit._tasks.request import data_urls
-from uhpkit_api._support import json_body, json_values
+from uhpkit_api._support import json_body, json_values, long_strings
 
 TASK_ROUTES = ["/v1/responses", "/openai/v1/responses"]
 
@@ -46,6 +47,26 @@ def test_values_are_counted_exactly(monkeypatch, slice_bytes):
         expected = values_in(value)
         assert json_values.count(text.encode(), expected) == expected, text
         assert json_values.count(text.encode(), expected - 1) >= expected, text
+
+
+@pytest.mark.parametrize("slice_bytes", [12, 13, 29])
+def test_long_strings_parse_as_they_would_whole(monkeypatch, slice_bytes):
+    def outcome(parse, text):
+        try:
+            return parse(text)
+        except ValueError:
+            return ValueError
+
+    monkeypatch.setattr(long_strings, "_SLICE_BYTES", slice_bytes)
+    rng = random.Random(slice_bytes)
+    for _ in range(1000):
+        key, long = ("".join(rng.choices('a"\\\n,é😀', k=40)) for _ in range(2))
+        value = [random_json(rng, 2), {key: long, "b": [long]}]
+        text = json.dumps(value, ensure_ascii=rng.random() < 0.5).encode()
+        assert long_strings.parse(text) == value
+        cut = rng.randrange(len(text))
+        broken = text[:cut] + text[cut + 1 :]
+        assert outcome(long_strings.parse, broken) == outcome(from_json, broken)
 
 
 @pytest.mark.parametrize("path", [*TASK_ROUTES, "/v1/harnesses"])

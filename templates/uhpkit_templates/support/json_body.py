@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json
 
-from . import fail_fast, json_values
+from . import fail_fast, json_values, long_strings
 from .api import JsonCodec
 from .failures import InvalidRequestError, invalid_request
 
@@ -40,7 +40,7 @@ def parse(text: bytes, max_depth: int, max_values: int) -> Any:
         )
     try:
         # RFC 8259 lets a parser ignore a byte order mark, and Windows tools send one.
-        data = from_json(text.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+        data = long_strings.parse(text.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         raise invalid_request(f"is not valid UTF-8 JSON: {error}") from None
     # Counting brackets spares most bodies the walk, which costs 25 times as much.

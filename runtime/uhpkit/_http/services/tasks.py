@@ -164,7 +164,7 @@ class TasksService(Service, TasksApi):
         """Return the JSON of a response's `input`, as it was sent."""
         cutoff = self._resources.expiry_cutoff
         await self._database.read(responses.get, call.principal, response_id, cutoff)
-        return await self._database.read(responses.request_input, response_id)
+        return await self._database.read_large(responses.request_input, response_id)
 
     async def delete_response(
         self, call: Call, *, response_id: str
