@@ -5,5 +5,5 @@ from tests.support.generating import uhpkit
 
 def test_list_names_the_bundled_versions():
     listing = uhpkit("spec", "list").stdout
-    assert "UHP 2026-09-28  50 operations" in listing
+    assert "UHP 2026-09-28  51 operations" in listing
     assert "Agent Plugins 1.0.0" in listing
