@@ -298,3 +298,19 @@ def test_very_large_arguments_reach_openais_clients_as_an_object(start, spaced):
     call, _ = openai_json(wire, "POST", "/responses", json={"input": "x"})["output"]
     expected = {"input": arguments} if spaced[0] == "[" else json.loads(arguments)
     assert json.loads(call["arguments"]) == expected
+
+
+def test_a_sessions_turns_mix_large_and_small_responses(start):
+    async def agent(task):
+        for update in SHAPES.get(task.prompt, [Text(task.prompt)]):
+            yield update
+
+    wire, response = start(agent), {}
+    for prompt in ("a", "tools", "one text", "b"):
+        response = wire.run(prompt, previous_response_id=response.get("id"))
+    session = f"/v1/sessions/{response['metadata']['session_id']}"
+    turns = wire.ok("GET", f"{session}/turns")["turns"]
+    assert [turn["assistant"] for turn in turns] == ["a", "first", LONG, "b"]
+    assert [tool.get("output") for tool in turns[1]["tools"]] == ["ok", LONG, None]
+    shared = wire.ok("GET", wire.ok("POST", f"{session}/share")["url"])["turns"]
+    assert shared[1]["tools"][0] == {"name": "write"} and shared[2]["assistant"] == LONG

@@ -1,7 +1,9 @@
 """Readers share what they follow, and do no work twice."""
 
+import asyncio
 import json
 import tracemalloc
+from itertools import pairwise
 
 import pytest
 
@@ -93,3 +95,21 @@ async def test_citations_past_the_limit_are_left_out_with_a_notice():
     [notice] = body["metadata"]["uhpkit_notices"]
     assert 90 < kept < 100 and notice["code"] == "uhpkit_citations_left_out"
     assert notice["message"].startswith(f"{500 - kept} artifacts")
+
+
+async def test_many_readers_of_a_large_output_take_turns():
+    building = builder(Text("x" * 2_000_000))
+    body = building.finish(lifecycle.COMPLETED).body
+    chunks = []
+
+    async def read():
+        async for _ in MemoryReader(building.shared).chunks(body):
+            chunks.append(None)
+
+    readers = asyncio.gather(*(read() for _ in range(50)))
+    counts = []
+    while not readers.done():
+        await asyncio.sleep(0)
+        counts.append(len(chunks))
+    assert counts[-1] >= 50 * 7
+    assert max(after - before for before, after in pairwise(counts)) <= 4

@@ -15,6 +15,9 @@ T = TypeVar("T")
 Reply: TypeAlias = Any
 """A model's JSON. Any operation may answer so, though its interface names only the model."""
 
+Page: TypeAlias = bytes | AsyncIterator[bytes]
+"""Some items of a list, or the chunks of one that is large."""
+
 _BYTES_PER_PAGE = 1024 * 1024
 # Making and encoding a small item takes about as long as parsing this much does.
 _BYTES_PER_ROW = 1024
@@ -55,7 +58,7 @@ async def of_rows(
 
 
 async def of_pages(
-    envelope: BaseModel, field: str, pages: AsyncIterator[bytes]
+    envelope: BaseModel, field: str, pages: AsyncIterator[Page]
 ) -> Reply:
     """Return `envelope` with the items of `pages` in its list `field`.
 
@@ -65,18 +68,27 @@ async def of_pages(
     opening = dumps(rest | {field: []}).removesuffix(_CLOSING)
     first: list[bytes] = []
     async for page in pages:
+        if not isinstance(page, bytes):
+            start = opening + b",".join([*first, b""])
+            return ChunkedJson(chunks=_chunks(start, page, pages))
         if page:
             first.append(page)
         if sum(map(len, first)) > _BYTES_PER_PAGE:
-            return ChunkedJson(chunks=_chunks(opening + b",".join(first), pages))
+            return ChunkedJson(chunks=_chunks(opening, b",".join(first), pages))
     return RecordedJson(opening + b",".join(first) + _CLOSING)
 
 
-async def _chunks(start: bytes, pages: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    yield start
-    del start
-    async for page in pages:
+async def _chunks(
+    start: bytes, page: Page | None, pages: AsyncIterator[Page]
+) -> AsyncIterator[bytes]:
+    while page is not None:
         if page:
-            yield b","
-            yield page
+            yield start
+            start = b","
+            if isinstance(page, bytes):
+                yield page
+            else:
+                async for chunk in page:
+                    yield chunk
+        page = await anext(pages, None)
     yield _CLOSING

@@ -1,13 +1,18 @@
 """Makes replies of skeletons. What is large is sent piece by piece, and never joined."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 
 from uhpkit._store import skeletons
 from uhpkit._store.skeletons import PIECE_BYTES
 from uhpkit._tasks.response.reading import OutputReader
+from uhpkit._util.pacing import take_turn
 from uhpkit_api._support.replying import ChunkedEvent, ChunkedJson
 from uhpkit_api.server import RecordedEvents, RecordedJson
+
+# A reader that keeps up with a task gets no more at once, and need not wait its turn.
+_FEW_EVENTS = 32
+# A reader that has stalled holds a few copies of its last write.
+_WRITE_BYTES = 64 * 1024
 
 
 def body(skeleton: bytes, reader: OutputReader) -> RecordedJson:
@@ -23,6 +28,8 @@ async def events(
     batch: Sequence[bytes], first_id: int | None, reader: OutputReader
 ) -> AsyncIterator[RecordedEvents]:
     """Yield a batch of events in writes of a bounded size."""
+    if len(batch) > _FEW_EVENTS:
+        await take_turn()
     if 0 < sum(map(len, batch)) <= PIECE_BYTES and (plain := skeletons.as_plain(batch)):
         yield RecordedEvents(plain, first_id)
         return
@@ -31,11 +38,11 @@ async def events(
     for skeleton in batch:
         is_whole = skeletons.is_whole(skeleton)
         size = len(skeleton) if is_whole else skeletons.whole_size(skeleton)
-        if ready and (size is None or ready_bytes + size > PIECE_BYTES):
+        if ready and (size is None or ready_bytes + size > _WRITE_BYTES):
             yield RecordedEvents(ready, first_id)
             first_id = _advanced(first_id, len(ready))
             ready, ready_bytes = [], 0
-            await asyncio.sleep(0)
+            await take_turn()
         if size is None or size > PIECE_BYTES:
             yield ChunkedEvent(first_id=first_id, chunks=reader.chunks(skeleton))
             first_id = _advanced(first_id, 1)

@@ -59,7 +59,12 @@ def reference_in(value: object) -> Reference | None:
 
 def encode(value: object) -> bytes:
     """Return the skeleton of a value that may hold placeholders."""
-    return dumps(value).replace(_SECRET_BYTES, _DELIMITER)
+    return of_json(dumps(value))
+
+
+def of_json(encoded: bytes) -> bytes:
+    """Return the skeleton of JSON that was encoded with its placeholders."""
+    return encoded.replace(_SECRET_BYTES, _DELIMITER)
 
 
 def decode(skeleton: bytes) -> Any:

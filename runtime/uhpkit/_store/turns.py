@@ -34,14 +34,17 @@ class TurnRow(NamedTuple):
 
 
 def page_after(sql: Sql, session_id: str, number: int) -> list[TurnRow]:
-    """Return the next turns, oldest first, or none past the last."""
+    """Return the next turns, oldest first, or none past the last. Bodies are skeletons."""
     return _page(sql, session_id, number, "turn > ? ORDER BY turn", "body")
 
 
 def page_before(sql: Sql, session_id: str, number: int) -> list[TurnRow]:
     """Return the earlier turns, newest first. Only those with no answer have a body."""
     body = "CASE WHEN answer IS NULL THEN body END"
-    return _page(sql, session_id, number, "turn < ? ORDER BY turn DESC", body)
+    return [
+        row._replace(body=row.body and shared_output.whole(sql, row.id, row.body))
+        for row in _page(sql, session_id, number, "turn < ? ORDER BY turn DESC", body)
+    ]
 
 
 def _page(
@@ -69,6 +72,4 @@ def _whole(sql: Sql, row: TurnRow) -> TurnRow:
         row = row._replace(
             exchanges=parts.load(sql, row.id, "exchanges", row.exchanges)
         )
-    if not row.body:
-        return row
-    return row._replace(body=shared_output.whole(sql, row.id, row.body))
+    return row

@@ -4,7 +4,6 @@ A placeholder passes through translation as any other text does. Only two things
 a call's arguments, and the one placeholder that stands for all the items that are done.
 """
 
-import asyncio
 from collections.abc import AsyncIterator
 
 from uhpkit._http.openai import replies
@@ -12,7 +11,7 @@ from uhpkit._store import skeletons
 from uhpkit._store.skeletons import PIECE_BYTES, Reference
 from uhpkit._tasks.response.reading import OutputReader
 from uhpkit._util.json import dumps, loads
-from uhpkit_api import errors
+from uhpkit._util.pacing import take_turn
 from uhpkit_api import typed_dicts as uhp
 from uhpkit_openai import models
 
@@ -24,22 +23,21 @@ _STAND_IN = models.Reasoning(
 _END_BYTES = 256
 
 
-def done_items(stored: uhp.Response) -> Reference | None:
-    """Return the reference to the items of a response, if it is large and has any."""
-    return skeletons.reference_in(stored["output"][0]) if stored["output"] else None
-
-
 async def decode_event(skeleton: bytes, reader: OutputReader) -> uhp.StreamEvent:
-    """Parse an event. If it ends a call, its arguments are made those of an object."""
+    """Parse an event, so that it can be translated as a small response's is."""
     event: uhp.StreamEvent = skeletons.decode(skeleton)
     if event["type"] == "response.output_item.done":
-        item = event["item"]
-        if item["type"] == "function_call":
-            reference = skeletons.reference_in(item["arguments"])
-            if reference and not await _is_object(reference, reader):
-                escaped = reference._replace(kind="escaped").placeholder()
-                item["arguments"] = dumps({"input": escaped}).decode()
+        await _wrap_arguments(event["item"], reader)
     return event
+
+
+async def _wrap_arguments(item: uhp.AnyOutputItem, reader: OutputReader) -> None:
+    """Make a call's arguments those of an object, as `replies.call` does for short ones."""
+    if item["type"] == "function_call":
+        reference = skeletons.reference_in(item["arguments"])
+        if reference and not await _is_object(reference, reader):
+            escaped = reference._replace(kind="escaped").placeholder()
+            item["arguments"] = dumps({"input": escaped}).decode()
 
 
 async def _is_object(arguments: Reference, reader: OutputReader) -> bool:
@@ -72,23 +70,11 @@ class TranslatedOutput:
         self._open_calls: dict[str, tuple[int, uhp.FunctionCallItem]] = {}
 
     async def read(
-        self,
-        batches: AsyncIterator[tuple[int, list[bytes]]],
-        reader: OutputReader,
-        count: int,
+        self, items: AsyncIterator[uhp.AnyOutputItem], reader: OutputReader
     ) -> None:
-        """Take the first `count` items from a task's events, and then any that is open."""
-        async for _, batch in batches:
-            for skeleton in batch:
-                if b'"response.output_item.done"' in skeleton and self._count < count:
-                    event = await decode_event(skeleton, reader)
-                    if event["type"] == "response.output_item.done":
-                        self._add(event["item"])
-            if self._count == count:
-                break
-        else:
-            raise errors.ResponseNotFoundError("There is no such response.")
-        for item in self._stored["output"][1:]:
+        """Translate all of the response's items."""
+        async for item in items:
+            await _wrap_arguments(item, reader)
             self._add(item)
 
     def _add(self, item: uhp.AnyOutputItem) -> None:
@@ -126,5 +112,5 @@ class TranslatedOutput:
                 if len(ready) >= PIECE_BYTES:
                     yield bytes(ready)
                     ready.clear()
-                    await asyncio.sleep(0)
+                    await take_turn()
         yield bytes(ready) + after

@@ -1,6 +1,5 @@
 """Runs tasks for OpenAI's clients, through the same service as UHP's."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
@@ -13,9 +12,11 @@ from uhpkit._http.services.sessions import SessionsService
 from uhpkit._http.services.tasks import TasksService
 from uhpkit._store import skeletons
 from uhpkit._tasks.request import references
+from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.reading import ResponseSource
 from uhpkit._util import threads
 from uhpkit._util.json import dumps, loads
+from uhpkit._util.pacing import take_turn
 from uhpkit_api import errors
 from uhpkit_api import models as uhp
 from uhpkit_api import typed_dicts as uhp_dicts
@@ -169,12 +170,11 @@ class OpenAITasks(Service):
         self, source: ResponseSource, stored: uhp_dicts.Response
     ) -> large.TranslatedOutput | None:
         """The translated items of a response, unless it holds its items itself."""
-        reference = large.done_items(stored)
-        if not reference:
+        if not reading.items_reference(stored):
             return None
         output = large.TranslatedOutput(stored)
-        batches, reader = self._tasks.batches(source, 0), self._tasks.reader(source)
-        await output.read(batches, reader, reference.item_count)
+        items = reading.items(self._database, source, stored)
+        await output.read(items, self._tasks.reader(source))
         return output
 
     async def _events(
@@ -183,7 +183,7 @@ class OpenAITasks(Service):
         """The events after a sequence number. Earlier ones are translated to count them."""
         translator, reader = EventTranslator(), self._tasks.reader(source)
         number = 0 if after is None else after + 1
-        async for _, batch in self._tasks.batches(source, 0):
+        async for _, batch in reading.batches(self._database, source, 0):
             ready: list[bytes] = []
             ending = None
             for skeleton in batch:
@@ -193,7 +193,7 @@ class OpenAITasks(Service):
                 response = output.response() if output else None
                 for event in translator.translate(given, response):
                     if event.sequence_number % _EVENTS_PER_TURN == _EVENTS_PER_TURN - 1:
-                        await asyncio.sleep(0)
+                        await take_turn()
                     if event.sequence_number < number:
                         continue
                     if output and isinstance(event, models.ResponseEvent):

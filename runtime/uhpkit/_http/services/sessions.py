@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
+from itertools import groupby
 
 from uhpkit._http import json_lists, recorded, turn_items
 from uhpkit._http.context import Service
@@ -11,7 +12,7 @@ from uhpkit._store import responses, sessions, skeletons, turns
 from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.event_log import EventLog
 from uhpkit._tasks.response.reading import ResponseSource
-from uhpkit._util import threads
+from uhpkit._util import long_json, threads
 from uhpkit._util.errors import invalid
 from uhpkit._util.json import loads
 from uhpkit_api import errors, models
@@ -66,25 +67,56 @@ class SessionsService(Service, SessionsApi):
 
     async def _turns(
         self, session_id: str, show: Callable[[turns.TurnRow], models.TurnItem]
-    ) -> AsyncIterator[bytes]:
+    ) -> AsyncIterator[json_lists.Page]:
         """Yield the JSON of a session's turns, a page at a time."""
         read, number = self._database.read_large, 0
         while rows := await read(turns.page_after, session_id, number):
             number = rows[-1].number
+            running = None
             if rows[-1].status == "in_progress":
-                rows[-1] = rows[-1]._replace(body=await self._progress(rows[-1].id))
-            size = sum(row.size for row in rows)
-            yield await threads.compute(size, _encoded, rows, show)
+                running = await self._components.dispatcher.follow(rows[-1].id)
+                body = await self._progress(running, rows[-1].id)
+                rows[-1] = rows[-1]._replace(body=body)
+            for is_whole, group in groupby(rows, _is_whole):
+                some = list(group)
+                if is_whole:
+                    size = sum(row.size for row in some)
+                    yield await threads.compute(size, _encoded, some, show)
+                    continue
+                for row in some:
+                    source = running if running and row is rows[-1] else row.id
+                    yield await self._large_turn(row, source, show)
 
-    async def _progress(self, response_id: str) -> bytes | None:
-        """Return the JSON of a response whose task was running a moment ago."""
-        event_log = await self._components.dispatcher.follow(response_id)
-        if event_log:
-            skeleton = await event_log.current()
-            return await reading.MemoryReader(event_log.shared).whole(skeleton)
+    async def _progress(
+        self, running: EventLog | None, response_id: str
+    ) -> bytes | None:
+        """Return the body of a response whose task was running a moment ago."""
+        if running:
+            return await running.current()
         with suppress(errors.ResponseNotFoundError):
-            return await self._database.read_large(responses.body, response_id)
+            return await self._database.read(responses.skeleton, response_id)
         return None
+
+    async def _large_turn(
+        self,
+        row: turns.TurnRow,
+        source: ResponseSource,
+        show: Callable[[turns.TurnRow], models.TurnItem],
+    ) -> json_lists.Page:
+        """Return a turn that is made of placeholders, whose texts are read as it is sent."""
+        response = skeletons.decode(row.body or b"")
+        try:
+            items = reading.items(self._database, source, response)
+            response["output"] = [item async for item in items]
+        except errors.ResponseNotFoundError:  # It has been deleted meanwhile.
+            return b""
+
+        def encode() -> bytes:
+            shown = row._replace(body=long_json.dumps(response))
+            return skeletons.of_json(_encoded([shown], show))
+
+        skeleton = await threads.run_bulk(encode)
+        return reading.reader(self._database, source).chunks(skeleton)
 
     async def cancel_response(  # type: ignore[override]
         self, call: Call, *, response_id: str
@@ -204,6 +236,10 @@ def _session(row: sessions.SessionRow) -> models.Session:
         created_at=row.created_at,
         updated_at=int(row.updated_at),
     )
+
+
+def _is_whole(row: turns.TurnRow) -> bool:
+    return skeletons.is_whole(row.body or b"")
 
 
 def _encoded(

@@ -1,6 +1,5 @@
 """The Tasks chapter: starting, reading, following and deleting responses."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator
 
@@ -119,31 +118,12 @@ class TasksService(Service, TasksApi):
             return await self._database.read(responses.skeleton, source)
         return await (source.result() if wait else source.current())
 
-    def batches(
-        self, source: ResponseSource, number: int
-    ) -> AsyncIterator[tuple[int, list[bytes]]]:
-        """Return batches of skeletons from a sequence number on, as `EventLog.follow` does."""
-        if isinstance(source, EventLog):
-            return source.follow(number)
-        return self._stored_batches(source, number)
-
-    async def _stored_batches(
-        self, response_id: str, number: int
-    ) -> AsyncIterator[tuple[int, list[bytes]]]:
-        number = min(number, 2**31)  # No stream is this long, and SQL has no larger.
-        while batch := await self._database.read(
-            responses.events_from, response_id, number
-        ):
-            yield number, batch
-            number += len(batch)
-            await asyncio.sleep(0)  # SQLite's reads never give way to other callers.
-
     async def events(
         self, source: ResponseSource, number: int
     ) -> AsyncIterator[RecordedEvents]:
         """Yield a response's events from a sequence number on, until its task ends."""
         reader = self.reader(source)
-        async for first, batch in self.batches(source, number):
+        async for first, batch in reading.batches(self._database, source, number):
             if isinstance(source, EventLog) and not source.is_large:
                 yield RecordedEvents(batch, first)
             else:

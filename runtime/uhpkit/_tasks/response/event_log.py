@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 from uhpkit._store import skeletons
 from uhpkit._tasks.response.builder import FinalResponse, ResponseBuilder
+from uhpkit._util.pacing import take_turn
 
 _EVENTS_PER_BATCH = 256
 
@@ -75,7 +76,7 @@ class EventLog:
                 yield number, batch
                 number += len(batch)
                 if len(batch) == _EVENTS_PER_BATCH:
-                    await asyncio.sleep(0)  # A quick reader would never give way.
+                    await take_turn()  # A quick reader would never give way.
             elif self.final:
                 return
             else:

@@ -121,22 +121,22 @@ class EventWriter:
 
     def _text_delta(self, text: OpenText, delta: str) -> wire.StreamEvent:
         if text.kind == "message":
-            return {
-                "type": "response.output_text.delta",
-                "item_id": text.item_id,
-                "output_index": self._output.count,
-                "content_index": 0,
-                "sequence_number": len(self.events),
-                "delta": delta,
-            }
-        return {
-            "type": "response.reasoning_summary_text.delta",
-            "item_id": text.item_id,
-            "output_index": self._output.count,
-            "summary_index": 0,
-            "sequence_number": len(self.events),
-            "delta": delta,
-        }
+            return wire.OutputTextDeltaEvent(
+                type="response.output_text.delta",
+                item_id=text.item_id,
+                output_index=self._output.count,
+                content_index=0,
+                sequence_number=len(self.events),
+                delta=delta,
+            )
+        return wire.ReasoningSummaryTextDeltaEvent(
+            type="response.reasoning_summary_text.delta",
+            item_id=text.item_id,
+            output_index=self._output.count,
+            summary_index=0,
+            sequence_number=len(self.events),
+            delta=delta,
+        )
 
     def close_text(
         self,

@@ -154,7 +154,7 @@ class Output:
         """Return all of the open text, and its length."""
         if self.is_large:
             self.settle()
-            return self._placeholder(text.start), text.length
+            return self._placeholder(text.start) if text.length else "", text.length
         joined = "".join(text.pieces)
         return joined, len(joined)
 

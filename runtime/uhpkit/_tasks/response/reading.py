@@ -10,6 +10,8 @@ from uhpkit._store.database import Database
 from uhpkit._store.skeletons import PIECE_BYTES, Reference
 from uhpkit._tasks.response.builder import ResponseBuilder, final_in
 from uhpkit._tasks.response.event_log import EventLog
+from uhpkit._util.pacing import take_turn
+from uhpkit_api import errors, typed_dicts
 
 ResponseSource: TypeAlias = EventLog | str
 """Where to read a response: its event log while its task runs, and otherwise its id."""
@@ -24,26 +26,41 @@ class OutputReader(ABC):
 
     async def chunks(self, skeleton: bytes) -> AsyncIterator[bytes]:
         """Yield the JSON that a skeleton stands for."""
+        ready = bytearray()
         for part in skeletons.split(skeleton):
-            if not isinstance(part, Reference):
-                for start in range(0, len(part), PIECE_BYTES):
-                    yield part[start : start + PIECE_BYTES]
-                continue
-            start, end = part.start, part.start + part.size
-            while start < end:
-                piece = await self.read(start, end)
-                start += len(piece)
-                if part.kind == "escaped":
-                    piece = piece.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
-                yield piece
-                if start < end:
-                    await asyncio.sleep(0)
+            async for piece in self._pieces(part):
+                ready += piece
+                if len(ready) >= PIECE_BYTES:
+                    yield bytes(ready)
+                    ready.clear()
+                    await take_turn()
+        if ready:
+            yield bytes(ready)
+
+    async def _pieces(self, part: bytes | Reference) -> AsyncIterator[bytes]:
+        if not isinstance(part, Reference):
+            for start in range(0, len(part), PIECE_BYTES):
+                yield part[start : start + PIECE_BYTES]
+            return
+        start, end = part.start, part.start + part.size
+        while start < end:
+            piece = await self.read(start, end)
+            start += len(piece)
+            if part.kind == "escaped":
+                piece = piece.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+            yield piece
 
     async def whole(self, skeleton: bytes) -> bytes:
-        """Return the JSON that a skeleton stands for, in one piece."""
+        """Return the JSON that a skeleton stands for in one piece, if that is not large."""
         if skeletons.is_whole(skeleton):
             return skeleton
-        return b"".join([chunk async for chunk in self.chunks(skeleton)])
+        pieces = []
+        for part in skeletons.split(skeleton):
+            if isinstance(part, Reference):
+                pieces += [piece async for piece in self._pieces(part)]
+            else:
+                pieces.append(part)
+        return b"".join(pieces)
 
 
 class MemoryReader(OutputReader):
@@ -80,6 +97,54 @@ def reader(database: Database, source: ResponseSource) -> OutputReader:
     if isinstance(source, str):
         return StoreReader(database, source)
     return MemoryReader(source.shared)
+
+
+def batches(
+    database: Database, source: ResponseSource, number: int
+) -> AsyncIterator[tuple[int, list[bytes]]]:
+    """Return batches of skeletons from a sequence number on, as `EventLog.follow` does."""
+    if isinstance(source, EventLog):
+        return source.follow(number)
+    return _stored_batches(database, source, number)
+
+
+async def _stored_batches(
+    database: Database, response_id: str, number: int
+) -> AsyncIterator[tuple[int, list[bytes]]]:
+    number = min(number, 2**31)  # No stream is this long, and SQL has no larger.
+    while batch := await database.read(responses.events_from, response_id, number):
+        yield number, batch
+        number += len(batch)
+        await take_turn()  # SQLite's reads never give way to other callers.
+
+
+def items_reference(response: typed_dicts.Response) -> Reference | None:
+    """Return the reference that stands for the done items of a large response, if any."""
+    return skeletons.reference_in(response["output"][0]) if response["output"] else None
+
+
+async def items(
+    database: Database, source: ResponseSource, response: typed_dicts.Response
+) -> AsyncIterator[typed_dicts.AnyOutputItem]:
+    """Yield the items of a parsed skeleton one by one, with placeholders for long texts."""
+    reference = items_reference(response)
+    if reference:
+        left = reference.item_count
+        async for _, batch in batches(database, source, 0):
+            for event in map(skeletons.decode, filter(_may_end_an_item, batch)):
+                if left and event["type"] == "response.output_item.done":
+                    left -= 1
+                    yield event["item"]
+            if not left:
+                break
+        else:
+            raise errors.ResponseNotFoundError("There is no such response.")
+    for item in response["output"][1 if reference else 0 :]:
+        yield item
+
+
+def _may_end_an_item(skeleton: bytes) -> bool:
+    return b'"response.output_item.done"' in skeleton
 
 
 async def resume(database: Database, response_id: str) -> ResponseBuilder | None:
