@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO, cast
 from urllib.parse import unquote, unquote_plus
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from . import json_body, offloading, styles
 from .api import (
@@ -135,7 +135,7 @@ class RequestReader:
         is_raw = body.binary and not is_form and self._media_type() != body.media_type
         if is_raw or not body.codec:
             return await self._read_raw_body(body, is_required)
-        chunks = [each async for each in self._chunks(self._limits.body_bytes) if each]
+        chunks = await self._whole_body(self._limits.body_bytes)
         if not (chunks or is_required or is_form):
             return None
         if is_small(chunks):
@@ -202,12 +202,31 @@ class RequestReader:
         check_size(body.size, upload)
         return upload
 
-    async def _chunks(
-        self, max_bytes: int, overhead: int = 0
-    ) -> AsyncGenerator[bytes, None]:
+    async def _whole_body(self, max_bytes: int) -> list[bytes]:
+        """All that `_chunks` would yield, without the cost of two generators."""
+        self._check_declared_size(max_bytes)
+        chunks, size = [], 0
+        while True:
+            message = await self._request.receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            if chunk := message.get("body"):
+                size += len(chunk)
+                if size > max_bytes:
+                    raise too_large(max_bytes)
+                chunks.append(chunk)
+            if not message.get("more_body"):
+                return chunks
+
+    def _check_declared_size(self, max_bytes: int, overhead: int = 0) -> None:
         declared = first_header(self._request, b"content-length")
         if declared.isdecimal() and int(declared) > max_bytes + overhead:
             raise too_large(max_bytes)
+
+    async def _chunks(
+        self, max_bytes: int, overhead: int = 0
+    ) -> AsyncGenerator[bytes, None]:
+        self._check_declared_size(max_bytes, overhead)
         size = 0
         async for chunk in self._request.stream():
             size += len(chunk)

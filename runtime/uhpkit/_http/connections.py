@@ -129,7 +129,6 @@ class Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._table.remove(self)
         self.cycle = self._served or self.cycle  # This is the one to tell.
-        self._unset_keepalive_if_required()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -205,11 +204,13 @@ class Connection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self._served = None
-        super().on_response_complete()
-        if self._served or self.transport.get_write_buffer_size():
-            return
-        if not self.transport.is_closing():
-            self._table.mark_waiting(self)
+        if self.pipeline:
+            super().on_response_complete()
+        elif not self.transport.is_closing():
+            # uvicorn would do this too, and also set a timer, where we have the sweep.
+            self.flow.resume_reading()
+            if not self.transport.get_write_buffer_size():
+                self._table.mark_waiting(self)
 
     def resume_writing(self) -> None:
         self._progress.seen_at = time.monotonic()

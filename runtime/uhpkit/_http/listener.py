@@ -1,7 +1,6 @@
 """Serves an ASGI app on a socket, with uvicorn."""
 
 import asyncio
-import math
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +33,6 @@ class HttpServer(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
-            timeout_keep_alive=math.ceil(settings.max_idle_seconds),
             timeout_graceful_shutdown=CLOSING_SECONDS,
         )
         super().__init__(config)

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 
@@ -22,12 +22,14 @@ class _Wait:
     """A blocking request, and what ends it when its client goes."""
 
     call: Call
-    timeout: asyncio.Timeout
+    handler: asyncio.Task[Any]
     watcher: asyncio.Task[None] | None = None
+    is_abandoned: bool = False
 
     async def watch(self) -> None:
         await self.call.wait_for_disconnect()
-        self.timeout.reschedule(0)
+        self.is_abandoned = True
+        self.handler.cancel()
 
 
 class Readers:
@@ -54,16 +56,17 @@ class Readers:
 
     async def while_connected(self, call: Call, result: Awaitable[T]) -> T:
         """Wait for a result, but give the request up if its client goes first."""
-        wait = _Wait(call, asyncio.timeout(None))
+        handler = asyncio.current_task()
+        assert handler
+        wait = _Wait(call, handler)
         self._unwatched.add(wait)
         if not self._timer:
             loop = asyncio.get_running_loop()
             self._timer = loop.call_later(_UNWATCHED_SECONDS, self._start_watching)
         try:
-            async with wait.timeout:
-                return await result
-        except TimeoutError:
-            if wait.timeout.expired():
+            return await result
+        except asyncio.CancelledError:
+            if wait.is_abandoned and not handler.uncancel():
                 raise ClientDisconnect from None
             raise
         finally:
