@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _LIST_AND_ENTER = stat.S_IRUSR | stat.S_IXUSR
 
 
@@ -52,6 +51,10 @@ def walk(root: Path) -> Iterator[tuple[list[str], str, os.stat_result]]:
         os.close(folder)
 
 
+def _open_folder(name: str | Path, parent: int | None) -> int:
+    return os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+
+
 def _entries(folder: int) -> list[tuple[str, os.stat_result]]:
     entries = []
     for name in sorted(os.listdir(folder)):
@@ -68,7 +71,7 @@ def _enter(name: str, parent: int | None) -> int | None:
             mode = stat.S_IMODE(mode) | _LIST_AND_ENTER
             with suppress(PermissionError, NotImplementedError, ValueError):
                 os.chmod(name, mode, dir_fd=parent, follow_symlinks=False)
-        return os.open(name, _FOLDER, dir_fd=parent)
+        return _open_folder(name, parent)
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
 
@@ -76,7 +79,7 @@ def _enter(name: str, parent: int | None) -> int | None:
 def _leave(folder: int, expected: os.stat_result) -> int | None:
     """Open a folder's parent, unless the folder has been moved meanwhile."""
     try:
-        parent = os.open("..", _FOLDER, dir_fd=folder)
+        parent = _open_folder("..", folder)
     except (FileNotFoundError, PermissionError):
         return None
     if os.path.samestat(os.fstat(parent), expected):
@@ -89,10 +92,10 @@ def open_plain(root: Path, path: str) -> BinaryIO | None:
     """Open a file under `root`, unless it is unreadable, special or any kind of link."""
     *parents, name = path.split("/")
     try:
-        folder = os.open(root, _FOLDER)
+        folder = _open_folder(root, None)
         try:
             for parent in parents:
-                above, folder = folder, os.open(parent, _FOLDER, dir_fd=folder)
+                above, folder = folder, _open_folder(parent, folder)
                 os.close(above)
             flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
             descriptor = os.open(name, flags, dir_fd=folder)
