@@ -6,6 +6,7 @@ to read. Both kinds have a deadline, and both give way when the server is full.
 """
 
 import asyncio
+import re
 import time
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ _LARGE_READ_BYTES = 64 * 1024
 # Closing on unread data resets the connection, and the client might lose our refusal.
 _LINGER_BYTES = 1024 * 1024
 _LINGER_SECONDS = 2
+_HAS_SMALL_BODY = re.compile(rb"\r\ncontent-length: [1-9]\d{0,4}\r\n")
 
 
 @dataclass(slots=True)
@@ -92,6 +94,28 @@ class ConnectionTable:
         if oldest:
             oldest.abort()
         return oldest is not None
+
+
+class _JoiningTransport:
+    """Sends a small reply's headers with its body, which saves a system call.
+
+    It stands in for a request's transport until the first thing has been sent.
+    """
+
+    def __init__(self, cycle: RequestResponseCycle) -> None:
+        self._cycle = cycle
+        self._transport = cycle.transport
+        self._headers = b""
+
+    def write(self, data: bytes) -> None:
+        if not self._headers and _HAS_SMALL_BODY.search(data):
+            self._headers = data
+        else:
+            self._cycle.transport = self._transport
+            self._transport.write(self._headers + data)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
 
 
 class Connection(HttpToolsProtocol):
@@ -200,6 +224,8 @@ class Connection(HttpToolsProtocol):
         self._served, self._deadline = cycle, None
         self._progress.seen_at = time.monotonic()
         self._table.mark_working(self)
+        if cycle.scope["method"] == "POST":
+            cycle.transport = _JoiningTransport(cycle)  # type: ignore[assignment]
         super()._start_asgi_task(cycle, app)
 
     def on_response_complete(self) -> None:

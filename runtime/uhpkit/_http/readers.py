@@ -73,6 +73,7 @@ class Readers:
             self._unwatched.discard(wait)
             if wait.watcher:
                 wait.watcher.cancel()
+                wait.watcher = None  # Its traceback refers back to the wait.
 
     def _release(self, principal: str) -> None:
         self._open[principal] -= 1

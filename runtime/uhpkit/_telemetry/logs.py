@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from uhpkit._util.json import dumps, encodable
@@ -126,9 +126,14 @@ class _StderrHandler(logging.Handler):
                 self._flushed.set()
 
 
+@lru_cache(maxsize=1)
+def _whole_second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
+
+
 def _timestamp(entry: _LogEntry) -> str:
-    moment = datetime.fromtimestamp(entry.time, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    second, millisecond = divmod(int(entry.time * 1000), 1000)
+    return f"{_whole_second(second)}.{millisecond:03}Z"
 
 
 def _as_json(entry: _LogEntry) -> bytes:

@@ -314,7 +314,9 @@ class ResponseBuilder:
             return lifecycle.TOO_MUCH_OUTPUT
         if text:
             self._follows_a_call = False
-            open_text = self._writer.start_text(kind, message_id)
+            open_text = self._output.open_text
+            if not open_text or open_text.kind != kind or message_id is not None:
+                open_text = self._writer.start_text(kind, message_id)
             self._writer.add_text(open_text, text, slices)
         return None
 

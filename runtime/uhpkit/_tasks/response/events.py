@@ -120,23 +120,26 @@ class EventWriter:
                 self._write(self._text_delta(text, each))
 
     def _text_delta(self, text: OpenText, delta: str) -> wire.StreamEvent:
+        # Literals, as calling a TypedDict takes three times as long.
         if text.kind == "message":
-            return wire.OutputTextDeltaEvent(
-                type="response.output_text.delta",
-                item_id=text.item_id,
-                output_index=self._output.count,
-                content_index=0,
-                sequence_number=len(self.events),
-                delta=delta,
-            )
-        return wire.ReasoningSummaryTextDeltaEvent(
-            type="response.reasoning_summary_text.delta",
-            item_id=text.item_id,
-            output_index=self._output.count,
-            summary_index=0,
-            sequence_number=len(self.events),
-            delta=delta,
-        )
+            of_message: wire.OutputTextDeltaEvent = {
+                "type": "response.output_text.delta",
+                "item_id": text.item_id,
+                "output_index": self._output.count,
+                "content_index": 0,
+                "sequence_number": len(self.events),
+                "delta": delta,
+            }
+            return of_message
+        of_reasoning: wire.ReasoningSummaryTextDeltaEvent = {
+            "type": "response.reasoning_summary_text.delta",
+            "item_id": text.item_id,
+            "output_index": self._output.count,
+            "summary_index": 0,
+            "sequence_number": len(self.events),
+            "delta": delta,
+        }
+        return of_reasoning
 
     def close_text(
         self,
