@@ -20,14 +20,18 @@ from bench_serve import Connection, ServerProcess, open_idle_stream
 from measure import BIN_DIR, report_target
 
 KEY, ROUNDS, STREAMS, EVENTS = "bench", 100, 100, 500
+CLOCK = "bench_apps:clock"
 _TIME_DELTA = re.compile(rb'"delta":"@(\d+)')
 
 
 @contextmanager
-def _start_process(*words: str) -> Iterator[ServerProcess]:
+def start_process(
+    *words: str, program: Path = BIN_DIR / "uhpkit"
+) -> Iterator[ServerProcess]:
+    """Start a replica or a worker, and wait for its first line."""
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(
-            [BIN_DIR / "uhpkit", *words, "bench_apps:clock"],
+            [program, *words],
             cwd=Path(__file__).parent,
             env=os.environ | {"UHP_API_KEY": KEY},
             stderr=log,
@@ -92,19 +96,6 @@ async def measure_event_lags(servers: list[ServerProcess]) -> list[float]:
     return found
 
 
-async def measure_throughput(servers: list[ServerProcess]) -> float:
-    """Return the tasks a second that 32 clients complete."""
-
-    async def client(server: ServerProcess) -> None:
-        connection = await server.connect()
-        for _ in range(20):
-            assert b'"completed"' in await server.post(connection, {"input": "0"})
-
-    start = time.monotonic()
-    await asyncio.gather(*map(client, servers * 16))
-    return 32 * 20 / (time.monotonic() - start)
-
-
 async def measure_deployment(
     label: str, servers: list[ServerProcess]
 ) -> tuple[float, float, float]:
@@ -113,8 +104,7 @@ async def measure_deployment(
     percentiles = statistics.quantiles(await measure_event_lags(servers), n=100)
     print(
         f"{label}: dispatch {dispatch:.1f} ms, cancel {cancel:.1f} ms,"
-        f" lag {percentiles[49]:.1f} ms (99th percentile {percentiles[98]:.0f}),"
-        f" {await measure_throughput(servers):.0f} tasks a second"
+        f" lag {percentiles[49]:.1f} ms (99th percentile {percentiles[98]:.0f})"
     )
     return dispatch, cancel, percentiles[49]
 
@@ -133,16 +123,21 @@ async def count_connections(
 
 async def main(url: str, root: str) -> bool:
     """Run the benchmark, and return whether it met every target."""
-    with _start_process("serve", "--port=0", f"--data-dir={root}/solo") as single:
+    with start_process("serve", "--port=0", f"--data-dir={root}/solo", CLOCK) as single:
         await measure_deployment("SQLite", [single, single])
-    shared = (f"--database={url}", f"--data-dir={root}/shared", "--set=drain_seconds=0")
+    shared = (
+        CLOCK,
+        f"--database={url}",
+        f"--data-dir={root}/shared",
+        "--set=drain_seconds=0",
+    )
     with ExitStack() as stack:
         replicas = [
-            stack.enter_context(_start_process("serve", "--port=0", *shared))
+            stack.enter_context(start_process("serve", "--port=0", *shared))
             for _ in "ab"
         ]
         for _ in "ab":
-            stack.enter_context(_start_process("worker", *shared))
+            stack.enter_context(start_process("worker", *shared))
         dispatch, cancel, lag = await measure_deployment("PostgreSQL", replicas)
         few, many = [
             await count_connections(url, replicas, count) for count in (2, 300)

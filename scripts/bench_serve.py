@@ -28,7 +28,7 @@ class ServerProcess:
     """A running server, with a minimal HTTP client and its figures from /proc."""
 
     def __init__(self, port: int, pid: int) -> None:
-        self.port, self._proc = port, Path(f"/proc/{pid}")
+        self.port, self.pid, self._proc = port, pid, Path(f"/proc/{pid}")
         self.token = b"none"
 
     def resident_megabytes(self) -> float:

@@ -34,6 +34,7 @@ def _split(value: object) -> object:
 
 
 _Stored = Annotated[int, Field(gt=0, lt=2**63)]
+_DatabaseUrl = Annotated[str, Field(pattern="^postgres(ql)?://")]
 _List = Annotated[tuple[T, ...], BeforeValidator(_split)]
 
 
@@ -67,9 +68,8 @@ class Settings(BaseModel):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     data_dir: Path = Path(".uhpkit")
-    database: Annotated[str, Field(pattern="^postgres(ql)?://")] | None = Field(
-        default=None, repr=False
-    )
+    database: _DatabaseUrl | None = Field(default=None, repr=False)
+    direct_database: _DatabaseUrl | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
     public_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
     default_version: str | None = None

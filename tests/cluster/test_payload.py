@@ -39,9 +39,12 @@ def test_a_payload_with_no_version_is_read_whole():
     assert spec.hook_data == {"mount": FIRST_VERSION["mount"]}
 
 
-def test_what_is_written_keeps_every_key_that_an_older_worker_reads():
-    written = json.loads(payload.encode(payload.decode(encoded())))
-    assert written == FIRST_VERSION | {"version": payload.VERSION}
+def test_the_configuration_is_written_only_if_it_is_asked_for():
+    spec = payload.decode(encoded())
+    whole = json.loads(payload.encode(spec, with_config=True))
+    assert whole == FIRST_VERSION | {"version": payload.VERSION}
+    assert whole.keys() - json.loads(payload.encode(spec)).keys() == {"config"}
+    assert payload.decode(payload.encode(spec), spec.config) == spec
 
 
 def test_a_key_from_a_later_release_does_not_stop_a_job():

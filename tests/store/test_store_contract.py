@@ -6,7 +6,14 @@ from collections import Counter
 import pytest
 
 from tests.support.servers import on_each_deployment
-from uhpkit._store import leftovers, principals, responses, sessions, tasks
+from uhpkit._store import (
+    idempotency_keys,
+    leftovers,
+    principals,
+    responses,
+    sessions,
+    tasks,
+)
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._store.sqlite import Sqlite
 from uhpkit_api import errors
@@ -46,6 +53,7 @@ def admit(database, name, *, after=None, who="ann", limits=LIMITS, **fields):
     admission = tasks.Admission(
         ref=tasks.TaskRef(name, after or name, who),
         harness_id="h",
+        harness_revision=1,
         previous_id=after,
         title=b"t",
         exchanges=b"[]",
@@ -150,7 +158,7 @@ async def test_racing_repeats_of_a_key_start_one_task(database):  # TASK-13
 
 async def test_a_key_holds_for_a_day_and_for_one_principal(database):  # TASK-13
     await admit(database, "a", key="k")
-    await database.write(responses.expire_keys, NOW + DAY)
+    await database.write(idempotency_keys.expire_some, NOW + DAY)
     assert await admit(database, "b", key="k", now=NOW + DAY) == "a"
     assert await admit(database, "c", key="k", who="bob") == "c"
     assert await admit(database, "d", key="k", now=NOW + DAY + 1) == "d"
@@ -164,7 +172,7 @@ async def test_an_unstored_response_goes_when_its_key_expires(database, is_reuse
     assert await database.read(responses.body, "a") == b"completed"
     if is_reused:
         await admit(database, "b", key="k", now=NOW + DAY + 1)
-    await database.write(responses.expire_keys, NOW + DAY + 2)
+    await database.write(idempotency_keys.expire_some, NOW + DAY + 2)
     assert await database.read(responses.events_from, "a", 0) == []
 
 

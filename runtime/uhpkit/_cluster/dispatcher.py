@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from functools import partial
 
 from uhpkit._cluster import dispatches, payload
+from uhpkit._cluster.batches import AdmissionWriter
 from uhpkit._cluster.feeds import FeedRelay
 from uhpkit._cluster.reaper import Reaper
 from uhpkit._cluster.relay import EventRelay
@@ -18,7 +19,6 @@ from uhpkit._tasks.response.event_log import EventLog
 from uhpkit._tasks.response.feeds import FeedBatch, Feeds
 from uhpkit._tasks.spec import PendingTask
 from uhpkit._util import long_json, threads
-from uhpkit_api import models
 
 # Time for a balancer to see that this replica is not ready.
 _NOTICE_SECONDS = 2
@@ -37,6 +37,7 @@ class QueueDispatcher:
         self.feeds = Feeds()
         self._resources = resources
         self._database = database
+        self._admissions = AdmissionWriter(database)
         self._relay = EventRelay(database)
         self._feed_relay = FeedRelay(database, self._relay, self.feeds)
         self._reaper = Reaper(resources, database, hooks, builder)
@@ -52,21 +53,20 @@ class QueueDispatcher:
     async def submit(self, task: PendingTask) -> EventLog | str:
         # No task depends on this process, so it refuses none while it still listens.
         limits = admission_limits(self._resources, is_draining=False)
-        if task.is_large or _may_be_large(task.spec.config):
+        terms = dispatches.AdmissionTerms(limits, self._reaper.heard_since)
+        if task.is_large:
             encoded = await threads.run_computation(
                 payload.encode, task.spec, long_json.dumps
             )
         else:
             encoded = payload.encode(task.spec)
-        response_id = await self._database.write(
-            dispatches.admit, task, limits, encoded, self._reaper.heard_since
-        )
+        # It is followed first, as a quick worker may notify before we have our answer.
+        event_log = self._relay.event_log(task.spec.ref.response_id)
+        response_id = await self._admissions.admit(task, encoded, terms)
         if response_id != task.spec.ref.response_id:
             return response_id
-        event_log = self._relay.event_log(response_id)
         if not event_log.events:
             event_log.publish(task.builder.events)
-        self._relay.wake(response_id)  # A quick worker may have notified already.
         return event_log
 
     async def submit_build(self, principal: str, environment_id: str) -> BuildKey:
@@ -82,7 +82,7 @@ class QueueDispatcher:
     async def cancel(self, response_id: str) -> EventLog | None:
         event_log = await self.follow(response_id)
         if event_log:
-            has_no_worker = await self._database.write(dispatches.cancel, response_id)
+            has_no_worker = await dispatches.cancel(self._database, response_id)
             if has_no_worker:
                 self._resources.background.spawn(self._reaper.reap())
         return event_log
@@ -105,11 +105,3 @@ class QueueDispatcher:
 
     async def close(self) -> None:
         """Return at once, as no harness runs here."""
-
-
-def _may_be_large(config: models.HarnessCreate) -> bool:
-    """Whether encoding a harness's configuration could take long enough to need a thread."""
-    if config.skills or config.plugins or config.mcp_servers or config.disabled_tools:
-        return True
-    texts = (config.name, config.default_model, config.system_prompt)
-    return sum(len(each or "") for each in texts) > threads.MAX_BYTES_ON_THE_LOOP

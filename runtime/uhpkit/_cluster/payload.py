@@ -23,7 +23,8 @@ from uhpkit._util import long_json
 from uhpkit._util.json import dumps
 from uhpkit_api import models
 
-VERSION = 1
+VERSION = 2
+"""Version 1 always held the harness's configuration."""
 
 
 class JobHeader(BaseModel):
@@ -41,7 +42,8 @@ class JobHeader(BaseModel):
 class _Payload(JobHeader):
     harness_id: str
     base: str
-    config: models.HarnessCreate
+    config: models.HarnessCreate | None = None
+    """Usually left out, as the job's dispatch names it by revision."""
     exchanges: list[Exchange]
     instructions: list[str]
     attachments: list[Attachment]
@@ -57,28 +59,32 @@ class _Payload(JobHeader):
 _SPEC_FIELDS = _Payload.model_fields.keys() - {"version"}
 
 
-def encode(spec: TaskSpec, write: Callable[[object], bytes] = dumps) -> bytes:
+def encode(
+    spec: TaskSpec,
+    write: Callable[[object], bytes] = dumps,
+    *,
+    with_config: bool = False,
+) -> bytes:
     """Return the payload of a task's job, as `write` encodes it."""
-    return write(_values(spec))
-
-
-def _values(spec: TaskSpec) -> dict[str, Any]:
     values = {name: getattr(spec, name) for name in _SPEC_FIELDS}
+    if not with_config:
+        del values["config"]
     values["owner"] = values.pop("ref")
     values["attachments"] = [
         each._replace(content=base64.b64encode(each.content))
         for each in spec.attachments
     ]
-    return {"version": VERSION, **spec.hook_data, **values}
+    return write({"version": VERSION, **spec.hook_data, **values})
 
 
-def decode(encoded: bytes) -> TaskSpec:
-    """Return the task in a payload, if this release can run it."""
+def decode(encoded: bytes, config: models.HarnessCreate | None = None) -> TaskSpec:
+    """Return the task in a payload, if this release can run it, with the `config` it names."""
     values = long_json.loads(encoded)
     version = JobHeader.model_validate(values).version
     if version > VERSION:
         raise StoreError(f"the job has version {version}; upgrade this worker")
     payload = _Payload.model_validate(values)
+    payload.config = payload.config or config
     payload.attachments = [
         each._replace(content=base64.b64decode(each.content))
         for each in payload.attachments

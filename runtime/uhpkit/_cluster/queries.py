@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from uhpkit._store.database import Sql
-from uhpkit._store.postgres.database import Postgres
+from uhpkit._store.postgres.shared_reads import SharedReads
+from uhpkit._store.postgres.statements import Statement
 from uhpkit._store.responses import PAGE_BYTES
 from uhpkit._util.json import dumps
 
@@ -30,29 +31,12 @@ class EventRow(NamedTuple):
 
 
 async def next_events(
-    database: Postgres, positions: Mapping[str, int]
+    reads: SharedReads, positions: Mapping[str, int]
 ) -> list[EventRow]:
     """Return the next events of many responses, each from the end of one of its batches."""
-    rows = await database.execute_async(
-        """
-        SELECT wanted.id, coalesce(status = 'in_progress', false), first_number, payloads
-        FROM json_each_text(?::json) AS wanted (id, number)
-        LEFT JOIN responses ON responses.id = wanted.id
-        LEFT JOIN LATERAL (
-            SELECT first_number, payloads,
-                sum(length(payloads)) OVER (ORDER BY first_number ROWS UNBOUNDED PRECEDING)
-                    - length(payloads) AS bytes_before
-            FROM events
-            WHERE response_id = wanted.id AND first_number >= number::int
-            ORDER BY first_number LIMIT ?
-        ) AS batches ON bytes_before < ?
-        ORDER BY first_number
-        """,
-        dumps(positions).decode(),
-        BATCHES_PER_PAGE,
-        PAGE_BYTES,
-    )
-    return list(map(EventRow._make, rows))
+    values = (dumps(positions).decode(), BATCHES_PER_PAGE, PAGE_BYTES)
+    query = Statement("SELECT * FROM uhpkit_next_events(?, ?, ?)", values)
+    return list(map(EventRow._make, (await reads.fetch(query)).rows))
 
 
 def recent_tasks(
@@ -81,6 +65,6 @@ def has_been_used(sql: Sql) -> bool:
     """Say whether any replica has served a request, or any worker has started."""
     found = sql.execute(
         "SELECT EXISTS (SELECT FROM seeded_bases)"
-        " OR EXISTS (SELECT FROM procrastinate_workers)"
+        " OR EXISTS (SELECT FROM uhpkit_workers)"
     )
     return bool(found.fetchone()[0])

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from uhpkit._cluster import dispatches, payload
+from uhpkit._cluster import dispatches, fencing, payload
 from uhpkit._environments.building.builder import INTERRUPTED, EnvironmentBuilder
 from uhpkit._environments.store import builds
 from uhpkit._store.database import StorageFailed
@@ -19,6 +19,7 @@ from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
 from uhpkit._telemetry.metrics import ClusterStats
+from uhpkit._util import threads
 
 log = logging.getLogger("uhpkit")
 
@@ -49,8 +50,8 @@ class Reaper:
         finish = partial(dispatches.finish, is_fenced=True)
         self._recovery = Recovery(resources, finish)
         # This process may be starting because an outage has just ended.
-        self._doubts_until = time.monotonic() + dispatches.RECONNECT_SECONDS
-        ages = range(dispatches.ALIVE_SECONDS, 0, -_PERIOD_SECONDS)
+        self._doubts_until = time.monotonic() + fencing.RECONNECT_SECONDS
+        ages = range(fencing.ALIVE_SECONDS, 0, -_PERIOD_SECONDS)
         self._answered_at = deque((time.monotonic() - age for age in ages), len(ages))
 
     @property
@@ -69,12 +70,12 @@ class Reaper:
         while True:
             started, stats = time.monotonic(), None
             with suppress(StorageFailed):
-                stats = await self._database.run_unlocked(
-                    dispatches.worker_stats, self._trusts_silence
+                stats = await self._database.read(
+                    fencing.worker_stats, self._trusts_silence
                 )
             now = time.monotonic()
-            if not stats or now - started > dispatches.RECONNECT_SECONDS:
-                self._doubts_until = now + dispatches.RECONNECT_SECONDS
+            if not stats or now - started > fencing.RECONNECT_SECONDS:
+                self._doubts_until = now + fencing.RECONNECT_SECONDS
             else:
                 self._answered_at.append(now)
                 self._metrics.cluster = ClusterStats(stats.alive, stats.waiting)
@@ -84,17 +85,21 @@ class Reaper:
 
     async def reap(self) -> None:
         """Fence and end all abandoned work. After an outage, the next round goes on."""
-        write = self._database.write
         with suppress(StorageFailed):
-            while jobs := await write(dispatches.fence, self._trusts_silence, _AT_ONCE):
+            while jobs := await fencing.fence(
+                self._database, self._trusts_silence, _AT_ONCE
+            ):
                 await asyncio.gather(*map(self._end, jobs))
 
-    async def _end(self, job: dispatches.FencedJob) -> None:
+    async def _end(self, job: fencing.FencedJob) -> None:
         if job.reason == "interrupted":
             log.warning("The worker of %s has gone, so it fails", job.key)
         try:
-            if job.payload:
-                await self._end_task(job)
+            encoded = await self._database.read_large(fencing.payload_of, job.key)
+            if encoded is None:
+                return
+            if encoded:
+                await self._end_task(job, encoded)
             else:
                 result = _NEVER_TAKEN if job.reason == "timeout" else INTERRUPTED
                 await self._builder.end(dispatches.build_of(job.key), result)
@@ -104,10 +109,10 @@ class Reaper:
         except Exception:
             log.exception("%s could not be ended yet", job.key)
 
-    async def _end_task(self, job: dispatches.FencedJob) -> None:
+    async def _end_task(self, job: fencing.FencedJob, encoded: bytes) -> None:
         outcome = _OUTCOMES[job.reason]
         try:
-            header = payload.decode_header(job.payload)
+            header = await threads.compute(len(encoded), payload.decode_header, encoded)
         except (ValueError, LookupError, TypeError):
             log.exception("The job of %s is unreadable", job.key)
             await self._recovery.end(job.key, outcome)

@@ -11,12 +11,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
-import psycopg
-
 from uhpkit._cluster import dispatches, queries
 from uhpkit._store import shared_output, skeletons
 from uhpkit._store.database import StorageFailed
-from uhpkit._store.postgres.database import RETRY_SECONDS, Postgres
+from uhpkit._store.postgres.database import Postgres
+from uhpkit._store.postgres.shared_reads import SharedReads
 from uhpkit._store.responses import PAGE_BYTES
 from uhpkit._tasks import lifecycle
 from uhpkit._tasks.response.builder import final_in
@@ -34,6 +33,7 @@ class EventRelay:
 
     def __init__(self, database: Postgres) -> None:
         self._database = database
+        self._reads = SharedReads(database.new_connection())
         # A task is followed for as long as some request holds its event log.
         self._followed: WeakValueDictionary[str, EventLog] = WeakValueDictionary()
         self._kept: dict[str, tuple[EventLog, float]] = {}
@@ -65,7 +65,7 @@ class EventRelay:
     async def _fetch(self, wanted: dict[str, EventLog]) -> list[str]:
         """Read a page for each, and give those that may have another."""
         positions = {k: len(t.events) for k, t in wanted.items() if not t.final}
-        rows = await queries.next_events(self._database, positions) if positions else []
+        rows = await queries.next_events(self._reads, positions) if positions else []
         behind: set[str] = set()
         sizes: Counter[str] = Counter()
         for response_id, is_running, first_number, payloads in rows:
@@ -142,17 +142,10 @@ class EventRelay:
 
     async def keep_listening(self, on_notification: Callable[[str], None]) -> None:
         """Wake the tasks that notifications name, and pass on each id."""
-        while True:
-            with suppress(psycopg.Error):
-                async with await psycopg.AsyncConnection.connect(
-                    self._database.conninfo, autocommit=True
-                ) as connection:
-                    await connection.execute(f"LISTEN {dispatches.CHANNEL}")
-                    async for notice in connection.notifies():
-                        for subject in notice.payload.split():
-                            self.wake(subject)
-                            on_notification(subject)
-            await asyncio.sleep(RETRY_SECONDS)
+        async for subjects in self._database.listen(dispatches.CHANNEL):
+            for subject in subjects.split():
+                self.wake(subject)
+                on_notification(subject)
 
 
 def _end_deleted(event_log: EventLog) -> None:

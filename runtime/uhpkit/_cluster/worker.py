@@ -2,18 +2,20 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
-import procrastinate
-from procrastinate.exceptions import ConnectorException
-
-from uhpkit._cluster import dispatches, fairness, payload, queue, volume
-from uhpkit._cluster.appender import EventAppender
+from uhpkit._cluster import dispatches, payload, volume
+from uhpkit._cluster.batches import ProgressWriter
+from uhpkit._cluster.jobs import POLL_SECONDS, FairJobs, TakenJob
+from uhpkit._cluster.revisions import JobConfigs
 from uhpkit._environments.building.runner import BuildRunner
 from uhpkit._harness_api.base import Base
+from uhpkit._store.database import StorageFailed
+from uhpkit._store.postgres import queue
 from uhpkit._store.postgres.database import Postgres
+from uhpkit._store.tasks import Ending, TaskRef
 from uhpkit._tasks import lifecycle
 from uhpkit._tasks.execution.finalizer import Finalizer
 from uhpkit._tasks.execution.runner import TaskRunner
@@ -21,6 +23,7 @@ from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import GRACE_SECONDS, Resources
 from uhpkit._tasks.response.builder import ResponseBuilder
 from uhpkit._tasks.response.feeds import Feeds
+from uhpkit._tasks.spec import TaskSpec
 from uhpkit._telemetry import logs
 from uhpkit._util import threads
 
@@ -44,36 +47,33 @@ class Worker:
     ) -> None:
         self.resources = resources
         self._database = database
-        self._appender = EventAppender(database)
-        finalizer = Finalizer(resources, partial(dispatches.finish, is_fenced=False))
+        self._writer = ProgressWriter(database)
+        finalizer = Finalizer(resources, self._finish)
         self._tasks = TaskRunner(
-            resources, bases, hooks, finalizer, self._appender.append, Feeds()
+            resources, bases, hooks, finalizer, self._writer.append, Feeds()
         )
         self._builds = BuildRunner(resources)
-        connector = queue.connector(database.conninfo)
-        self._queue = queue.JobQueue(connector, resources.settings.concurrency)
-        self._app = procrastinate.App(connector=connector)
-        self._app.job_manager = self._queue
+        self._configs = JobConfigs(database)
+        self._jobs = FairJobs(database, resources.settings.concurrency)
+        self._app = queue.app_for(database, self._jobs)
         self._app.task(name=dispatches.TASK)(self._task_job)
         self._app.task(name=dispatches.BUILD)(self._build_job)
 
     async def start(self) -> None:
         """Begin to take jobs, and return once replicas can see this worker."""
         await volume.is_ours(self.resources.folder, self._database)
-        await self._app.open_async()
-        self.resources.background.supervise(self._appender.keep_committing)
         self.resources.background.supervise(self._keep_checking_fences)
         self.resources.background.supervise(self._keep_taking_jobs)
-        await self._queue.is_registered.wait()
+        await self._jobs.is_registered.wait()
 
     async def drain(self, seconds: float) -> None:
         """Take no more jobs, and give the running ones this long."""
         self.resources.is_draining = True
-        self._queue.is_taking = False
+        self._jobs.is_taking = False
         deadline = asyncio.get_running_loop().time() + seconds
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds + _LAST_WRITES_SECONDS):
-                while self._queue.is_busy:
+                while self._jobs.is_busy:
                     await asyncio.gather(
                         self._tasks.drain(deadline), self._builds.drain(deadline)
                     )
@@ -83,48 +83,69 @@ class Worker:
         """Drain, unless that was done, and stop all background work."""
         if not self.resources.is_draining:
             await self.drain(self.resources.settings.drain_seconds)
-        self._queue.retry_on_outage = self._database.retry_on_outage = False
+        self._database.outages.are_waited_out = False
         await self.resources.background.cancel(GRACE_SECONDS)
         await self._tasks.close()
-        await self._app.close_async()
 
     async def _keep_taking_jobs(self) -> None:
-        while self._queue.retry_on_outage:
+        while self._database.outages.are_waited_out:
             try:
                 await self._app.run_worker_async(
                     concurrency=self.resources.settings.concurrency,
                     delete_jobs="always",
-                    fetch_job_polling_interval=1,
-                    abort_job_polling_interval=1,
-                    update_heartbeat_interval=dispatches.HEARTBEAT_SECONDS,
+                    fetch_job_polling_interval=POLL_SECONDS,
+                    abort_job_polling_interval=POLL_SECONDS,
+                    update_heartbeat_interval=queue.HEARTBEAT_SECONDS,
                     stalled_worker_timeout=_FORGET_WORKERS_SECONDS,
                     install_signal_handlers=False,
                 )
-            except ConnectorException as error:
-                log.warning("Taking jobs failed: %s", error.__cause__)
-            if self._queue.retry_on_outage:
+            except StorageFailed:
+                log.warning(
+                    "The worker could not tell the database that it has stopped"
+                )
+            if self._database.outages.are_waited_out:
                 await asyncio.sleep(1)
 
     async def _task_job(self, key: str) -> None:
         is_aborted: asyncio.Future[None] = asyncio.Future()
-        running = self.resources.background.spawn(self._run_task(key, is_aborted))
+        job = self._jobs.start(key)
+        running = self.resources.background.spawn(self._run_task(job, is_aborted))
         try:
             await asyncio.shield(running)
         except asyncio.CancelledError:  # This is how Procrastinate aborts a job.
             is_aborted.set_result(None)
             await running
 
-    async def _run_task(self, key: str, is_aborted: asyncio.Future[None]) -> None:
-        job = await self._database.run_unlocked(dispatches.take, key)
-        if not job:
-            return
-        spec = await threads.compute(len(job.payload), payload.decode, job.payload)
-        opening = job.opening_events
+    async def _read_task(self, job: TakenJob) -> tuple[TaskSpec, list[bytes]] | None:
+        """Return a job's task and opening events, unless it is no longer this worker's."""
+        threads.work_for(job.principal)
+        encoded, opening = job.payload, job.opening
+        # A worker that froze after its fetch may have been fenced since.
+        is_stale = time.monotonic() - job.asked_at > queue.HEARTBEAT_SECONDS
+        if is_stale or not (encoded and opening):
+            found = await self._database.read_large(dispatches.contents, job.key)
+            if not found:
+                return None
+            encoded, opening = found
+        config = None
+        if job.harness_id and job.harness_revision:
+            config = await self._configs.get(job.harness_id, job.harness_revision)
+        spec = await threads.compute(len(encoded), payload.decode, encoded, config)
         spec.seconds = job.seconds_left
-        del job  # It holds a second copy of the attachments.
-        self._queue.order.note_turn(spec.ref.principal)
+        return spec, opening.split(b"\n")
+
+    async def _finish(self, ref: TaskRef, ending: Ending) -> bool:
+        is_first = await self._writer.finish(ref, ending)
+        if is_first:
+            self._jobs.note_removed(ref.response_id)
+        return is_first
+
+    async def _run_task(self, job: TakenJob, is_aborted: asyncio.Future[None]) -> None:
+        found = await self._read_task(job)
+        if not found:
+            return
+        spec, opening = found
         logs.new_context(request_id=spec.request_id, **spec.ref._asdict())
-        threads.work_for(spec.ref.principal)
         settings = self.resources.settings
         builder = ResponseBuilder.from_events(
             opening,
@@ -145,18 +166,16 @@ class Worker:
             await self._tasks.remove(run)
 
     async def _build_job(self, key: str) -> None:
-        self._queue.order.note_turn(fairness.BUILDS)
+        threads.work_for(self._jobs.start(key).principal)
         await asyncio.wait([self._builds.start(dispatches.build_of(key))])
         await self._database.write(dispatches.release, key, is_fenced=False)
 
     async def _keep_checking_fences(self) -> None:
         """Stop the silent tasks that were ended while this worker seemed dead."""
         while True:
-            await asyncio.sleep(dispatches.HEARTBEAT_SECONDS)
+            await asyncio.sleep(queue.HEARTBEAT_SECONDS)
             runs = dict(self._tasks.runs)
             if runs:
-                ours = await self._database.run_unlocked(
-                    dispatches.unfenced, list(runs)
-                )
+                ours = await self._database.read(dispatches.unfenced, list(runs))
                 for key in runs.keys() - ours:
                     runs[key].abandon()

@@ -1,13 +1,13 @@
 """The bases that a server offers, and each principal's harnesses on them."""
 
-import asyncio
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import starmap
 from typing import NamedTuple, TypeVar
-from weakref import WeakValueDictionary
 
 from uhpkit._harness_api.base import Base
+from uhpkit._harnesses.cache import Revision, RevisionCache
 from uhpkit._store import harnesses
 from uhpkit._store.database import Database
 from uhpkit._util import threads
@@ -16,8 +16,6 @@ from uhpkit_api import errors, models
 
 T = TypeVar("T")
 
-_CACHED_CONFIGS = 256
-_CACHED_BYTES = 128 * 1024 * 1024
 _CACHED_NAMES = 50_000
 _MAX_NAME_LENGTH = 1000
 _HARNESSES_PER_PAGE = 256
@@ -48,8 +46,7 @@ class HarnessRegistry:
             for name, base in bases.items()
         }
         self._seeded: set[str] = set()
-        self._cache: OrderedDict[str, ConfiguredHarness] = OrderedDict()
-        self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._cache: RevisionCache[ConfiguredHarness] = RevisionCache()
         self._names: OrderedDict[harnesses.HarnessRow, str] = OrderedDict()
 
     async def ensure_defaults(self, principal: str) -> None:
@@ -75,34 +72,18 @@ class HarnessRegistry:
     async def _load(
         self, principal: str, row: harnesses.HarnessRow
     ) -> ConfiguredHarness:
-        found = self._cached(row)
-        if found:
-            return found
-        # Many tasks may name a large harness at once, and it is parsed only for the first.
-        async with self._loading.setdefault(row.id, asyncio.Lock()):
-            found = self._cached(row)
-            if not found:
-                read = self._database.read
-                row, config = await read(harnesses.with_config, principal, row.id)
-                found = await threads.compute(len(config), self._parsed, row, config)
-                self._keep(found)
-        return found
+        found = self._cache.find(row.id, row.revision)
+        return found or await self._cache.load(
+            row.id, row.revision, partial(self._read, principal, row.id)
+        )
 
-    def _cached(self, row: harnesses.HarnessRow) -> ConfiguredHarness | None:
-        found = self._cache.get(row.id)
-        if not found or found.row.revision < row.revision:
-            return None
-        self._cache.move_to_end(row.id)
-        return found
-
-    def _keep(self, harness: ConfiguredHarness) -> None:
-        self._cache.pop(harness.row.id, None)
-        self._cache[harness.row.id] = harness
-        size = sum(each.size for each in self._cache.values())
-        while len(self._cache) > _CACHED_CONFIGS or (
-            size > _CACHED_BYTES and len(self._cache) > 1
-        ):
-            size -= self._cache.popitem(last=False)[1].size
+    async def _read(
+        self, principal: str, harness_id: str
+    ) -> Revision[ConfiguredHarness]:
+        read = self._database.read
+        row, config = await read(harnesses.with_config, principal, harness_id)
+        parsed = await threads.compute(len(config), self._parsed, row, config)
+        return Revision(row.revision, len(config), parsed)
 
     async def get(
         self, principal: str, harness_id: str, param: str | None = None

@@ -16,6 +16,7 @@ class AppSettings(TypedDict, total=False):
     port: int | None
     data_dir: _Path | None
     database: str | None
+    direct_database: str | None
     api_key: str | None
     public_url: str | None
     default_version: str | None

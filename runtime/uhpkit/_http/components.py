@@ -115,9 +115,10 @@ async def replica(
     bases: Mapping[str, Base], settings: Settings, url: str
 ) -> AsyncIterator[Components]:
     """Join a cluster, whose workers run the tasks and builds."""
-    async with opening.postgres(url) as database:
+    async with opening.postgres(url, settings.direct_database) as database:
+        await database.check_notifications()
         # These need the `postgres` extra, which opening has checked for.
-        from uhpkit._cluster import dispatches, volume
+        from uhpkit._cluster import dispatches, revisions, volume
         from uhpkit._cluster.dispatcher import QueueDispatcher
         from uhpkit._cluster.rate_limits import SharedRateLimiter
 
@@ -128,7 +129,7 @@ async def replica(
         components = Components(
             resources, bases, hooks, queue, builds, queue.submit_build, limiter
         )
-        steps = [dispatches.purge_lingering]
+        steps = [dispatches.purge_lingering, revisions.forget_unused]
         sweeper = Sweeper(resources, components.remover, hooks, steps)
         try:
             owns_folder = await volume.is_ours(resources.folder, database)

@@ -31,7 +31,7 @@ async def copy_store(settings: Settings, url: str) -> dict[str, int]:
                     f"{folder.root} has no room to end its interrupted tasks"
                 )
             await BuildRunner(resources).end_unfinished()
-            target.wait_seconds = None
+            target.outages.answer_seconds = None
             counts = await target.write(copy_tables, folder.database_file)
             folder.join(target.id)
             return counts

@@ -56,7 +56,10 @@ async def open_worker(
 ) -> AsyncIterator["Worker"]:
     """Connect a worker that is ready to be started, and close it afterwards."""
     assert settings.database
-    async with opening.postgres(settings.database, retry_on_outage=True) as database:
+    async with opening.postgres(
+        settings.database, settings.direct_database, retry_on_outage=True
+    ) as database:
+        await database.check_notifications()
         from uhpkit._cluster.worker import Worker  # It needs the extra.
 
         resources = Resources(database, settings)

@@ -1,6 +1,7 @@
 """Records who holds which stored content, so that a principal pays for each once.
 
 The bytes are in a `ContentFolder`. A step takes at most `BATCH` contents, to stay short.
+A principal's rows in `contents` change only while its counters are locked.
 """
 
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from uhpkit._store import principals
 from uhpkit._store.content_folder import Content
-from uhpkit._store.database import Essential, Sql
+from uhpkit._store.database import Essential, Sql, placeholders
 
 BATCH = 500
 PROVISIONED = "provisioned"
@@ -37,29 +38,29 @@ def hold(
         del sizes[name]
     if not sizes:
         return
-    known = sql.execute(
-        f"SELECT name FROM contents WHERE principal = ? AND {_among(len(sizes))}",
-        (principal, *sizes),
-    )
-    growth = sum(sizes.values()) - sum(sizes[row[0]] for row in known.fetchall())
+    total = sum(sizes.values())
+    known, values = _bytes_among(len(sizes)), (principal, *sizes)
     if allowance is not None:
-        principals.require_room(sql, principal, growth, allowance)
-    sql.executemany(
-        "INSERT INTO contents VALUES (?, ?, ?, 1) ON CONFLICT (principal, name)"
-        " DO UPDATE SET holders = contents.holders + 1",
-        [(principal, name, size) for name, size in sizes.items()],
-    )
+        growth = total - sql.execute(known, values).fetchone()[0]
+        principals.require_room(sql, principal, int(growth), allowance)
     sql.executemany(
         "INSERT INTO content_holders VALUES (?, ?, ?, ?)",
         [(*key, name, principal) for name in sizes],
     )
-    principals.charge(sql, principal, growth)
+    principals.charge(sql, principal, total)
+    _refund(sql, known, values)
+    sql.last.execute(
+        f"INSERT INTO contents VALUES {', '.join(['(?, ?, ?, 1)'] * len(sizes))}"
+        " ON CONFLICT (principal, name) DO UPDATE SET holders = contents.holders + 1",
+        [value for each in sizes.items() for value in (principal, *each)],
+    )
 
 
 def hold_for_task(
     sql: Sql, response_id: str, holder: Holder, contents: Sequence[Content]
 ) -> None:
     """Hold contents unless their task has ended, as its session may be gone by then."""
+    sql.lock(holder.owner_id)
     running = sql.execute(
         "SELECT 1 FROM responses WHERE id = ? AND status = 'in_progress'",
         (response_id,),
@@ -72,6 +73,7 @@ def hold_for_task(
 def release(sql: Sql, holder: Holder, names: Sequence[str]) -> None:
     """Take contents from a holder, and refund those that have no other."""
     principal, *key = holder
+    sql.lock(holder.owner_id)
     names = _held_among(sql, holder, names)
     if not names:
         return
@@ -80,11 +82,26 @@ def release(sql: Sql, holder: Holder, names: Sequence[str]) -> None:
         f"DELETE FROM content_holders WHERE {_OF_HOLDER} AND {among}", (*key, *names)
     )
     these, values = f"principal = ? AND {among}", (principal, *names)
-    sql.execute(f"UPDATE contents SET holders = holders - 1 WHERE {these}", values)
-    freed = sql.execute(
-        f"DELETE FROM contents WHERE {these} AND holders = 0 RETURNING bytes", values
+    principals.charge(sql, principal, 0)  # This locks its counters.
+    _refund(sql, f"{_bytes_among(len(names))} AND holders = 1", values)
+    sql.last.execute(f"DELETE FROM contents WHERE {these} AND holders = 1", values)
+    sql.last.execute(f"UPDATE contents SET holders = holders - 1 WHERE {these}", values)
+
+
+def _bytes_among(count: int) -> str:
+    """Return a query for the size of some of a principal's contents."""
+    return (
+        "SELECT coalesce(sum(bytes), 0) FROM contents"
+        f" WHERE principal = ? AND {_among(count)}"
     )
-    principals.charge(sql, principal, -sum(row[0] for row in freed.fetchall()))
+
+
+def _refund(sql: Sql, query: str, values: Sequence[str]) -> None:
+    """Refund what a query gives to the principal that is its first value."""
+    sql.last.execute(
+        f"UPDATE principals SET bytes = bytes - ({query}) WHERE name = ?",
+        (*values, values[0]),
+    )
 
 
 def held(sql: Sql, holder: Holder, after: str = "") -> list[str]:
@@ -116,4 +133,4 @@ def _held_among(sql: Sql, holder: Holder, names: Sequence[str]) -> list[str]:
 
 
 def _among(count: int) -> str:
-    return f"name IN ({', '.join('?' * count)})"
+    return f"name IN ({placeholders(count)})"

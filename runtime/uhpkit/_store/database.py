@@ -3,6 +3,14 @@
 A step is a plain function whose first argument is an `Sql`. A `Database` runs it in a
 transaction, so the same steps serve SQLite and PostgreSQL. A step may be rolled back and
 run again, on any thread, so it must change nothing but the database.
+
+SQLite runs one write at a time, and PostgreSQL many. So a step locks what it decides on,
+and all steps take their locks in this order:
+
+1. an idempotency key
+2. sessions, in the order of their ids
+3. an upload, a response's parts, an environment, or a harness
+4. principals' counters, in the order of their names, and only through `Sql.last`
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -20,10 +28,9 @@ FREQUENT_READS: set[Callable[..., object]] = set()
 
 
 def frequent(step: StepT) -> StepT:
-    """Mark a step as a read of one statement that every request makes.
+    """Mark a step as a small read that many requests make, and that needs no snapshot.
 
-    SQLite shares its answer between simultaneous requests, and PostgreSQL opens no
-    transaction for it.
+    Simultaneous requests share its answer. PostgreSQL gets all such reads in one message.
     """
     FREQUENT_READS.add(step)
     return step
@@ -70,13 +77,44 @@ class Cursor(Protocol):
     def fetchall(self) -> list[Any]: ...
 
 
-class Sql(Protocol):
-    """A connection inside a transaction. Parameters are written `?`."""
+class Statements(Protocol):
+    """Takes statements whose results no one reads. Parameters are written `?`."""
+
+    def execute(self, statement: str, parameters: Sequence[Any] = ..., /) -> object: ...
+
+    def require(self, query: str, parameters: Sequence[Any], /) -> None:
+        """Have the step run again from its start, unless this query gives true.
+
+        It confirms what the step read without a lock, so only PostgreSQL runs the query.
+        """
+
+
+class Sql(Statements, Protocol):
+    """A connection inside a transaction.
+
+    PostgreSQL is sent nothing until a result is needed. So a step that reads first and
+    writes last makes all its writes, and its commit, in one round trip.
+    """
+
+    @property
+    def last(self) -> Statements:
+        """Statements that may wait until the commit, so the step must not read their effect.
+
+        They are for rows that many need, which then stay locked for no round trip.
+        """
 
     def execute(self, statement: str, parameters: Sequence[Any] = ..., /) -> Cursor: ...
     def executemany(
         self, statement: str, rows: Iterable[Sequence[Any]], /
-    ) -> Cursor: ...
+    ) -> object: ...
+
+    def lock(self, name: str, /, *, is_shared: bool = False) -> None:
+        """Wait for the other steps that hold this name, which is usually a row's id."""
+
+
+def placeholders(count: int) -> str:
+    """Return the parameters of an `IN` list."""
+    return ", ".join("?" * count)
 
 
 def ping(sql: Sql) -> None:
@@ -87,8 +125,9 @@ def ping(sql: Sql) -> None:
 class Database(Protocol):
     """Runs steps, each in a transaction of its own as far as its caller can tell."""
 
-    failures: int
-    """How many steps have failed for a fault of the storage."""
+    @property
+    def failures(self) -> int:
+        """How many steps have failed for a fault of the storage."""
 
     def read(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
@@ -111,7 +150,7 @@ class Database(Protocol):
     def write_large(
         self, step: Callable[Concatenate[Sql, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
-        """Run a write of many rows on a thread. Other writes still wait for it."""
+        """Run a write of many rows on a thread. SQLite's other writes still wait for it."""
 
     async def checkpoint(self) -> None:
         """Drop any copies of deleted data that the database still holds.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from uhpkit._store import contents, principals, sessions
 from uhpkit._store.content_folder import Content
-from uhpkit._store.database import Essential, Sql
+from uhpkit._store.database import Essential, Sql, frequent, placeholders
 from uhpkit_api import errors
 
 _COLUMNS = "id, session_id, filename, bytes, created_at"
@@ -91,6 +91,7 @@ def unrecorded(sql: Sql, file_ids: Sequence[str]) -> list[str]:
     return [each for each in file_ids if each not in recorded]
 
 
+@frequent
 def session_usage(sql: Sql, session_id: str) -> SessionUsage | None:
     """Return whose a session's folders are, and their size when a task last ended."""
     row = sql.execute(
@@ -119,16 +120,17 @@ def upload(sql: Sql, principal: str, file_id: str) -> StoredUpload:
 
 
 @Essential
-def delete_uploads(sql: Sql, uploads: Sequence[StoredUpload]) -> None:
-    """Forget uploads, and refund the bytes that nothing else holds."""
-    for file_id, principal, size, content_name in uploads:
-        if not sql.execute("DELETE FROM files WHERE id = ?", (file_id,)).rowcount:
-            continue
-        if content_name:
-            holder = contents.Holder(principal, file_id, file_id)
-            contents.release(sql, holder, [content_name])
-        else:
-            principals.charge(sql, principal, -size)
+def delete_upload(sql: Sql, upload: StoredUpload) -> None:
+    """Forget an upload, and refund the bytes that nothing else holds."""
+    file_id, principal, size, content_name = upload
+    sql.lock(file_id)
+    if not sql.execute("DELETE FROM files WHERE id = ?", (file_id,)).rowcount:
+        return
+    if content_name:
+        holder = contents.Holder(principal, file_id, file_id)
+        contents.release(sql, holder, [content_name])
+    else:
+        principals.charge(sql, principal, -size)
 
 
 def _uploads(sql: Sql, condition: str, values: list[object]) -> list[StoredUpload]:
@@ -142,4 +144,4 @@ def _uploads(sql: Sql, condition: str, values: list[object]) -> list[StoredUploa
 
 
 def _among(file_ids: Sequence[str]) -> str:
-    return f"id IN ({', '.join('?' * len(file_ids))})"
+    return f"id IN ({placeholders(len(file_ids))})"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uhpkit._store import principals
-from uhpkit._store.database import Sql, frequent
+from uhpkit._store.database import Sql, frequent, placeholders
 from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
@@ -40,6 +40,7 @@ def _insert(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
 
 def seed(sql: Sql, principal: str, configs: Mapping[str, bytes]) -> None:
     """Give a principal one harness on each base that it has not met before."""
+    sql.lock(f"harnesses {principal}")
     principals.enrol(sql, principal)
     for base, config in configs.items():
         is_new = sql.execute(
@@ -52,6 +53,7 @@ def seed(sql: Sql, principal: str, configs: Mapping[str, bytes]) -> None:
 
 def ensure(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
     """Return a principal's oldest harness on a base, making one if there is none."""
+    sql.lock(f"harnesses {principal}")
     if row := oldest(sql, principal, base):
         return row
     principals.charge(sql, principal, len(config))
@@ -83,6 +85,12 @@ def get(
     return HarnessRow(*row)
 
 
+def get_locked(sql: Sql, principal: str, harness_id: str) -> HarnessRow:
+    """Return one of a principal's harnesses, for a step that changes it."""
+    sql.lock(harness_id)
+    return get(sql, principal, harness_id)
+
+
 def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[HarnessRow, bytes]:
     """Return a harness and the JSON of its configuration."""
     row = get(sql, principal, harness_id)
@@ -103,7 +111,7 @@ def with_configs(sql: Sql, ids: Sequence[str]) -> list[tuple[HarnessRow, bytes]]
     """Return those of some harnesses that still exist, with their configurations."""
     found = sql.execute(
         f"SELECT {_COLUMNS}, config FROM harnesses"
-        f" WHERE id IN ({', '.join('?' * len(ids))})",
+        f" WHERE id IN ({placeholders(len(ids))})",
         ids,
     )
     by_id = {row[0]: (HarnessRow(*row[:-1]), row[-1]) for row in found.fetchall()}
@@ -114,7 +122,7 @@ def replace(
     sql: Sql, principal: str, read: HarnessRow, config: bytes, allowance: int
 ) -> HarnessRow | None:
     """Store a new configuration. Return None if the harness has changed since `read`."""
-    row = get(sql, principal, read.id)
+    row = get_locked(sql, principal, read.id)
     if row.revision != read.revision:
         return None
     principals.reserve(sql, principal, len(config) - _size(sql, row.id), allowance)
@@ -127,7 +135,7 @@ def replace(
 
 def delete(sql: Sql, principal: str, harness_id: str) -> None:
     """Remove a harness, and give its bytes back to its principal."""
-    size = _size(sql, get(sql, principal, harness_id).id)
+    size = _size(sql, get_locked(sql, principal, harness_id).id)
     sql.execute("DELETE FROM harnesses WHERE id = ?", (harness_id,))
     principals.charge(sql, principal, -size)
 

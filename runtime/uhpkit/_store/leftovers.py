@@ -48,6 +48,7 @@ def due(sql: Sql, now: float) -> list[str]:
 def remove_some(sql: Sql, response_id: str) -> bool:
     """Remove some of a response's leftovers. Return True if there may be more."""
     key = (response_id,)
+    sql.lock(response_id)
     if not sql.execute("SELECT 1 FROM leftovers WHERE response_id = ?", key).fetchone():
         return False
     parts.abandon(sql, response_id)

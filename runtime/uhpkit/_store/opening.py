@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def postgres(
-    url: str, *, retry_on_outage: bool = False
+    url: str, direct_url: str | None = None, *, retry_on_outage: bool = False
 ) -> AsyncIterator["Postgres"]:
     """Connect to a database and migrate it, or say that the extra is missing."""
     if not all(map(find_spec, ("psycopg", "procrastinate"))):
@@ -25,7 +25,7 @@ async def postgres(
     from uhpkit._store.postgres.database import Postgres
 
     database = await threads.run_step(
-        partial(Postgres, url, retry_on_outage=retry_on_outage)
+        partial(Postgres, url, direct_url, retry_on_outage=retry_on_outage)
     )
     try:
         yield database

@@ -44,6 +44,7 @@ def add(sql: Sql, response_id: str, part: Part, now: float) -> None:
 
 def keep(sql: Sql, response_id: str) -> None:
     """Keep a task's parts for as long as its response, unless their removal has begun."""
+    sql.lock(response_id)
     kept = sql.execute(
         "DELETE FROM leftovers WHERE response_id = ? AND due_at > 0", (response_id,)
     )

@@ -53,6 +53,7 @@ def create_token(sql: Sql, principal: str) -> str:
 
 def create_first_token(sql: Sql, principal: str) -> str | None:
     """Make a token and return it, if the store has never had one."""
+    sql.lock("first token")
     has_any = sql.execute("SELECT 1 FROM tokens LIMIT 1").fetchone()
     return None if has_any else create_token(sql, principal)
 
@@ -84,6 +85,7 @@ def revoke(sql: Sql, which: str) -> int:
     ).rowcount
 
 
+@frequent
 def usage(sql: Sql, principal: str) -> PrincipalUsage:
     """Return what counts against a principal's limits."""
     row = sql.execute(
@@ -94,9 +96,19 @@ def usage(sql: Sql, principal: str) -> PrincipalUsage:
 
 def charge(sql: Sql, principal: str, size: int, running: int = 0) -> None:
     """Add to a principal's stored bytes and running tasks. Either may be negative."""
-    sql.execute(
+    sql.last.execute(
         "UPDATE principals SET bytes = bytes + ?, running = running + ? WHERE name = ?",
         (size, running, principal),
+    )
+
+
+def confirm_usage(
+    sql: Sql, principal: str, max_bytes: int, max_running: int = 2**31
+) -> None:
+    """Have a step run again if others have taken the room that it saw."""
+    sql.last.require(
+        "SELECT bytes <= ? AND running <= ? FROM principals WHERE name = ? FOR UPDATE",
+        (max_bytes, max_running, principal),
     )
 
 
@@ -130,7 +142,8 @@ def admit_over_allowance(
     ceiling = min(ceiling or highest, highest)
     if stored + size > ceiling:
         return False
-    sql.execute(
+    confirm_usage(sql, principal, ceiling - size, max_running=0)
+    sql.last.execute(
         "UPDATE principals SET storage_ceiling = ? WHERE name = ?", (ceiling, principal)
     )
     charge(sql, principal, size, running=1)
@@ -139,7 +152,9 @@ def admit_over_allowance(
 
 def require_room(sql: Sql, principal: str, size: int, allowance: int) -> None:
     """Refuse `size` more bytes if a principal has no room for them."""
-    check_room(usage(sql, principal).stored_bytes, size, allowance)
+    if size > 0:
+        check_room(usage(sql, principal).stored_bytes, size, allowance)
+        confirm_usage(sql, principal, allowance - size)
 
 
 def reserve(sql: Sql, principal: str, size: int, allowance: int) -> None:

@@ -1,13 +1,13 @@
-"""Reading and deleting responses, and the idempotency keys that lead to them."""
+"""Reading and deleting responses."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from uhpkit._store import leftovers, parts, principals, sessions, shared_output
-from uhpkit._store.database import Essential, Sql
+from uhpkit._store.database import Essential, Sql, frequent, placeholders
 from uhpkit._store.statuses import Status
 from uhpkit_api import errors
 
-IDEMPOTENCY_SECONDS = 24 * 3600
 _BATCHES_PER_PAGE = 64
 PAGE_BYTES = 256 * 1024
 """A page of events ends with the batch that takes it past this size."""
@@ -21,6 +21,7 @@ class ResponseRow(NamedTuple):
     session: sessions.SessionRow
 
 
+@frequent
 def get(
     sql: Sql,
     principal: str,
@@ -103,51 +104,33 @@ def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
 @Essential
 def delete(sql: Sql, principal: str, response_id: str, cutoff: float) -> None:
     """Delete a principal's response. Its task, if it is running, goes on."""
+    sql.lock(get(sql, principal, response_id, cutoff).session.id)
     if get(sql, principal, response_id, cutoff).status == "in_progress":
         # TASK-14: the task goes on, and its ending removes the rest.
         sql.execute(
             "UPDATE responses SET visibility = 'deleted' WHERE id = ?", (response_id,)
         )
     else:
-        purge(sql, response_id)
+        purge(sql, [response_id])
 
 
-def purge(sql: Sql, response_id: str) -> None:
-    """Remove a response's rows, and give its bytes back to its principal."""
-    key = (response_id,)
-    session_id, principal, size = sql.execute(
-        "SELECT sessions.id, principal, responses.bytes FROM responses"
-        " JOIN sessions ON sessions.id = session_id WHERE responses.id = ?",
-        key,
-    ).fetchone()
-    leftovers.discard(sql, response_id, is_large=size > leftovers.STEP_BYTES)
-    sql.execute("DELETE FROM responses WHERE id = ?", key)
-    sql.execute(
-        "UPDATE sessions SET bytes = bytes - ? WHERE id = ?", (size, session_id)
+def purge(sql: Sql, response_ids: Sequence[str]) -> None:
+    """Remove the rows of responses that have ended, and refund their bytes."""
+    these = f"responses.id IN ({placeholders(len(response_ids))})"
+    rows = sql.execute(
+        "SELECT principal, sessions.id, responses.id, responses.bytes FROM responses"
+        f" JOIN sessions ON sessions.id = session_id WHERE {these} ORDER BY principal",
+        response_ids,
+    ).fetchall()
+    sessions.lock_each(sql, [row[1] for row in rows])
+    sql.require(
+        f"SELECT coalesce(sum(bytes), 0) = ? FROM responses WHERE {these}",
+        (sum(row[-1] for row in rows), *response_ids),
     )
-    principals.charge(sql, principal, -size)
-
-
-def for_key(sql: Sql, principal: str, key: str, now: float) -> str | None:
-    """Return the id of the response that an idempotency key started, if it did."""
-    row = sql.execute(
-        "SELECT response_id FROM idempotency_keys"
-        " WHERE principal = ? AND key = ? AND created_at >= ?",
-        (principal, key, int(now) - IDEMPOTENCY_SECONDS),
-    ).fetchone()
-    return row[0] if row else None
-
-
-def expire_keys(sql: Sql, now: float) -> None:
-    """Forget old idempotency keys, and the responses that only they could reach."""
-    cutoff = (int(now) - IDEMPOTENCY_SECONDS,)
-    unstored = sql.execute(
-        "UPDATE responses SET visibility = 'passing' WHERE visibility = 'unstored'"
-        " AND id IN (SELECT response_id FROM idempotency_keys WHERE created_at < ?)"
-        " RETURNING id, status",
-        cutoff,
-    )
-    for response_id, status in unstored.fetchall():
-        if status != "in_progress":
-            purge(sql, response_id)
-    sql.execute("DELETE FROM idempotency_keys WHERE created_at < ?", cutoff)
+    for principal, session_id, response_id, size in rows:
+        leftovers.discard(sql, response_id, is_large=size > leftovers.STEP_BYTES)
+        sql.execute(
+            "UPDATE sessions SET bytes = bytes - ? WHERE id = ?", (size, session_id)
+        )
+        principals.charge(sql, principal, -size)
+    sql.execute(f"DELETE FROM responses WHERE {these}", response_ids)

@@ -4,10 +4,11 @@ A session that has been idle since before the time `cutoff` has expired.
 """
 
 import secrets
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from uhpkit._store import leftovers, principals
-from uhpkit._store.database import Essential, Sql
+from uhpkit._store.database import Essential, Sql, placeholders
 from uhpkit._store.statuses import SessionPhase, Status
 from uhpkit_api import errors
 
@@ -60,6 +61,12 @@ class Removed(NamedTuple):
 
 def _not_found() -> errors.APIError:
     return errors.SessionNotFoundError("There is no such session.")
+
+
+def lock_each(sql: Sql, session_ids: Iterable[str]) -> None:
+    """Lock several sessions, in the order that all steps agree on."""
+    for session_id in sorted(set(session_ids)):
+        sql.lock(session_id)
 
 
 def find(sql: Sql, principal: str, session_id: str) -> SessionRow | None:
@@ -122,18 +129,30 @@ def running_response(sql: Sql, session_id: str) -> str | None:
 @Essential
 def begin_deletion(sql: Sql, principal: str, session_id: str) -> None:
     """Put a session out of reach. If its removal is cut short, a sweep finishes it."""
+    sql.lock(session_id)
     if not find(sql, principal, session_id):
         raise _not_found()
     sql.execute("UPDATE sessions SET phase = 'deleting' WHERE id = ?", (session_id,))
 
 
 @Essential
-def begin_expiry(sql: Sql, cutoff: float) -> None:
-    """Mark the sessions that have expired, for a sweep to remove."""
-    sql.execute(
-        f"UPDATE sessions SET phase = 'expiring' WHERE phase = 'live' AND NOT ({_NOT_EXPIRED})",
-        (cutoff,),
+def begin_expiry(sql: Sql, cutoff: float, after: str) -> str | None:
+    """Mark some expired sessions for a sweep to remove, and return the last one's id."""
+    expired = f"phase = 'live' AND NOT ({_NOT_EXPIRED})"
+    rows = sql.execute(
+        f"SELECT id FROM sessions WHERE {expired} AND id > ? ORDER BY id LIMIT ?",
+        (cutoff, after, leftovers.STEP_ROWS),
     )
+    ids: list[str] = [row[0] for row in rows.fetchall()]
+    if not ids:
+        return None
+    lock_each(sql, ids)
+    sql.execute(
+        f"UPDATE sessions SET phase = 'expiring'"
+        f" WHERE {expired} AND id IN ({placeholders(len(ids))})",
+        (cutoff, *ids),
+    )
+    return ids[-1]
 
 
 def being_removed(sql: Sql) -> list[str]:
@@ -147,6 +166,7 @@ def being_removed(sql: Sql) -> list[str]:
 @Essential
 def remove_some(sql: Sql, session_id: str, after_turn: int) -> Removed:
     """Remove some of a marked session's rows. An expired one keeps its ids, to say so."""
+    sql.lock(session_id)
     found = sql.execute("SELECT phase FROM sessions WHERE id = ?", (session_id,))
     (phase,) = found.fetchone() or (None,)
     if phase not in ("deleting", "expiring"):
@@ -215,6 +235,7 @@ def share_id(sql: Sql, principal: str, session_id: str, cutoff: float) -> str | 
 
 def share(sql: Sql, principal: str, session_id: str, cutoff: float) -> str:
     """Return the id of a session's share link, making one if there is none."""
+    sql.lock(session_id)
     existing = share_id(sql, principal, session_id, cutoff)
     if existing:
         return existing

@@ -2,13 +2,16 @@
 
 A row of `events` holds a batch of events as JSON Lines. Those of a large response are
 skeletons, which refer to its shared output.
+
+On PostgreSQL, the functions in `postgres/functions/` do the usual case for many tasks at
+once, and leave every other to these steps. A change here may need its like there.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from uhpkit._store import files, principals, responses, shared_output
+from uhpkit._store import files, idempotency_keys, principals, responses, shared_output
 from uhpkit._store.database import Sql
 from uhpkit._store.statuses import Status, Visibility
 from uhpkit_api import errors
@@ -58,6 +61,7 @@ class Admission:
 
     ref: TaskRef
     harness_id: str
+    harness_revision: int
     previous_id: str | None
     key: str | None
     """Its idempotency key."""
@@ -78,6 +82,11 @@ class Admission:
             return "kept"
         return "unstored" if self.key else "passing"
 
+    def size_with(self, opening: bytes) -> int:
+        """Return what it counts against an allowance, with its opening events."""
+        content = len(self.exchanges) + len(self.input) + self.bytes_in_parts
+        return _OVERHEAD_BYTES + content + len(opening)
+
 
 class NewArtifacts(NamedTuple):
     """The files that a task made, and the size of its session's folders afterwards."""
@@ -97,6 +106,11 @@ class Ending(NamedTuple):
     now: float
     answer: bytes | None = None
 
+    @property
+    def size(self) -> int:
+        """What it counts against an allowance, apart from files."""
+        return self.event_bytes + len(self.body) + len(self.answer or b"")
+
 
 def admit(
     sql: Sql, task: Admission, opening: list[bytes], limits: AdmissionLimits
@@ -107,12 +121,13 @@ def admit(
     """
     response_id, session_id, principal = task.ref
     # TASK-13: the key is looked at first, so that no limit can refuse a retry.
-    if task.key and (earlier := responses.for_key(sql, principal, task.key, task.now)):
-        return earlier
+    if task.key:
+        sql.lock(idempotency_keys.lock_name(principal, task.key))
+        if earlier := idempotency_keys.find(sql, principal, task.key, task.now):
+            return earlier
     turn = _next_turn(sql, task, limits.expiry_cutoff)
     lines = b"\n".join(opening)
-    size = _OVERHEAD_BYTES + len(task.exchanges) + len(task.input) + len(lines)
-    size += task.bytes_in_parts
+    size = task.size_with(lines)
     _claim_capacity(sql, task, size, limits)
     created_at = int(task.now)
     if turn == 1:
@@ -136,10 +151,8 @@ def admit(
     )
     sql.execute("INSERT INTO events VALUES (?, 0, ?)", (response_id, lines))
     if task.key:
-        responses.expire_keys(sql, task.now)  # This key may be one of them.
-        sql.execute(
-            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?, ?)",
-            (principal, task.key, response_id, created_at, session_id),
+        idempotency_keys.add(
+            sql, principal, task.key, response_id, session_id, task.now
         )
     for step in task.steps:
         step(sql)
@@ -149,6 +162,7 @@ def admit(
 def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
     if task.previous_id is None:
         return 1
+    sql.lock(task.ref.session_id)
     session = responses.get(
         sql,
         task.ref.principal,
@@ -168,18 +182,21 @@ def _claim_capacity(
     needed, allowance = size + task.attached_bytes, limits.max_storage_bytes
     if limits.is_draining:
         raise errors.HarnessUnavailableError("The server is stopping.", retry_after=5)
-    claimed = sql.execute(
-        "UPDATE principals SET bytes = bytes + ?, running = running + 1,"
-        " storage_ceiling = NULL WHERE name = ? AND bytes <= ? AND running < ?",
-        (size, principal, allowance - needed, limits.max_running_tasks),
-    )
-    if claimed.rowcount:
+    stored, running = principals.usage(sql, principal)
+    if stored + needed <= allowance and running < limits.max_running_tasks:
+        principals.confirm_usage(
+            sql, principal, allowance - needed, limits.max_running_tasks - 1
+        )
+        sql.last.execute(
+            "UPDATE principals SET bytes = bytes + ?, running = running + 1,"
+            " storage_ceiling = NULL WHERE name = ?",
+            (size, principal),
+        )
         return
     if not task.attached_bytes and principals.admit_over_allowance(
         sql, principal, session_id, size, allowance
     ):
         return
-    stored, running = principals.usage(sql, principal)
     principals.check_room(stored, needed, allowance)
     raise errors.RateLimitedError(
         f"{running} tasks are running already, which is the limit.",
@@ -190,6 +207,7 @@ def _claim_capacity(
 
 def append(sql: Sql, ref: TaskRef, batch: EventBatch) -> bool:
     """Store a running task's progress. Return False if the task has ended."""
+    sql.lock(ref.session_id)
     running = sql.execute(
         "SELECT 1 FROM responses WHERE id = ? AND status = 'in_progress'",
         (ref.response_id,),
@@ -236,7 +254,8 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
     With `purges`, a response that no one may read afterwards is removed at once.
     """
     response_id, session_id, principal = ref
-    size = ending.event_bytes + len(ending.body) + len(ending.answer or b"")
+    sql.lock(session_id)
+    size = ending.size
     update = (
         "UPDATE responses SET status = ?, completed_at = ?, body = ?, answer = ?,"
         " bytes = bytes + ? WHERE id = ? AND status = 'in_progress'"
@@ -255,17 +274,17 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
     ).rowcount
     if not (is_kept or sql.execute(update, values).rowcount):
         return False
-    if ending.batch.output_start is not None:
-        shared_output.truncate(sql, response_id, ending.batch.output_start)
-    _insert(sql, ref, ending.batch)
     growth = 0
     if ending.new_artifacts:
         artifacts, workspace_bytes = ending.new_artifacts
-        files.insert(sql, principal, artifacts)
         found = sql.execute(
             "SELECT workspace_bytes FROM sessions WHERE id = ?", (session_id,)
         )
         growth = workspace_bytes - found.fetchone()[0]
+        files.insert(sql, principal, artifacts)
+    if ending.batch.output_start is not None:
+        shared_output.truncate(sql, response_id, ending.batch.output_start)
+    _insert(sql, ref, ending.batch)
     sql.execute(
         "UPDATE sessions SET status = ?, updated_at = ?, bytes = bytes + ?,"
         " workspace_bytes = workspace_bytes + ? WHERE id = ?",
@@ -273,7 +292,7 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
     )
     principals.charge(sql, principal, size + growth, running=-1)
     if purges and not is_kept:
-        responses.purge(sql, response_id)
+        responses.purge(sql, [response_id])
     return True
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 from uhpkit._harness_api.base import Base
 from uhpkit._store import tasks
 from uhpkit._tasks import lifecycle
-from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.execution.finalizer import Finalizer, with_step
 from uhpkit._tasks.execution.runner import TaskRunner
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
@@ -73,7 +73,7 @@ class LocalDispatcher:
             resources,
             bases,
             hooks,
-            Finalizer(resources),
+            Finalizer(resources, with_step(resources.database, tasks.finish)),
             self._append,
             self.feeds,
             resources.settings.local_concurrency,

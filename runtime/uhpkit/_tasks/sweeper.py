@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from uhpkit._store import files, responses, sessions
+from uhpkit._store import files, idempotency_keys, sessions
 from uhpkit._store.database import Sql, StorageFailed
 from uhpkit._tasks.deletion import SessionRemover, remove_due_leftovers
 from uhpkit._tasks.files import stored_content
@@ -19,19 +19,22 @@ _LEFTOVERS_SECONDS = 1
 
 
 class Sweeper:
-    """A server's periodic clean-up. `steps` are further writes to make in each sweep."""
+    """A server's periodic clean-up. `steps` are further writes to make in each sweep.
+
+    Each is repeated for as long as it returns True.
+    """
 
     def __init__(
         self,
         resources: Resources,
         remover: SessionRemover,
         hooks: Sequence[TaskHooks],
-        steps: Sequence[Callable[[Sql, float], None]] = (),
+        steps: Sequence[Callable[[Sql, float], bool]] = (),
     ) -> None:
         self._resources = resources
         self._remover = remover
         self._hooks = hooks
-        self._steps = [*steps, responses.expire_keys]
+        self._steps = [*steps, idempotency_keys.expire_some]
 
     async def keep_sweeping(self, seconds: float) -> None:
         """Sweep this often for ever, or more often if something expires sooner."""
@@ -51,7 +54,7 @@ class Sweeper:
             self._remove_sessions,
             self._expire_uploads,
             *(hooks.sweep for hooks in self._hooks),
-            *(partial(database.write_large, step, time.time()) for step in self._steps),
+            *(partial(self._repeat, step) for step in self._steps),
             partial(remove_due_leftovers, database),
         ]
         for part in parts:
@@ -66,10 +69,16 @@ class Sweeper:
             with suppress(StorageFailed):
                 await remove_due_leftovers(self._resources.database)
 
+    async def _repeat(self, step: Callable[[Sql, float], bool]) -> None:
+        now = time.time()
+        while await self._resources.database.write_large(step, now):
+            pass
+
     async def _remove_sessions(self) -> None:
         database, cutoff = self._resources.database, self._resources.expiry_cutoff
-        if cutoff:
-            await database.write(sessions.begin_expiry, cutoff)
+        after: str | None = ""
+        while cutoff and after is not None:
+            after = await database.write(sessions.begin_expiry, cutoff, after)
         for session_id in await database.read_large(sessions.being_removed):
             with (
                 logged_failure(f"Session {session_id} could not be removed yet"),

@@ -98,4 +98,6 @@ def test_nothing_is_lost_nothing_runs_twice_and_everything_ends(tmp_path, postgr
         print(dict(statuses))
         assert statuses.keys() == {"completed", "failed"} and statuses["completed"] > 20
         assert query(url, "SELECT running FROM principals") == [(0,)]
-        assert query(url, "SELECT status, args FROM procrastinate_jobs") == []
+        assert (
+            query(url, "SELECT status, args FROM uhpkit_queue.procrastinate_jobs") == []
+        )

@@ -11,31 +11,27 @@ from tests.support.serving import wait_for
 from tests.support.tasks import ended, reread, running
 from tests.support.wire import refusal, text_of
 
-AGE_HEARTBEATS = (
-    "UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 min'"
-)
+AGE_HEARTBEATS = "UPDATE uhpkit_queue.procrastinate_workers SET last_heartbeat = now() - interval '1 min'"
 # Until then, no replica takes a worker's silence for its death.
 DATABASE_HAS_SETTLED = "SELECT now() - pg_postmaster_start_time() > interval '10 s'"
 
 
 def give_to_a_new_worker(database, response):
     """Make it seem that a worker took this queued task long ago, and is still alive."""
-    register = "INSERT INTO procrastinate_workers (last_heartbeat) VALUES ('infinity')"
+    register = "INSERT INTO uhpkit_queue.procrastinate_workers (last_heartbeat) VALUES ('infinity')"
     [(worker,)] = query(database, f"{register} RETURNING id")
-    [(job,)] = query(
+    query(
         database,
-        "UPDATE procrastinate_jobs SET status = 'doing', worker_id = %s"
-        " WHERE args->>'key' = %s RETURNING id",
-        worker,
+        "UPDATE dispatches SET taken_at = 'epoch' WHERE key = %s"
+        " RETURNING uhpkit_start_jobs(ARRAY[job_id], %s)",
         response["id"],
+        worker,
     )
-    backdate = "UPDATE procrastinate_events SET at = 'epoch' WHERE job_id = %s"
-    query(database, backdate, job)
     return worker
 
 
 def silence(database, worker):
-    age = "UPDATE procrastinate_workers SET last_heartbeat = 'epoch' WHERE id = %s"
+    age = "UPDATE uhpkit_queue.procrastinate_workers SET last_heartbeat = 'epoch' WHERE id = %s"
     query(database, age, worker)
 
 
@@ -101,7 +97,7 @@ def test_taking_a_task_shows_that_a_silent_worker_has_woken(cluster):
     replica, worker = cluster.start(1, 1)
     query(
         cluster.database,
-        "CREATE OR REPLACE FUNCTION procrastinate_update_heartbeat_v1(worker_id bigint)"
+        "CREATE OR REPLACE FUNCTION uhpkit_queue.procrastinate_update_heartbeat_v1(worker_id bigint)"
         " RETURNS void LANGUAGE sql AS 'SELECT pg_sleep(5)'",
     )
     worker.process.send_signal(signal.SIGSTOP)
@@ -130,7 +126,7 @@ def test_a_job_whose_fetch_was_lost_still_runs(cluster):
     response = replica.wire.run("found", background=True)
     query(
         cluster.database,
-        "SELECT procrastinate_fetch_job_v2(NULL, id) FROM procrastinate_workers",
+        "SELECT uhpkit_take(id, 1, '{}') FROM uhpkit_workers",
     )
     worker.process.send_signal(signal.SIGCONT)
     assert text_of(ended(replica.wire, response)) == "found"
@@ -145,7 +141,10 @@ def test_a_job_goes_with_its_ending_so_that_no_death_strands_it(start, database_
 
     try:
         assert start(busy).run("hi")["status"] == "completed"
-        assert query(database_url, "SELECT status FROM procrastinate_jobs") == []
+        assert (
+            query(database_url, "SELECT status FROM uhpkit_queue.procrastinate_jobs")
+            == []
+        )
     finally:
         is_checked.set()
 
@@ -163,7 +162,10 @@ def test_a_new_replica_gives_workers_time_to_report(cluster):
         overdue["id"],
     )
     query(cluster.database, AGE_HEARTBEATS)
-    query(cluster.database, "UPDATE procrastinate_events SET at = 'epoch'")
+    query(
+        cluster.database,
+        "UPDATE dispatches SET taken_at = 'epoch' WHERE taken_at IS NOT NULL",
+    )
     (new,) = cluster.start(1)
     # The round of the reaper that ends this one has looked at the other too.
     assert ended(new.wire, overdue)["status"] == "incomplete"

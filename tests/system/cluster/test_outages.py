@@ -12,11 +12,9 @@ from tests.support.serving import wait_for
 from tests.support.tasks import ended, running
 from tests.support.wire import refusal, text_of
 
-AGE_HEARTBEATS = (
-    "UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 min'"
-)
+AGE_HEARTBEATS = "UPDATE uhpkit_queue.procrastinate_workers SET last_heartbeat = now() - interval '1 min'"
 HEARTBEATS_SINCE_THE_RESTART = (
-    "SELECT 1 FROM procrastinate_workers"
+    "SELECT 1 FROM uhpkit_queue.procrastinate_workers"
     " WHERE last_heartbeat > pg_postmaster_start_time()"
 )
 
@@ -67,7 +65,7 @@ def test_a_cluster_recovers_from_errors_that_are_no_outage(cluster):
     wait_for(lambda: "loop failed" in replica.log.read_text())
     query(cluster.database, "ALTER TABLE away RENAME TO dispatches")
     response = started(replica.wire, ["sleep", 60])
-    query(cluster.database, "DELETE FROM procrastinate_workers")
+    query(cluster.database, "DELETE FROM uhpkit_queue.procrastinate_workers")
     assert ended(replica.wire, response)["status"] == "failed"
     wait_for(lambda: "has gone" in replica.log.read_text())
     wait_for(lambda: replica.wire.submit("again").is_success)

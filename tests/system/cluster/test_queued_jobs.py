@@ -53,7 +53,7 @@ def ended_build(wire):
 
 
 def check_nothing_is_left(cluster):
-    for table in ("dispatches", "procrastinate_jobs"):
+    for table in ("dispatches", "uhpkit_queue.procrastinate_jobs"):
         wait_for(lambda table=table: not query(cluster.database, f"TABLE {table}"))
     assert query(cluster.database, "SELECT running FROM principals") == [(0,)]
 

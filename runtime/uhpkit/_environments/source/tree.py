@@ -38,6 +38,7 @@ class SourceTree:
         """Add or replace a file."""
 
         def write(sql: Sql, entry: SourceEntry) -> SourceChange:
+            sql.lock(self._id)
             check(sources.find(sql, self._principal, self._id, path))
             return self._write(sql, [entry])
 
@@ -71,6 +72,7 @@ class SourceTree:
         """Delete a file, or a folder with all that is in it."""
 
         def delete(sql: Sql) -> SourceChange:
+            sql.lock(self._id)
             entry = sources.get(sql, self._principal, self._id, path)
             check(entry)
             return sources.delete(sql, self._id, entry)
@@ -81,7 +83,7 @@ class SourceTree:
     def _write(
         self, sql: Sql, entries: list[SourceEntry], replace: bool = False
     ) -> SourceChange:
-        row = environments.get(sql, self._principal, self._id)
+        row = environments.get_locked(sql, self._principal, self._id)
         return sources.write(sql, row, entries, self.limits, replace=replace)
 
     @asynccontextmanager

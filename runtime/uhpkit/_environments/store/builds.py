@@ -84,8 +84,9 @@ def start(
     sql: Sql, principal: str, environment_id: str, allowance: int, max_running: int
 ) -> BuildKey:
     """Record a new build of an environment, if the principal's limits allow it."""
-    row = environments.get(sql, principal, environment_id)
+    row = environments.get_locked(sql, principal, environment_id)
     row.check_idle()
+    sql.lock(f"builds {principal}")
     running = sql.execute(
         "SELECT count(*) FROM environments"
         " WHERE principal = ? AND phase = 'live' AND is_building = 1",
@@ -137,16 +138,19 @@ def finish(
 
     ENV-9: only the first ending counts, and only a success changes the active version.
     """
+    sql.lock(key.environment_id)
     found = sql.execute(f"SELECT status, log FROM builds {_WHERE_KEY}", key).fetchone()
     old_status, stored_log = found or (None, None)
     if old_status != "building":
         return FinishedBuild(old_status, is_first=False, unused_blobs=[])
     row = environments.by_id(sql, key.environment_id)
     log = log or stored_log or b""
-    unused_blobs = sources.drop_retired(sql, row)
-    used = principals.usage(sql, row.principal)[0]
-    if result.size and used + result.size > allowance:
+    used = principals.usage(sql, row.principal).stored_bytes
+    unused_blobs, freed = sources.drop_retired(sql, row)
+    if result.size and used - freed + result.size > allowance:
         result = BuildResult("The version does not fit in the storage allowance.")
+    elif result.size:
+        principals.confirm_usage(sql, row.principal, allowance - result.size)
     status: BuildStatus = "failed" if result.error else "ready"
     sql.execute(
         "UPDATE builds SET status = ?, stage = '', finished_at = ?, log = ?, error = ?,"
@@ -189,6 +193,7 @@ def find(sql: Sql, principal: str, key: BuildKey) -> BuildDetails | None:
 
 def activate(sql: Sql, principal: str, key: BuildKey) -> None:
     """Make a finished build the version that new sessions mount."""
+    sql.lock(key.environment_id)
     found = find(sql, principal, key)
     if not found or found.row.status != "ready":  # ENV-10
         raise errors.EnvironmentNotReadyError(

@@ -74,6 +74,17 @@ def get(
     return EnvironmentRow(*row)
 
 
+def get_locked(sql: Sql, principal: str, environment_id: str) -> EnvironmentRow:
+    """Return a principal's environment, for a step that changes it or its parts."""
+    sql.lock(environment_id)
+    return get(sql, principal, environment_id)
+
+
+def _mounting(environment_id: str) -> str:
+    """Name the lock between deletion and new tasks, which thus wait for no import."""
+    return f"mounting {environment_id}"
+
+
 def by_id(sql: Sql, environment_id: str) -> EnvironmentRow:
     """Return an environment that is known to exist, whoever owns it."""
     row = sql.execute(f"{_SELECT} WHERE id = ?", (environment_id,)).fetchone()
@@ -99,6 +110,7 @@ def charge(sql: Sql, row: EnvironmentRow, size: int) -> None:
 
 def create(sql: Sql, principal: str, slug: str, config: bytes, allowance: int) -> str:
     """Add an environment, and return its id."""
+    sql.lock(f"slug {principal} {slug}")
     taken = sql.execute(
         "SELECT 1 FROM environments WHERE principal = ? AND slug = ? AND phase = 'live'",
         (principal, slug),
@@ -123,7 +135,7 @@ def configure(
     sql: Sql, principal: str, environment_id: str, config: bytes, allowance: int
 ) -> None:
     """Replace an environment's configuration."""
-    row = get(sql, principal, environment_id)
+    row = get_locked(sql, principal, environment_id)
     growth = len(config) - len(row.config)
     principals.require_room(sql, principal, growth, allowance)
     sql.execute("UPDATE environments SET config = ? WHERE id = ?", (config, row.id))
@@ -139,6 +151,7 @@ def attach(
 ) -> None:
     """Record the version that a session's newest task mounts, or that it mounts none."""
     if environment_id:  # It may have been deleted since it was chosen.
+        sql.lock(_mounting(environment_id), is_shared=True)
         get(sql, principal, environment_id)
     sql.execute(
         "UPDATE sessions SET environment_id = ?, environment_version = ? WHERE id = ?",
@@ -149,8 +162,9 @@ def attach(
 @Essential
 def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
     """Hide an environment and free its allowance. The row outlasts the files."""
-    row = get(sql, principal, environment_id)
+    row = get_locked(sql, principal, environment_id)
     row.check_idle()
+    sql.lock(_mounting(row.id))
     charge(sql, row, -row.bytes)
     sql.execute(
         "UPDATE environments SET phase = 'deleting', config = ? WHERE id = ?",
@@ -162,6 +176,7 @@ def begin_deletion(sql: Sql, principal: str, environment_id: str) -> None:
 @Essential
 def forget_some_sources(sql: Sql, environment_id: str) -> bool:
     """Remove part of a deleted environment's tree. Return True if there may be more."""
+    sql.lock(environment_id)
     removed = sql.execute(
         "DELETE FROM sources WHERE (environment_id, is_retired, path) IN"
         " (SELECT environment_id, is_retired, path FROM sources"

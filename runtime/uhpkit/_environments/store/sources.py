@@ -11,7 +11,7 @@ from typing import NamedTuple
 from uhpkit._environments.store import environments
 from uhpkit._environments.store.environments import EnvironmentRow
 from uhpkit._store import principals
-from uhpkit._store.database import Sql
+from uhpkit._store.database import Sql, placeholders
 from uhpkit_api import errors
 
 _OVERHEAD_BYTES = 128
@@ -97,7 +97,7 @@ def _by_path(entries: list[SourceEntry]) -> list[SourceEntry]:
 def _at(sql: Sql, environment_id: str, paths: Sequence[str]) -> Iterator[SourceEntry]:
     for start in range(0, len(paths), _PATHS_PER_QUERY):
         some = paths[start : start + _PATHS_PER_QUERY]
-        where = f"is_retired = 0 AND path IN ({', '.join('?' * len(some))})"
+        where = f"is_retired = 0 AND path IN ({placeholders(len(some))})"
         yield from _select(sql, environment_id, where, *some)
 
 
@@ -215,11 +215,12 @@ def _swap(
     return SourceChange(files, size, [each.blob for each in dropped if each.blob])
 
 
-def drop_retired(sql: Sql, row: EnvironmentRow) -> list[str]:
-    """Delete the entries that only a running build needed, and return their blobs."""
+def drop_retired(sql: Sql, row: EnvironmentRow) -> tuple[list[str], int]:
+    """Delete what only a running build needed. Return its blobs, and the bytes freed."""
     retired = _select(sql, row.id, "is_retired = 1")
     sql.execute(
         "DELETE FROM sources WHERE environment_id = ? AND is_retired = 1", (row.id,)
     )
-    environments.charge(sql, row, -_charged_bytes(retired))
-    return [each.blob for each in retired if each.blob]
+    freed = _charged_bytes(retired)
+    environments.charge(sql, row, -freed)
+    return [each.blob for each in retired if each.blob], freed

@@ -108,7 +108,7 @@ class HarnessesService(Service, HarnessesApi):
         self, call: Call, *, harness_id: str
     ) -> models.HarnessDeleted:
         def delete(sql: Sql) -> None:
-            row = harnesses.get(sql, call.principal, harness_id)
+            row = harnesses.get_locked(sql, call.principal, harness_id)
             call.check_preconditions(_etag(row))
             harnesses.delete(sql, call.principal, harness_id)
 

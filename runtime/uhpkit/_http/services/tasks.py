@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 from uhpkit._http import capabilities, json_lists, recorded
 from uhpkit._http.context import Service
-from uhpkit._store import responses
+from uhpkit._store import idempotency_keys, responses
 from uhpkit._tasks import deletion, large_inputs
 from uhpkit._tasks.request import inputs
 from uhpkit._tasks.response import reading
@@ -51,7 +51,7 @@ class TasksService(Service, TasksApi):
         if not key:
             return None
         response_id = await self._database.read(
-            responses.for_key, call.principal, key, time.time()
+            idempotency_keys.find, call.principal, key, time.time()
         )
         return await self.find(call, response_id, by_key=True) if response_id else None
 

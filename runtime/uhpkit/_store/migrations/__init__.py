@@ -1,7 +1,7 @@
 """The store's format, as numbered `.sql` files. A released file never changes: add the next.
 
 Those here are in SQLite's dialect and run on both databases. Those in `cluster` run on
-PostgreSQL alone; Procrastinate's own go there too, when its pinned version moves.
+PostgreSQL alone.
 """
 
 import sqlite3
@@ -10,12 +10,13 @@ from pathlib import Path
 from uhpkit._store.database import StoreError
 
 
-def _scripts(folder: Path) -> list[str]:
+def scripts_in(folder: Path) -> list[str]:
+    """Return the text of a folder's `.sql` files, in the order of their names."""
     return [file.read_text(encoding="utf-8") for file in sorted(folder.glob("*.sql"))]
 
 
-SHARED = _scripts(Path(__file__).parent)
-CLUSTER = _scripts(Path(__file__).parent / "cluster")
+SHARED = scripts_in(Path(__file__).parent)
+CLUSTER = scripts_in(Path(__file__).parent / "cluster")
 FORMAT = len(SHARED)
 
 

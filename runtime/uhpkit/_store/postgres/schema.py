@@ -1,21 +1,29 @@
-"""PostgreSQL's format: the shared tables, Procrastinate's, and those of a cluster."""
+"""PostgreSQL's format: the shared tables, those of a cluster, the queue, and our functions.
+
+The functions are part of the format, and are installed anew whenever that changes. So a
+change to one needs a new file in `migrations/cluster`, even if that file does nothing.
+"""
 
 import secrets
+from pathlib import Path
 from typing import Any
 
 import psycopg
-from procrastinate.schema import SchemaManager
 
 from uhpkit._store import migrations
+from uhpkit._store.database import StoreError
+from uhpkit._store.postgres import queue
+from uhpkit._store.postgres.transactions import WRITING
 
 FORMAT = (migrations.FORMAT, len(migrations.CLUSTER))
+FUNCTIONS = migrations.scripts_in(Path(__file__).parent / "functions")
+# Earlier releases take this lock for every write.
+_LOCK = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'uhpkit')})"
 
 
-def migrate(connection: psycopg.Connection[Any]) -> str:
-    """Bring a database to the newest format, and return its store's id.
-
-    The caller's lock keeps processes that start together apart.
-    """
+def migrate(connection: psycopg.Connection[Any]) -> tuple[str, str]:
+    """Bring a database to the newest format. Return its store's id, and its queue's schema."""
+    connection.execute(";".join([*WRITING, "SET LOCAL lock_timeout = 0", _LOCK]))
     connection.execute(
         "CREATE TABLE IF NOT EXISTS uhpkit_store"
         " (id TEXT NOT NULL, format INTEGER NOT NULL, cluster_format INTEGER NOT NULL)"
@@ -24,16 +32,26 @@ def migrate(connection: psycopg.Connection[Any]) -> str:
     if not row:
         row = (secrets.token_hex(16), 0, 0)
         connection.execute("INSERT INTO uhpkit_store VALUES (%s, %s, %s)", row)
-        connection.execute(SchemaManager.get_schema())
     store_id, shared, cluster = row
     for found, newest in zip((shared, cluster), FORMAT, strict=True):
         migrations.check_known(found, newest)
-    for script in (*migrations.SHARED[shared:], *migrations.CLUSTER[cluster:]):
-        # Ids must sort by their bytes, whatever the database's language is.
+    queue_schema = queue.schema_name(connection)
+    if (shared, cluster) != FORMAT:
+        if queue.has_live_workers(connection, queue_schema, cluster):
+            raise StoreError(
+                "the store needs a migration, but workers of an earlier release are "
+                "using it; stop all of that release's processes first"
+            )
+        queue.install(connection, queue_schema, cluster)
+        for script in (*migrations.SHARED[shared:], *migrations.CLUSTER[cluster:]):
+            # Ids must sort by their bytes, whatever the database's language is.
+            connection.execute(
+                script.replace("BLOB", "BYTEA").replace("TEXT", 'TEXT COLLATE "C"')
+            )
+        for script in FUNCTIONS:
+            connection.execute(script)
         connection.execute(
-            script.replace("BLOB", "BYTEA").replace("TEXT", 'TEXT COLLATE "C"')
+            "UPDATE uhpkit_store SET format = %s, cluster_format = %s", FORMAT
         )
-    connection.execute(
-        "UPDATE uhpkit_store SET format = %s, cluster_format = %s", FORMAT
-    )
-    return str(store_id)
+    connection.commit()
+    return str(store_id), queue_schema

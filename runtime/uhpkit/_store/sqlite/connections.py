@@ -1,9 +1,10 @@
 """Opens connections to a SQLite store, and tells its errors apart."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Self
 
 LOG_BYTES = 16 * 2**20
 """The size at which the write-ahead log is copied into the database and used again."""
@@ -22,10 +23,28 @@ _PRAGMAS = (
 )
 
 
-def connect(file: Path) -> sqlite3.Connection:
+class Connection(sqlite3.Connection):
+    """The `Sql` of SQLite, whose writes follow each other and so need no locks."""
+
+    @property
+    def last(self) -> Self:
+        return self
+
+    def lock(self, name: str, /, *, is_shared: bool = False) -> None:
+        pass
+
+    def require(self, query: str, parameters: Sequence[Any], /) -> None:
+        pass
+
+
+def connect(file: Path) -> Connection:
     """Open a connection, which one thread at a time may use."""
     connection = sqlite3.connect(
-        file, isolation_level=None, timeout=LOCK_SECONDS, check_same_thread=False
+        file,
+        isolation_level=None,
+        timeout=LOCK_SECONDS,
+        check_same_thread=False,
+        factory=Connection,
     )
     try:
         for pragma in _PRAGMAS:

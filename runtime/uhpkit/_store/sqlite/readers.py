@@ -1,14 +1,13 @@
 """Runs large reads of a SQLite store on threads."""
 
 import asyncio
-import sqlite3
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from uhpkit._store.database import Sql, T
-from uhpkit._store.sqlite.connections import connect
+from uhpkit._store.sqlite.connections import Connection, connect
 from uhpkit._util.threads import FairExecutor
 
 
@@ -18,7 +17,7 @@ class Readers:
     def __init__(self, file: Path) -> None:
         self._file = file
         self._threads = FairExecutor("read", share=2, total=6)
-        self._connections: dict[int, sqlite3.Connection] = {}
+        self._connections: dict[int, Connection] = {}
         self._reading = 0
         self._is_paused = False
         self._changed = threading.Condition()

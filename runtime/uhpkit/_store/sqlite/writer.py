@@ -11,6 +11,7 @@ from uhpkit._store.database import Sql, T
 from uhpkit._store.sqlite.connections import (
     LOCK_SECONDS,
     LOG_BYTES,
+    Connection,
     error_code,
     may_lack_space,
     transaction,
@@ -27,9 +28,7 @@ _ZEROS_AT_ONCE = 2**19
 class Writer:
     """A connection for slow work, and the means to do that work on a full disk."""
 
-    def __init__(
-        self, file: Path, connection: sqlite3.Connection, reserve: Reserve
-    ) -> None:
+    def __init__(self, file: Path, connection: Connection, reserve: Reserve) -> None:
         self._log = file.with_name(f"{file.name}-wal")
         self._connection = connection
         self._reserve = reserve

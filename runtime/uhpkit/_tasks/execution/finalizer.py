@@ -1,11 +1,11 @@
 """Ends a task: gathers its artifacts, cites them, and commits the final response."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from uhpkit._store import files, tasks
-from uhpkit._store.database import Sql, StorageFailed
+from uhpkit._store.database import Database, Sql, StorageFailed
 from uhpkit._tasks.files import stored_content
 from uhpkit._tasks.files.task_files import TaskFiles
 from uhpkit._tasks.lifecycle import Outcome
@@ -21,17 +21,31 @@ from uhpkit_api import typed_dicts
 _MAX_ARTIFACTS_ON_LOOP = 200
 
 
-class Finalizer:
-    """Stores tasks' endings, by the step `finish`. Only a task's first ending counts."""
+StoreEnding = Callable[[tasks.TaskRef, tasks.Ending], Awaitable[bool]]
+"""Commits an ending, and returns False if the task had one already."""
 
-    def __init__(
-        self,
-        resources: Resources,
-        finish: Callable[[Sql, tasks.TaskRef, tasks.Ending], bool] = tasks.finish,
-    ) -> None:
+
+def with_step(
+    database: Database, finish: Callable[[Sql, tasks.TaskRef, tasks.Ending], bool]
+) -> StoreEnding:
+    """Return the `StoreEnding` that runs a step."""
+
+    def store(ref: tasks.TaskRef, ending: tasks.Ending) -> Awaitable[bool]:
+        new = ending.new_artifacts
+        is_large = new and len(new.artifacts) > _MAX_ARTIFACTS_ON_LOOP
+        write = database.write_large if is_large else database.write
+        return write(finish, ref, ending)
+
+    return store
+
+
+class Finalizer:
+    """Builds tasks' endings, and has them stored. Only a task's first ending counts."""
+
+    def __init__(self, resources: Resources, store: StoreEnding) -> None:
         self._resources = resources
         self._database = resources.database
-        self._finish = finish
+        self._store = store
         self._unsettled: dict[str, list[TaskFiles]] = {}
         """By response id, the files of endings that failed, until one is stored."""
 
@@ -97,7 +111,7 @@ class Finalizer:
         if scan:
             is_first = await self._commit_with_files(ending, scan)
         else:
-            is_first = await self._database.write(self._finish, ref, ending)
+            is_first = await self._store(ref, ending)
         if failed:
             await self._settle(ref)
         if is_first:
@@ -111,10 +125,8 @@ class Finalizer:
         return is_first
 
     async def _commit_with_files(self, ending: tasks.Ending, scan: TaskFiles) -> bool:
-        is_large = len(scan.artifacts) > _MAX_ARTIFACTS_ON_LOOP
-        write = self._database.write_large if is_large else self._database.write
         try:
-            is_first = await write(self._finish, scan.ref, ending)
+            is_first = await self._store(scan.ref, ending)
         except Exception as error:
             await self.give_up(scan, error)
             raise

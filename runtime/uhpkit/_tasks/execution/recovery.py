@@ -9,7 +9,7 @@ from uhpkit._store import responses, tasks, unfinished
 from uhpkit._store.database import Essential, Sql, StorageFailed, ping
 from uhpkit._store.unfinished import UnfinishedTask
 from uhpkit._tasks import lifecycle
-from uhpkit._tasks.execution.finalizer import Finalizer
+from uhpkit._tasks.execution.finalizer import Finalizer, with_step
 from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.builder import FinalResponse
@@ -36,7 +36,9 @@ class Recovery:
     ) -> None:
         settings = resources.settings
         self._database = resources.database
-        self._finalizer = Finalizer(resources, Essential(finish))
+        self._finalizer = Finalizer(
+            resources, with_step(self._database, Essential(finish))
+        )
         self._base_url = (settings.public_url or settings.local_url).rstrip("/")
         self._max_bytes = _COPIES_OF_OUTPUT * settings.max_output_bytes + _SPARE_BYTES
 

@@ -81,7 +81,8 @@ async def remove_uploads(
                 resources.folder.content(upload.principal).prune([upload.content_name])
 
     await threads.run_step(remove)
-    await resources.database.write(files.delete_uploads, uploads)
+    for upload in uploads:
+        await resources.database.write(files.delete_upload, upload)
 
 
 async def unrecorded_artifacts(resources: Resources, ref: TaskRef) -> list[str]:

@@ -10,6 +10,7 @@ from uhpkit._harness_api.base import Base
 from uhpkit._harnesses import configuration
 from uhpkit._harnesses.registry import ConfiguredHarness, HarnessRegistry
 from uhpkit._store import responses, sessions, tasks
+from uhpkit._store.harnesses import HarnessRow
 from uhpkit._tasks.hooks import RequestAdditions, TaskHooks, TaskRequest
 from uhpkit._tasks.request import attachments, fields, inputs, references
 from uhpkit._tasks.resources import Resources
@@ -30,7 +31,7 @@ _SMALL_BODY_BYTES = 32 * 1024
 class _Choices(NamedTuple):
     """What was found and chosen for a request."""
 
-    harness_id: str
+    harness: HarnessRow
     base: Base
     wanted_model: str
     model: str
@@ -82,7 +83,7 @@ class TaskResolver:
 
         found = await attachments.find(resources, call.principal, given.files)
         choices = _Choices(
-            harness.row.id, base, wanted_model, model, given, found, unknown
+            harness.row, base, wanted_model, model, given, found, unknown
         )
         build = partial(self._build, call, request, additions, choices, idempotency_key)
         return await threads.run_computation(build, True) if is_large else build(False)
@@ -109,7 +110,7 @@ class TaskResolver:
         spec = TaskSpec(
             ref=ref,
             request_id=logs.request_id(),
-            harness_id=choices.harness_id,
+            harness_id=choices.harness.id,
             base=base.name,
             config=config,
             exchanges=given.exchanges,
@@ -127,6 +128,7 @@ class TaskResolver:
         admission = tasks.Admission(
             ref=ref,
             harness_id=spec.harness_id,
+            harness_revision=choices.harness.revision,
             previous_id=body.previous_response_id,
             key=idempotency_key,
             store=body.store,
