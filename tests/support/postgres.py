@@ -15,6 +15,12 @@ import psycopg
 
 from tests.support.serving import wait_for
 
+_WAIT_FOR_STANDBYS = (
+    "ALTER SYSTEM SET synchronous_standby_names = '*'",
+    "SELECT pg_reload_conf()",
+)
+_SYNCHRONOUS_STANDBYS = "SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync'"
+
 
 def program(name):
     installed = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
@@ -60,6 +66,32 @@ class PostgresServer:
         self.crash()
         shutil.rmtree(self._folder)
 
+    @contextmanager
+    def standby(self):
+        """A second server, without which this one acknowledges no commit."""
+        standby = PostgresServer(*self._settings)
+        subprocess.run(
+            [
+                program("pg_basebackup"),
+                *("--dbname", self.url("postgres"), "--pgdata=data"),
+                *("--write-recovery-conf", "--checkpoint=fast", "--no-sync"),
+            ],
+            check=True,
+            **standby._options,
+        )
+        standby.start()
+        try:
+            for statement in _WAIT_FOR_STANDBYS:
+                query(self.url("postgres"), statement)
+            wait_for(lambda: query(self.url("postgres"), _SYNCHRONOUS_STANDBYS))
+            yield standby
+        finally:
+            standby.__exit__()
+
+    @property
+    def log(self):
+        return (self._folder / "log").read_text()
+
     def url(self, name):
         return f"postgresql://test:hunter2hunter2@127.0.0.1:{self.port}/{name}"
 
@@ -74,7 +106,7 @@ class PostgresServer:
         wait_for(self._answers, 60)
 
     def _answers(self):
-        assert self._process.poll() is None, (self._folder / "log").read_text()
+        assert self._process.poll() is None, self.log
         with suppress(psycopg.OperationalError):
             return query(self.url("postgres"), "SELECT 1")
         return None
