@@ -42,7 +42,7 @@ def start_server() -> Iterator[tuple[Server, str]]:
         uhpkit, folder = BIN_DIR / "uhpkit", ("--data-dir", data)
         token = subprocess.check_output([uhpkit, "token", "create", "other", *folder])
         process = subprocess.Popen(
-            [uhpkit, "serve", "bench_apps:HEAVY", "--port", str(port), *folder],
+            [uhpkit, "serve", "bench_heavy:HEAVY", "--port", str(port), *folder],
             cwd=Path(__file__).parent,
             env=os.environ | {"UHP_API_KEY": "heavy"},
             stdout=subprocess.PIPE,

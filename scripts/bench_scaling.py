@@ -1,7 +1,7 @@
 """Measures what limits a cluster: round trips, distance to the database, and its own work.
 
 Each cluster has two replicas and two workers, and a new database. PostgreSQL must run on this
-machine, and the role must be allowed to create databases. Linux only.
+machine with `max_connections` of 150, and the role must be a superuser. Linux only.
 
 Usage: .venv/bin/python scripts/bench_scaling.py postgresql://... [EARLIER_UHPKIT_PROGRAM]
 """
@@ -14,14 +14,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import psycopg
-from bench_cluster import CLOCK, start_process
+from bench_cluster import CLOCK, measure_event_lags, start_process
 from bench_serve import ServerProcess
 from delay_proxy import Proxy, delaying
 from measure import BIN_DIR, report_target
@@ -48,10 +48,17 @@ def query(url: str, statement: str) -> list[Any]:
         return cursor.fetchall() if cursor.description else []
 
 
+def _new_token(program: Path, principal: str, url: str, data_dir: str) -> bytes:
+    store = (f"--database={url}", f"--data-dir={data_dir}")
+    return subprocess.check_output(
+        [program, "token", "create", principal, *store]
+    ).strip()
+
+
 @contextmanager
 def start_cluster(
     server_url: str,
-    *arguments: str,
+    arguments: Sequence[str] = ("bench_apps:agent",),
     program: Path = BIN_DIR / "uhpkit",
     delay: float | None = None,
     workers: int = 2,
@@ -77,6 +84,9 @@ def start_cluster(
 
         replicas = [start("serve", "--port=0") for _ in range(2)]
         started = [start("worker") for _ in range(workers)]
+        token = _new_token(program, "busy", url, data_dir)
+        for replica in replicas:
+            replica.token = token
         yield Cluster(replicas, started, url, data_dir, proxy)
 
 
@@ -87,7 +97,7 @@ async def run_tasks(cluster: Cluster, clients: int, seconds: float) -> int:
     async def client(replica: ServerProcess) -> int:
         connection, count = await replica.connect(), 0
         while time.monotonic() < deadline:
-            assert b'"completed"' in await replica.post(connection, {"input": "Hi"})
+            assert b'"completed"' in await replica.post(connection, {"input": "1"})
             count += 1
         connection[1].close()
         return count
@@ -113,8 +123,8 @@ def round_trips(cluster: Cluster) -> float:
     return (cluster.proxy.round_trips.value - before) / count
 
 
-def report_cost(cluster: Cluster, clients: int) -> None:
-    """Print what a task costs PostgreSQL, and our own processes."""
+def report_cost(cluster: Cluster, label: str, load: Coroutine[Any, Any, int]) -> None:
+    """Print what each of the things that a load counts costs PostgreSQL, and our processes."""
 
     def cpu_seconds(pids: list[int]) -> float:
         ticks = 0
@@ -139,24 +149,28 @@ def report_cost(cluster: Cluster, clients: int) -> None:
         )
         return [*(cpu_seconds(pids) * 1000 for pids in groups), *map(float, stored)]
 
-    before = totals()
-    count = asyncio.run(run_tasks(cluster, clients, SECONDS))
+    before, start = totals(), time.monotonic()
+    count = asyncio.run(load)
+    rate = count / (time.monotonic() - start)
     database, replica, worker, log, size, commits = (
         (new - old) / count for old, new in zip(before, totals(), strict=True)
     )
     print(
-        f"a task, with {clients} clients ({count / SECONDS:.0f} a second): CPU ms in PostgreSQL"
+        f"{label} ({rate:.0f} a second): CPU ms in PostgreSQL"
         f" {database:.2f}, replica {replica:.2f}, worker {worker:.2f};"
         f" {commits:.2f} commits, {log:.1f} kB of WAL, {size:.1f} kB stored"
     )
 
 
+async def stream_events(cluster: Cluster) -> int:
+    """Follow 100 tasks that each send 50 events a second, and count the events."""
+    return len(await measure_event_lags(cluster.replicas))
+
+
 async def slots_waited_for(cluster: Cluster) -> float:
     """Return a principal's wait behind another's queue, in lengths of the other's tasks."""
     busy, other = cluster.replicas
-    store = (f"--database={cluster.url}", f"--data-dir={cluster.data_dir}")
-    create = [str(BIN_DIR / "uhpkit"), "token", "create", "other", *store]
-    other.token = subprocess.check_output(create).strip()  # noqa: ASYNC221
+    other.token = _new_token(BIN_DIR / "uhpkit", "other", cluster.url, cluster.data_dir)
     connection = await busy.connect()
     for _ in range(SLOTS + QUEUED):
         # That harness yields 50 times a second.
@@ -189,7 +203,8 @@ def main(url: str, earlier_program: str | None = None) -> bool:
         )
         print("tasks a second:", ", ".join(f"{k} {v:.0f}" for k, v in rates.items()))
         for clients in (1, CLIENTS, 8 * CLIENTS):
-            report_cost(clusters["near"], clients)
+            load = run_tasks(clusters["near"], clients, SECONDS)
+            report_cost(clusters["near"], f"a task, with {clients} clients", load)
     slowdown = rates["near"] / rates["far"]
     results.append(
         report_target("slowdown with 5 ms to the database", slowdown, 1 / 0.6)
@@ -199,7 +214,9 @@ def main(url: str, earlier_program: str | None = None) -> bool:
         results.append(
             report_target("the earlier release's share of that", share, 1 / 3)
         )
-    with start_cluster(url, CLOCK, f"--concurrency={SLOTS}", workers=1) as cluster:
+    with start_cluster(url, [CLOCK]) as cluster:
+        report_cost(cluster, "an event", stream_events(cluster))
+    with start_cluster(url, [CLOCK, f"--concurrency={SLOTS}"], workers=1) as cluster:
         waited = asyncio.run(slots_waited_for(cluster))
     results.append(report_target(f"wait behind {QUEUED} tasks, in tasks", waited, 1.1))
     return all(results)

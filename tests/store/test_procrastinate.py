@@ -38,7 +38,7 @@ def test_a_change_to_our_functions_comes_with_a_new_format():
     ours = files("uhpkit._store.postgres").joinpath("queue.sql").read_text("utf-8")
     assert (schema.FORMAT[1], digest(ours, *schema.FUNCTIONS)) == (
         2,
-        "829e050bd7aa220f",
+        "fc792b520c725029",
     )
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.store_steps import DAY, LIMITS, NOW, admit, finish
 from uhpkit._store import (
+    expiry,
     idempotency_keys,
     leftovers,
     principals,
@@ -95,7 +96,7 @@ async def test_racing_repeats_of_a_key_start_one_task(store):  # TASK-13
 
 async def test_a_key_holds_for_a_day_and_for_one_principal(store):  # TASK-13
     await admit(store, "a", key="k")
-    await store.write(idempotency_keys.expire_some, NOW + DAY)
+    await store.write(expiry.expire_some_keys, NOW + DAY)
     assert await admit(store, "b", key="k", now=NOW + DAY) == "a"
     assert await admit(store, "c", key="k", who="bob") == "c"
     assert await admit(store, "d", key="k", now=NOW + DAY + 1) == "d"
@@ -109,7 +110,7 @@ async def test_an_unstored_response_goes_when_its_key_expires(store, is_reused):
     assert await store.read(responses.body, "a") == b"completed"
     if is_reused:
         await admit(store, "b", key="k", now=NOW + DAY + 1)
-    await store.write(idempotency_keys.expire_some, NOW + DAY + 2)
+    await store.write(expiry.expire_some_keys, NOW + DAY + 2)
     assert await store.read(responses.events_from, "a", 0) == []
 
 

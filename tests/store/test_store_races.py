@@ -17,9 +17,9 @@ from tests.support.store_steps import (
 )
 from uhpkit._environments.store import builds, environments, sources
 from uhpkit._store import (
+    expiry,
     files,
     harnesses,
-    idempotency_keys,
     principals,
     responses,
     sessions,
@@ -141,7 +141,7 @@ async def test_sweeps_refund_a_response_once(store, racers):
     for name in map(str, range(ROUNDS)):
         await admit(store, name, key=name, store=False)
         await finish(store, name)
-        sweeps = each_writes(racers, idempotency_keys.expire_some, NOW + DAY + 1)
+        sweeps = each_writes(racers, expiry.expire_some_keys, NOW + DAY + 1)
         await asyncio.gather(*sweeps)
         assert await store.read(principals.usage, "ann") == (0, 0)
 

@@ -54,12 +54,13 @@ class Cluster(ExitStack):
 
     def __init__(self, folder, database, *arguments):
         super().__init__()
+        self.program = [UHPKIT]
         self.folder, self.database, self.data = folder, database, folder / "data"
         self.store = ("--database", database, "--data-dir", self.data)
         self._arguments, self._numbers = arguments or [SCRIPTED], itertools.count()
 
     def _launch(self, words, settings, greeting, port, host="127.0.0.1"):
-        command = [UHPKIT, *words, *self._arguments, *self.store]
+        command = [*self.program, *words, *self._arguments, *self.store]
         command += [f"--set={name}={value}" for name, value in settings.items()]
         log = self.folder / f"{words[0]}-{next(self._numbers)}.log"
         member = ClusterProcess(command, log, greeting, port, host).launch()

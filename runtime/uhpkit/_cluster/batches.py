@@ -142,6 +142,7 @@ def _admission_row(task: PendingTask, opening: bytes, payload: bytes) -> _Row:
         "harness_revision": admission.harness_revision,
         "previous_id": admission.previous_id,
         "key": key,
+        "key_digest": key and idempotency_keys.digest(key),
         "key_lock": key and idempotency_keys.lock_name(principal, key),
         "visibility": admission.visibility,
         "now": admission.now,

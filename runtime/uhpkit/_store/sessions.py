@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from uhpkit._store import leftovers, principals
+from uhpkit._store import idempotency_keys, leftovers, principals
 from uhpkit._store.database import Essential, Sql, placeholders
 from uhpkit._store.statuses import SessionPhase, Status
 from uhpkit_api import errors
@@ -214,7 +214,7 @@ def _finish_removal(sql: Sql, session_id: str) -> None:
     )
     sql.execute("DELETE FROM shares WHERE session_id = ?", key)
     if phase == "deleting":
-        sql.execute("DELETE FROM idempotency_keys WHERE session_id = ?", key)
+        idempotency_keys.erase(sql, principal, session_id)
         sql.execute("DELETE FROM sessions WHERE id = ?", key)
         return
     sql.execute(

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from uhpkit._store import files, idempotency_keys, sessions
+from uhpkit._store import expiry, files, sessions
 from uhpkit._store.database import Sql, StorageFailed
 from uhpkit._tasks.deletion import SessionRemover, remove_due_leftovers
 from uhpkit._tasks.files import stored_content
@@ -34,7 +34,7 @@ class Sweeper:
         self._resources = resources
         self._remover = remover
         self._hooks = hooks
-        self._steps = [*steps, idempotency_keys.expire_some]
+        self._steps = [*steps, expiry.expire_some_keys]
 
     async def keep_sweeping(self, seconds: float) -> None:
         """Sweep this often for ever, or more often if something expires sooner."""

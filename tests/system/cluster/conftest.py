@@ -1,6 +1,9 @@
 import pytest
 
+from tests.support import first_release
 from tests.support.cluster import Cluster
+
+collect_ignore = [] if first_release.is_in_history() else ["test_upgrade.py"]
 
 
 @pytest.fixture

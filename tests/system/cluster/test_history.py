@@ -212,11 +212,10 @@ def test_no_two_tasks_run_in_one_session(run):
     assert max(len(set(each)) for each in by_session.values()) > 1
 
 
-def test_a_key_starts_one_task_for_as_long_as_its_session_lasts(run):
-    started, deleted = defaultdict(set), run.deleted(surely=False)
+def test_a_key_starts_one_task(run):
+    started = defaultdict(set)
     for each in run.responses():
-        session_id = each.answer["metadata"]["session_id"]
-        if each.operation == "repeat" and session_id not in deleted:
+        if each.operation == "repeat":
             started[each.token, each.subject].add(each.answer["id"])
     assert set(map(len, started.values())) == {1}
 

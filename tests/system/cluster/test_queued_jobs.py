@@ -2,13 +2,11 @@
 
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from procrastinate.schema import SchemaManager
 
 from tests.support import FIXTURES
-from tests.support.generating import uhpkit
 from tests.support.postgres import query
 from tests.support.serving import wait_for
 from tests.support.tasks import ended, failure_of, replay, reread
@@ -127,14 +125,3 @@ def test_a_replica_ends_the_jobs_that_no_worker_will(cluster, tasks):
         assert ended(wire, task)["incomplete_details"] == {"reason": "timeout"}
     assert ended_build(wire)["status"] == "failed"
     check_nothing_is_left(cluster)
-
-
-def test_a_store_is_not_migrated_under_an_earlier_releases_worker(cluster, tasks):
-    query(cluster.database, "SELECT procrastinate_register_worker_v1()")
-    with ThreadPoolExecutor(1) as pool:
-        command = pool.submit(uhpkit, "token", "list", *cluster.store)
-        heartbeat = "UPDATE procrastinate_workers SET last_heartbeat = now()"
-        wait_for(lambda: query(cluster.database, heartbeat) or command.done(), 30)
-    assert "stop all of that release's processes" in command.result().stderr
-    assert query(cluster.database, "SELECT cluster_format FROM uhpkit_store") == [(1,)]
-    assert uhpkit("token", "list", *cluster.store).exit_code == 0

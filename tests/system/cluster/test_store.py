@@ -15,7 +15,10 @@ from tests.support.processes import SCRIPTED, ServerProcess
 from tests.support.projects import Project
 from tests.support.scripted import script
 from tests.support.stores import read_format_1, read_format_2, restore
+from tests.support.tasks import ended
 from tests.support.wire import text_of
+from uhpkit._store import migrations
+from uhpkit._store.postgres import schema
 from uhpkit._store.postgres.database import Postgres
 
 
@@ -42,6 +45,25 @@ def test_a_store_of_cluster_format_1_is_read_whole(database_url, start):
         "UPDATE idempotency_keys SET created_at = extract(epoch FROM now())",
     )
     read_format_2(start(sandbox=True))
+
+
+def test_a_store_of_cluster_format_2_runs_its_queued_jobs(
+    database_url, start, monkeypatch
+):
+    with monkeypatch.context() as as_it_was:
+        as_it_was.setattr(schema, "FORMAT", (3, 2))
+        as_it_was.setattr(migrations, "SHARED", migrations.SHARED[:3])
+        as_it_was.setattr(migrations, "CLUSTER", migrations.CLUSTER[:2])
+        Postgres(database_url)
+    query(database_url, (FIXTURES / "stores/postgres-3-2.sql").read_text())
+    query(database_url, "UPDATE dispatches SET deadline = now() + interval '10 min'")
+    ids = query(database_url, "SELECT id FROM responses ORDER BY id")
+    wire = start()
+    done, interrupted, changed, unchanged = (ended(wire, {"id": id_}) for (id_,) in ids)
+    assert text_of(done) == "Héllo"
+    assert (interrupted["status"], text_of(interrupted)) == ("failed", "so far")
+    prompts = [json.loads(text_of(e))["instructions"] for e in (changed, unchanged)]
+    assert prompts == ["Be first.", "Be second."]
 
 
 def test_an_unusable_database_is_explained_without_its_password(postgres):

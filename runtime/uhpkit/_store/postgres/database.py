@@ -1,11 +1,10 @@
-"""PostgreSQL. Steps block, so each runs on a thread that has one connection.
+"""PostgreSQL. Steps block, so each runs on a thread.
 
 Writes run side by side, and wait only for the locks that their steps name. What nearly every
 task needs is no step of its own: it goes in batches, on connections of the event loop.
 """
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, Concatenate
 
@@ -15,6 +14,7 @@ from uhpkit._store.database import FREQUENT_READS, P, Sql, StorageFailed, StoreE
 from uhpkit._store.postgres import connections, notifications, schema
 from uhpkit._store.postgres.async_connection import AsyncConnection
 from uhpkit._store.postgres.outages import MAX_CONFLICTS, Outages
+from uhpkit._store.postgres.pool import ConnectionPool
 from uhpkit._store.postgres.shared_reads import SharedReads
 from uhpkit._store.postgres.transactions import READING, WRITING, Transaction
 from uhpkit._util import threads
@@ -40,10 +40,10 @@ class Postgres:
                 self.id, self.queue_schema = schema.migrate(connection)
         except psycopg.Error as error:
             raise StoreError(f"PostgreSQL: {connections.summary(error)}") from None
-        self._connections: dict[int, psycopg.Connection[Any]] = {}
+        self._pool = ConnectionPool(self._conninfo)
         self._async_connections: list[AsyncConnection] = []
         self._shared_reads = SharedReads(self.new_connection())
-        # No principal can take every thread of a pool, even if it waits for a lock.
+        # No principal can take every thread of a kind, even if it waits for a lock.
         self._readers = FairExecutor("read", share=2, total=3)
         self._large_readers = FairExecutor("read-large", share=1, total=2)
         self._writers = FairExecutor("write", share=3, total=5)
@@ -100,13 +100,13 @@ class Postgres:
         return cursor.fetchall()
 
     async def _run(
-        self, pool: FairExecutor, opening: Sequence[str], step: Callable[[Sql], T]
+        self, executor: FairExecutor, opening: Sequence[str], step: Callable[[Sql], T]
     ) -> T:
         async def attempt() -> T:
             start = asyncio.get_running_loop().run_in_executor
             try:
                 async with asyncio.timeout(self.outages.answer_seconds):
-                    return await start(pool, self._run_on_thread, opening, step)
+                    return await start(executor, self._run_on_thread, opening, step)
             except TimeoutError:
                 cause = "it does not answer"
                 raise self.outages.failure(cause, may_be_stored=True) from None
@@ -120,39 +120,20 @@ class Postgres:
                 raise StorageFailed
             is_committing = False
             try:
-                connection = self._connection_of_thread()
-                try:
+                with self._pool.connection() as connection:
                     transaction = Transaction(connection, opening)
                     result = step(transaction)
                     is_committing = opening is WRITING
                     transaction.commit()
                     return result
-                finally:
-                    if not connection.closed:
-                        connection.rollback()
             except psycopg.Error as error:
                 if not connections.is_outage(error):
                     raise
                 if not connections.is_conflict(error):
-                    self._disconnect_thread()
                     raise self.outages.failure(
                         connections.summary(error), may_be_stored=is_committing
                     ) from None
         raise self.outages.failure("it is too busy", may_be_stored=False)
-
-    def _connection_of_thread(self) -> psycopg.Connection[Any]:
-        thread = threading.get_ident()
-        connection = self._connections.get(thread)
-        if not (connection and connections.is_usable(connection)):
-            self._disconnect_thread()
-            connection = psycopg.connect(self._conninfo, **connections.OPTIONS)
-            self._connections[thread] = connection
-        return connection
-
-    def _disconnect_thread(self) -> None:
-        connection = self._connections.pop(threading.get_ident(), None)
-        if connection:
-            connection.close()
 
     async def checkpoint(self) -> None:
         """Leave it to autovacuum."""
@@ -160,15 +141,20 @@ class Postgres:
     async def close(self) -> None:
         self.outages.are_waited_out = False
         self._is_closing = True
-        pools = (self._readers, self._large_readers, self._writers, self._large_writers)
-        closing = asyncio.gather(*(threads.run_step(each.shutdown) for each in pools))
+        executors = (
+            self._readers,
+            self._large_readers,
+            self._writers,
+            self._large_writers,
+        )
+        closing = asyncio.gather(
+            *(threads.run_step(each.shutdown) for each in executors)
+        )
         await asyncio.wait([closing], timeout=1)
         while not closing.done():
             # A database that has frozen would hold the threads for ever.
-            for connection in list(self._connections.values()):
-                connections.sever(connection)
+            self._pool.sever()
             await asyncio.wait([closing], timeout=1)
         for each in self._async_connections:
             await each.close()
-        for connection in self._connections.values():
-            connection.close()
+        self._pool.close()

@@ -1,7 +1,7 @@
 DROP TYPE IF EXISTS uhpkit_admission CASCADE;
 CREATE TYPE uhpkit_admission AS (
     response_id text, session_id text, principal text, harness_id text, harness_revision int,
-    previous_id text, key text, key_lock text, visibility text, now float8,
+    previous_id text, key text, key_digest text, key_lock text, visibility text, now float8,
     size bigint, attached_bytes bigint, seconds float8,
     title bytea, exchanges bytea, input bytea, opening bytea, payload bytea
 );
@@ -30,6 +30,7 @@ BEGIN
     );
 
     -- This is a new statement, so it sees what the locks' last holders wrote.
+    -- OFFSET 0 keeps the planner from reading a whole table for a subquery.
     tasks := ARRAY(
         SELECT task FROM (
             SELECT task,
@@ -41,7 +42,8 @@ BEGIN
         JOIN harnesses ON id = (task).harness_id AND revision = (task).harness_revision
         WHERE running + count <= max_running AND bytes + size <= max_bytes
             AND ((task).key IS NULL OR NOT EXISTS (
-                SELECT FROM idempotency_keys WHERE principal = name AND key = (task).key OFFSET 0
+                SELECT FROM idempotency_keys
+                WHERE principal = name AND key IN ((task).key, (task).key_digest) OFFSET 0
             ))
             AND ((task).previous_id IS NULL OR EXISTS (
                 SELECT FROM responses JOIN sessions ON sessions.id = session_id
