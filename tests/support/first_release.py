@@ -6,7 +6,7 @@ import sys
 from tests.support import ROOT
 
 COMMIT = "5838f36"
-_FOLDERS = ("cli", "generator", "generated", "runtime", "templates", "spec")
+_FOLDERS = ("generator", "generated", "runtime", "templates", "spec")
 
 
 def is_in_history():

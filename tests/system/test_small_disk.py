@@ -123,10 +123,11 @@ def test_deleting_rows_makes_room_when_they_filled_the_disk(server):
     wire, made = server.wire, []
     with (server.data / "other").open("wb") as other:
         os.posix_fallocate(other.fileno(), 0, 28 * 2**20)
-    while (answer := wire.submit("x" * 50_000)).is_success:
-        made.append(answer.json())
-    assert refusal(answer) == (503, "uhpkit_storage_failed")
-    assert not is_ready(server)
+    # After the first refusals, a checkpoint may still make a little room.
+    while is_ready(server):
+        while (answer := wire.submit("x" * 50_000)).is_success:
+            made.append(answer.json())
+        assert refusal(answer) == (503, "uhpkit_storage_failed")
     for response in made[:15]:
         wire.ok("DELETE", session_of(response))
     wait_for(lambda: is_ready(server))

@@ -77,9 +77,7 @@ class Sqlite:
         self._thread_writes: set[asyncio.Task[None]] = set()
         self._are_commits_held = False
         """True while the thread has the database's write lock."""
-        self._checkpoints = Checkpoints(
-            self._run_checkpoint, lambda: self._writer.is_log_long()
-        )
+        self._checkpoints = Checkpoints(self._run_checkpoint, self._is_log_long)
         try:
             if not file.exists():
                 file.touch(mode=0o600)
@@ -258,6 +256,15 @@ class Sqlite:
 
     async def checkpoint(self) -> None:
         await self._checkpoints.erase()
+
+    def _is_log_long(self) -> bool:
+        try:
+            [(size,)] = self._connection.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            )
+            return self._writer.is_log_long(size)
+        except (sqlite3.OperationalError, OSError):
+            return False
 
     async def _run_checkpoint(self, must_erase: bool) -> bool:
         if await self._reset_log(must_erase):

@@ -15,7 +15,7 @@ class Reserve:
     def __init__(self, file: Path) -> None:
         self._file = file
         disk_bytes = shutil.disk_usage(file.parent).total
-        self._size = min(_RESERVE_BYTES, disk_bytes // _SHARE_OF_DISK)
+        self.size = min(_RESERVE_BYTES, disk_bytes // _SHARE_OF_DISK)
 
     def give_up(self) -> None:
         """Free the space."""
@@ -33,9 +33,9 @@ class Reserve:
             open(self._file, "ab", buffering=0, opener=_open_privately) as file,
         ):
             held, free = file.tell(), shutil.disk_usage(self._file.parent).free
-            is_tight = held + free < 2 * self._size
-            spared = min(unused_bytes, self._size // 2) if is_tight else 0
-            wanted = min(self._size - spared, held + free)
+            is_tight = held + free < 2 * self.size
+            spared = min(unused_bytes, self.size // 2) if is_tight else 0
+            wanted = min(self.size - spared, held + free)
             if wanted <= held:
                 file.truncate(wanted)
             elif hasattr(os, "posix_fallocate"):

@@ -29,6 +29,7 @@ class Writer:
     """A connection for slow work, and the means to do that work on a full disk."""
 
     def __init__(self, file: Path, connection: Connection, reserve: Reserve) -> None:
+        self._file = file
         self._log = file.with_name(f"{file.name}-wal")
         self._connection = connection
         self._reserve = reserve
@@ -42,9 +43,11 @@ class Writer:
         except FileNotFoundError:
             return 0
 
-    def is_log_long(self) -> bool:
-        """Say whether a checkpoint is due."""
-        return self.log_bytes() > self._log_limit
+    def is_log_long(self, database_bytes: int) -> bool:
+        """Say whether a checkpoint is due, given the database's size with what the log holds."""
+        # The disk may fill at any time, and the reserve must then take the new pages.
+        growth = database_bytes - self._file.stat().st_size
+        return growth > self._reserve.size // 4 or self.log_bytes() > self._log_limit
 
     def write(self, step: Callable[[Sql], T], *, is_essential: bool) -> T:
         """Commit a step. If the disk is full, make what room there is, and try again."""
