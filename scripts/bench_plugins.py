@@ -24,6 +24,7 @@ def write_package(root: Path) -> None:
     }
     manifest = {"$schema": MANIFEST_SCHEMA, "name": root.name, "version": "1.0.0"}
     files = {
+        "a.js": "// A server.\n",
         "plugin.json": json.dumps(manifest, indent=2),
         "mcp.json": json.dumps(
             {"$schema": MCP_SCHEMA, "mcpServers": servers}, indent=2

@@ -21,6 +21,7 @@ _COMMANDS = (
     "run",
     "serve",
     "sessions",
+    "skill",
     "spec",
     "store",
     "token",
@@ -36,7 +37,9 @@ class _LazyGroup(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         _use_utf8_output()
         # On Windows, click would expand `*` and `%NAME%` even inside a quoted prompt.
-        options.setdefault("windows_expand_args", sys.argv[1:2] == ["plugin"])
+        options.setdefault(
+            "windows_expand_args", sys.argv[1:2] in (["plugin"], ["skill"])
+        )
         return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -7,6 +7,7 @@ from ._support.rules import Fault
 __all__ = [
     "MANIFEST_SCHEMA",
     "MCP_SCHEMA",
+    "SCHEMAS",
     "Fault",
     "validate_manifest",
     "validate_mcp",
@@ -14,7 +15,12 @@ __all__ = [
 ]
 
 MANIFEST_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
+"""That of the oldest version, which the most clients read."""
 MCP_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json"
+SCHEMAS = {
+    "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json": "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json",
+}
+"""For each version, the `$schema` of its manifest and that of its `mcp.json`."""
 
 _MANIFEST: rules.Rule = rules.all_of(
     rules.of_type("object"),
@@ -140,17 +146,26 @@ _MCP: rules.Rule = rules.all_of(
     ),
 )
 
+_BY_MANIFEST_SCHEMA = {
+    "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json": _MANIFEST,
+}
+_BY_MCP_SCHEMA = {
+    "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json": (_MCP, _SERVER),
+}
+
 
 def validate_manifest(value: object) -> list[Fault]:
-    """Every way in which a parsed `plugin.json` breaks its schema."""
-    return rules.check(_MANIFEST, value)
+    """Every way in which a parsed `plugin.json` breaks the schema that it names."""
+    named = str(value.get("$schema")) if isinstance(value, dict) else ""
+    schema = named if named in SCHEMAS else MANIFEST_SCHEMA
+    return rules.check(_BY_MANIFEST_SCHEMA[schema], value)
 
 
-def validate_mcp(value: object) -> list[Fault]:
+def validate_mcp(value: object, schema: str = MCP_SCHEMA) -> list[Fault]:
     """Every way in which a parsed `mcp.json` breaks its schema."""
-    return rules.check(_MCP, value)
+    return rules.check(_BY_MCP_SCHEMA[schema][0], value)
 
 
-def validate_mcp_server(value: object) -> list[Fault]:
+def validate_mcp_server(value: object, schema: str = MCP_SCHEMA) -> list[Fault]:
     """Every way in which one entry of `mcpServers` breaks its schema."""
-    return rules.check(_SERVER, value)
+    return rules.check(_BY_MCP_SCHEMA[schema][1], value)

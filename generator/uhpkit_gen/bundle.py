@@ -207,17 +207,20 @@ class Bundle:
                 if version <= overlay.root.get("x-until", version):
                     yield overlay
 
-    def plugin_schemas(self) -> tuple[Document, Document]:
-        """The schemas of `plugin.json` and `mcp.json`.
+    def plugin_schemas(self) -> list[tuple[Document, Document]]:
+        """The schemas of `plugin.json` and `mcp.json` in each version, oldest first.
 
-        They are added one at a time, so these are of the newest version that has both.
+        They are added one at a time, so a version counts only once it has both.
         """
-        for version in reversed(self.versions(AGENT_PLUGINS)):
+        found = []
+        for version in self.versions(AGENT_PLUGINS):
             folder = self.root / AGENT_PLUGINS / version
             manifest, mcp = (folder / name for name in _PLUGIN_SCHEMA_FILES)
             if manifest.is_file() and mcp.is_file():
-                return loading.load(manifest), loading.load(mcp)
-        raise SpecError(self.root, None, "has no version with both plugin schemas")
+                found.append((loading.load(manifest), loading.load(mcp)))
+        if not found:
+            raise SpecError(self.root, None, "has no version with both plugin schemas")
+        return found
 
 
 def _list_folder(folder: Traversable) -> list[str]:

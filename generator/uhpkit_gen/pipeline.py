@@ -65,7 +65,7 @@ def _render(bundle: Bundle, document: Document, plan: PackagePlan) -> dict[str, 
         uhp_schemas = structure.named_schemas(document) if is_uhp(document) else {}
         files = rendering.api_files(plan.api)
         files |= rendering.support_schema_files(uhp_schemas)
-        files |= rendering.plugin_files(*bundle.plugin_schemas())
+        files |= rendering.plugin_files(bundle.plugin_schemas())
     files |= rendering.model_files(document, plan.types, plan.rules)
     return files | rendering.package_files(_title(document))
 

@@ -25,7 +25,7 @@ RULINGS = {
     "header-placeholder": ("warning", "server-placeholder", "tides odd"),
     "loopback-short-form": ("warning", "server-url-loopback", "tides odd"),
     "cwd-backslash": ("warning", "server-backslash", "tides odd"),
-    "vendor-files-beside": ("note", "vendor-layout", "tides buoy"),
+    "vendor-files-beside": (None, "", "tides buoy"),
     "dangling-location": ("error", "location-kind", "tides"),
 }
 

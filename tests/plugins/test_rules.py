@@ -103,8 +103,25 @@ BROKEN = [
         {"skills/knots/skill.md": skill()}, {"skills/SKILL.md": skill()}, {KNOTS: FOLDER}]),
     ("near-miss", (None, ["buoy"]), [NO_SKILL | {"Skills/knots/SKILL.md": skill()}]),
     ("near-miss", (None, ["tides"]), [{"mcp.json": None, "MCP.json": mcp({"a": LOCAL})}]),
-    ("vendor-layout", NOTHING, [
-        {".mcp.json": mcp({"odd": LOCAL})}, {".claude-plugin/plugin.json": "{"}]),
+    ("skill-misplaced", NOTHING, [
+        {f"{folder}/SKILL.md": skill()}
+        for folder in ("skills/rope/knots", "knots", ".claude-plugin/skills/knots")
+    ] + [{"skills/knots.md": skill()}]),
+    ("skill-misplaced", (None, ["buoy"]), [NO_SKILL | {"SKILL.md": skill()}]),
+    ("vendor-layout", (None, ["tides"]), [{"mcp.json": None, ".mcp.json": mcp({"a": LOCAL})}]),
+    ("skill-comment", SKILL_KEPT, each(
+        knots, "description", "Sums up issue #12.", "Counts the # of knots.", "Ties.\n  See #4")),
+    ("skill-link", SKILL_KEPT, each(
+        knots, "body", "[a](a.md)", "![a](img/a.png 'A')", "[a](<a b.md>)", "[a](a%20b.md#c)",
+        "[a][b]\n\n[b]: ../rope/SKILL.md", "[a](references/)  [b](references/)")),
+    ("skill-script", SKILL_KEPT, [
+        knots(body=body) | {"skills/knots/scripts/tie.py": ""}
+        for body in ("Run `scripts/untie.py`.", "```\npython3 ./scripts/untie.py -v\n```")]),
+    ("server-command-start", SERVER_KEPT, [
+        local(command="./run") | {"run": content}
+        for content in ("exit 0\n", "#!/bin/sh\r\n", "\ufeff#!/bin/sh\n", b"\x7fELF\0")]),
+    ("server-argument-file", SERVER_KEPT, each(
+        local, "args", ["--quiet", "${PLUGIN_ROOT}/dist/a.js"], ["./a.mjs"])),
     ("json-syntax", PLUGIN, [
         {"plugin.json": ""}, {"plugin.json": manifest() * 2}, raw("// note\n"), raw("'a': 1"),
         *(raw(f'"a": {value}') for value in (
@@ -216,12 +233,22 @@ VALID = [
     top(description="NaN \\ud800 " + "[" * 100), raw('"description": "\\ud83c\\udf0a"'),
     raw(f'"extensions": {{"com.example": {{"name": {nested(61)}}}}}'),
     {"com.example.client/plugin.json": "{", "hooks/hooks.json": "{", "commands/a.md": ""},
-    {"skills/README.md": "", "skills/empty": FOLDER, "skills/a/b/SKILL.md": "---"},
+    {"skills/README.md": "", "skills/empty": FOLDER, "skills/_old/b/SKILL.md": "---"},
+    {".mcp.json": "{", ".claude-plugin/plugin.json": "{", "gemini-extension.json": "{"},
+    {f"{folder}/SKILL.md": "" for folder in (
+        "skills/tides/part", ".claude/skills/a", "template", "src/a", "tides", "com.example/a")},
+    {"env/pyvenv.cfg": "", "env/bin/python": link("/usr/bin/python3")},
+    *each(knots, "body", "`[a](a.md)`", "```\n[a](a.md)\n```", "    [a](a.md)",
+          "<!-- [a](a.md) -->", "[a](https://example.com/a.md) [b](#b) [c](/c.md) [d](url)",
+          "[a]({name}.md) [b](path/to/b.md) [c](../../../c.md) [d](mailto:a@example.com)",
+          "[a](../tides/SKILL.md#top) [b](./) [c](../tides/)", "Run scripts/deploy.sh."),
+    local(args=["a.js"], cwd="${PLUGIN_DATA}"), local(command="npx", args=["three.js"]),
+    local(command="./run.cmd") | {"run.cmd": "@echo off\r\n"},
     {"plugin.json": link("real/p"), "real/p": manifest()},
     {"skills/knots": link("../shared"), "shared/SKILL.md": skill()},
     *map(named, ("a", "a" * 64, "2048", "a-1-b")),
     *each(knots, "description", "潮" * 1024, "🌊" * 1024, ">\n  a\n  b", "|\n  a\n  ---",
-          "a --- b", '"a: b"', "a # note", "yes"),
+          "a --- b", '"a: b"', "Ties. # note", "a  # note", "C# and F#", '"a #1"', "yes"),
     *map(more, ("compatibility: " + "x" * 500, "license: MIT", "metadata: {}",
                 "allowed-tools: Bash(git:*) Read", "license: &a b\nmetadata: {c: *a}")),
     knots(body="---\nname: other\n---\n"),
@@ -308,7 +335,7 @@ def test_a_pipe_is_never_opened(tmp_path):
         (top(mcpServers={}), "mcp.json"),
         (top(**{"$schema": ...}), f"{SCHEMAS}/plugin.schema.json"),
         (raw("/* a */"), "comments"),
-        ({"plugin.json": None, ".claude-plugin/plugin.json": "{}"}, "Copy it to"),
+        ({"plugin.json": None, ".claude-plugin/plugin.json": "{}"}, "plugin convert"),
         ({"plugin.json": None, "inner/plugin.json": manifest()}, "'inner'"),
         ({"mcp.json": None, ".mcp.json": "{}"}, "read mcp.json"),
         (remote(type="http"), "'streamable-http'"),
@@ -316,6 +343,10 @@ def test_a_pipe_is_never_opened(tmp_path):
         (local(arg=[]), "'args'"),
         (local(command="${CLAUDE_PLUGIN_ROOT}/bin/run"), "'./bin/run'"),
         (more("allowed_tools: Read"), "'allowed-tools'"),
+        (more("disallowed-tools: Read"), "Keep it for the clients"),
+        (more("disable-model-invocation: true"), "Keep it for the clients"),
+        (more("version: one"), "under metadata"),
+        ({"skills/rope/knots/SKILL.md": skill()}, "to skills/knots."),
         (named("Reef_Knots"), "'reef-knots'"),
     ],
 )
@@ -347,3 +378,36 @@ def test_lines_and_columns_count_characters(
     loaded = load(tmp_path, {file: mark + text.replace("\n", ending)})
     found = [(d.file, d.line, d.column) for d in loaded.diagnostics if d.rule == rule]
     assert found == [(file, *place)]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"plugin.json": f"```json\n{manifest()}\n```\n"}, "code fence"),
+        ({"plugin.json": manifest().replace(": ", ":\xa0")}, "no-break space"),
+        ({"plugin.json": manifest().replace('"name"', "“name”")}, "curly quote"),
+        ({"plugin.json": "\ufeff\r\n"}, "is empty"),
+        ({KNOTS: ""}, "is empty"),
+        ({KNOTS: f"```\n{skill()}```"}, "code fence"),
+        ({KNOTS: f"\n{skill()}"}, "blank space"),
+        *(
+            ({KNOTS: skill().replace(plain, odd, 1)}, "no-break space")
+            for plain, odd in (
+                ("name: ", "name:\xa0"),
+                ("description: ", "description:\xa0"),
+                ("---\n", "---\xa0\n"),
+                (".\n---\n", ".\n---\xa0\n"),
+            )
+        ),
+    ],
+)
+def test_a_message_names_the_cause(tmp_path, changes, cause):
+    assert cause in load(tmp_path, changes).diagnostics[-1].message
+
+
+def test_a_draft_version_is_one_error(tmp_path):
+    draft = SCHEMAS.replace("1.0.0", "1.1.0")
+    changes = top(**{"$schema": f"{draft}/plugin.schema.json", "displayName": "Tides"})
+    changes["mcp.json"] = mcp({}, **{"$schema": f"{draft}/mcp.schema.json"})
+    [fault] = load(tmp_path, changes).diagnostics
+    assert "1.1.0, which is still a draft" in fault.message

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from uhpkit._tasks.files.gitignore import Gitignore
+from uhpkit._util import walking
+from uhpkit._util.gitignore import Gitignore
 
 FILES = ["a.log", "b", "src/a.log", "src/b", "src/out/b", "src/out/c.py", "out/x/b"]
 GLOBS = [
@@ -17,7 +18,7 @@ GLOBS = [
 
 
 def excluded(workspace):
-    gitignore = Gitignore(workspace)
+    gitignore = Gitignore(lambda path: walking.open_plain(workspace, path))
     return [path for path in FILES if gitignore.excludes(path)]
 
 

@@ -20,12 +20,14 @@ def command() -> None:
 @click.option("--pip", metavar="SPEC", multiple=True, help="A Python package.")
 @click.option("--npm", metavar="SPEC", multiple=True, help="A Node.js package.")
 @click.option("--apt", metavar="SPEC", multiple=True, help="A system package.")
+@click.option("--gitignore", is_flag=True, help="Leave out what git ignores.")
 def push(
     folder: Path,
     base_url: str,
     api_key: str | None,
     name: str | None,
     entry: str | None,
+    gitignore: bool,
     **specs: tuple[str, ...],
 ) -> None:
     """Make FOLDER the source of an environment, build it, and print its id.
@@ -35,7 +37,12 @@ def push(
     packages = {manager: list(given) for manager, given in specs.items() if given}
     with remote.connected(base_url, api_key) as client:
         build = client.push_environment(
-            folder, name=name, entry=entry, packages=packages or None, on_log=_print_log
+            folder,
+            name=name,
+            entry=entry,
+            packages=packages or None,
+            on_log=_print_log,
+            gitignore=gitignore,
         )
     if build.status != "ready":
         terminal.note(f"Version {build.version} failed. {build.error or ''}")

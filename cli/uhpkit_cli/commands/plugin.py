@@ -1,52 +1,33 @@
-"""`uhpkit plugin` validates, starts and packs plugin packages."""
+"""`uhpkit plugin` validates, starts, converts and packs plugin packages."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from uhpkit import UHPError, _plugins
-from uhpkit_cli import terminal
+from uhpkit_cli import terminal, validating
 from uhpkit_cli.reports import plugins as reports
 
 
 @click.group("plugin")
 def command() -> None:
-    """Validate, start and pack Agent Plugins packages."""
+    """Validate, start, convert and pack Agent Plugins packages."""
 
 
 @command.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option(
-    "--format", "form", type=click.Choice(list(reports.FORMATS)), default="text"
-)
-@click.option("--strict", is_flag=True, help="Make warnings errors.")
-@click.option("--fix", is_flag=True, help="Make the safe repairs first.")
-@click.option("--no-recursive", is_flag=True, help="Take each path as one package.")
-def validate(
-    paths: tuple[str, ...], form: str, strict: bool, fix: bool, no_recursive: bool
-) -> None:
+@validating.options("package")
+def validate(no_recursive: bool, **options: Any) -> None:
     """Say whether packages conform, and what a client would load.
 
     A PATH is a folder, a zip or tar archive, or a UHP files document (.json).
     """
-    results = []
-    with terminal.refusing(UHPError):
-        for path in dict.fromkeys(paths):
-            roots = (
-                [_plugins.open_root(path)]
-                if no_recursive
-                else _plugins.find_roots(path)
-            )
-            for root in roots:
-                if fix:
-                    for repair in _plugins.fix(root):
-                        terminal.note(f"fixed {repair}")
-                results.append(root.validate(strict=strict))
-    lines = list(reports.FORMATS[form](results))
-    if lines:
-        click.echo("\n".join(lines))
-    if not all(each.package.conforms for each in results):
-        raise SystemExit(1)
+    search = _take_as_one if no_recursive else _plugins.find_packages
+    validating.run("package", search, **options)
+
+
+def _take_as_one(path: str, selection: _plugins.Selection) -> _plugins.Found:
+    return _plugins.Found([_plugins.open_root(path)])
 
 
 @command.command()
@@ -66,22 +47,55 @@ def init(folder: Path, name: str | None) -> None:
     type=click.Path(dir_okay=False, path_type=Path),
     help="A .zip, or a .json for the UHP wire form.  [default: NAME.zip]",
 )
-def pack(path: str, out: Path | None) -> None:
-    """Write a conforming package as one reproducible file."""
+@click.option("--gitignore", is_flag=True, help="Leave out what git ignores.")
+def pack(path: str, out: Path | None, gitignore: bool) -> None:
+    """Write a conforming package as one reproducible file.
+
+    Any .env files and virtual environments are left out.
+    """
     if out and out.suffix not in (".zip", ".json"):
         raise click.UsageError("--out must end in .zip or .json.")
     with terminal.refusing(UHPError):
         root = _plugins.open_root(path)
         result = root.validate()
         if not (result.package.manifest and result.package.conforms):
-            click.echo("\n".join(reports.as_text([result])), err=True)
+            click.echo("\n".join(reports.result_lines(result, "package")), err=True)
             raise SystemExit(1)
         out = out or Path(f"{result.package.manifest['name']}.zip")
         own = root.path_of(out)
         if own in ("plugin.json", "mcp.json"):
             raise click.UsageError(f"--out would overwrite the package's {own}.")
-        _plugins.pack(root, out, terminal.warn)
+        terminal.warn(_plugins.pack(root, out, gitignore=gitignore))
     terminal.say(out)
+
+
+@command.command()
+@click.argument("path")
+@click.option(
+    "--out",
+    "-o",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for one plugin, or for a folder for each of several.",
+)
+def convert(path: str, out: Path) -> None:
+    """Port a Claude or Codex plugin, a Gemini extension, or a marketplace.
+
+    Nothing is overwritten. Exit status is 1 if a package does not conform.
+    """
+    outcomes = []
+    with terminal.refusing(UHPError):
+        for conversion in _plugins.convert(path, out, terminal.note):
+            click.echo("\n".join(reports.conversion_lines(conversion)))
+            outcomes.append(
+                bool(conversion.result and conversion.result.package.conforms)
+            )
+    if len(outcomes) > 1:
+        terminal.say(
+            f"{sum(outcomes)} of {len(outcomes)} plugins became conforming packages"
+        )
+    if not all(outcomes):
+        raise SystemExit(1)
 
 
 @command.command("rules")

@@ -190,19 +190,27 @@ def support_schema_files(uhp_schemas: Collection[str]) -> dict[str, str]:
     return {"_support/schemas.py": module}
 
 
-def plugin_files(manifest: Document, mcp: Document) -> dict[str, str]:
-    """Render the validators for the two files of an Agent Plugins package."""
+def plugin_files(schemas: Sequence[tuple[Document, Document]]) -> dict[str, str]:
+    """Render the validators for the two files of an Agent Plugins package, in each version."""
     rules = RuleCompiler(prefix="_")
-    server = mcp.root / "properties" / "mcpServers" / "additionalProperties"
+    versions = []
+    for number, (manifest, mcp) in enumerate(schemas, 1):
+        server = mcp.root / "properties" / "mcpServers" / "additionalProperties"
+        suffix = f"_{number}" if number > 1 else ""
+        versions.append(
+            {
+                "manifest_id": manifest.data["$id"],
+                "mcp_id": mcp.data["$id"],
+                "manifest": rules.define_node(f"manifest{suffix}", manifest.root),
+                "server": rules.define_node(f"server{suffix}", server.resolved()),
+                "mcp": rules.define_node(f"mcp{suffix}", mcp.root),
+            }
+        )
     module = _render_module(
         "plugins",
         "Validators for the files of an Agent Plugins package. Standard library only.",
         {"._support": ["rules"], "._support.rules": ["Fault"]},
-        manifest_id=manifest.data["$id"],
-        mcp_id=mcp.data["$id"],
-        manifest=rules.define_node("manifest", manifest.root),
-        server=rules.define_node("server", server.resolved()),
-        mcp=rules.define_node("mcp", mcp.root),
+        versions=versions,
         checks=rules,
     )
     package = {"plugins.py": module}

@@ -1,7 +1,7 @@
 """The client for asyncio."""
 
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
@@ -83,10 +83,20 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
         return self._driver.iterate(sessions.list_all(self._server, harness_id))
 
     async def install_plugin(
-        self, harness_id: str, path: str | os.PathLike[str]
+        self,
+        harness_id: str,
+        path: str | os.PathLike[str],
+        *,
+        gitignore: bool = False,
+        on_warning: Callable[[str], object] | None = None,
     ) -> models.Plugin:
-        """Add a folder or archive to a harness, in place of any plugin of its name."""
-        return await self._driver.run(plugins.install(self._server, harness_id, path))
+        """Add a folder or archive to a harness, in place of any plugin of its name.
+
+        `gitignore` leaves out what git ignores. Warnings go to `on_warning`, or else to the log.
+        """
+        return await self._driver.run(
+            plugins.install(self._server, harness_id, path, gitignore, on_warning)
+        )
 
     async def push_environment(
         self, folder: str | os.PathLike[str], **options: Unpack[PushOptions]

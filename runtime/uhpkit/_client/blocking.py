@@ -1,7 +1,7 @@
 """The client for blocking code."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
@@ -75,10 +75,20 @@ class Client(base.NegotiatingClient[httpx2.Client], client.Client):
         return self._driver.iterate(sessions.list_all(self._server, harness_id))
 
     def install_plugin(
-        self, harness_id: str, path: str | os.PathLike[str]
+        self,
+        harness_id: str,
+        path: str | os.PathLike[str],
+        *,
+        gitignore: bool = False,
+        on_warning: Callable[[str], object] | None = None,
     ) -> models.Plugin:
-        """Add a folder or archive to a harness, in place of any plugin of its name."""
-        return self._driver.run(plugins.install(self._server, harness_id, path))
+        """Add a folder or archive to a harness, in place of any plugin of its name.
+
+        `gitignore` leaves out what git ignores. Warnings go to `on_warning`, or else to the log.
+        """
+        return self._driver.run(
+            plugins.install(self._server, harness_id, path, gitignore, on_warning)
+        )
 
     def push_environment(
         self, folder: str | os.PathLike[str], **options: Unpack[PushOptions]

@@ -101,28 +101,31 @@ def checked(
     return config
 
 
-def _remote_servers(config: models.HarnessCreate) -> Iterator[tuple[str, str]]:
+def _remote_servers(config: models.HarnessCreate) -> Iterator[tuple[str, str, str]]:
+    """Yield the field, the name and the URL of each enabled server that has one."""
     for index, server in enumerate(config.mcp_servers or ()):
         if server.enabled:
-            yield f"mcp_servers.{index}.url", server.url
+            yield f"mcp_servers.{index}.url", server.name, server.url
     for index, plugin in enumerate(config.plugins or ()):
         for number, each in enumerate(plugin.mcp_servers or ()):
             if plugin.enabled and each.url:
-                yield f"plugins.{index}.mcpServers.{number}.url", each.url
+                yield f"plugins.{index}.mcpServers.{number}.url", each.name, each.url
 
 
 async def check_addresses(config: models.HarnessCreate, policy: AddressPolicy) -> None:
     """Refuse an MCP server at an address that the operator does not allow."""
-    urls = dict(_remote_servers(config))
-    if len(urls) > _MAX_REMOTE_SERVERS:
+    servers = list(_remote_servers(config))
+    if len(servers) > _MAX_REMOTE_SERVERS:
         raise _unprocessable(
             "mcp_servers", f"may enable {_MAX_REMOTE_SERVERS} URLs at most"
         )
-    decisions = await asyncio.gather(*map(policy.check, urls.values()))
-    for param, decision in zip(urls, decisions, strict=True):
+    decisions = await asyncio.gather(*(policy.check(url) for _, _, url in servers))
+    for (param, name, _), decision in zip(servers, decisions, strict=True):
         # HARN-9: a server may be out of reach for now. Each task asks again.
         if decision.refusal and not decision.is_unresolved:
-            raise _unprocessable(param, decision.refusal)
+            raise _unprocessable(
+                param, f"of the MCP server {name[:100]!r} {decision.refusal}"
+            )
 
 
 def _check_distinct(param: str, names: Sequence[str]) -> None:

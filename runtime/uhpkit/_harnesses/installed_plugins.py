@@ -53,7 +53,7 @@ def derive(param: str, given: models.Plugin) -> models.Plugin:
         raise errors.UnsupportedPluginSchemaError(
             "The manifest is for a version that this server does not have.",
             param=param,
-            detail={"supported": [plugins.MANIFEST_SCHEMA]},
+            detail={"supported": list(plugins.SCHEMAS)},
         )
     if not package.manifest:  # PLUG-3
         fatal = next(each for each in faults if each.skipped == WHOLE_PLUGIN)

@@ -49,5 +49,5 @@ def discovery(call: Call) -> models.Discovery:
     document = models.Discovery.model_validate(call.discovery)
     document.implementation = _IMPLEMENTATION
     if offers("plugins", call):  # PLUG-1
-        document.plugin_schemas = [plugins.MANIFEST_SCHEMA]
+        document.plugin_schemas = list(plugins.SCHEMAS)
     return document

@@ -115,7 +115,10 @@ def _wire_members(file: Path) -> Iterator[tuple[str, TreeNode]]:
             'it is not of the form {"files": [{"path": ..., "content": ...}]}'
         )
     _check_limits(len(entries), 0)
-    yield from bundles.decode(entries).items()
+    for path, content in bundles.decode(entries).items():
+        # It has no modes, so a server goes by how a file starts.
+        is_program = bundles.looks_runnable(content)
+        yield path, ExecutableContent(content) if is_program else content
 
 
 def _is_entry(entry: object) -> bool:

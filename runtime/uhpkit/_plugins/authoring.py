@@ -1,21 +1,19 @@
-"""Starts, repairs and packs packages.
+"""Starts, converts and packs packages.
 
 Validation has no need of the slower imports, so those are made where they are used.
 """
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from uhpkit._plugins import trees
 from uhpkit._plugins.components import manifest
-from uhpkit._plugins.model import PluginError, Repair
+from uhpkit._plugins.model import Conversion, PluginError
 from uhpkit._plugins.search import PackageRoot
 from uhpkit._util import bundles
 from uhpkit_api import plugins
 
-_MAX_REPAIR_ROUNDS = 50
 _EXAMPLE_SKILL = """---
 name: example
 description: Say here what this skill does, and when an agent should use it.
@@ -49,48 +47,22 @@ def init(folder: Path, name: str | None) -> str:
     return name
 
 
-def fix(root: PackageRoot) -> list[str]:
-    """Make the safe repairs, and describe each. One may uncover the next."""
-    tree = root.tree
-    if not isinstance(tree, trees.FolderTree):
-        raise PluginError(f"--fix changes only folders; unpack {root.label} first")
-    made = []
-    for _ in range(_MAX_REPAIR_ROUNDS):
-        package, _excerpts, repairs = root.validate()
-        by_file: dict[str, set[Repair]] = {}
-        for found in package.diagnostics:
-            real = tree.resolve(found.file) if found in repairs else None
-            if real:
-                by_file.setdefault(real, set()).add(repairs[found])
-                made.append(f"{root.label}/{found.file}:{found.line}: {found.rule}")
-        if not by_file:
-            break
-        for real, spans in by_file.items():
-            _apply_repairs(Path(tree.root, real), spans)
-    return made
+def convert(path: str, out: Path, note: Callable[[str], None]) -> Iterator[Conversion]:
+    """Write a portable package for each vendor's plugin at a path. `note` hears of the rest."""
+    from uhpkit._plugins.converting import writing
+
+    return writing.convert_all(path, out, note)
 
 
-def _apply_repairs(file: Path, repairs: set[Repair]) -> None:
-    import shutil
-    import tempfile
-
-    text = file.read_bytes().decode()
-    for start, end, replacement in sorted(repairs, reverse=True):
-        text = text[:start] + replacement + text[end:]
-    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-        draft = Path(scratch, file.name)
-        draft.write_bytes(text.encode())
-        shutil.copymode(file, draft)
-        draft.replace(file)
-
-
-def pack(root: PackageRoot, out: Path, warn: Callable[[Iterable[str]], None]) -> None:
-    """Write a package as a zip or, for any other suffix, as a UHP `files` document."""
+def pack(root: PackageRoot, out: Path, *, gitignore: bool) -> list[str]:
+    """Write a package as a zip or else as a UHP `files` document, and return warnings."""
     from uhpkit._plugins import packing
 
-    files = packing.collect_files(root.tree, leave_out=root.path_of(out))
-    warn(packing.line_end_problems(files))
+    files, warnings = packing.gather(
+        root.tree, gitignore=gitignore, leave_out=root.path_of(out)
+    )
     if out.suffix == ".zip":
         out.write_bytes(packing.as_zip(files))
     else:
         out.write_bytes(as_json({"files": bundles.encode(files)}))
+    return warnings

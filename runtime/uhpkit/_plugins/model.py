@@ -82,3 +82,15 @@ class Validation(NamedTuple):
     package: Package
     excerpts: Mapping[Diagnostic, Excerpt]
     repairs: Mapping[Diagnostic, Repair]
+    ignored: int = 0
+    """How many diagnostics its author has had left out."""
+
+
+class Conversion(NamedTuple):
+    """What became of one plugin in a vendor's format."""
+
+    source: str
+    result: Validation | None
+    """Of the package that was written, or None if none could be."""
+    notes: Sequence[str]
+    """What was changed or has no portable form, or else why nothing was written."""

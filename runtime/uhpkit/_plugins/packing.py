@@ -5,36 +5,89 @@ import os
 import re
 import stat
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
 
-from uhpkit._plugins import search, trees
+from uhpkit._plugins import loader, search, trees
 from uhpkit._plugins.archives import MAX_MEMBERS, MAX_UNPACKED_BYTES
 from uhpkit._plugins.model import PluginError
 from uhpkit._plugins.reading import WHOLE_PLUGIN
 from uhpkit._util import bundles
+from uhpkit._util.gitignore import Gitignore
+from uhpkit._util.screening import Screening, gitignore_of, is_env_file
 
 _NOT_PACKED = frozenset((".git", ".hg", ".svn", "__pycache__", "__MACOSX", ".DS_Store"))
+# What leaving a file out can break, and a secret that the loader knows better than a scan.
+_RULES_OF_PACKING = (
+    "skill-link",
+    "skill-script",
+    "server-command-file",
+    "server-argument-file",
+    "server-secret",
+)
 
 
-def read_for_install(path: str | os.PathLike[str]) -> tuple[str, dict[str, bytes]]:
+class Packed(NamedTuple):
+    """A package's files by path, and what its author should know of them."""
+
+    files: dict[str, bytes]
+    warnings: list[str]
+
+
+def read_for_install(
+    path: str | os.PathLike[str], *, gitignore: bool
+) -> tuple[str, Packed]:
     """Return a package's name and files, or raise why a server would reject it."""
     with search.translated_errors():
         root = search.open_root(path)
         package = root.validate().package
         if package.manifest:
-            return package.manifest["name"], collect_files(root.tree)
+            return package.manifest["name"], gather(root.tree, gitignore=gitignore)
     fatal = next(each for each in package.diagnostics if each.skipped == WHOLE_PLUGIN)
     raise PluginError(f"{root.label}/{fatal.file}:{fatal.line}: {fatal.message}")
 
 
+def gather(
+    tree: trees.PackageTree, *, gitignore: bool, leave_out: str | None = None
+) -> Packed:
+    """Read what is to be shared of a package, and check that it still works."""
+    screening = Screening(_gitignore_of(tree), gitignore=gitignore)
+    files = collect_files(tree, screening, leave_out)
+    if "plugin.json" not in files:
+        raise PluginError("plugin.json would be left out, as git ignores it")
+    for path, content in files.items():
+        screening.scan(path, content)
+    packed = loader.validate(trees.MemoryTree.of(files), "").package
+    broken = [
+        f"{each.file}:{each.line}: {each.message} [{each.rule}]"
+        for each in packed.diagnostics
+        if each.rule in _RULES_OF_PACKING
+    ]
+    return Packed(files, [*screening.warnings(), *broken, *_line_end_problems(files)])
+
+
+def _gitignore_of(tree: trees.PackageTree) -> Callable[[str, bool], bool]:
+    if isinstance(tree, trees.FolderTree):
+        return gitignore_of(Path(tree.root))
+
+    def open_file(path: str) -> io.BytesIO | None:
+        is_file = tree.kind(path) == "file"
+        return io.BytesIO(tree.read(path, MAX_UNPACKED_BYTES)) if is_file else None
+
+    rules = Gitignore(open_file)
+    return lambda path, is_folder: rules.excludes(path, is_folder=is_folder)
+
+
 def collect_files(
-    tree: trees.PackageTree, leave_out: str | None = None
+    tree: trees.PackageTree, screening: Screening, leave_out: str | None = None
 ) -> dict[str, bytes]:
     """Read every file, sorted by path. Links become copies, as the wire form has none."""
     files: dict[str, bytes] = {}
     bytes_left = MAX_UNPACKED_BYTES
-    for count, (path, real) in enumerate(_walk_through_links(tree), 1):
-        if real != leave_out and tree.kind(real) == "file":
+    found = _walk_through_links(tree, screening, leave_out)
+    for count, (path, real) in enumerate(found, 1):
+        if tree.kind(real) == "file":
             data = tree.read(real, bytes_left + 1)
             bytes_left -= len(data)
             if tree.is_executable(real):
@@ -48,7 +101,9 @@ def collect_files(
     return dict(sorted(files.items()))
 
 
-def _walk_through_links(tree: trees.PackageTree) -> Iterator[tuple[str, str]]:
+def _walk_through_links(
+    tree: trees.PackageTree, screening: Screening, leave_out: str | None
+) -> Iterator[tuple[str, str]]:
     """Yield the path of each file and folder, with the path that it resolves to."""
     # Each folder has the resolved paths that led to it, which show a loop of links.
     folders = [("", [""])]
@@ -57,6 +112,13 @@ def _walk_through_links(tree: trees.PackageTree) -> Iterator[tuple[str, str]]:
             path = trees.join(folder, name)
             real = tree.resolve(trees.join(ancestors[-1], name))
             kind = None if real is None or real in ancestors else tree.kind(real)
+            if real is not None and real == leave_out:
+                continue
+            is_private = real is not None and _is_private(tree, real)
+            if not screening.keeps(
+                path, is_folder=kind == "folder", is_private=is_private
+            ):
+                continue
             if real is None or kind not in ("file", "folder"):
                 raise PluginError(
                     f"{path!r} is no file or folder of the package; remove it"
@@ -68,7 +130,12 @@ def _walk_through_links(tree: trees.PackageTree) -> Iterator[tuple[str, str]]:
             yield path, real
 
 
-def line_end_problems(files: dict[str, bytes]) -> Iterator[str]:
+def _is_private(tree: trees.PackageTree, real: str) -> bool:
+    """Whether a path is a virtual environment, or leads to a `.env` file."""
+    return is_env_file(real) or tree.kind(trees.join(real, "pyvenv.cfg")) == "file"
+
+
+def _line_end_problems(files: dict[str, bytes]) -> Iterator[str]:
     """Describe the scripts that a Windows checkout has left unable to start."""
     for path, content in files.items():
         if re.match(rb"#![^\n]*\r\n", content):

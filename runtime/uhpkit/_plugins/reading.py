@@ -40,13 +40,23 @@ class PackageReader:
     A `skipped` is the part that a client leaves out if the path has an error.
     """
 
-    def __init__(self, tree: PackageTree, *, strict: bool) -> None:
+    def __init__(
+        self, tree: PackageTree, *, strict: bool, advises: bool = True, base: str = ""
+    ) -> None:
         self.tree = tree
         self.strict = strict
+        self.advises = advises
+        """Whether to make the slower checks, which only ever give warnings."""
+        self.base = base
+        """The folder that diagnostics name their files from."""
         self.diagnostics: list[Diagnostic] = []
         self.excerpts: dict[Diagnostic, Excerpt] = {}
         self.repairs: dict[Diagnostic, Repair] = {}
         self._escaping: set[str] = set()
+
+    def sorted_diagnostics(self) -> list[Diagnostic]:
+        """All that has been reported, by file and place."""
+        return sorted(self.diagnostics, key=lambda d: (d.file, d.line, d.column))
 
     def at(self, path: str, skipped: str | None = None) -> "PackageFile":
         """A path to report on, without reading it."""
@@ -137,7 +147,7 @@ class PackageFile:
         diagnostic = Diagnostic(
             rule=rule_id,
             severity="error" if is_promoted else rule.severity,
-            file=self.path,
+            file=self.path.removeprefix(f"{self.reader.base}/"),
             line=line,
             column=offset - line_start + 1,
             message=message,

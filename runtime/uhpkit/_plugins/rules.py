@@ -14,6 +14,9 @@ class PluginRule(NamedTuple):
     """Whether the file is loaded in spite of this error."""
 
 
+DRAFT_VERSIONS = ("1.1.0",)
+"""Versions of Agent Plugins that are being written. Adding one's schemas makes it supported."""
+
 RULES = {
     "manifest-missing": PluginRule(
         "error",
@@ -51,11 +54,17 @@ RULES = {
         "Components are found only under their exact names and places.",
         "Move or rename it.",
     ),
+    "skill-misplaced": PluginRule(
+        "warning",
+        "Agent Plugins §7.1",
+        "A skill is in skills/NAME/SKILL.md, as no client looks anywhere else.",
+        "Move it to skills/NAME/SKILL.md.",
+    ),
     "vendor-layout": PluginRule(
         "note",
         "Agent Plugins §8",
-        "Files in a vendor's own layout are not read by portable clients.",
-        "Keep them only for the client that needs them.",
+        "What is in a vendor's own layout is also in the portable one, which other clients read.",
+        "Keep it for its client. Portable clients read mcp.json, with a $schema and a type for each server.",
     ),
     "json-syntax": PluginRule(
         "error",
@@ -100,7 +109,7 @@ RULES = {
         "error",
         "Agent Plugins §5.2",
         "The manifest has no other top-level fields; a client ignores them.",
-        "Remove it, or move it under extensions.",
+        "If a client acts on it, declare it in that client's own manifest first. Then remove it here.",
     ),
     "manifest-semver": PluginRule(
         "note",
@@ -172,14 +181,32 @@ RULES = {
     "skill-unquoted": PluginRule(
         "warning",
         "Agent Skills, frontmatter",
-        "A name or metadata entry that looks like a number or a boolean is quoted.",
+        "Text that looks like a number, a boolean or a list is quoted.",
         "Quote it, or use --fix.",
     ),
     "skill-unknown-field": PluginRule(
         "warning",
         "Agent Skills, frontmatter",
         "Frontmatter has only the six defined fields.",
-        "Move it under metadata.",
+        "Keep it if a client acts on it; the others ignore it.",
+    ),
+    "skill-comment": PluginRule(
+        "warning",
+        "Agent Skills, frontmatter",
+        "Text with ' #' in it is quoted, as YAML takes the rest for a comment.",
+        "Quote the whole value.",
+    ),
+    "skill-link": PluginRule(
+        "warning",
+        "Agent Skills, file references",
+        "A relative link in SKILL.md leads to a file.",
+        "Add the file, or correct the link.",
+    ),
+    "skill-script": PluginRule(
+        "warning",
+        "Agent Skills, file references",
+        "A bundled script that SKILL.md says to run exists.",
+        "Add the file, or correct the path.",
     ),
     "skill-empty": PluginRule(
         "warning",
@@ -197,7 +224,7 @@ RULES = {
         "error",
         "Agent Plugins §10.1",
         "The $schema of mcp.json names the manifest's version.",
-        "Set $schema to the MCP identifier of 1.0.0.",
+        "Set $schema to the MCP identifier of the manifest's version.",
     ),
     "mcp-document": PluginRule(
         "error",
@@ -222,6 +249,18 @@ RULES = {
         "Agent Plugins §7.2.1",
         "A bundled command exists, and is named by a ./ path.",
         "Add the file, or correct the path.",
+    ),
+    "server-command-start": PluginRule(
+        "warning",
+        "Agent Plugins §7.2.1",
+        "A bundled command is executable, and a script starts with a whole #! line.",
+        "Make it a program that the system can start.",
+    ),
+    "server-argument-file": PluginRule(
+        "warning",
+        "Agent Plugins §7.2.1",
+        "A bundled script that a server's arguments name exists.",
+        "Add the file, build it, or correct the path.",
     ),
     "server-cwd": PluginRule(
         "error",

@@ -1,16 +1,17 @@
-"""Finds packages in what a user names."""
+"""Finds packages and skills in what a user names."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from uhpkit._plugins import loader, trees
+from uhpkit._plugins import formats, loader, trees
 from uhpkit._plugins.components import manifest
 from uhpkit._plugins.model import Package, PluginError, Validation
-from uhpkit._plugins.trees import PackageTree
+from uhpkit._plugins.selection import Selection
+from uhpkit._plugins.trees import EntryKind, PackageTree
 from uhpkit._util import bundles
 
 _MACOS_METADATA = re.compile(r"__MACOSX|\.DS_Store|\._.*", re.DOTALL)
@@ -21,6 +22,8 @@ class PackageRoot(NamedTuple):
 
     tree: PackageTree
     label: str
+    base: str = ""
+    """The folder of the tree that diagnostics name their files from."""
 
     def validate(self, *, strict: bool = False) -> Validation:
         """Load the package. `strict` makes warnings errors."""
@@ -31,6 +34,33 @@ class PackageRoot(NamedTuple):
         if isinstance(self.tree, trees.FolderTree):
             return self.tree.path_of(str(file))
         return None
+
+
+class SkillRoot(NamedTuple):
+    """One skill's folder in a larger tree, whose other files it may refer to."""
+
+    tree: PackageTree
+    label: str
+    base: str
+    name: str | None
+    """That of its folder, or None at the top of an archive."""
+
+    def validate(self, *, strict: bool = False) -> Validation:
+        """Load the skill. `strict` makes warnings errors."""
+        return loader.validate_skill(
+            self.tree, self.base, self.name, self.label, strict=strict
+        )
+
+
+Root = PackageRoot | SkillRoot
+
+
+class Found(NamedTuple):
+    """What a search came upon."""
+
+    roots: Sequence[Root]
+    passed_over: Sequence[str] = ()
+    """The paths of the manifests of packages that are only in a vendor's format."""
 
 
 @contextmanager
@@ -65,37 +95,111 @@ def open_root(path: str | os.PathLike[str]) -> PackageRoot:
         names = [name for name in top if not _MACOS_METADATA.fullmatch(name)]
         if len(names) != 1 or top[names[0]] != "folder":
             break
-        if names[0] == "skills" or loader.VENDOR_FOLDER.fullmatch(names[0]):
+        if names[0] == "skills" or formats.VENDOR_FOLDER.fullmatch(names[0]):
             break
         tree = tree.below(names[0])
         label = f"{label}/{names[0]}"
     return PackageRoot(tree, label)
 
 
-def find_roots(path: str | os.PathLike[str]) -> list[PackageRoot]:
+class _Walk:
+    """Visits the folders at and below a path, but for those that are excluded."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], selection: Selection | None
+    ) -> None:
+        self.tree, self.label = _open(path)
+        self.has_excluded = False
+        self._selection = selection
+
+    def label_of(self, path: str) -> str:
+        return str(Path(self.label, path))
+
+    def __iter__(self) -> Iterator[tuple[str, dict[str, EntryKind]]]:
+        for folder, entries in trees.walk(self.tree):
+            if self._excludes(folder, is_folder=True):
+                entries.clear()
+                continue
+            for name in entries.keys() & {"plugin.json", "SKILL.md"}:
+                if self._excludes(trees.join(folder, name), is_folder=False):
+                    del entries[name]
+            yield folder, entries
+
+    def _excludes(self, path: str, *, is_folder: bool) -> bool:
+        if not (self._selection and self._selection.has_exclusions):
+            return False
+        is_excluded = self._selection.excludes(self.label_of(path), is_folder=is_folder)
+        self.has_excluded |= is_excluded
+        return is_excluded
+
+
+def find_packages(
+    path: str | os.PathLike[str], selection: Selection | None = None
+) -> Found:
     """Find every package at or below a path. Finding none is a `PluginError`."""
-    tree, label = _open(path)
+    walk = _Walk(path, selection)
+    tree = walk.tree
     portable = []
-    vendor_layouts = []
-    for folder, entries in trees.walk(tree):
-        is_package = "plugin.json" in entries
+    vendors = {}
+    has_skills = False
+    for folder, entries in walk:
+        has_skills |= "SKILL.md" in entries
+        is_package = "plugin.json" in entries and not formats.is_another_tools(
+            tree, folder, entries
+        )
         if is_package:
             portable.append(folder)
+        elif manifests := formats.vendor_manifests(tree, folder, entries):
+            vendors[folder] = walk.label_of(trees.join(folder, manifests[0]))
         for name in list(entries):
             # A plugin.json in one of these belongs to a client, and is no package.
             is_githubs = f"/{folder}/{name}".endswith("/.github/plugin")
-            if is_githubs or loader.VENDOR_FOLDER.fullmatch(name):
-                vendor_layouts.append(folder)
+            is_extension = is_package and manifest.NAMESPACE.fullmatch(name)
+            if is_githubs or is_extension or formats.VENDOR_FOLDER.fullmatch(name):
                 del entries[name]
-            elif is_package and manifest.NAMESPACE.fullmatch(name):
-                del entries[name]
-    # With only vendors' layouts, the report is where the pointer to the portable one goes.
-    found = portable or dict.fromkeys(vendor_layouts)
-    if not found:
+    # With nothing else, vendors' packages fail, and so does a manifest that was named.
+    found = portable or list(vendors)
+    if not (found or walk.has_excluded):
+        if tree.kind("plugin.json"):
+            found = [""]
+        else:
+            advice = "; 'uhpkit skill validate' checks its skills" if has_skills else ""
+            raise PluginError(
+                f"{walk.label} holds no package: no folder there has an Agent Plugins "
+                f"plugin.json{advice}"
+            )
+    roots = [PackageRoot(tree.below(each), walk.label_of(each)) for each in found]
+    return Found(roots, list(vendors.values()) if portable else ())
+
+
+def find_skills(
+    path: str, selection: Selection | None = None, *, is_recursive: bool = True
+) -> Found:
+    """Find every skill at or below a path. Finding none is a `PluginError`."""
+    given = Path(path)
+    if given.name.lower() == "skill.md" and given.is_file():
+        given, is_recursive = given.parent, False
+    elif given.suffix == ".md" and given.is_file():
         raise PluginError(
-            f"{label} holds no package: no folder there has a plugin.json"
+            f"{given} is no skill: name it SKILL.md, in a folder of its own"
         )
-    return [PackageRoot(tree.below(each), str(Path(label, each))) for each in found]
+    walk = _Walk(given, selection)
+    own_name = os.path.basename(os.path.abspath(given)) if given.is_dir() else None
+    roots = []
+    for folder, entries in walk:
+        if any(name.lower() == "skill.md" for name in entries):
+            name = folder.rpartition("/")[2] or own_name
+            roots.append(SkillRoot(walk.tree, walk.label_of(folder), folder, name))
+            # Any SKILL.md further down is an example or a part of this one.
+            for each in entries.keys() - {"skills"} if folder else ():
+                del entries[each]
+        if not is_recursive:
+            break
+    if not (roots or walk.has_excluded):
+        raise PluginError(
+            f"{walk.label} holds no skill: no folder there has a SKILL.md"
+        )
+    return Found(roots)
 
 
 def load(path: str | os.PathLike[str], *, strict: bool = False) -> Package:
@@ -114,4 +218,5 @@ def find(path: str | os.PathLike[str], *, strict: bool = False) -> list[Package]
     Finding none is a `PluginError`. `strict` makes warnings errors.
     """
     with translated_errors():
-        return [root.validate(strict=strict).package for root in find_roots(path)]
+        roots = find_packages(path).roots
+        return [root.validate(strict=strict).package for root in roots]

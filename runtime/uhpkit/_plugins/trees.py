@@ -53,10 +53,18 @@ def walk(tree: PackageTree) -> Iterator[tuple[str, dict[str, EntryKind]]]:
         folder = pending.pop()
         listed = sorted(tree.entries(folder).items())
         entries = {name: kind for name, kind in listed if name not in NOT_SEARCHED}
+        if folder and "pyvenv.cfg" in entries:  # A virtual environment has any name.
+            continue
         yield folder, entries
         for name in reversed(entries):
             if entries[name] == "folder":
                 pending.append(join(folder, name))
+
+
+def leads_nowhere(tree: PackageTree, path: str) -> bool:
+    """Whether a path stays within a tree, and nothing is there."""
+    real = tree.resolve(path)
+    return real is not None and tree.kind(real) is None
 
 
 def _kind_of_mode(mode: int) -> EntryKind:

@@ -121,7 +121,7 @@ class AddressPolicy:
             refusal = "names a host that was not found"
             return AddressDecision(refusal, is_unresolved=True)
         if not all(self._allows(_parse_address(each)) for each in found):
-            refusal = "leads to an address that this server's operator forbids"
+            refusal = "leads to an address that this server's operator forbids, and could list in the setting allow_hosts"
             return AddressDecision(refusal)
         return AddressDecision(addresses=found)
 

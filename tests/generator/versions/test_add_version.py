@@ -3,14 +3,18 @@
 import errno
 import hashlib
 import json
+import os
 import random
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.support import BUNDLED, ROOT, SPEC
 from tests.support.generating import json_content, openapi, ref, save, uhpkit
+from tests.support.packages import LOCAL, manifest, mcp, under, write
+from tests.support.processes import UHPKIT
 from tests.support.reordering import shuffled
 from uhpkit_gen.python import output
 from uhpkit_gen.versions import public_names
@@ -203,6 +207,33 @@ def test_a_plugin_schema_is_compared_with_its_predecessor(tmp_path):
     assert result.stdout.startswith("1.1.0 is new. Compared with 1.0.0:\n")
     stored = STORED.parent / "agent_plugins/1.1.0/plugin.schema.json"
     assert json.loads(stored.read_text()) == schema
+
+
+def test_a_second_version_of_plugins_is_loaded_beside_the_first(tmp_path):
+    for name in ("plugin", "mcp"):
+        text = (SPEC / f"agent_plugins/1.0.0/{name}.schema.json").read_text()
+        schema = json.loads(text.replace("/1.0.0/", "/1.1.0/"))
+        schema["properties"]["displayName"] = {"type": "string"}
+        added = uhpkit("spec", "add", save(tmp_path, schema), "--accept-breaking")
+        assert added.exit_code == 0, added.output
+    old = {"plugin.json": manifest(), "mcp.json": mcp({"a": LOCAL})}
+    new = {name: text.replace("/1.0.0/", "/1.1.0/") for name, text in old.items()}
+    new["plugin.json"] = new["plugin.json"].replace("{", '{"displayName": "A",', 1)
+    mixed = new | {"mcp.json": old["mcp.json"]}
+    root = write(
+        tmp_path, under("old", old) | under("new", new) | under("mixed", mixed)
+    )
+    done = subprocess.run(
+        [UHPKIT, "plugin", "validate", root, "--format=json"],
+        env=os.environ | {"PYTHONPATH": "generated"},
+        capture_output=True,
+        check=False,
+    )
+    found = [
+        ([each["rule"] for each in package["diagnostics"]], package["mcp_servers"])
+        for package in json.loads(done.stdout)["packages"]
+    ]
+    assert found == [(["mcp-version"], []), ([], ["a"]), ([], ["a"])]
 
 
 @pytest.mark.parametrize("version", BUNDLED[:-1])

@@ -1,7 +1,6 @@
 """Sends a folder to an environment, and builds it."""
 
 import os
-import re
 import tarfile
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +14,8 @@ from pydantic import ValidationError
 from uhpkit._client import failures
 from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.steps import Flow, Sleep, offload, with_cleanup
+from uhpkit._util import likely_secrets
+from uhpkit._util.screening import Screening, gitignore_of, log_warning
 from uhpkit_api import errors, models
 from uhpkit_api._operations import (
     BUILD_ENVIRONMENT,
@@ -27,10 +28,7 @@ from uhpkit_api._operations import (
 from uhpkit_api.client import Upload
 
 # What a build makes for itself, and what other programs keep in a project.
-_LEFT_OUT = frozenset(
-    (".git", ".venv", "node_modules", "__pycache__", ".DS_Store", ".uhpkit")
-)
-_SECRETS = re.compile(r"\.env(rc|\.(?!(example|sample|template|dist)$).+)?")
+_LEFT_OUT = frozenset((".git", "node_modules", "__pycache__", ".DS_Store", ".uhpkit"))
 _POLL_SECONDS = 0.3
 
 
@@ -42,27 +40,36 @@ class PushOptions(TypedDict, total=False):
     entry: str | None
     packages: Mapping[str, Sequence[str]] | None
     on_log: Callable[[str], object] | None
-    """Called with each new part of the build's log."""
+    """Called with each new part of the build's log, and first with any warnings."""
+    gitignore: bool
+    """Whether to leave out what git ignores."""
 
 
-def _is_left_out(path: Path) -> bool:
-    is_named = path.name in _LEFT_OUT or bool(_SECRETS.fullmatch(path.name))
-    # A virtual environment has any name, and works only where it was made.
-    return is_named or os.path.isfile(path / "pyvenv.cfg")
-
-
-def _pack(folder: str | os.PathLike[str]) -> BinaryIO:
-    """Write a folder as a tar to a temporary file. This blocks."""
+def _pack(
+    folder: str | os.PathLike[str], gitignore: bool
+) -> tuple[BinaryIO, list[str]]:
+    """Write a folder as a tar to a temporary file, and return it with warnings. This blocks."""
     if not Path(folder).is_dir():
         raise errors.ArgumentError(f"{os.fspath(folder)} is not a folder")
 
     root = Path(folder).resolve()
+    screening = Screening(gitignore_of(root), gitignore=gitignore)
 
     def keep(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         # Or a second hard link would be sent as a link, and dropped.
         archive.inodes.clear()  # type: ignore[attr-defined]
         path = member.name.partition("/")[2]
-        return None if path and _is_left_out(root / path) else member
+        if not path:
+            return member
+        # A virtual environment has any name, and works only where it was made.
+        is_virtual = os.path.isfile(root / path / "pyvenv.cfg")
+        if (root / path).name in _LEFT_OUT or not screening.keeps(
+            path, is_folder=member.isdir(), is_private=is_virtual
+        ):
+            return None
+        if member.isfile() and member.size <= likely_secrets.MAX_BYTES:
+            screening.scan(path, (root / path).read_bytes())
+        return member
 
     file = tempfile.TemporaryFile()  # noqa: SIM115
     try:
@@ -73,7 +80,7 @@ def _pack(folder: str | os.PathLike[str]) -> BinaryIO:
         file.close()
         raise errors.ArgumentError(f"cannot pack {root}: {error}") from None
     file.seek(0)
-    return cast(BinaryIO, file)
+    return cast(BinaryIO, file), list(screening.warnings())
 
 
 def _settings(
@@ -82,7 +89,11 @@ def _settings(
     unknown = options.keys() - PushOptions.__optional_keys__
     if unknown:
         raise errors.ArgumentError(f"a push has no option {min(unknown)!r}")
-    given = {k: v for k, v in options.items() if v is not None and k != "on_log"}
+    given = {
+        k: v
+        for k, v in options.items()
+        if v is not None and k not in ("on_log", "gitignore")
+    }
     try:
         defaults = {"name": Path(os.path.abspath(folder)).name.lstrip("._- ")}
         return models.EnvironmentCreate.model_validate(defaults | given)
@@ -98,8 +109,14 @@ def push(
     on_log = options.get("on_log") or (lambda text: None)
 
     def import_folder(cleanup: ExitStack) -> Flow[str]:
-        archive = yield from offload(partial(_pack, folder), abandon_on_cancel=True)
+        pack = partial(_pack, folder, options.get("gitignore", False))
+        archive, warnings = yield from offload(pack, abandon_on_cancel=True)
         upload = Upload(cleanup.enter_context(archive), media_type="application/gzip")
+        for warning in warnings:
+            if options.get("on_log"):
+                on_log(f"warning: {warning}\n")
+            else:
+                log_warning(warning)
         yield from server.require("environments")
         environment_id = yield from _create_or_update(server, body)
         imported = yield from server.call(

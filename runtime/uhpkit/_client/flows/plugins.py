@@ -7,15 +7,23 @@ from functools import partial
 from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.steps import DecodedReply, Flow, SendRequest, offload
 from uhpkit._util import bundles
+from uhpkit._util.screening import Warn, log_warning
 from uhpkit_api import errors, models
 from uhpkit_api._operations import GET_HARNESS, UPDATE_HARNESS
 
 
 def install(
-    server: RemoteServer, harness_id: str, path: str | os.PathLike[str]
+    server: RemoteServer,
+    harness_id: str,
+    path: str | os.PathLike[str],
+    gitignore: bool,
+    on_warning: Warn | None,
 ) -> Flow[models.Plugin]:
     """Add a package to a harness, trying again if the harness changes meanwhile."""
-    name, plugin = yield from offload(partial(_pack, path), abandon_on_cancel=True)
+    pack = partial(_pack, path, gitignore)
+    name, plugin, warnings = yield from offload(pack, abandon_on_cancel=True)
+    for warning in warnings:
+        (on_warning or log_warning)(warning)
     yield from server.require("plugins")
     for _ in range(server.retry_policy.max_retries):
         with suppress(errors.PreconditionFailedError):  # ETAG-3
@@ -51,9 +59,15 @@ def _add_plugin(
     raise errors.ProtocolError(f"The server did not keep the plugin {name!r}")
 
 
-def _pack(path: str | os.PathLike[str]) -> tuple[str, models.Plugin]:
+def _pack(
+    path: str | os.PathLike[str], gitignore: bool
+) -> tuple[str, models.Plugin, list[str]]:
     # Most programs install nothing, and need not import a YAML parser.
     from uhpkit._plugins import packing
 
-    name, files = packing.read_for_install(path)
-    return name, models.Plugin.model_validate({"files": bundles.encode(files)})
+    name, (files, warnings) = packing.read_for_install(path, gitignore=gitignore)
+    return (
+        name,
+        models.Plugin.model_validate({"files": bundles.encode(files)}),
+        warnings,
+    )

@@ -1,11 +1,12 @@
 """Loads plugin.json."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from uhpkit._plugins.parsing import json_files
 from uhpkit._plugins.parsing.json_files import JsonFile
 from uhpkit._plugins.reading import PackageFile
+from uhpkit._plugins.rules import DRAFT_VERSIONS
 from uhpkit_api import plugins
 
 NAMESPACE = re.compile(r"[A-Za-z][\w-]*(\.[\w-]+)+", re.ASCII)
@@ -14,8 +15,17 @@ _SEMVER = re.compile(
 )
 _MISPLACED_FIELD_HINTS = {
     "mcpServers": "Declare servers in mcp.json; the manifest cannot hold them.",
-    "skills": "Remove it; skills are found in skills/ alone.",
+    "skills": "Put each skill in skills/NAME, where every client finds it. Then remove this.",
 }
+
+
+class LoadedManifest(NamedTuple):
+    """What plugin.json gives."""
+
+    fields: dict[str, Any] | None
+    """Without those that a client ignores, or None if the plugin is rejected."""
+    mcp_schema: str | None = plugins.MCP_SCHEMA
+    """What mcp.json must follow, or None if that cannot be checked."""
 
 
 def slug(text: str) -> str:
@@ -24,12 +34,15 @@ def slug(text: str) -> str:
     return name.strip("-.")[:64].rstrip("-.")
 
 
-def load(file: PackageFile) -> dict[str, Any] | None:
-    """Check plugin.json, and return it without the fields that a client ignores."""
+def load(file: PackageFile) -> LoadedManifest:
+    """Check plugin.json."""
     document = json_files.parse(file)
     if not document:
-        return None
+        return LoadedManifest(None)
     manifest = document.data
+    schema = str(manifest.get("$schema")) if isinstance(manifest, dict) else ""
+    if schema not in plugins.SCHEMAS and _report_draft(document, schema):
+        return LoadedManifest(None, None)
     ignored = []
     for fault in plugins.validate_manifest(manifest):
         skipped = json_files.pointer(file.path, *fault.path)
@@ -43,12 +56,24 @@ def load(file: PackageFile) -> dict[str, Any] | None:
         else:
             _report_fatal(document, fault)
     if not isinstance(manifest, dict):
-        return None
+        return LoadedManifest(None)
     _check_conventions(document)
     for *parent, key in ignored:
         holder = manifest["extensions"] if parent else manifest
         del holder[key]
-    return None if file.is_rejected else manifest
+    mcp_schema = plugins.SCHEMAS.get(schema, plugins.MCP_SCHEMA)
+    return LoadedManifest(None if file.is_rejected else manifest, mcp_schema)
+
+
+def _report_draft(document: JsonFile, schema: str) -> bool:
+    """Report a draft's schema. Its other faults would only be those of another version."""
+    for version in DRAFT_VERSIONS:
+        if schema == f"https://agent-plugins.org/schemas/{version}/plugin.schema.json":
+            problem = f"names Agent Plugins {version}, which is still a draft"
+            hint = f"Set it to {plugins.MANIFEST_SCHEMA}, and likewise in any mcp.json."
+            document.report("manifest-version", ("$schema",), problem, hint)
+            return True
+    return False
 
 
 def _report_fatal(document: JsonFile, fault: plugins.Fault) -> None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from uhpkit._plugins import secrets
+from uhpkit._plugins.components import commands
 from uhpkit._plugins.parsing import json_files
 from uhpkit._plugins.parsing.json_files import JsonFile, JsonPath
 from uhpkit._plugins.reading import PackageFile, did_you_mean
@@ -31,8 +32,8 @@ class _Violation(NamedTuple):
     hint: str | None = None
 
 
-def load(file: PackageFile) -> dict[str, dict[str, Any]]:
-    """Check mcp.json, and return its valid servers by name."""
+def load(file: PackageFile, schema: str) -> dict[str, dict[str, Any]]:
+    """Check mcp.json against the schema of its manifest's version, and return its servers."""
     document = json_files.parse(file)
     if not document:
         return {}
@@ -42,17 +43,17 @@ def load(file: PackageFile) -> dict[str, dict[str, Any]]:
         # Each server is checked apart, so that its faults cost no other.
         servers = top["mcpServers"]
         top = top | {"mcpServers": {}}
-    for fault in plugins.validate_mcp(top):
+    for fault in plugins.validate_mcp(top, schema):
         if ("$schema",) in (fault.path, fault.expected):
-            hint = f'Write "$schema": "{plugins.MCP_SCHEMA}".'
+            hint = f'Write "$schema": "{schema}".'
             document.report_fault("mcp-version", fault, hint)
         else:
             document.report_fault("mcp-document", fault)
-    valid = {k: v for k, v in servers.items() if _check_server(document, k, v)}
+    valid = {k: v for k, v in servers.items() if _check_server(document, schema, k, v)}
     return {} if file.is_rejected else valid
 
 
-def _check_server(document: JsonFile, name: str, entry: Any) -> bool:
+def _check_server(document: JsonFile, schema: str, name: str, entry: Any) -> bool:
     """Report a server's faults, and say whether a client would load it."""
     skipped = json_files.pointer(document.file.path, "mcpServers", name)
 
@@ -60,7 +61,7 @@ def _check_server(document: JsonFile, name: str, entry: Any) -> bool:
         for rule, problem, hint in violations:
             document.report(rule, ("mcpServers", name, *field), problem, hint, skipped)
 
-    for fault in plugins.validate_mcp_server(entry):
+    for fault in plugins.validate_mcp_server(entry, schema):
         report(fault.path, [_explain_fault(entry, fault)])
     if not isinstance(entry, dict):
         return False
@@ -81,6 +82,10 @@ def _check_server(document: JsonFile, name: str, entry: Any) -> bool:
     if isinstance(entry.get("args"), list):
         for index, text in enumerate(entry["args"]):
             report(("args", index), _check_placeholders(str(text), may_expand=True))
+        command, cwd = fields.get("command", ""), fields.get("cwd", "./")
+        for index in commands.missing_scripts(tree, command, entry["args"], cwd):
+            missing = _Violation("server-argument-file", "is no file of the package")
+            report(("args", index), [missing])
     return skipped not in document.file.skipped_parts
 
 
@@ -125,9 +130,13 @@ def _check_command(tree: PackageTree, command: str) -> Iterator[_Violation]:
     if command.startswith("./") and not _CONTROL.search(command):
         real = tree.resolve(command)
         yield from _check_path(command, escapes=real is None, root="package")
-        if real is None or tree.kind(real) == "file":
+        if real is None:
             return
-        if re.search(r"[\s|&;<>`]", command):
+        if tree.kind(real) == "file":
+            obstacle = commands.obstacle(tree, real)
+            if obstacle:
+                yield _Violation("server-command-start", *obstacle)
+        elif re.search(r"[\s|&;<>`]", command):
             yield _Violation("server-command", "is a shell line, not one file")
         else:
             yield _Violation("server-command-file", "is no file of the package")

@@ -5,21 +5,48 @@ import unicodedata
 from itertools import chain
 from typing import Any, Literal
 
-from ruamel.yaml.nodes import MappingNode, ScalarNode
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
+from uhpkit._plugins.components import references
 from uhpkit._plugins.model import Repair, Skill
 from uhpkit._plugins.parsing import frontmatter
 from uhpkit._plugins.reading import PackageFile, did_you_mean
 
 _REQUIRED_FIELDS = ("name", "description")
 _FIELDS = (*_REQUIRED_FIELDS, "license", "compatibility", "metadata", "allowed-tools")
+_VENDOR_FIELDS = frozenset(
+    ("agent", "alwaysApply", "argument-hint", "arguments", "context", "effort")
+    + (
+        "disable-model-invocation",
+        "disallowed-tools",
+        "disallowedTools",
+        "globs",
+        "hooks",
+    )
+    + ("model", "paths", "shell", "tools", "triggers", "user-invocable", "when_to_use")
+)
+_PROSE_FIELDS = ("description", "compatibility", "argument-hint", "when_to_use")
+_DESCRIPTIVE_FIELDS = ("author", "homepage", "version")
+_TOOL = re.compile(r"[^\s(),]+(\([^\r\n]*\))?")
+# A comment as people write one follows a finished sentence, or has spaces on both sides.
+_CUT_TEXT = re.compile(
+    r"(?:[ \t]+(?=#\S)|(?<![.!?]) (?=# ))(#[^\r\n]*?)[ \t]*(?=[\r\n])"
+)
 _MAX_LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
 _NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
 _ADVISED_LINES = 500
 
 
-def load(file: PackageFile, folder: str) -> Skill | None:
-    """Check the SKILL.md of `skills/FOLDER`, and return its skill if it has no error."""
+def slug(text: str) -> str:
+    """The nearest valid name of a skill, which may be empty."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:64].rstrip("-")
+
+
+def load(file: PackageFile, folder: str | None) -> Skill | None:
+    """Check a SKILL.md, and return its skill if it has no error.
+
+    `folder` is the name of its folder, or None if it is at the top of an archive.
+    """
     parsed = frontmatter.parse(file)
     if not parsed:
         return None
@@ -29,13 +56,18 @@ def load(file: PackageFile, folder: str) -> Skill | None:
     if name:
         fields.check_name(name, folder)
     fields.check_optional()
+    if file.reader.advises:
+        fields.check_quoting()
+        references.check(file, len(file.text) - len(parsed.body))
     if not parsed.body.strip():
         file.report("skill-empty", "has no instructions", len(file.text))
     elif file.text.count("\n") > _ADVISED_LINES:
         file.report("skill-long", f"has more than {_ADVISED_LINES} lines")
     if file.is_rejected or not (name and description):
         return None
-    return Skill(unicodedata.normalize("NFC", name), description, f"skills/{folder}")
+    return Skill(
+        unicodedata.normalize("NFC", name), description, file.path.rpartition("/")[0]
+    )
 
 
 def _kind_of(node: Any) -> Literal["text", "number_or_bool", "null", "collection"]:
@@ -47,20 +79,31 @@ def _kind_of(node: Any) -> Literal["text", "number_or_bool", "null", "collection
     return "null" if tag == "null" else "text"
 
 
+def _hint_for_field(name: str) -> str | None:
+    """Advise on a field that is not defined. Moving a vendor's would switch its feature off."""
+    if name in _VENDOR_FIELDS:
+        return "Keep it for the clients that act on it; the others ignore it."
+    if name in _DESCRIPTIVE_FIELDS:
+        return "Move it under metadata."
+    if "\xa0" in name:
+        return "Replace its no-break space with a plain one."
+    return did_you_mean(name, _FIELDS)
+
+
 class _SkillFields:
     """The fields of a skill's frontmatter, as YAML nodes that keep their places."""
 
     def __init__(self, file: PackageFile, parsed: frontmatter.Frontmatter) -> None:
         self._file = file
         self._start = parsed.offset
+        self._keys: dict[str, Any] = {}
         self._nodes: dict[str, Any] = {}
         for key, value in parsed.fields:
             name = key.value if isinstance(key, ScalarNode) else "?"
-            self._nodes[name] = value
+            self._keys[name], self._nodes[name] = key, value
             if name not in _FIELDS:
                 problem = f"{name!r} is no defined field"
-                hint = did_you_mean(name, _FIELDS)
-                self._report("skill-unknown-field", problem, key, hint)
+                self._report("skill-unknown-field", problem, key, _hint_for_field(name))
 
     def read_text(self, field: str, rule: str) -> str | None:
         """The text of a field. Whatever is wrong with it is reported under `rule`."""
@@ -77,23 +120,89 @@ class _SkillFields:
             self._report(rule, f"{field!r} is empty", node)
             return None
         if not is_text:
-            is_tools = field == "allowed-tools"
-            hint = "Write one line, with spaces between the tools." if is_tools else ""
-            self._report(rule, f"{field!r} must be text", node, hint)
+            self._report_not_text(rule, field, node)
             return None
         if limit and len(node.value) > limit:
             problem = f"{field!r} has {len(node.value)} characters; the most is {limit}"
             self._report(rule, problem, node)
         return str(node.value)
 
-    def check_name(self, name: str, folder: str) -> None:
+    def _report_not_text(self, rule: str, field: str, node: Any) -> None:
+        hint = repair = None
+        if field == "allowed-tools":
+            repair = self._joined_tools(node)
+            hint = "Write one line, with spaces between the tools"
+            hint += ", or use --fix." if repair else "."
+        elif _kind_of(node) == "number_or_bool" or node.flow_style:
+            hint = "Quote the value."
+        problem = f"{field!r} must be text"
+        self._file.report(rule, problem, self._span(node)[0], hint, repair=repair)
+
+    def _joined_tools(self, node: Any) -> Repair | None:
+        """Return the repair of a list of tools, if one line says just the same."""
+        if not isinstance(node, SequenceNode):
+            return None
+        tools = node.value
+        if not all(_kind_of(e) == "text" and _TOOL.fullmatch(e.value) for e in tools):
+            return None
+        text = self._file.text
+        start = text.index(":", self._span(self._keys["allowed-tools"])[1]) + 1
+        end = self._span(node if node.flow_style else tools[-1])[1]
+        # A comment would be lost, and an anchor or an alias is of another place.
+        if end < start or re.search(
+            r"(?:^|[\s\[,])[#&*]", re.sub(r"\(.*\)", "", text[start:end])
+        ):
+            return None
+        line = " ".join(each.value for each in tools)
+        return Repair(start, end, f" {frontmatter.quote(line)}")
+
+    def check_quoting(self) -> None:
+        """Report text that YAML reads as less, or as other, than was written."""
+        text = self._file.text
+        for field in _PROSE_FIELDS:
+            node = self._nodes.get(field)
+            if node is None:
+                continue
+            start, end = self._span(node)
+            if field == "argument-hint" and isinstance(node, SequenceNode):
+                if node.flow_style:
+                    problem = f"{field!r} is read as a list"
+                    self._file.report(
+                        "skill-unquoted",
+                        problem,
+                        start,
+                        repair=self._quoting(start, end),
+                    )
+                continue
+            is_plain = _kind_of(node) == "text" and text[start] not in "'\"|>&"
+            cut = _CUT_TEXT.match(text, end) if is_plain else None
+            if cut:
+                repair = self._quoting(start, cut.end(1))
+                hint = "Quote the whole value, or use --fix." if repair else None
+                problem = (
+                    f"YAML cuts {field!r} short at ' #', and drops {cut[1][:40]!r}"
+                )
+                self._file.report(
+                    "skill-comment", problem, cut.start(1), hint, repair=repair
+                )
+
+    def _quoting(self, start: int, end: int) -> Repair | None:
+        """Return the repair that quotes some text, if that is on one line."""
+        written = self._file.text[start:end]
+        is_one_line = "\n" not in written and "\r" not in written
+        return Repair(start, end, frontmatter.quote(written)) if is_one_line else None
+
+    def _span(self, node: Any) -> tuple[int, int]:
+        return self._start + node.start_mark.index, self._start + node.end_mark.index
+
+    def check_name(self, name: str, folder: str | None) -> None:
         """Check a name's spelling, and that it is its folder's."""
         node = self._nodes["name"]
         # macOS stores the accents of a folder's name apart from their letters.
         name = unicodedata.normalize("NFC", name)
-        folder = unicodedata.normalize("NFC", folder)
+        folder = name if folder is None else unicodedata.normalize("NFC", folder)
         if not _NAME.fullmatch(name) or name != name.lower():
-            nearest = "-".join(re.findall(r"[^\W_]+", name.lower()))[:64].rstrip("-")
+            nearest = slug(name)
             problem = "'name' must be lower-case letters and digits, with single hyphens between"
             hint = f"Did you mean {nearest!r}?" if nearest else None
             self._report("skill-name", problem, node, hint)
@@ -120,8 +229,7 @@ class _SkillFields:
         """Whether a node will do as text. A number or a boolean does, with a warning."""
         if _kind_of(node) != "number_or_bool":
             return _kind_of(node) == "text"
-        start = self._start + node.start_mark.index
-        end = self._start + node.end_mark.index
+        start, end = self._span(node)
         is_plain = self._file.text[start:end] == node.value
         repair = Repair(start, end, frontmatter.quote(node.value)) if is_plain else None
         problem = f"{subject} is not read as text"
@@ -131,4 +239,4 @@ class _SkillFields:
     def _report(
         self, rule: str, problem: str, node: Any, hint: str | None = None
     ) -> None:
-        self._file.report(rule, problem, self._start + node.start_mark.index, hint)
+        self._file.report(rule, problem, self._span(node)[0], hint)

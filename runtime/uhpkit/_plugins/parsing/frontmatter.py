@@ -23,7 +23,12 @@ _COLON_LINE = re.compile(
     r"""[ ]*[\w-]+:[ ]+(?![\s"'\[{|>&*!#%@`])(?=[^\r\n]*:\s)(?![^\r\n]*[ \t]\#)"""
     r"([^\r\n]*[^\s])[ \t]*[\r\n]"
 )
-_NO_BREAK_SPACE = re.compile(r"^ *([\w-]+:)?\xa0", re.MULTILINE)
+# A line of text that starts as no plain value may, and is not one whole list.
+_PUNCTUATED_LINE = re.compile(
+    r"(?<![^\r\n])(?:argument-hint|description|compatibility):[ ]+"
+    r"(?!\[[^][\r\n]*\][ \t]*[\r\n])([\[`@](?:[^\r\n]*[^\s])?)[ \t]*[\r\n]"
+)
+_NO_BREAK_SPACE = re.compile(r"^ *([\w-]+:|-|---)?\xa0", re.MULTILINE)
 _STANDARD_TAG = re.compile(
     r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|timestamp|merge|value)"
 )
@@ -52,12 +57,13 @@ def parse(file: PackageFile) -> Frontmatter | None:
         )
     opening = _OPENING.match(text)
     if not opening:
-        file.report("skill-frontmatter", "does not start with a '---' line")
+        _report_opening(file)
         return None
     start = opening.end()
     closing = _CLOSING.search(text, start)
     if not closing:
-        file.report("skill-frontmatter", "has no '---' line to close its frontmatter")
+        problem = "has no '---' line to close its frontmatter"
+        _report_unreadable(file, "skill-frontmatter", problem, 0, len(text))
         return None
     block = text[start : closing.start()]
     if len(block) > MAX_CHARACTERS:
@@ -70,10 +76,42 @@ def parse(file: PackageFile) -> Frontmatter | None:
         _report_syntax(file, error, block, start)
         return None
     if not isinstance(root, MappingNode):
-        file.report("skill-frontmatter", "has frontmatter that is no mapping", start)
+        problem = "has frontmatter that is no mapping"
+        _report_unreadable(file, "skill-frontmatter", problem, start, closing.start())
         return None
     _check_nodes(file, root, start)
     return Frontmatter(root.value, start, text[closing.end() :])
+
+
+def _report_opening(file: PackageFile) -> None:
+    text = file.text.removeprefix(BOM)
+    problem, hint = "does not start with a '---' line", None
+    if not text.strip():
+        problem = "is empty"
+    elif text.startswith("```"):
+        problem, hint = (
+            "starts with a Markdown code fence",
+            "Remove the lines with ```.",
+        )
+    elif text.startswith("---\xa0"):
+        problem, hint = "has a no-break space after its first '---'", "Remove it."
+    elif _OPENING.match(text.lstrip()):
+        problem, hint = "has blank space before its first '---'", "Remove it."
+    file.report("skill-frontmatter", problem, hint=hint)
+
+
+def _report_unreadable(
+    file: PackageFile, rule: str, problem: str, start: int, end: int
+) -> None:
+    """Report a problem, and blame any no-break space where YAML needs a plain one."""
+    odd_space = _NO_BREAK_SPACE.search(file.text, start, end)
+    if odd_space:
+        hint = "Replace this no-break space with a plain one."
+        file.report(
+            rule, f"{problem}, because of a no-break space", odd_space.end() - 1, hint
+        )
+    else:
+        file.report(rule, problem, start)
 
 
 class _Yaml(YAML):
@@ -95,20 +133,24 @@ def _report_syntax(file: PackageFile, error: Exception, block: str, start: int) 
     if "depth" in problem:
         problem = f"it nests deeper than the limit of {MAX_DEPTH}"
     line = max(block.rfind("\n", 0, index), block.rfind("\r", 0, index)) + 1
-    odd_space = _NO_BREAK_SPACE.search(block)
-    hint = repair = None
-    if "mapping values are not allowed" in problem:
-        hint = "Quote the value, as it has a colon in it."
-        found = _COLON_LINE.match(block, line)
-        if found and _is_safe_to_quote(block, found):
-            hint = "Quote the value, as it has a colon in it, or use --fix."
-            first, last = found.span(1)
-            repair = Repair(start + first, start + last, quote(found[1]))
-    elif odd_space:
-        index = odd_space.end() - 1
-        hint = "Replace this no-break space with a plain one."
     message = f"has frontmatter that is not valid YAML: {problem}"
-    file.report("skill-yaml", message, start + index, hint, repair=repair)
+    if _NO_BREAK_SPACE.search(block):
+        _report_unreadable(file, "skill-yaml", message, start, start + len(block))
+        return
+    hint = repair = None
+    found = _PUNCTUATED_LINE.search(block)
+    if found and found.start() <= index:
+        hint = f"Quote the value, as it starts with {found[1][0]!r}"
+    elif "mapping values are not allowed" in problem:
+        hint = "Quote the value, as it has a colon in it"
+        found = _COLON_LINE.match(block, line)
+    if hint and found and _is_safe_to_quote(block, found):
+        first, last = found.span(1)
+        repair = Repair(start + first, start + last, quote(found[1]))
+        hint += ", or use --fix"
+    file.report(
+        "skill-yaml", message, start + index, hint and f"{hint}.", repair=repair
+    )
 
 
 def _is_safe_to_quote(block: str, found: re.Match[str]) -> bool:

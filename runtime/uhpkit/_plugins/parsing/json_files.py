@@ -15,6 +15,13 @@ JsonPath: TypeAlias = tuple[str | int, ...]
 
 MAX_DEPTH = 64
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}:,]|[^\s"\[\]{}:,]+', re.DOTALL)
+_LOOK_ALIKES = {
+    "\xa0": "a no-break space",
+    "\u202f": "a no-break space",
+    "\u200b": "a zero-width space",
+    "\u201c": "a curly quote",
+    "\u201d": "a curly quote",
+}
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -125,12 +132,19 @@ def _has_lone_surrogate(token: str) -> bool:
 
 def _report_syntax(file: PackageFile, text: str, error: ValueError) -> None:
     offset = getattr(error, "pos", 0)
+    problem = getattr(error, "msg", "a number is too long")
     hint = None
-    if text[offset : offset + 1] in "]}" and text[:offset].rstrip().endswith(","):
+    if not text.strip():
+        problem, hint = "it is empty", "Write a JSON object in it."
+    elif text.startswith("```", offset):
+        problem, hint = "it has a Markdown code fence", "Remove the lines with ```."
+    elif text[offset : offset + 1] in _LOOK_ALIKES:
+        problem = f"this is {_LOOK_ALIKES[text[offset]]}"
+        hint = "Replace it with a plain one."
+    elif text[offset : offset + 1] in "]}" and text[:offset].rstrip().endswith(","):
         hint = "Remove the trailing comma."
     elif text.startswith("/", offset):
         hint = "JSON has no comments; remove this one."
-    problem = getattr(error, "msg", "a number is too long")
     file.report("json-syntax", f"is not valid JSON: {problem}", offset, hint)
 
 

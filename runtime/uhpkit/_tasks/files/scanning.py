@@ -3,15 +3,16 @@
 import os
 import stat
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from uhpkit._store.content_folder import Content
 from uhpkit._tasks import workspace
 from uhpkit._tasks.files import layout
-from uhpkit._tasks.files.gitignore import Gitignore
 from uhpkit._util import walking
 from uhpkit._util.filesystem import disk_bytes
+from uhpkit._util.gitignore import Gitignore
 
 _NOT_ARTIFACTS = frozenset((".git", ".venv", "__pycache__", "node_modules"))
 _MAX_DEPTH = 64
@@ -64,7 +65,7 @@ def scan(session: Path, response_id: str, *, use_gitignore: bool) -> WorkspaceSc
     workspace.apply_staged_index(session, response_id)
     before = workspace.read_index(session)
     root = session / workspace.WORKSPACE
-    gitignore = Gitignore(root) if use_gitignore else None
+    gitignore = Gitignore(partial(walking.open_plain, root)) if use_gitignore else None
     index: workspace.FileIndex = {}
     changed = []
     meter = _Meter()

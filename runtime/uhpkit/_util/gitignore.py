@@ -1,17 +1,15 @@
-"""Tells which of a workspace's files its `.gitignore` files exclude. It blocks.
+"""Tells which of a tree's files its `.gitignore` files exclude. It blocks.
 
-An agent writes those files, so their size and the time spent on them are bounded. Past a
-bound a rule is not applied, which at worst makes an artifact that nobody wanted.
+An agent may have written those files, so their size and the time spent on them are bounded.
+Past a bound a rule is not applied, which at worst keeps a file that nobody wanted.
 """
 
 import re
 import time
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import BinaryIO, NamedTuple
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-from uhpkit._util import walking
 
 _MAX_FILE_BYTES = 64 * 1024
 _MAX_LINE_LENGTH = 256
@@ -30,23 +28,24 @@ class _Rule(NamedTuple):
 
 
 class Gitignore:
-    """The rules of one workspace, each file of which is read when first needed."""
+    """The rules of one tree. `open_file` opens a path in it, or returns None."""
 
-    def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+    def __init__(
+        self,
+        open_file: Callable[[str], BinaryIO | None],
+        max_seconds: float = _MAX_SECONDS,
+    ) -> None:
+        self._open_file = open_file
         self._rules: dict[str, list[_Rule]] = {}
         self._excluded_folders = {"": False}
         self._rule_count = 0
-        self._deadline = time.thread_time() + _MAX_SECONDS
+        self._deadline = time.thread_time() + max_seconds
 
-    def excludes(self, path: str) -> bool:
-        """Say whether git would ignore a file."""
-        return self._excludes(path, is_folder=False)
-
-    def _excludes(self, path: str, *, is_folder: bool) -> bool:
+    def excludes(self, path: str, *, is_folder: bool = False) -> bool:
+        """Say whether git would ignore a file or a folder."""
         folder = path.rpartition("/")[0]
         if folder not in self._excluded_folders:
-            self._excluded_folders[folder] = self._excludes(folder, is_folder=True)
+            self._excluded_folders[folder] = self.excludes(folder, is_folder=True)
         if self._excluded_folders[folder]:
             return True
         parts = path.split("/")
@@ -75,7 +74,7 @@ class Gitignore:
         room = _MAX_RULES - self._rule_count
         if room <= 0 or self._is_out_of_time():
             return []
-        file = walking.open_plain(self._workspace, path)
+        file = self._open_file(path)
         if not file:
             return []
         with file:
