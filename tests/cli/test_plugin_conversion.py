@@ -222,6 +222,15 @@ def test_a_plugin_that_is_its_own_marketplace_goes_in_the_folder_itself(tmp_path
     assert list(read(out)) == ["plugin.json"]
 
 
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [("Marée Basse", "maree-basse"), ("Mare\u0301e", "maree"), ("潮", "pkg")],
+)
+def test_a_name_becomes_the_nearest_portable_one(convert, out, given, name):
+    convert({CLAUDE: {"name": given}})
+    assert plugins.load(out).manifest["name"] == name
+
+
 def test_nothing_is_overwritten(convert, out):
     out.mkdir()
     (out / "mine").write_text("mine")
@@ -241,7 +250,6 @@ def test_the_source_is_no_place_to_write(tmp_path):
         ({"README.md": ""}, "holds no Claude or Codex plugin"),
         ({CLAUDE: "```json\n{}\n```"}, "code fence"),
         ({CLAUDE: "[]"}, "no JSON object"),
-        ({CLAUDE: {"name": "潮"}}, "no portable name"),
         ({CLAUDE: {"name": "a"}, "key": link("../key"), "../key": "mine"}, "'key'"),
     ],
 )

@@ -143,7 +143,8 @@ def test_a_path_that_leads_out_is_reported_with_forward_slashes(tides, command):
 def test_pack_makes_scripts_executable_and_leaves_its_output_out(tides):
     out = tides / "bin" / "tides.zip"
     out.write_bytes(b"from an earlier run")
-    plugin.pack.callback(str(tides), out)  # click would make a real Path of `--out`.
+    # click would make a real Path of `--out`.
+    plugin.pack.callback(str(tides), out, gitignore=False)
     with zipfile.ZipFile(out) as archive:
         modes = {i.filename: i.external_attr >> 16 & 0o777 for i in archive.infolist()}
     assert modes == {

@@ -42,6 +42,7 @@ def push(
             entry=entry,
             packages=packages or None,
             on_log=_print_log,
+            on_warning=lambda warning: terminal.warn([warning]),
             gitignore=gitignore,
         )
     if build.status != "ready":

@@ -109,7 +109,7 @@ def add(file: Path, accept_breaking: bool) -> None:
         terminal.say(plan.heading)
         terminal.say("")
         spec_diff.show(plan.changes)
-        if not accept_breaking and any(c.severity == "breaking" for c in plan.changes):
+        if plan.is_breaking and not accept_breaking:
             terminal.note("Nothing was changed. To go on, pass --accept-breaking.")
             raise SystemExit(1)
         changed = plan.apply()

@@ -22,6 +22,10 @@ from uhpkit_gen.openapi.documents import Document, Node
 from uhpkit_gen.python import output
 from uhpkit_gen.versions import public_names, redundant_overlays, todo
 
+_PLUGIN_TODO = (
+    "Once both schemas are added, put the rules of the version's prose in "
+    "runtime/uhpkit/_plugins/rules.py"
+)
 _PLUGIN_SCHEMA_ID = re.compile(
     r"https://agent-plugins\.org/schemas/(\d+(?:\.\d+)*)/((?:plugin|mcp)\.schema\.json)"
 )
@@ -45,6 +49,7 @@ class AdditionPlan:
 
     heading: str
     changes: list[SpecChange]
+    is_breaking: bool
     todo: list[str]
     warnings: list[Problem]
     spec_files: dict[Path, str]
@@ -94,9 +99,16 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
             known = current.unmatched_targets(previous) if previous else []
             items += todo.unneeded_actions(unmatched, known)
             items += redundant_overlays.report(trial, version, current, previous)
+    lost = public_names.find_lost(package)
+    # Each version of Agent Plugins has validators of its own, so a new one breaks nothing.
+    is_beside = standard == AGENT_PLUGINS and previous != version
+    if is_beside:
+        items.append(_PLUGIN_TODO)
+    risks = lost if is_beside else lost + changes
     return AdditionPlan(
         heading=_heading(version, previous, is_unchanged=hashes == stored_hashes),
-        changes=public_names.find_lost(package) + changes,
+        changes=lost + changes,
+        is_breaking=any(each.severity == "breaking" for each in risks),
         todo=items,
         warnings=document.warnings,
         spec_files=_as_json_files(destination.folder(spec), contents),

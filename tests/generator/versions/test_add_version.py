@@ -214,7 +214,7 @@ def test_a_second_version_of_plugins_is_loaded_beside_the_first(tmp_path):
         text = (SPEC / f"agent_plugins/1.0.0/{name}.schema.json").read_text()
         schema = json.loads(text.replace("/1.0.0/", "/1.1.0/"))
         schema["properties"]["displayName"] = {"type": "string"}
-        added = uhpkit("spec", "add", save(tmp_path, schema), "--accept-breaking")
+        added = uhpkit("spec", "add", save(tmp_path, schema))
         assert added.exit_code == 0, added.output
     old = {"plugin.json": manifest(), "mcp.json": mcp({"a": LOCAL})}
     new = {name: text.replace("/1.0.0/", "/1.1.0/") for name, text in old.items()}

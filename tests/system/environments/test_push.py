@@ -71,6 +71,17 @@ def test_the_log_arrives_while_the_build_runs(wire, folder, data_dir):
     assert (build.status, build.log) == ("ready", "".join(parts))
 
 
+def test_it_says_what_it_leaves_out_and_what_it_doubts(wire, folder):
+    (folder / ".gitignore").write_text("*.log\n")
+    (folder / "a.log").write_text("TOKEN=made-up-value-0123456789\n")
+    said = push(wire, folder).stderr
+    assert (
+        "virtual environments: .env" in said and "a.log:1 looks like a secret" in said
+    )
+    said = push(wire, folder, "--gitignore").stderr
+    assert "left out, as git ignores them: a.log" in said and "secret" not in said
+
+
 def test_secrets_and_virtual_environments_stay_behind(wire, folder):
     (folder / "src/venv").mkdir()
     for name in (".env.local", "src/.envrc", ".env.example", "src/venv/pyvenv.cfg"):

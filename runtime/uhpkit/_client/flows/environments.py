@@ -40,7 +40,9 @@ class PushOptions(TypedDict, total=False):
     entry: str | None
     packages: Mapping[str, Sequence[str]] | None
     on_log: Callable[[str], object] | None
-    """Called with each new part of the build's log, and first with any warnings."""
+    """Called with each new part of the build's log."""
+    on_warning: Callable[[str], object] | None
+    """Told of private files and likely secrets. The default is the log `uhpkit`."""
     gitignore: bool
     """Whether to leave out what git ignores."""
 
@@ -92,7 +94,7 @@ def _settings(
     given = {
         k: v
         for k, v in options.items()
-        if v is not None and k not in ("on_log", "gitignore")
+        if v is not None and k not in ("on_log", "on_warning", "gitignore")
     }
     try:
         defaults = {"name": Path(os.path.abspath(folder)).name.lstrip("._- ")}
@@ -113,10 +115,7 @@ def push(
         archive, warnings = yield from offload(pack, abandon_on_cancel=True)
         upload = Upload(cleanup.enter_context(archive), media_type="application/gzip")
         for warning in warnings:
-            if options.get("on_log"):
-                on_log(f"warning: {warning}\n")
-            else:
-                log_warning(warning)
+            (options.get("on_warning") or log_warning)(warning)
         yield from server.require("environments")
         environment_id = yield from _create_or_update(server, body)
         imported = yield from server.call(

@@ -3,7 +3,6 @@
 import ipaddress
 import posixpath
 import re
-import socket
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -183,6 +182,8 @@ def _check_url(text: str) -> Iterator[_Violation]:
 
 
 def _parse_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    import socket  # Slow to import, and seldom needed.
+
     with suppress(ValueError, OSError):
         if ":" not in host:
             return ipaddress.IPv4Address(socket.inet_aton(host))  # It reads 127.1 too.

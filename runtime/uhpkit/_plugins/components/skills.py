@@ -5,8 +5,6 @@ import unicodedata
 from itertools import chain
 from typing import Any, Literal
 
-from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
-
 from uhpkit._plugins.components import references
 from uhpkit._plugins.model import Repair, Skill
 from uhpkit._plugins.parsing import frontmatter
@@ -71,7 +69,7 @@ def load(file: PackageFile, folder: str | None) -> Skill | None:
 
 
 def _kind_of(node: Any) -> Literal["text", "number_or_bool", "null", "collection"]:
-    if not isinstance(node, ScalarNode):
+    if node.id != "scalar":
         return "collection"
     tag = str(node.tag).rpartition(":")[2]
     if tag in ("int", "float", "bool"):
@@ -99,7 +97,7 @@ class _SkillFields:
         self._keys: dict[str, Any] = {}
         self._nodes: dict[str, Any] = {}
         for key, value in parsed.fields:
-            name = key.value if isinstance(key, ScalarNode) else "?"
+            name = key.value if key.id == "scalar" else "?"
             self._keys[name], self._nodes[name] = key, value
             if name not in _FIELDS:
                 problem = f"{name!r} is no defined field"
@@ -140,7 +138,7 @@ class _SkillFields:
 
     def _joined_tools(self, node: Any) -> Repair | None:
         """Return the repair of a list of tools, if one line says just the same."""
-        if not isinstance(node, SequenceNode):
+        if node.id != "sequence":
             return None
         tools = node.value
         if not all(_kind_of(e) == "text" and _TOOL.fullmatch(e.value) for e in tools):
@@ -164,7 +162,7 @@ class _SkillFields:
             if node is None:
                 continue
             start, end = self._span(node)
-            if field == "argument-hint" and isinstance(node, SequenceNode):
+            if field == "argument-hint" and node.id == "sequence":
                 if node.flow_style:
                     problem = f"{field!r} is read as a list"
                     self._file.report(
@@ -218,7 +216,7 @@ class _SkillFields:
             if field in self._nodes:
                 self.read_text(field, "skill-field")
         metadata = self._nodes.get("metadata")
-        if isinstance(metadata, MappingNode):
+        if metadata and metadata.id == "mapping":
             for node in chain.from_iterable(metadata.value):
                 if not self._accept_as_text(node, "this metadata entry"):
                     self._report("skill-field", "'metadata' may hold only text", node)

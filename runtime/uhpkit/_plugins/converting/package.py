@@ -1,6 +1,7 @@
 """Converts one plugin, in memory."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -46,6 +47,12 @@ class Converted(NamedTuple):
 def convert(source: Source) -> Converted:
     """Return a plugin as a portable package, or raise why it cannot be read."""
     return _Converter(source).run()
+
+
+def portable_name(text: str) -> str:
+    """Return the nearest name for a plugin, with its accents dropped. It may be empty."""
+    letters = unicodedata.normalize("NFKD", text)
+    return manifest.slug("".join(c for c in letters if not unicodedata.combining(c)))
 
 
 class _Converter:
@@ -111,9 +118,9 @@ class _Converter:
                         f"{path}: {field!r} has no portable form, and is left out"
                     )
         written = str(given.get("name") or self._source.name)
-        given["name"] = manifest.slug(written)
-        if not given["name"]:
-            raise PluginError(f"no portable name can be made of {written!r}")
+        given["name"] = (
+            portable_name(written) or portable_name(self._source.name) or "plugin"
+        )
         if given["name"] != written:
             self._notes.append(f"its name is now {given['name']!r}")
         for field in ("author", "repository", "version"):

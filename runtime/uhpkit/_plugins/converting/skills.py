@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from uhpkit._plugins import trees
 from uhpkit._plugins.components.skills import slug
@@ -115,10 +114,10 @@ def adapt(files: dict[str, bytes], note: Note) -> None:
 def _flattening(text: str, parsed: frontmatter.Frontmatter) -> Iterator[Repair]:
     """Yield a repair for each entry of `metadata` that is no text, which would cost the skill."""
     metadata = next((v for key, v in parsed.fields if key.value == "metadata"), None)
-    for key, value in metadata.value if isinstance(metadata, MappingNode) else ():
+    for key, value in metadata.value if metadata and metadata.id == "mapping" else ():
         start = parsed.offset + key.end_mark.index
         written = text[start : parsed.offset + value.end_mark.index].rstrip()
-        if isinstance(value, ScalarNode) or not written.startswith(":"):
+        if value.id == "scalar" or not written.startswith(":"):
             continue
         # An anchor may be needed elsewhere, and its aliases could grow without bound.
         indent = " " * key.start_mark.column
@@ -135,10 +134,7 @@ def _naming(text: str, parsed: frontmatter.Frontmatter, name: str) -> list[Repai
     written = frontmatter.quote(name) if name[0].isdigit() else name
     for key, value in parsed.fields:
         if key.value == "name":
-            if (
-                not (isinstance(value, ScalarNode) and value.value)
-                or value.value == name
-            ):
+            if not (value.id == "scalar" and value.value) or value.value == name:
                 return []
             start, end = (
                 parsed.offset + m.index for m in (value.start_mark, value.end_mark)

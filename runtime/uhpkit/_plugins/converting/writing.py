@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from uhpkit._plugins import trees
-from uhpkit._plugins.components import manifest
 from uhpkit._plugins.converting import package, sources
 from uhpkit._plugins.model import Conversion, PluginError
 from uhpkit._plugins.search import open_root, translated_errors
@@ -25,7 +24,9 @@ def convert_all(
     targets: dict[Path, sources.Source] = {}
     for source in found.plugins:
         target = (
-            out if found.is_single else out / (manifest.slug(source.name) or "plugin")
+            out
+            if found.is_single
+            else out / (package.portable_name(source.name) or "plugin")
         )
         if target in targets:
             raise PluginError(

@@ -1,13 +1,12 @@
 """Reads the usual frontmatter quickly: only lines of `key: text`.
 
-Validating many packages takes 1.7 times the CPU if ruamel.yaml parses these too.
+Validating many packages takes 1.7 times the CPU if ruamel.yaml parses these too, and
+importing it adds an eighth to one package.
 Whatever is not plainly text is left to it.
 """
 
 import re
-
-from ruamel.yaml.error import StreamMark
-from ruamel.yaml.nodes import MappingNode, ScalarNode
+from typing import Any, NamedTuple
 
 _NOT_TEXT = r"(?!(?i:true|false|null) *(?:: |\r?\n))"
 _ENTRY = re.compile(
@@ -19,7 +18,23 @@ _ENTRY = re.compile(
 )
 
 
-def compose(block: str) -> MappingNode | None:
+class Mark(NamedTuple):
+    """A place in the block."""
+
+    index: int  # type: ignore[assignment]  # The name is ruamel.yaml's.
+
+
+class Node(NamedTuple):
+    """What we read of a node of ruamel.yaml's."""
+
+    id: str
+    tag: str
+    value: Any
+    start_mark: Mark
+    end_mark: Mark
+
+
+def compose(block: str) -> Node | None:
     """The nodes that ruamel.yaml would make of a block, or None if it is not flat."""
     pairs = []
     position = 0
@@ -31,15 +46,11 @@ def compose(block: str) -> MappingNode | None:
         position = found.end()
     if not pairs:
         return None
-    return MappingNode("tag:yaml.org,2002:map", pairs, _mark(0), _mark(position))
+    return Node("mapping", "tag:yaml.org,2002:map", pairs, Mark(0), Mark(position))
 
 
-def _scalar(found: re.Match[str], group: str) -> ScalarNode:
+def _scalar(found: re.Match[str], group: str) -> Node:
     quote_width = 1 if group in ("single", "double") else 0
-    start = _mark(found.start(group) - quote_width)
-    end = _mark(found.end(group) + quote_width)
-    return ScalarNode("tag:yaml.org,2002:str", found[group], start, end)
-
-
-def _mark(index: int) -> StreamMark:
-    return StreamMark("", index, 0, 0)  # Only the offset is read.
+    start = Mark(found.start(group) - quote_width)
+    end = Mark(found.end(group) + quote_width)
+    return Node("scalar", "tag:yaml.org,2002:str", found[group], start, end)

@@ -4,10 +4,6 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, ScalarNode
-
 from uhpkit._plugins.model import Repair
 from uhpkit._plugins.parsing import flat_yaml
 from uhpkit._plugins.reading import BOM, PackageFile
@@ -70,12 +66,16 @@ def parse(file: PackageFile) -> Frontmatter | None:
         problem = f"has frontmatter over the limit of {MAX_CHARACTERS} characters"
         file.report("skill-yaml", problem)
         return None
-    try:
-        root = flat_yaml.compose(block) or _compose(block)
-    except (YAMLError, ValueError, LookupError, AssertionError, OverflowError) as error:
-        _report_syntax(file, error, block, start)
-        return None
-    if not isinstance(root, MappingNode):
+    root: Any = flat_yaml.compose(block)
+    if not root:
+        from uhpkit._plugins.parsing import full_yaml  # Slow to import.
+
+        try:
+            root = full_yaml.compose(block, MAX_DEPTH)
+        except full_yaml.ERRORS as error:
+            _report_syntax(file, error, block, start)
+            return None
+    if not root or root.id != "mapping":
         problem = "has frontmatter that is no mapping"
         _report_unreadable(file, "skill-frontmatter", problem, start, closing.start())
         return None
@@ -112,18 +112,6 @@ def _report_unreadable(
         )
     else:
         file.report(rule, problem, start)
-
-
-class _Yaml(YAML):
-    def official_plug_ins(self) -> list[str]:
-        return []  # Searching a folder for these adds a tenth to each parse.
-
-
-def _compose(block: str) -> Any:
-    yaml = _Yaml(typ="safe", pure=True)
-    yaml.max_depth = MAX_DEPTH
-    yaml.composer.warn_double_anchors = False
-    return yaml.compose(block)
 
 
 def _report_syntax(file: PackageFile, error: Exception, block: str, start: int) -> None:
@@ -182,15 +170,15 @@ def _check_nodes(file: PackageFile, root: Any, start: int) -> None:
         seen.add(id(node))
         if not _STANDARD_TAG.fullmatch(node.tag):
             report(f"uses the tag {node.tag!r}", node)
-        if isinstance(node, MappingNode):
+        if node.id == "mapping":
             keys = set()
             for key, value in node.value:
-                if isinstance(key, ScalarNode):
+                if key.id == "scalar":
                     if key.value in keys:
                         report(f"repeats the key {key.value!r}", key, "Remove one.")
                     keys.add(key.value)
                 nodes += [key, value]
-        elif not isinstance(node, ScalarNode):
+        elif node.id != "scalar":
             nodes += node.value
         elif re.search(r"[\ud800-\udfff]", node.value):
             report("has an escape that is half of a character", node)
