@@ -3,6 +3,9 @@
 
 from ._support import rules
 
+IDEMPOTENCY_KEY_PARAMETER: rules.Rule = rules.all_of(
+    rules.of_type("string"), rules.limit("maxLength", 255)
+)
 HARNESS_ID_PARAMETER: rules.Rule = rules.of_type("string")
 IF_MATCH_PARAMETER: rules.Rule = rules.of_type("string")
 SKILL_NAME_PARAMETER: rules.Rule = rules.of_type("string")
@@ -40,9 +43,6 @@ INDEX_PARAMETER: rules.Rule = rules.all_of(
 )
 NAME_PARAMETER: rules.Rule = rules.of_type("string")
 RUN_ID_PARAMETER: rules.Rule = rules.of_type("string")
-IDEMPOTENCY_KEY_PARAMETER: rules.Rule = rules.all_of(
-    rules.of_type("string"), rules.limit("maxLength", 255)
-)
 LAST_EVENT_ID_PARAMETER: rules.Rule = rules.all_of(
     rules.of_type("integer"), rules.limit("minimum", -1)
 )
@@ -120,14 +120,27 @@ UNKNOWN_EVENT: rules.Rule = rules.properties(
 UNKNOWN_ITEM: rules.Rule = rules.properties(
     {
         "type": rules.negation(
-            rules.enum("message", "reasoning", "function_call", "function_call_output")
+            rules.enum(
+                "message",
+                "reasoning",
+                "function_call",
+                "function_call_output",
+                "input_request",
+            )
         )
     }
 )
 UNKNOWN_INPUT_ITEM: rules.Rule = rules.properties(
     {
         "type": rules.negation(
-            rules.enum("message", "input_text", "input_file", "input_image")
+            rules.enum(
+                "message",
+                "input_text",
+                "input_file",
+                "input_image",
+                "input_response",
+                "resume",
+            )
         )
     }
 )

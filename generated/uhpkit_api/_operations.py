@@ -122,6 +122,14 @@ CREATE_HARNESS: Operation[models.Harness] = Operation(
     "POST",
     "/v1/harnesses",
     tag="Harnesses",
+    parameters=(
+        RequestParameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
+    ),
     body=RequestBody(JsonCodec(models.HarnessCreate)),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Harness)),),
     conformance_class="full",

@@ -26,9 +26,13 @@ class Client(BaseClient):
         """List the caller's harnesses."""
         return self._call(_operations.LIST_HARNESSES)
 
-    def create_harness(self, body: models.HarnessCreate) -> models.Harness:
+    def create_harness(
+        self, body: models.HarnessCreate, *, idempotency_key: str | None = None
+    ) -> models.Harness:
         """Configure a new harness on one of the bases."""
-        return self._call(_operations.CREATE_HARNESS, body=body)
+        return self._call(
+            _operations.CREATE_HARNESS, body=body, idempotency_key=idempotency_key
+        )
 
     def get_harness(self, harness_id: str) -> models.Harness:
         """Read one harness."""
@@ -665,9 +669,13 @@ class AsyncClient(AsyncBaseClient):
         """List the caller's harnesses."""
         return await self._call(_operations.LIST_HARNESSES)
 
-    async def create_harness(self, body: models.HarnessCreate) -> models.Harness:
+    async def create_harness(
+        self, body: models.HarnessCreate, *, idempotency_key: str | None = None
+    ) -> models.Harness:
         """Configure a new harness on one of the bases."""
-        return await self._call(_operations.CREATE_HARNESS, body=body)
+        return await self._call(
+            _operations.CREATE_HARNESS, body=body, idempotency_key=idempotency_key
+        )
 
     async def get_harness(self, harness_id: str) -> models.Harness:
         """Read one harness."""

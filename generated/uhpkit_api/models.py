@@ -320,10 +320,31 @@ class UnknownInputItem(GuardedModel):
     type: UnknownTag
 
 
+class InputResponse(WireModel):
+    """Answers an agent's question."""
+
+    type: Literal["input_response"] = FIXED
+    input_request_id: str
+    answer: str
+
+
+class Resume(WireModel):
+    """Picks up a task that was interrupted."""
+
+    type: Literal["resume"] = FIXED
+    note: Omittable[str] = None
+
+
 InputItem = TypeAliasType(
     "InputItem",
     Annotated[
-        InputMessage | InputText | InputFile | InputImage | UnknownInputItem,
+        InputMessage
+        | InputText
+        | InputFile
+        | InputImage
+        | UnknownInputItem
+        | InputResponse
+        | Resume,
         Tagged("type"),
     ],
 )
@@ -512,6 +533,31 @@ class UnknownItem(GuardedModel):
     status: Omittable[str] = None
 
 
+OutputItemKind = TypeAliasType(
+    "OutputItemKind", Literal["choice", "confirm", "free_text", "secret"]
+)
+
+
+class InputOption(WireModel):
+    """One choice in an agent's question."""
+
+    id: str
+    label: str
+
+
+class InputRequestItem(WireModel):
+    """The agent's question, with which its task ends."""
+
+    type: Literal["input_request"] = FIXED
+    id: str
+    status: Omittable[str] = None
+    kind: OutputItemKind
+    prompt: str
+    options: Omittable[list[InputOption]] = None
+    expires_at: Omittable[StrictInt] = None
+    """In seconds since 1970."""
+
+
 AnyOutputItem = TypeAliasType(
     "AnyOutputItem",
     Annotated[
@@ -519,7 +565,8 @@ AnyOutputItem = TypeAliasType(
         | ReasoningItem
         | FunctionCallItem
         | FunctionCallOutputItem
-        | UnknownItem,
+        | UnknownItem
+        | InputRequestItem,
         Tagged("type"),
     ],
 )
@@ -590,13 +637,6 @@ class Response(WireModel):
         )
 
 
-class InputOption(WireModel):
-    """One choice in an agent's question."""
-
-    id: str
-    label: str
-
-
 class OutputItem(GuardedModel):
     """An item of any type with every field optional; see `AnyOutputItem`."""
 
@@ -620,21 +660,6 @@ class OutputItem(GuardedModel):
     prompt: Omittable[str] = None
     options: Omittable[list[InputOption]] = None
     expires_at: Omittable[StrictInt] = None
-
-
-class InputResponse(WireModel):
-    """Answers an agent's question."""
-
-    type: Literal["input_response"] = FIXED
-    input_request_id: Annotated[str, Field(pattern="^inreq_")]
-    answer: str
-
-
-class Resume(WireModel):
-    """Picks up a task that was interrupted."""
-
-    type: Literal["resume"] = FIXED
-    note: Omittable[str] = None
 
 
 class InterruptedDetail(WireModel):

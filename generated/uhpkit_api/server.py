@@ -171,7 +171,11 @@ class HarnessesApi(Protocol):
 
     @abstractmethod
     async def create_harness(
-        self, call: Call, *, body: models.HarnessCreate
+        self,
+        call: Call,
+        *,
+        body: models.HarnessCreate,
+        idempotency_key: str | None = None,
     ) -> models.Harness:
         """Configure a new harness on one of the bases."""
 
@@ -222,7 +226,11 @@ class UnimplementedHarnesses(HarnessesApi):
 
     @unimplemented
     async def create_harness(
-        self, call: Call, *, body: models.HarnessCreate
+        self,
+        call: Call,
+        *,
+        body: models.HarnessCreate,
+        idempotency_key: str | None = None,
     ) -> models.Harness:
         raise not_served("createHarness")
 

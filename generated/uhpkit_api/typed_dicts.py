@@ -1276,6 +1276,18 @@ class ResponseNotice(TypedDict):
     message: str
 
 
+class InputRequestItem(TypedDict):
+    """The agent's question, with which its task ends."""
+
+    type: Literal["input_request"]
+    id: str
+    status: NotRequired[str]
+    kind: "OutputItemKind"
+    prompt: str
+    options: NotRequired["list[InputOption]"]
+    expires_at: NotRequired[int]
+
+
 class HarnessList(TypedDict):
     """The caller's harnesses."""
 
@@ -1664,14 +1676,23 @@ StreamEvent = TypeAliasType(
 
 AnyOutputItem = TypeAliasType(
     "AnyOutputItem",
-    MessageItem | ReasoningItem | FunctionCallItem | FunctionCallOutputItem,
+    MessageItem
+    | ReasoningItem
+    | FunctionCallItem
+    | FunctionCallOutputItem
+    | InputRequestItem,
 )
 """Any item of output. Compare `type` to narrow it."""
 
 InputItem = TypeAliasType(
-    "InputItem", InputMessage | InputText | InputFile | InputImage
+    "InputItem",
+    InputMessage | InputText | InputFile | InputImage | InputResponse | Resume,
 )
 """A message, or a part that stands for a message of its own."""
 
 InputPart = TypeAliasType("InputPart", InputText | InputFile | InputImage)
 """A part of a message. Compare `type` to narrow it."""
+
+OutputItemKind = TypeAliasType(
+    "OutputItemKind", Literal["choice", "confirm", "free_text", "secret"]
+)

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from uhpkit._client.flows.environments import PushOptions
     from uhpkit._client.flows.requests import Prompt, TaskOptions
     from uhpkit._harness_api.base import Base, HarnessFunction
-    from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn
+    from uhpkit._harness_api.task import Answer, McpServer, Task, TaskFailed, Turn
     from uhpkit._harness_api.updates import (
+        Ask,
         Incomplete,
         Notice,
         Reasoning,
@@ -42,9 +43,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "APIError",
+    "Answer",
     "App",
     "AppSettings",
     "ArgumentError",
+    "Ask",
     "AsyncClient",
     "AsyncConversation",
     "AsyncStream",
@@ -98,7 +101,7 @@ _HOMES = {
     "uhpkit._client.failures": ("RecoveryError",),
     "uhpkit._client.flows.requests": ("Prompt", "TaskOptions"),
     "uhpkit._harness_api.base": ("Base", "HarnessFunction"),
-    "uhpkit._harness_api.task": ("McpServer", "Task", "TaskFailed", "Turn"),
+    "uhpkit._harness_api.task": ("Answer", "McpServer", "Task", "TaskFailed", "Turn"),
     "uhpkit._sandbox.availability": ("NoSandbox",),
     "uhpkit._sandbox.processes": ("Process",),
     "uhpkit._http.app": ("App", "create_app"),

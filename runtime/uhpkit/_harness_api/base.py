@@ -36,6 +36,8 @@ class Base:
     """Whether its agent runs through `Task.spawn`, and starts stdio MCP servers there."""
     reads_history: bool = True
     """Whether it reads `Task.history`. If not, that is empty, and turns start sooner."""
+    asks: bool = True
+    """Whether it may yield `Ask`. The server reports this, and does not enforce it."""
 
     def __post_init__(self) -> None:
         for name in ("models", "transports", "honours"):

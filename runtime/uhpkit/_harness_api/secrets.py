@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from uhpkit._harness_api.task import Task, control_of
-from uhpkit._util.redaction import Redactor
+from uhpkit._util.redaction import Redactor, written_forms
 
 SHORTEST_SECRET = 8
 SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|AUTH", re.IGNORECASE)
@@ -25,6 +25,8 @@ def _possible_secrets(task: Task) -> Iterator[str]:
 
 def without_secrets(text: str, task: Task) -> str:
     """Return the text without any variable or header value that may be secret."""
+    if task.answer and task.answer.secret:  # It is known to be one, however short.
+        text = Redactor(written_forms(task.answer.secret), shortest=1).redact(text)
     return Redactor(_possible_secrets(task)).redact(text)
 
 

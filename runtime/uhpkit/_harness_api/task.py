@@ -12,12 +12,16 @@ from typing import Any
 
 from uhpkit import _settings
 from uhpkit._harness_api.control import TaskControl
+from uhpkit._harness_api.updates import Ask
 from uhpkit._sandbox import installs, processes
 from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit_api.errors import UHPError
+
+ANSWER_VARIABLE = "UHP_ANSWER"
+"""Holds a secret answer for a task's programs. Codex hides names with SECRET or KEY."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +32,21 @@ class Turn:
     output_text: str
     status: str = "completed"
     id: str | None = None
-    """None for an exchange that the caller wrote into the input."""
+    """None for a turn that was imported from an input, or from another session."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What the person said to the question with which the last task ended."""
+
+    question: Ask
+    value: str = field(repr=False)
+    """The id of an option, or else their own text."""
+
+    @property
+    def secret(self) -> str | None:
+        """The value, if the question asked for a secret."""
+        return self.value if self.question.kind == "secret" else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +110,8 @@ class Task:
         options: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
         environment: Path | None = None,
+        answer: Answer | None = None,
+        is_resumed: bool = False,
         id: str = "",
         session_id: str = "",
         principal: str = "",
@@ -111,6 +131,9 @@ class Task:
         self.metadata = metadata or {}
         self.environment = environment
         """Where the programs that it starts find their project, if it has one."""
+        self.answer = answer
+        self.is_resumed = is_resumed
+        """Whether it goes on from a task that was interrupted."""
         self.id = id
         self.session_id = session_id
         self.principal = principal
@@ -151,6 +174,8 @@ class Task:
         sandbox, secrets = self._control.sandbox, self._control.secrets
         spec = sandbox.spec()
         secrets.update(value for name, value in spec.env.items() if name != "HOME")
+        if self.answer and self.answer.secret:
+            env = {ANSWER_VARIABLE: self.answer.secret, **(env or {})}
         secrets.update((env or {}).values())
         readable = [Path(os.path.abspath(path)) for path in paths]
         spec = replace(spec.extended(readable, env or {}), cwd=folder)

@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+from uhpkit_api.errors import ArgumentError
+
+MAX_QUESTION_LENGTH = 16_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +81,46 @@ class Incomplete:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """Ends the task with a question. The session's next task gets `task.answer`."""
+
+    prompt: str
+    _: KW_ONLY
+    kind: Literal["choice", "confirm", "free_text", "secret"] = "free_text"
+    options: Mapping[str, str] | None = None
+    """The label of each possible answer. A `confirm` has `yes` and `no` by default."""
+    expires_in: float | None = None
+    """For how many seconds it can be answered. By default there is no limit."""
+
+    def __post_init__(self) -> None:
+        if self.kind == "confirm" and self.options is None:
+            object.__setattr__(self, "options", {"yes": "Yes", "no": "No"})
+        problem = self._problem()
+        if problem:
+            raise ArgumentError(f"a question {problem}")
+
+    def _problem(self) -> str | None:
+        if not (isinstance(self.prompt, str) and self.prompt.strip()):
+            return "needs a prompt"
+        if self.kind not in ("choice", "confirm", "free_text", "secret"):
+            return "has the kind choice, confirm, free_text or secret"
+        if self.expires_in is not None and not 0 < self.expires_in < 1e9:
+            return "expires in a positive number of seconds"
+        texts = [self.prompt]
+        if self.kind in ("choice", "confirm"):
+            if not isinstance(self.options, Mapping) or len(self.options) < 2:
+                return f"of the kind {self.kind} needs two or more options"
+            texts += [*self.options, *self.options.values()]
+        elif self.options:
+            return "with options has the kind choice or confirm"
+        if not all(isinstance(each, str) and each.strip() for each in texts):
+            return "needs text for the id and the label of each option"
+        if sum(len(each) + 1 for each in texts) > MAX_QUESTION_LENGTH:
+            return f"may have {MAX_QUESTION_LENGTH} characters, with its options"
+        return None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReportedCall(ToolCall):
     """Not public: a call that an agent's process reports, perhaps after starting it."""
@@ -99,5 +143,5 @@ class ModelChosen(Text):
 
 
 Update: TypeAlias = (
-    Text | Reasoning | ToolCall | ToolResult | Usage | State | Notice | Incomplete
+    Text | Reasoning | ToolCall | ToolResult | Usage | State | Notice | Incomplete | Ask
 )

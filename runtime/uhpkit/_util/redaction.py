@@ -1,8 +1,15 @@
 """Hides known secrets in text that a log or a caller will see (AUTH-3)."""
 
+import json
 from collections.abc import Iterable
 
 HIDDEN = "<hidden>"
+
+
+def written_forms(secret: str) -> set[str]:
+    """Return a secret as it is, and as it looks inside JSON and Python literals."""
+    escaped = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
+    return {secret, secret.strip() or secret, *(each[1:-1] for each in escaped)}
 
 
 class Redactor:
