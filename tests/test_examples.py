@@ -147,8 +147,15 @@ def test_the_docs_show_each_example_file_as_it_is():
 @pages_with("toml")
 def test_settings_examples_load(page, run, tmp_path):
     for block in blocks(page, "toml"):
-        (tmp_path / "uhpkit.toml").write_text(block)
-        run("import uhpkit; uhpkit.create_app(config='uhpkit.toml')")
+        if block.startswith("# uhpkit-plugins.toml"):
+            (tmp_path / "uhpkit-plugins.toml").write_text(block)
+            (tmp_path / "tides").mkdir()
+            skill = "---\nname: tides\ndescription: Tells the tides.\n---\nLook.\n"
+            (tmp_path / "tides" / "SKILL.md").write_text(skill)
+            subprocess.run([UHPKIT, "skill", "validate", tmp_path], check=True)
+        else:
+            (tmp_path / "uhpkit.toml").write_text(block)
+            run("import uhpkit; uhpkit.create_app(config='uhpkit.toml')")
 
 
 @pages_with("sh")
