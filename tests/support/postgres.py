@@ -150,3 +150,15 @@ def query(url, statement, *values):
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement, values or None)
         return cursor.fetchall() if cursor.description else None
+
+
+def all_rows(url):
+    """Every value in a database, as bytes in which to look for what should be gone."""
+    tables = query(
+        url,
+        "SELECT schemaname || '.' || tablename FROM pg_tables"
+        " WHERE schemaname NOT IN ('pg_catalog', 'information_schema')",
+    )
+    rows = (row for (table,) in tables for row in query(url, f"SELECT * FROM {table}"))
+    values = (value for row in rows for value in row)
+    return b"\n".join(v if isinstance(v, bytes) else str(v).encode() for v in values)

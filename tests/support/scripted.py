@@ -59,13 +59,15 @@ def describe(task):
     }
 
 
+def steps_of(task):
+    """The server's words go first in the prompt of a task that answers or resumes."""
+    follows_up = task.answer or task.is_resumed
+    text = task.prompt.rpartition("\n")[2] if follows_up else task.prompt
+    return json.loads(text) if text.startswith("[") else [["text", task.prompt]]
+
+
 async def agent(task):
-    steps = (
-        json.loads(task.prompt)
-        if task.prompt.startswith("[")
-        else [["text", task.prompt]]
-    )
-    for step in steps:
+    for step in steps_of(task):
         match step:
             case ["text", text]:
                 yield uhpkit.Text(text)
@@ -88,6 +90,10 @@ async def agent(task):
                     yield uhpkit.Text(f"{number} ")
                     if pause:
                         await asyncio.sleep(pause)
+            case ["ask", arguments]:
+                yield uhpkit.Ask(**arguments)
+            case ["answer"]:
+                yield uhpkit.Text(task.answer.value)
             case ["describe"]:
                 yield uhpkit.Text(json.dumps(describe(task), default=str))
             case ["write", name, text]:

@@ -49,7 +49,7 @@ class AdmissionWriter:
         opening = b"\n".join(task.builder.events)
         size = admission.size_with(opening) + len(payload)
         is_large = size > _MAX_BATCHED_BYTES
-        if not (is_large or admission.steps):
+        if not (is_large or admission.steps or admission.is_branch):
             row = _admission_row(task, opening, payload)
             if await self._batcher.ask(_NewTask(row, terms), size):
                 return admission.ref.response_id
@@ -141,6 +141,7 @@ def _admission_row(task: PendingTask, opening: bytes, payload: bytes) -> _Row:
         "harness_id": admission.harness_id,
         "harness_revision": admission.harness_revision,
         "previous_id": admission.previous_id,
+        "seen_turns": admission.seen_turns,
         "key": key,
         "key_digest": key and idempotency_keys.digest(key),
         "key_lock": key and idempotency_keys.lock_name(principal, key),
@@ -175,4 +176,6 @@ def _ending_row(ref: tasks.TaskRef, ending: tasks.Ending) -> _Row:
         "artifacts": [each._asdict() for each in artifacts],
         "body": _bytea(ending.body),
         "answer": _bytea(ending.answer),
+        "question": _bytea(ending.question),
+        "checkpoint": ending.checkpoint,
     }

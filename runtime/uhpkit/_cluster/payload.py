@@ -14,6 +14,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from uhpkit._harness_api.task import Answer
 from uhpkit._store.database import StoreError
 from uhpkit._store.tasks import TaskRef
 from uhpkit._tasks.spec import TaskSpec
@@ -30,7 +31,7 @@ VERSION = 2
 class JobHeader(BaseModel):
     """The part of a payload that every version has, which is enough to end its task."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", hide_input_in_errors=True)
 
     version: int = 1
     """The first payloads did not say."""
@@ -54,6 +55,9 @@ class _Payload(JobHeader):
     seconds: float
     options: dict[str, Any]
     metadata: dict[str, Any]
+    answer: Answer | None = None
+    """A secret one is here, and nowhere else in the store, until its task ends."""
+    is_resumed: bool = False
 
 
 _SPEC_FIELDS = _Payload.model_fields.keys() - {"version"}

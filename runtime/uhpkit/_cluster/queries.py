@@ -50,6 +50,7 @@ def recent_tasks(
     select = (
         "SELECT responses.id, sessions.id, responses.status = 'in_progress'"
         " FROM sessions JOIN responses ON session_id = sessions.id WHERE harness_id = ?"
+        " AND imported_by IS NULL"
     )
     rows = sql.execute(
         f"{select} AND updated_at >= ? AND responses.created_at >= ?",

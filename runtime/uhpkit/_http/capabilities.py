@@ -8,12 +8,21 @@ from collections.abc import Mapping
 from importlib.metadata import version
 
 from uhpkit._environments import mounts
+from uhpkit._harness_api.base import Base
 from uhpkit._settings import Settings
 from uhpkit_api import models, plugins
 from uhpkit_api.server import Call
 
 FEATURES = ("streaming", "sessions", "idempotency")
 """The capabilities that have no operation of their own to be derived from."""
+
+# GAP-51: most clients name no version, so these are reported and served under every one.
+_UNDER_EVERY_VERSION = (
+    "harness_idempotency",
+    "input_history",
+    "resume",
+    "session_branching",
+)
 
 _IMPLEMENTATION = models.Implementation(name="uhpkit", version=version("uhpkit"))
 
@@ -44,9 +53,15 @@ def refuses_unknown_harness_fields(call: Call) -> bool:
     return call.version >= "2026-10-19"
 
 
-def discovery(call: Call) -> models.Discovery:
+def discovery(call: Call, bases: Mapping[str, Base]) -> models.Discovery:
     """Return the discovery document under the call's version."""
-    document = models.Discovery.model_validate(call.discovery)
+    offered = {**of_call(call), **dict.fromkeys(_UNDER_EVERY_VERSION, True)}
+    # GAP-41: the capability is the default base's, and a field of ours lists them all.
+    offered["input_requests"] = next(iter(bases.values())).asks
+    asking = [name for name, base in bases.items() if base.asks]
+    document = models.Discovery.model_validate(
+        {**call.discovery, "capabilities": offered, "uhpkit_asking_bases": asking}
+    )
     document.implementation = _IMPLEMENTATION
     if offers("plugins", call):  # PLUG-1
         document.plugin_schemas = list(plugins.SCHEMAS)

@@ -33,6 +33,7 @@ def for_owner(row: TurnRow) -> models.TurnItem:
         files=[
             _pick(each, "container_id", "file_id", "filename") for each in citations
         ],
+        imported=row.imported_by is not None,
         created_at=row.created_at,
         completed_at=row.completed_at,
     )

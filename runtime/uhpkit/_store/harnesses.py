@@ -29,11 +29,45 @@ def create(
     return _insert(sql, principal, base, config)
 
 
-def _insert(sql: Sql, principal: str, base: str, config: bytes) -> HarnessRow:
+class CreationKey(NamedTuple):
+    """An idempotency key, and the digest of the request that it came with."""
+
+    key: str
+    request_digest: str
+
+
+def for_key(sql: Sql, principal: str, key: CreationKey) -> HarnessRow | None:
+    """Return the harness that a key made, if it did and that still exists (HKEY-4)."""
+    row = sql.execute(
+        f"SELECT {_COLUMNS}, request_digest FROM harnesses WHERE principal = ? AND key = ?",
+        (principal, key.key),
+    ).fetchone()
+    if row and row[-1] != key.request_digest:  # HKEY-3
+        raise errors.IdempotencyKeyReusedError(
+            "This Idempotency-Key came with another request before."
+        )
+    return HarnessRow(*row[:-1]) if row else None
+
+
+def create_once(
+    sql: Sql, principal: str, base: str, config: bytes, allowance: int, key: CreationKey
+) -> HarnessRow:
+    """Store a new harness, unless the key has made one already (HKEY-1)."""
+    sql.lock(f"harness key {principal} {key.key}")
+    if earlier := for_key(sql, principal, key):
+        return earlier
+    principals.reserve(sql, principal, len(config), allowance)
+    return _insert(sql, principal, base, config, key)
+
+
+def _insert(
+    sql: Sql, principal: str, base: str, config: bytes, key: CreationKey | None = None
+) -> HarnessRow:
     row = HarnessRow(new_id("chrn_"), base, 1, time.time_ns() // 1_000_000)
     sql.execute(
-        f"INSERT INTO harnesses ({_COLUMNS}, principal, config) VALUES (?, ?, ?, ?, ?, ?)",
-        (*row, principal, config),
+        f"INSERT INTO harnesses ({_COLUMNS}, principal, config, key, request_digest)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (*row, principal, config, *(key or (None, None))),
     )
     return row
 

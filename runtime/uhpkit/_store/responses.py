@@ -8,6 +8,8 @@ from uhpkit._store.database import Essential, Sql, frequent, placeholders
 from uhpkit._store.statuses import Status
 from uhpkit_api import errors
 
+MAX_IMPORTED_TURNS = 200
+"""The most earlier turns that one input can make turns of."""
 _BATCHES_PER_PAGE = 64
 PAGE_BYTES = 256 * 1024
 """A page of events ends with the batch that takes it past this size."""
@@ -49,6 +51,34 @@ def get(
         raise errors.ResponseNotFoundError("There is no such response.", param=param)
     session.check_not_expired(cutoff, param)
     return ResponseRow(response_id, status, session)
+
+
+class TurnState(NamedTuple):
+    """What a later task needs to know of how a turn ended."""
+
+    id: str
+    number: int
+    question: bytes | None
+    checkpoint: str | None
+
+
+_TURN_STATE = "SELECT id, turn, question, checkpoint FROM responses"
+
+
+@frequent
+def state_of(sql: Sql, response_id: str) -> TurnState | None:
+    """Return how a response ended, if it is there."""
+    row = sql.execute(f"{_TURN_STATE} WHERE id = ?", (response_id,)).fetchone()
+    return TurnState(*row) if row else None
+
+
+@frequent
+def state_of_turn(sql: Sql, session_id: str, number: int) -> TurnState | None:
+    """Return how a session's turn ended, if its response is there."""
+    row = sql.execute(
+        f"{_TURN_STATE} WHERE session_id = ? AND turn = ?", (session_id, number)
+    ).fetchone()
+    return TurnState(*row) if row else None
 
 
 def _column(sql: Sql, name: str, response_id: str) -> bytes:
@@ -103,15 +133,27 @@ def events_from(sql: Sql, response_id: str, number: int) -> list[bytes]:
 
 @Essential
 def delete(sql: Sql, principal: str, response_id: str, cutoff: float) -> None:
-    """Delete a principal's response. Its task, if it is running, goes on."""
-    sql.lock(get(sql, principal, response_id, cutoff).session.id)
-    if get(sql, principal, response_id, cutoff).status == "in_progress":
+    """Delete a principal's response, and the turns that its input held.
+
+    Its task, if it is running, goes on.
+    """
+    session_id = get(sql, principal, response_id, cutoff).session.id
+    sql.lock(session_id)
+    is_running = get(sql, principal, response_id, cutoff).status == "in_progress"
+    imported = sql.execute(
+        "SELECT id FROM responses WHERE session_id = ? AND turn <= ? AND imported_by = ?",
+        (session_id, MAX_IMPORTED_TURNS, response_id),
+    )
+    doomed = [row[0] for row in imported.fetchall()]
+    if is_running:
         # TASK-14: the task goes on, and its ending removes the rest.
         sql.execute(
             "UPDATE responses SET visibility = 'deleted' WHERE id = ?", (response_id,)
         )
     else:
-        purge(sql, [response_id])
+        doomed.append(response_id)
+    if doomed:
+        purge(sql, doomed)
 
 
 def purge(sql: Sql, response_ids: Sequence[str]) -> None:

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from uhpkit._store import idempotency_keys, leftovers, principals
-from uhpkit._store.database import Essential, Sql, placeholders
+from uhpkit._store.database import Essential, Sql, StorageFailed, placeholders
 from uhpkit._store.statuses import SessionPhase, Status
 from uhpkit_api import errors
 
 _COLUMNS = (
     "id, principal, harness_id, phase, status, turns, created_at, updated_at,"
-    " environment_id, environment_version"
+    " environment_id, environment_version, branched_from"
 )
 _TITLE = """(
     SELECT title FROM responses WHERE session_id = sessions.id AND visibility = 'kept'
@@ -23,9 +23,11 @@ _TITLE = """(
 _NOT_EXPIRED = "phase = 'live' AND (updated_at >= ? OR status = 'in_progress')"
 _BLANK_RESPONSES = (
     "UPDATE responses SET title = NULL, exchanges = NULL, input = NULL, body = NULL,"
-    " answer = NULL, bytes = 0"
+    " answer = NULL, question = NULL, bytes = 0"
 )
 _FILES_PER_STEP = 2000
+_PREPARATION_SECONDS = 3600
+_CLOCK_MARGIN_SECONDS = 60
 
 
 class SessionRow(NamedTuple):
@@ -41,6 +43,8 @@ class SessionRow(NamedTuple):
     updated_at: float
     environment_id: str | None
     environment_version: int | None
+    branched_from: bytes | None
+    """The JSON of the turn that it is a branch of."""
     title: bytes | None = None
 
     def check_not_expired(self, cutoff: float, param: str | None = None) -> None:
@@ -155,10 +159,36 @@ def begin_expiry(sql: Sql, cutoff: float, after: str) -> str | None:
     return ids[-1]
 
 
-def being_removed(sql: Sql) -> list[str]:
+def begin_branch(
+    sql: Sql, principal: str, session_id: str, harness_id: str, now: float
+) -> None:
+    """Add a session that no one sees until its first task is admitted.
+
+    It is marked for removal, but at a time to come, so a sweep takes it if this process dies.
+    """
+    sql.execute(
+        "INSERT INTO sessions (id, principal, harness_id, phase, status, turns,"
+        " created_at, updated_at, bytes) VALUES (?, ?, ?, 'deleting', 'completed', 0, ?, ?, 0)",
+        (session_id, principal, harness_id, int(now), now + _PREPARATION_SECONDS),
+    )
+
+
+def renew_preparation(sql: Sql, session_id: str, now: float) -> None:
+    """Lock a branch that is being prepared and give it more time, unless that has run out."""
+    sql.lock(session_id)
+    renewed = sql.execute(
+        "UPDATE sessions SET updated_at = ? WHERE id = ? AND updated_at > ?",
+        (now + _PREPARATION_SECONDS, session_id, now + 2 * _CLOCK_MARGIN_SECONDS),
+    )
+    if not renewed.rowcount:
+        raise StorageFailed
+
+
+def being_removed(sql: Sql, now: float) -> list[str]:
     """Return the ids of the sessions that are marked for removal."""
     rows = sql.execute(
-        "SELECT id FROM sessions WHERE phase IN ('deleting', 'expiring')"
+        "SELECT id FROM sessions WHERE phase IN ('deleting', 'expiring') AND updated_at < ?",
+        (now + _CLOCK_MARGIN_SECONDS,),
     )
     return [row[0] for row in rows.fetchall()]
 

@@ -11,13 +11,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from uhpkit._store import files, idempotency_keys, principals, responses, shared_output
+from uhpkit._store import (
+    files,
+    idempotency_keys,
+    principals,
+    responses,
+    sessions,
+    shared_output,
+)
 from uhpkit._store.database import Sql
 from uhpkit._store.statuses import Status, Visibility
 from uhpkit_api import errors
 
 # What a task's rows and index entries take beyond their content.
-_OVERHEAD_BYTES = 512
+OVERHEAD_BYTES = 512
 TOTALS_ROW = -1
 """The `first_number` under which a running task's usage and model lie beside its events.
 
@@ -75,6 +82,14 @@ class Admission:
     """What sub-protocols store with it."""
     bytes_in_parts: int = 0
     """The size of `exchanges` and `input`, if they were stored beforehand."""
+    seen_turns: int | None = None
+    """How many turns of its session had ended when the request was resolved."""
+    conflict: errors.APIError | None = None
+    """What to raise if the session has gone on since then, in place of `session_busy`."""
+    imported_turns: int = 0
+    """How many turns go before it in its new session."""
+    is_branch: bool = False
+    """Whether its new session has been prepared for it."""
 
     @property
     def visibility(self) -> Visibility:
@@ -85,7 +100,7 @@ class Admission:
     def size_with(self, opening: bytes) -> int:
         """Return what it counts against an allowance, with its opening events."""
         content = len(self.exchanges) + len(self.input) + self.bytes_in_parts
-        return _OVERHEAD_BYTES + content + len(opening)
+        return OVERHEAD_BYTES + content + len(opening)
 
 
 class NewArtifacts(NamedTuple):
@@ -105,11 +120,16 @@ class Ending(NamedTuple):
     new_artifacts: NewArtifacts | None
     now: float
     answer: bytes | None = None
+    question: bytes | None = None
+    """The item with which it asks for input."""
+    checkpoint: str | None = None
+    """The name of its workspace's checkpoint, which is empty if there were no files."""
 
     @property
     def size(self) -> int:
         """What it counts against an allowance, apart from files."""
-        return self.event_bytes + len(self.body) + len(self.answer or b"")
+        texts = len(self.body) + len(self.answer or b"") + len(self.question or b"")
+        return self.event_bytes + texts
 
 
 def admit(
@@ -130,17 +150,17 @@ def admit(
     size = task.size_with(lines)
     _claim_capacity(sql, task, size, limits)
     created_at = int(task.now)
-    if turn == 1:
+    if task.previous_id is None and not task.is_branch:
         sql.execute(
             "INSERT INTO sessions (id, principal, harness_id, phase, status, turns,"
             " created_at, updated_at, bytes)"
-            " VALUES (?, ?, ?, 'live', 'in_progress', 1, ?, ?, ?)",
-            (session_id, principal, task.harness_id, created_at, task.now, size),
+            " VALUES (?, ?, ?, 'live', 'in_progress', ?, ?, ?, ?)",
+            (session_id, principal, task.harness_id, turn, created_at, task.now, size),
         )
     else:
         sql.execute(
-            "UPDATE sessions SET status = 'in_progress', turns = ?, updated_at = ?,"
-            " bytes = bytes + ? WHERE id = ?",
+            "UPDATE sessions SET phase = 'live', status = 'in_progress', turns = ?,"
+            " updated_at = ?, bytes = bytes + ? WHERE id = ?",
             (turn, task.now, size, session_id),
         )
     content = (task.title, task.exchanges, task.input)
@@ -160,8 +180,10 @@ def admit(
 
 
 def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
+    if task.is_branch:
+        sessions.renew_preparation(sql, task.ref.session_id, task.now)
     if task.previous_id is None:
-        return 1
+        return task.imported_turns + 1
     sql.lock(task.ref.session_id)
     session = responses.get(
         sql,
@@ -170,8 +192,10 @@ def _next_turn(sql: Sql, task: Admission, cutoff: float) -> int:
         cutoff,
         param="previous_response_id",
     ).session
-    if session.status == "in_progress":
-        raise errors.SessionBusyError("A task is already running in this session.")
+    # If a turn ran meanwhile, what the request answers or voids may no longer be open.
+    if session.status == "in_progress" or task.seen_turns not in (None, session.turns):
+        busy = errors.SessionBusyError("A task is already running in this session.")
+        raise task.conflict or busy
     return session.turns + 1
 
 
@@ -214,7 +238,7 @@ def append(sql: Sql, ref: TaskRef, batch: EventBatch) -> bool:
     )
     if not running.fetchone():
         return False
-    _insert(sql, ref, batch)
+    insert_batch(sql, ref, batch)
     if batch.totals:
         sql.execute(
             "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (response_id, first_number)"
@@ -233,7 +257,8 @@ def totals(sql: Sql, response_id: str) -> bytes | None:
     return row[0] if row else None
 
 
-def _insert(sql: Sql, ref: TaskRef, batch: EventBatch) -> None:
+def insert_batch(sql: Sql, ref: TaskRef, batch: EventBatch) -> None:
+    """Store a batch's events, shared output and state."""
     if batch.events:
         sql.execute(
             "INSERT INTO events VALUES (?, ?, ?)",
@@ -258,13 +283,15 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
     size = ending.size
     update = (
         "UPDATE responses SET status = ?, completed_at = ?, body = ?, answer = ?,"
-        " bytes = bytes + ? WHERE id = ? AND status = 'in_progress'"
+        " question = ?, checkpoint = ?, bytes = bytes + ? WHERE id = ? AND status = 'in_progress'"
     )
     values = (
         ending.status,
         int(ending.now),
         ending.body,
         ending.answer,
+        ending.question,
+        ending.checkpoint,
         size,
         response_id,
     )
@@ -284,7 +311,7 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
         files.insert(sql, principal, artifacts)
     if ending.batch.output_start is not None:
         shared_output.truncate(sql, response_id, ending.batch.output_start)
-    _insert(sql, ref, ending.batch)
+    insert_batch(sql, ref, ending.batch)
     sql.execute(
         "UPDATE sessions SET status = ?, updated_at = ?, bytes = bytes + ?,"
         " workspace_bytes = workspace_bytes + ? WHERE id = ?",

@@ -12,7 +12,7 @@ PAST_THE_LAST = 2**31 - 1
 _TURNS_PER_PAGE = 256
 _BYTES_PER_PAGE = 2 * 1024 * 1024
 _KEPT = "FROM responses WHERE session_id = ? AND visibility = 'kept'"
-_COLUMNS = "turn, id, status, created_at, completed_at, exchanges, answer"
+_COLUMNS = "turn, id, status, created_at, completed_at, imported_by, exchanges, answer"
 
 
 class TurnRow(NamedTuple):
@@ -23,6 +23,8 @@ class TurnRow(NamedTuple):
     status: Status
     created_at: int
     completed_at: int | None
+    imported_by: str | None
+    """None for a turn that ran in this session."""
     exchanges: bytes
     answer: bytes | None
     """What the agent said, in UTF-8. A long or an old response has it only in its body."""
@@ -40,10 +42,19 @@ def page_after(sql: Sql, session_id: str, number: int) -> list[TurnRow]:
 
 def page_before(sql: Sql, session_id: str, number: int) -> list[TurnRow]:
     """Return the earlier turns, newest first. Only those with no answer have a body."""
+    return _texts(sql, session_id, number, "turn < ? ORDER BY turn DESC")
+
+
+def texts_after(sql: Sql, session_id: str, number: int) -> list[TurnRow]:
+    """Return the next turns, oldest first. Only those with no answer have a body."""
+    return _texts(sql, session_id, number, "turn > ? ORDER BY turn")
+
+
+def _texts(sql: Sql, session_id: str, number: int, beyond: str) -> list[TurnRow]:
     body = "CASE WHEN answer IS NULL THEN body END"
     return [
         row._replace(body=row.body and shared_output.whole(sql, row.id, row.body))
-        for row in _page(sql, session_id, number, "turn < ? ORDER BY turn DESC", body)
+        for row in _page(sql, session_id, number, beyond, body)
     ]
 
 

@@ -61,17 +61,36 @@ def failed(
     return Outcome("failed", error)
 
 
+def interrupted(*, has_files: bool = True, has_started: bool = True) -> Outcome:
+    """Return the outcome of a task that the server did not let finish (RESUME-1 to 3)."""
+    files = "Its files are kept" if has_files else "Its files are lost"
+    effects = (
+        "a step that was under way may or may not have taken effect"
+        if has_started
+        else "its agent had not started"
+    )
+    detail = typed_dicts.InterruptedDetail(
+        reason="interrupted",
+        workspace="kept" if has_files else "lost",
+        effects_may_repeat=has_started,
+    )
+    error = typed_dicts.Error(
+        type="server_error",
+        code="uhpkit_interrupted",
+        message=f"The server stopped while this task was running. {files}, and {effects}. It can be resumed.",
+        param=None,
+        detail=dict(detail),
+    )
+    return Outcome("failed", error)
+
+
 COMPLETED = Outcome("completed")
 CANCELLED = Outcome("cancelled")  # GAP-5
 TIMED_OUT = incomplete("timeout")  # GAP-4
 TOO_MANY_STEPS = incomplete("max_steps")
 TOO_MUCH_OUTPUT = incomplete("max_output_bytes")
-INTERRUPTED = failed(
-    "server_error",
-    "uhpkit_interrupted",
-    "The server stopped while this task was running; its session can continue.",
-    {"reason": "interrupted"},
-)
+INPUT_REQUIRED = incomplete("input_required")
+INTERRUPTED = interrupted()
 STORAGE_FAILED = failed(
     "server_error",
     "uhpkit_storage_failed",

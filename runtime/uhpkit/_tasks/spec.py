@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from uhpkit._store import tasks
+from uhpkit._harness_api.task import Answer
+from uhpkit._store import responses, tasks
 from uhpkit._tasks.response.builder import ResponseBuilder
 from uhpkit._tasks.turns import Exchange
 from uhpkit._tasks.workspace import Attachment
@@ -24,7 +25,7 @@ class TaskSpec:
     """Those in the request's input."""
     attachments: list[Attachment]
     is_first: bool
-    """Whether it starts its session."""
+    """Whether its session has no stored history or files to read."""
     model: str
     max_step: int | None
     seconds: float
@@ -36,6 +37,8 @@ class TaskSpec:
     base_url: str
     """Where the caller can download its artifacts."""
     hook_data: dict[str, Any]
+    answer: Answer | None = None
+    is_resumed: bool = False
 
 
 class PendingTask(NamedTuple):
@@ -47,3 +50,5 @@ class PendingTask(NamedTuple):
     spec: TaskSpec
     is_large: bool = False
     """Whether storing it may take too long for the event loop."""
+    source: responses.ResponseRow | None = None
+    """The response that its session is to be a branch of."""

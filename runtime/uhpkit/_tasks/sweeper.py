@@ -79,7 +79,9 @@ class Sweeper:
         after: str | None = ""
         while cutoff and after is not None:
             after = await database.write(sessions.begin_expiry, cutoff, after)
-        for session_id in await database.read_large(sessions.being_removed):
+        for session_id in await database.read_large(
+            sessions.being_removed, time.time()
+        ):
             with (
                 logged_failure(f"Session {session_id} could not be removed yet"),
                 suppress(StorageFailed),

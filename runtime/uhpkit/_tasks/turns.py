@@ -11,6 +11,7 @@ from uhpkit._util import threads
 from uhpkit._util.long_json import loads
 from uhpkit_api import typed_dicts
 
+_TITLE_LENGTH = 80
 BYTES_PER_TURN = 256
 """What a turn takes in memory beyond its text."""
 
@@ -68,15 +69,26 @@ def _turns_that_fit(rows: Iterable[TurnRow], room: int) -> tuple[list[Turn], int
 
 def _turns_of(row: TurnRow) -> list[Turn]:
     """Return an ended task, after the exchanges that its input held."""
-    if row.answer is not None:
-        text = row.answer.decode()
-    elif row.body:
-        text = output_text(loads(row.body))
-    else:
+    text = answer_of(row)
+    if text is None:
         return []
     *earlier, last = exchanges_of(row)
-    task = Turn(prompt=last.prompt, output_text=text, status=row.status, id=row.id)
+    task_id = row.id if row.imported_by is None else None
+    task = Turn(prompt=last.prompt, output_text=text, status=row.status, id=task_id)
     return [*map(Exchange.as_turn, earlier), task]
+
+
+def answer_of(row: TurnRow) -> str | None:
+    """Return what the agent said in a turn, or None if that has not ended."""
+    if row.answer is not None:
+        return row.answer.decode()
+    return output_text(loads(row.body)) if row.body else None
+
+
+def title_of(prompt: str) -> bytes:
+    """Return the title that a session has if this is its first prompt."""
+    words = prompt[: 4 * _TITLE_LENGTH].split()
+    return " ".join(words)[:_TITLE_LENGTH].encode()
 
 
 def _size(text: str) -> int:

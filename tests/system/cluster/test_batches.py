@@ -37,10 +37,12 @@ async def rows_after_the_usual_tasks(url):
             new_artifacts=tasks.NewArtifacts([file], 4096),
             batch=tasks.EventBatch(1, [b"\0", b"\xff"], b"state"),
             answer=b"",
+            question=b"{}",
+            checkpoint="1",
         ),
         finish(database, "c", "failed", who="bob", now=NOW + 1.75),
     )
-    await admit(database, "d", after="a", key="k", now=NOW + 2)
+    await admit(database, "d", after="a", key="k", now=NOW + 2, seen_turns=1)
     await finish(database, "d", session="a", new_artifacts=tasks.NewArtifacts([], 100))
     queries = [*(f"TABLE {name}" for name in TABLES), JOBS]
     found = {query: set(await rows(database, query)) for query in queries}
@@ -51,7 +53,7 @@ async def rows_after_the_usual_tasks(url):
 async def test_both_ways_store_the_same_rows(postgres, monkeypatch):
     with monkeypatch.context() as only_batches:
         only_batches.setattr(dispatches, "admit", None)
-        only_batches.setattr(tasks, "_insert", None)
+        only_batches.setattr(tasks, "insert_batch", None)
         batched = await rows_after_the_usual_tasks(postgres.new_database())
     monkeypatch.setattr(batches, "_MAX_BATCHED_BYTES", 0)
     assert batched == await rows_after_the_usual_tasks(postgres.new_database())

@@ -10,5 +10,7 @@ class DiscoveryService(Service, DiscoveryApi):
     """Says what this server speaks and can do."""
 
     async def get_discovery(self, call: Call) -> models.Discovery:
-        self._context.require_started()  # Until then, it can do none of this.
-        return capabilities.discovery(call)
+        # Until it has started, it can do none of this.
+        return capabilities.discovery(
+            call, self._context.require_started().harnesses.bases
+        )

@@ -1,5 +1,7 @@
 """The Harnesses chapter: each principal's harnesses, and the models that they run."""
 
+import hashlib
+import json
 from functools import partial
 
 from uhpkit._environments.store import environments
@@ -34,15 +36,27 @@ class HarnessesService(Service, HarnessesApi):
         return await _reply(call, harness)
 
     async def create_harness(
-        self, call: Call, *, body: models.HarnessCreate
+        self,
+        call: Call,
+        *,
+        body: models.HarnessCreate,
+        idempotency_key: str | None = None,
     ) -> json_lists.Reply:
+        principal, key = call.principal, None
+        if idempotency_key:
+            digest = await threads.run_computation(_digest, body)
+            key = harnesses.CreationKey(idempotency_key, digest)
+            # A repeat gets its harness even if the request would be refused by now.
+            if earlier := await self._database.read(harnesses.for_key, principal, key):
+                return await self.get_harness(call, harness_id=earlier.id)
         base = self._harnesses.base(body.base)
         config = await self._checked(call, body, base, None)
         stored = await threads.run_computation(dumps, config)
-        allowance = self._resources.settings.max_storage_bytes
-        row = await self._database.write(
-            harnesses.create, call.principal, base.name, stored, allowance
-        )
+        new = (principal, base.name, stored, self._resources.settings.max_storage_bytes)
+        if key:
+            row = await self._database.write(harnesses.create_once, *new, key)
+            return await self.get_harness(call, harness_id=row.id)
+        row = await self._database.write(harnesses.create, *new)
         return await _reply(call, ConfiguredHarness(row, config, base, len(stored)))
 
     async def check_preconditions(
@@ -184,3 +198,13 @@ def _models(base: Base, default: str) -> list[models.Model]:
         )
         for name in dict.fromkeys([*base.models, default])
     ]
+
+
+def _digest(body: models.HarnessCreate) -> str:
+    """Return the same digest for requests that differ only in how they are written (GAP-49)."""
+    digest = hashlib.sha256()
+    for piece in json.JSONEncoder(sort_keys=True).iterencode(
+        body.model_dump(mode="json")
+    ):
+        digest.update(piece.encode())
+    return digest.hexdigest()

@@ -230,6 +230,7 @@ def _session(row: sessions.SessionRow) -> models.Session:
         id=row.id,
         object="session",
         harness_id=row.harness_id,
+        branched_from=loads(row.branched_from) if row.branched_from else None,
         environment=row.environment_id,
         title=(row.title or b"").decode(),
         status=row.status,

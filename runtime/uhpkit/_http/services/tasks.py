@@ -1,20 +1,21 @@
 """The Tasks chapter: starting, reading, following and deleting responses."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 
 from uhpkit._http import capabilities, json_lists, recorded
 from uhpkit._http.context import Service
 from uhpkit._store import idempotency_keys, responses
-from uhpkit._tasks import deletion, large_inputs
+from uhpkit._tasks import branching, deletion, large_inputs
 from uhpkit._tasks.request import inputs
 from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.event_log import EventLog
 from uhpkit._tasks.response.feeds import FeedBatch
 from uhpkit._tasks.response.reading import MemoryReader, OutputReader, ResponseSource
+from uhpkit._tasks.spec import PendingTask
 from uhpkit._telemetry import logs
 from uhpkit._util import long_json, threads
-from uhpkit_api import models
+from uhpkit_api import errors, models
 from uhpkit_api.server import Call, RecordedEvents, RecordedJson, TasksApi
 
 
@@ -60,21 +61,34 @@ class TasksService(Service, TasksApi):
     ) -> tuple[ResponseSource, bool]:
         """Start a task, and say whether a request with the same key got there first."""
         components = self._components
-        task = await components.resolver.resolve(
-            call, body, key or None, capabilities.of_call(call)
-        )
+        try:
+            task = await components.resolver.resolve(
+                call, body, key or None, capabilities.of_call(call)
+            )
+        except (errors.InputNotPendingError, errors.ResumeNotPendingError):
+            # RESUME-9: what closed it just now may be a request with the same key.
+            if first := await self.started_with(call, key):
+                return first, True
+            raise
         # A blocking request would keep its items, at many times the size of their text.
         body.input = ""
         ref = task.spec.ref
         logs.add_context(response_id=ref.response_id, session_id=ref.session_id)
-        dispatcher = components.dispatcher
-        if large_inputs.is_large(task):
-            answer = await large_inputs.submit(self._resources, dispatcher, task)
+        if task.source:
+            answer = await branching.submit(
+                self._resources, components.remover, task, self._submit
+            )
         else:
-            answer = await dispatcher.submit(task)
+            answer = await self._submit(task)
         if isinstance(answer, str):
             return await self.find(call, answer, by_key=True), True
         return answer, False
+
+    def _submit(self, task: PendingTask) -> Awaitable[EventLog | str]:
+        dispatcher = self._components.dispatcher
+        if large_inputs.is_large(task):
+            return large_inputs.submit(self._resources, dispatcher, task)
+        return dispatcher.submit(task)
 
     async def get_response(
         self,

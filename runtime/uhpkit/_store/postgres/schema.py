@@ -1,7 +1,7 @@
 """PostgreSQL's format: the shared tables, those of a cluster, the queue, and our functions.
 
 The functions are part of the format, and are installed anew whenever that changes. So a
-change to one needs a new file in `migrations/cluster`, even if that file does nothing.
+change to one needs a new file among the migrations, even if that file does nothing.
 """
 
 import secrets

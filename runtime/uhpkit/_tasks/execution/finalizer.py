@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from uhpkit._store import files, tasks
 from uhpkit._store.database import Database, Sql, StorageFailed
-from uhpkit._tasks.files import stored_content
+from uhpkit._tasks import lifecycle
+from uhpkit._tasks.files import checkpoints, stored_content
 from uhpkit._tasks.files.task_files import TaskFiles
 from uhpkit._tasks.lifecycle import Outcome
 from uhpkit._tasks.resources import Resources
@@ -91,12 +92,15 @@ class Finalizer:
         batch: tasks.EventBatch,
         final: FinalResponse,
         scan: TaskFiles | None,
+        *,
+        has_no_files: bool = False,
     ) -> bool:
         """Store a task's ending. Return False if someone else had ended the task."""
         failed = self._unsettled.get(ref.response_id)
         new = None
+        checkpoint = checkpoints.EMPTY if has_no_files else None
         if scan:
-            new = scan.for_ending(with_artifacts=True)
+            new, checkpoint = scan.for_ending(with_artifacts=True), scan.checkpoint
         elif failed:
             new = failed[-1].for_ending(with_artifacts=False)
         ending = tasks.Ending(
@@ -107,6 +111,8 @@ class Finalizer:
             new,
             time.time(),
             final.answer,
+            final.question,
+            checkpoint,
         )
         if scan:
             is_first = await self._commit_with_files(ending, scan)
@@ -164,14 +170,21 @@ class Finalizer:
             return
         committed = len(builder.events)
         scan = None
+        has_no_files = False
         leftovers: list[str] = []
         with logged_failure(f"The files of {ref.response_id} could not be collected"):
             # They are listed first: after the commit, a new name may be the next task's.
             leftovers = await stored_content.unrecorded_artifacts(self._resources, ref)
             scan = await self.collect_artifacts(ref)
+            has_no_files = not scan
+        if has_no_files and outcome is lifecycle.INTERRUPTED:
+            earlier = await self._database.read(files.session_usage, ref.session_id)
+            if earlier and earlier.workspace_bytes:
+                outcome = lifecycle.interrupted(has_files=False)
         final = await self.conclude(builder, outcome, scan, base_url)
         batch = builder.take_batch(committed)
-        if await self.commit(ref, batch, final, scan) and leftovers:
+        is_first = await self.commit(ref, batch, final, scan, has_no_files=has_no_files)
+        if is_first and leftovers:
             with suppress(StorageFailed, OSError):
                 await stored_content.remove_unrecorded(self._resources, ref, leftovers)
 

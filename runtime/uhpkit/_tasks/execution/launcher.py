@@ -11,7 +11,7 @@ from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn, control_
 from uhpkit._harness_api.updates import Notice, Update
 from uhpkit._store import sessions
 from uhpkit._tasks import turns, workspace
-from uhpkit._tasks.execution import provisioning
+from uhpkit._tasks.execution import masking, provisioning
 from uhpkit._tasks.execution.provisioning import Provisioned
 from uhpkit._tasks.execution.sandbox import SessionSandbox
 from uhpkit._tasks.hooks import LaunchAdditions, TaskHooks
@@ -94,6 +94,8 @@ class HarnessLauncher:
             max_step=spec.max_step,
             options={k: v for k, v in spec.options.items() if k != "instructions"},
             metadata=spec.metadata,
+            answer=spec.answer,
+            is_resumed=spec.is_resumed,
             id=spec.ref.response_id,
             session_id=spec.ref.session_id,
             principal=spec.ref.principal,
@@ -102,7 +104,13 @@ class HarnessLauncher:
         control_of(self._task).sandbox = self.sandbox
         updates = base.run(self._task)
         notices += [each for each in checked if isinstance(each, Notice)]
-        return _prefixed(notices, updates) if notices else updates
+        secret = spec.answer.secret if spec.answer else None
+        return _wrapped(notices, updates, secret) if notices or secret else updates
+
+    @property
+    def has_started(self) -> bool:
+        """Whether the harness has been called."""
+        return self._task is not None
 
     def ask_to_stop(self) -> bool:
         """Ask the harness's agent to stop and report. Return False if there is none."""
@@ -180,13 +188,16 @@ async def close_updates(updates: AsyncIterator[Update] | None) -> None:
         await close()
 
 
-async def _prefixed(
-    notices: list[Notice], updates: AsyncIterator[Update]
+async def _wrapped(
+    notices: list[Notice], updates: AsyncIterator[Update], secret: str | None
 ) -> AsyncIterator[Update]:
+    """Yield the server's notices, and then the harness's updates without a secret."""
+    shown = masking.masked(updates, secret) if secret else updates
     try:
         for notice in notices:
             yield notice
-        async for update in updates:
+        async for update in shown:
             yield update
     finally:
+        await close_updates(shown)
         await close_updates(updates)

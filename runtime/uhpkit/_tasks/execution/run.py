@@ -99,6 +99,10 @@ class TaskRun(EventLog):
         else:
             self._kill()
 
+    def interrupt(self) -> None:
+        """End the task because this process is stopping."""
+        self.stop(lifecycle.interrupted(has_started=self._launcher.has_started))
+
     def abandon(self) -> None:
         """Stop, and store nothing more, because another process has ended the task."""
         self.stop(lifecycle.INTERRUPTED)
@@ -251,7 +255,9 @@ class TaskRun(EventLog):
             await finalizer.discard_unless_recorded(scan)
             return
         batch = self._unsaved()
-        is_first = await finalizer.commit(spec.ref, batch, final, scan)
+        is_first = await finalizer.commit(
+            spec.ref, batch, final, scan, has_no_files=not scan
+        )
         self.may_write_late = not (has_stopped and is_first)
         self.publish(batch.events, final)
 

@@ -8,7 +8,6 @@ from uhpkit._harness_api.base import Base
 from uhpkit._sandbox import availability
 from uhpkit._store import sessions, tasks
 from uhpkit._store.database import StorageFailed
-from uhpkit._tasks import lifecycle
 from uhpkit._tasks.execution.finalizer import Finalizer
 from uhpkit._tasks.execution.launcher import HarnessLauncher
 from uhpkit._tasks.execution.run import TaskRun
@@ -110,7 +109,7 @@ class TaskRunner:
         while not all(run.final for run in self.runs.values()):
             if asyncio.get_running_loop().time() >= deadline:
                 for run in self.runs.values():
-                    run.stop(lifecycle.INTERRUPTED)
+                    run.interrupt()
             await asyncio.sleep(0.02)
 
     async def close(self) -> None:

@@ -34,8 +34,11 @@ class WorkspaceScan(NamedTuple):
     disk_bytes: int
     """What the session takes, apart from stored content."""
     changed: list[ChangedFile]
-    file_index: workspace.FileIndex | None
-    """None if it is as it was."""
+    file_index: workspace.FileIndex
+    is_same: bool
+    """Whether that index is as it was."""
+    programs: set[str]
+    """The files that may be executed."""
     provisioned: list[Content] | None
     """The stored content among its skills and plugins. None if it never had any."""
 
@@ -68,6 +71,7 @@ def scan(session: Path, response_id: str, *, use_gitignore: bool) -> WorkspaceSc
     gitignore = Gitignore(partial(walking.open_plain, root)) if use_gitignore else None
     index: workspace.FileIndex = {}
     changed = []
+    programs = set()
     meter = _Meter()
     for parents, name, status in walking.walk(root):
         meter.add(status)
@@ -76,6 +80,8 @@ def scan(session: Path, response_id: str, *, use_gitignore: bool) -> WorkspaceSc
         if name in _NOT_ARTIFACTS or not _NOT_ARTIFACTS.isdisjoint(parents):
             continue
         path = "/".join((*parents, name))
+        if status.st_mode & stat.S_IXUSR:
+            programs.add(path)
         earlier, now = before.get(path), workspace.IndexEntry.of(status)
         if earlier and earlier.has_signature_of(now):
             index[path] = earlier
@@ -90,4 +96,4 @@ def scan(session: Path, response_id: str, *, use_gitignore: bool) -> WorkspaceSc
         meter.add_tree(session / folder, stored or ())
     is_same = not changed and len(index) == len(before)
     provisioned = None if stored is None else list(stored.values())
-    return WorkspaceScan(meter.total, changed, None if is_same else index, provisioned)
+    return WorkspaceScan(meter.total, changed, index, is_same, programs, provisioned)

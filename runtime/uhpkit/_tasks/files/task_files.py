@@ -1,14 +1,16 @@
 """The files of a task that is ending, from the scan of its workspace to its commit."""
 
 from contextlib import suppress
+from functools import partial
 
 from uhpkit._store import files, principals, tasks
 from uhpkit._store.contents import Holder
 from uhpkit._tasks import workspace
-from uhpkit._tasks.files import scanning, stored_content
+from uhpkit._tasks.files import checkpoints, scanning, stored_content
 from uhpkit._tasks.files.artifacts import ArtifactCopier, ArtifactLimits
 from uhpkit._tasks.resources import Resources
 from uhpkit._util import threads
+from uhpkit._util.background import logged_failure
 
 
 class TaskFiles:
@@ -18,8 +20,10 @@ class TaskFiles:
         self._resources = resources
         self.ref = ref
         self._session = resources.folder.sessions / ref.session_id
-        content = resources.folder.content(ref.principal)
-        self._copier = ArtifactCopier(self._session, content)
+        self.checkpoint: str | None = None
+        """Its name, if the workspace could be recorded whole."""
+        self._content = resources.folder.content(ref.principal)
+        self._copier = ArtifactCopier(self._session, self._content)
         self._disk_bytes: int | None = None
         self._has_staged_index = False
 
@@ -46,14 +50,32 @@ class TaskFiles:
         self._disk_bytes = scan.disk_bytes
         if scan.provisioned is not None:
             await stored_content.hold_provisioned(resources, ref, scan.provisioned)
-        index = scan.file_index
-        if index is None:
-            return
-        limits = await self._limits(scan)
-        await threads.run_to_completion(lambda: self._copy(scan, index, limits))
+        if not scan.is_same:
+            limits = await self._limits(scan)
+            await threads.run_to_completion(lambda: self._copy(scan, limits))
         if self.artifacts:
             purpose = self.artifacts[0].id
             await stored_content.hold(resources, ref, purpose, self._copier.contents)
+        if not self.skipped:
+            # A turn that has no checkpoint has still done its work.
+            with logged_failure(f"No checkpoint could be made of {ref.response_id}"):
+                await self._make_checkpoint(scan)
+
+    async def _make_checkpoint(self, scan: scanning.WorkspaceScan) -> None:
+        checkpoint = await threads.run_bulk(
+            checkpoints.Checkpoint, self._session, scan.file_index, scan.programs
+        )
+        if checkpoint.unsaved:
+            store = partial(checkpoint.store, self._content, await self._limits(scan))
+            try:
+                is_whole = await threads.run_to_completion(store)
+            finally:
+                await stored_content.hold(
+                    self._resources, self.ref, checkpoints.PURPOSE, checkpoint.contents
+                )
+            if not is_whole:
+                return
+        self.checkpoint = await threads.run_to_completion(checkpoint.write)
 
     async def are_recorded(self) -> bool:
         """Say whether an ending with these artifacts has been committed."""
@@ -87,12 +109,8 @@ class TaskFiles:
             bytes_read=settings.max_storage_bytes + settings.max_artifact_bytes,
         )
 
-    def _copy(
-        self,
-        scan: scanning.WorkspaceScan,
-        index: workspace.FileIndex,
-        limits: ArtifactLimits,
-    ) -> None:
+    def _copy(self, scan: scanning.WorkspaceScan, limits: ArtifactLimits) -> None:
+        index = scan.file_index
         self._copier.copy(scan.changed, index, limits)
         # Were this lost, the next turn would only cite the same files again.
         with suppress(OSError):

@@ -14,6 +14,7 @@ MODEL_UNAVAILABLE = "This harness cannot run that model now."
 
 _SERVER_FIELDS = {
     "background",
+    "branch",
     "input",
     "max_step",
     "metadata",
@@ -77,6 +78,7 @@ def check_echoed(
 def opening_response(
     spec: TaskSpec,
     admission: Admission,
+    previous_id: str | None,
     wanted_model: str,
     ignored_fields: list[str],
     additions: RequestAdditions,
@@ -100,7 +102,7 @@ def opening_response(
         "status": "in_progress",
         "error": None,
         "incomplete_details": None,
-        "previous_response_id": admission.previous_id,
+        "previous_response_id": previous_id,
         "model": spec.model,
         "output": [],
         "store": admission.store,

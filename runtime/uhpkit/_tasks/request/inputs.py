@@ -12,6 +12,12 @@ from uhpkit_api import errors, models
 
 # Where each kind of part has its text. An answer may be sent back as it was received.
 _TEXT_FIELDS = {"input_text": "text", "output_text": "text", "refusal": "refusal"}
+_NEW_MESSAGE = "new message"
+"""Stands in place of a role, where a message of the user's begins."""
+
+_Part = (
+    str | models.InputFile | models.InputImage | models.InputResponse | models.Resume
+)
 
 
 class GivenFile(NamedTuple):
@@ -31,6 +37,9 @@ class TaskInput:
     """What the user said and what was answered. The last is the task itself."""
     instructions: list[str] = field(default_factory=list)
     files: list[GivenFile] = field(default_factory=list)
+    follow_ups: list[models.InputResponse | models.Resume] = field(default_factory=list)
+    last_message: tuple[str, str] | None = None
+    """If the task's prompt is several messages: the earlier ones, and the last."""
 
 
 def as_items(given: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -48,7 +57,14 @@ def read(given: str | Sequence[models.InputItem], max_files: int) -> TaskInput:
     result = TaskInput()
     prompts: list[str] = []
     answers: list[str] = []
+    last_start = 0
     for role, param, part in _parts(given):
+        if isinstance(part, models.InputResponse | models.Resume):
+            result.follow_ups.append(part)
+            part = ""
+        if role == _NEW_MESSAGE:
+            last_start = 0 if answers else len(prompts)
+            continue
         if isinstance(part, models.InputFile | models.InputImage):
             if len(result.files) == max_files:
                 raise errors.FileTooLargeError(
@@ -64,7 +80,7 @@ def read(given: str | Sequence[models.InputItem], max_files: int) -> TaskInput:
             answers.append(part)
         elif answers:  # The user speaks again, so the next exchange begins.
             result.exchanges.append(Exchange(_joined(prompts), _joined(answers)))
-            prompts, answers = [part], []
+            prompts, answers, last_start = [part], [], 0
         else:
             prompts.append(part)
     if answers or not prompts:
@@ -75,6 +91,10 @@ def read(given: str | Sequence[models.InputItem], max_files: int) -> TaskInput:
             )
         raise invalid("input", problem)
     result.exchanges.append(Exchange(_joined(prompts)))
+    if any(prompts[:last_start]) and any(prompts[last_start:]):
+        result.last_message = _joined(prompts[:last_start]), _joined(
+            prompts[last_start:]
+        )
     return result
 
 
@@ -92,11 +112,15 @@ def _is_agents_work(item: models.InputItem) -> bool:
 
 def _parts(
     items: Sequence[models.InputItem],
-) -> Iterator[tuple[str, str, str | models.InputFile | models.InputImage]]:
+) -> Iterator[tuple[str, str, _Part]]:
     """Yield the role, the place in the request and the content of each part."""
     for index, item in enumerate(items):
         param = f"input.{index}"
-        if _is_agents_work(item):
+        if isinstance(item, models.InputMessage) and item.role == "user":
+            yield _NEW_MESSAGE, param, ""
+        if isinstance(item, models.InputResponse | models.Resume):
+            yield "user", param, item
+        elif _is_agents_work(item):
             # History holds only text, so this says no more than that a turn was answered.
             yield "assistant", param, ""
         elif not isinstance(item, models.InputMessage):

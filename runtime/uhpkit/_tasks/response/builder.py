@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from uhpkit._harness_api.task import TaskFailed
 from uhpkit._harness_api.updates import (
+    Ask,
     Incomplete,
     ModelChosen,
     Notice,
@@ -24,7 +25,7 @@ from uhpkit._store import shared_output, skeletons
 from uhpkit._store.skeletons import PIECE_BYTES
 from uhpkit._store.statuses import Status
 from uhpkit._store.tasks import EventBatch
-from uhpkit._tasks import lifecycle, turns
+from uhpkit._tasks import lifecycle, questions, turns
 from uhpkit._tasks.lifecycle import MAX_MESSAGE_LENGTH, MAX_NAME_LENGTH, Outcome
 from uhpkit._tasks.response.events import EventWriter
 from uhpkit._tasks.response.notices import NoticeList
@@ -53,6 +54,8 @@ class FinalResponse(NamedTuple):
     """The size of all its events and shared output, where they were written here."""
     answer: bytes | None = None
     """What the agent said, for later turns. A large response is not stored twice."""
+    question: bytes | None = None
+    """The item with which it asks for input."""
 
 
 class ResponseBuilder:
@@ -80,6 +83,7 @@ class ResponseBuilder:
         self._max_state_bytes = max_state_bytes
         self._state: bytes | None = None
         self._notices = NoticeList()
+        self._question: Ask | None = None
         self._steps = 0
         self._calls = ToolCalls()
         self._follows_a_call = False
@@ -175,6 +179,9 @@ class ResponseBuilder:
                 self.add_notice(update.code, message)
             case Incomplete(str(reason)):
                 return lifecycle.incomplete(reason)
+            case Ask():
+                self._question = update
+                return lifecycle.INPUT_REQUIRED
             case _:
                 raise TypeError(
                     f"a harness yields updates such as Text('...'), not {update!r:.200}"
@@ -259,13 +266,21 @@ class ResponseBuilder:
         event_type = lifecycle.TRANSITIONS[self._response["status"]][outcome.status]
         if self._is_resumed:
             self._output.stays_small(0)  # What was replayed may be too much to repeat.
+        question = self._question if outcome is lifecycle.INPUT_REQUIRED else None
+        if question:
+            self._writer.close_text()
+            message = self._writer.start_text("message")
+            self._writer.add_text(message, questions.as_message(question))
         if citations:
             citations = self._that_fit(citations)
             self._writer.start_text("message")
-        is_completed = outcome.status == "completed"
-        self._writer.close_text(
-            "completed" if is_completed else "incomplete", citations
-        )
+        is_whole = outcome.status == "completed" or question is not None
+        self._writer.close_text("completed" if is_whole else "incomplete", citations)
+        asked = None
+        if question:
+            item = questions.as_item(question, self._output.next_id("inreq"))
+            self._writer.input_request(item)
+            asked = dumps(item)
         self._response["status"] = outcome.status
         self._response["error"] = outcome.error
         self._response["incomplete_details"] = outcome.incomplete_details
@@ -273,9 +288,11 @@ class ResponseBuilder:
         self._writer.end(event_type, response)
         size = self._writer.size + self._output.size
         if self._output.is_large:
-            return FinalResponse(outcome.status, skeletons.encode(response), size)
+            return FinalResponse(
+                outcome.status, skeletons.encode(response), size, None, asked
+            )
         answer = turns.output_text(response).encode()
-        return FinalResponse(outcome.status, dumps(response), size, answer)
+        return FinalResponse(outcome.status, dumps(response), size, answer, asked)
 
     def _that_fit(
         self, citations: Sequence[typed_dicts.Annotation]

@@ -256,6 +256,12 @@ class EventWriter:
         item["output"] = self._output.add_whole(item, "output", output, slices)
         self._item_done(item)
 
+    def input_request(self, item: wire.InputRequestItem) -> None:
+        """Write a question (INPUT-5). No text may be open."""
+        self._item_added(item | {"status": "in_progress"})
+        self._output.add_item(item)
+        self._item_done(item)
+
     def _item_added(self, item: wire.AnyOutputItem) -> None:
         event = wire.OutputItemAddedEvent(
             type="response.output_item.added",

@@ -197,6 +197,13 @@ class Output:
         self._count(cast(wire.AnyOutputItem, {**item, key: text}))
         return text
 
+    def add_item(self, item: wire.InputRequestItem) -> None:
+        """Add an item that has no long text."""
+        encoded = dumps(item)
+        if not self.stays_small(_ITEM_WEIGHT + len(encoded)):
+            self._begin_item(encoded)
+        self._count(item)
+
     def items(self) -> list[wire.AnyOutputItem]:
         """Return the output as it stands. One placeholder may stand for many items."""
         items = list(self._small_items)

@@ -1,7 +1,7 @@
 DROP TYPE IF EXISTS uhpkit_admission CASCADE;
 CREATE TYPE uhpkit_admission AS (
     response_id text, session_id text, principal text, harness_id text, harness_revision int,
-    previous_id text, key text, key_digest text, key_lock text, visibility text, now float8,
+    previous_id text, seen_turns int, key text, key_digest text, key_lock text, visibility text, now float8,
     size bigint, attached_bytes bigint, seconds float8,
     title bytea, exchanges bytea, input bytea, opening bytea, payload bytea
 );
@@ -49,7 +49,7 @@ BEGIN
                 SELECT FROM responses JOIN sessions ON sessions.id = session_id
                 WHERE responses.id = (task).previous_id AND visibility = 'kept'
                     AND phase = 'live' AND sessions.status != 'in_progress'
-                    AND updated_at >= expiry_cutoff
+                    AND turns = coalesce((task).seen_turns, turns) AND updated_at >= expiry_cutoff
                 OFFSET 0
             ))
     );

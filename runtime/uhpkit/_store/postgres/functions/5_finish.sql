@@ -2,7 +2,7 @@ DROP TYPE IF EXISTS uhpkit_ending CASCADE;
 CREATE TYPE uhpkit_ending AS (
     response_id text, session_id text, principal text, status text, now float8, size bigint,
     first_number int, workspace_bytes bigint, artifacts json,
-    payloads bytea, state bytea, body bytea, answer bytea
+    payloads bytea, state bytea, body bytea, answer bytea, question bytea, checkpoint text
 );
 
 -- Does what `dispatches.finish` does for a worker, and returns the ids of the tasks it ended.
@@ -27,7 +27,8 @@ BEGIN
     ),
     ending AS (
         UPDATE responses SET status = released.status, completed_at = floor(now),
-            body = released.body, answer = released.answer, bytes = bytes + size
+            body = released.body, answer = released.answer, question = released.question,
+            checkpoint = released.checkpoint, bytes = bytes + size
         FROM released WHERE id = response_id AND responses.status = 'in_progress'
         RETURNING released.*, CASE WHEN workspace_bytes IS NULL THEN 0 ELSE workspace_bytes - (
             SELECT sessions.workspace_bytes FROM sessions WHERE id = released.session_id
