@@ -31,6 +31,14 @@ _OPTIONS = (
         help="A model of that program. The first is the default.",
     ),
     click.option(
+        "--ask", is_flag=True, help="Let that program end a task with a question."
+    ),
+    click.option(
+        "--approve",
+        is_flag=True,
+        help="Ask the person before the ACP agent's tools run.",
+    ),
+    click.option(
         "--env",
         metavar="NAME[=VALUE]",
         multiple=True,
@@ -72,6 +80,8 @@ def assemble(
     command: str | None,
     acp: str | None,
     models: tuple[str, ...],
+    ask: bool,
+    approve: bool,
     env: tuple[str, ...],
     paths: tuple[str, ...],
     build_env: tuple[str, ...],
@@ -83,6 +93,15 @@ def assemble(
     """Return the bases and the settings that those options ask for."""
     if models and command is None and acp is None:
         raise click.UsageError("--model goes with --command or --acp.")
+    if ask and command is None and acp is None:
+        raise click.UsageError(
+            "--ask goes with --command or --acp. For a base in the settings, write"
+            " ask = true. A Python harness needs neither."
+        )
+    if approve and acp is None:
+        raise click.UsageError(
+            "--approve goes with --acp. For a base in the settings, write approve = true."
+        )
     given: dict[str, Any] = {}
     for pair in pairs:
         name, _, value = pair.partition("=")
@@ -96,5 +115,13 @@ def assemble(
         "build_env": (*settings.build_env, *build_env),
     }
     settings = settings.model_copy(update=more)
-    bases = load_bases(settings, harnesses, command=command, acp=acp, models=models)
+    bases = load_bases(
+        settings,
+        harnesses,
+        command=command,
+        acp=acp,
+        models=models,
+        ask=ask,
+        approve=approve,
+    )
     return bases, settings

@@ -50,6 +50,8 @@ class BaseEntry(BaseModel):
     models: _List[str] | None = None
     env: _List[str] | None = None
     paths: _List[Path] | None = None
+    ask: bool | None = None
+    approve: bool | None = None
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
@@ -57,6 +59,10 @@ class BaseEntry(BaseModel):
             raise ValueError("give exactly one of python, command and acp")
         if self.python is not None and (self.env, self.paths) != (None, None):
             raise ValueError("a python base uses sandbox_env and sandbox_paths")
+        if self.python is not None and self.ask is not None:
+            raise ValueError("ask goes with command or acp; a python base yields Ask")
+        if self.acp is None and self.approve is not None:
+            raise ValueError("approve goes with acp")
         return self
 
 

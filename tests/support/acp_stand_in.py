@@ -61,9 +61,9 @@ class Turn:
         reply = json.loads(sys.stdin.readline())
         self.say(json.dumps(reply.get("result") or reply["error"]["code"]))
 
-    def tool(self, name):
+    def tool(self, name, fields=()):
         """Asks first, and leaves a file with its name if it may run."""
-        call = {"toolCallId": name, "title": name}
+        call = {"toolCallId": name, "title": name, **dict(fields)}
         update("tool_call", status="pending", **call)
         # The ids mislead, as only the kinds have a meaning.
         kinds = {"no": "allow_always", "yes": "reject_once", "cancel": "allow_once"}
@@ -84,6 +84,12 @@ class Turn:
         call = json.dumps({"id": 1, "method": "tools/call"}).encode()
         reply = json.loads(subprocess.check_output(command, input=call))
         self.say(reply["result"]["content"][0]["text"])
+
+    def converse(self, *lines):
+        """Sends lines to its last MCP server, and says the replies."""
+        server = given["mcpServers"][-1]
+        command = [server["command"], *server["args"]]
+        self.say(subprocess.check_output(command, input="\n".join(lines), text=True))
 
     def print(self, line):
         print(line, flush=True)

@@ -7,13 +7,14 @@ import os
 
 import pytest
 
-from tests.system.agents.isolation import run_scenarios
+from tests.system.agents.isolation import QUESTION_SCENARIOS, SCENARIOS, run_scenarios
 
 
 @pytest.mark.parametrize(
     "agent", os.environ.get("TEST_AGENTS", "").split() or ["codex"]
 )
-def test_a_real_agent_passes_the_scenarios(agent, tmp_path):
-    finished = run_scenarios(agent, tmp_path, "--verbose", "--durations=0")
+@pytest.mark.parametrize("file", [SCENARIOS, QUESTION_SCENARIOS], ids=lambda f: f.stem)
+def test_a_real_agent_passes_the_scenarios(agent, file, tmp_path):
+    finished = run_scenarios(agent, tmp_path, "--verbose", "--durations=0", file=file)
     print(finished.stdout)
     assert finished.returncode == 0

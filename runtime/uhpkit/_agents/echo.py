@@ -21,4 +21,6 @@ async def _echo(task: Task) -> AsyncIterator[Update]:
     (task.workspace / f"turn-{turn}.txt").write_bytes(record.encode())
 
 
-ECHO = Base(_echo, name="echo", label="Echo", models=("echo",), reads_history=False)
+ECHO = Base(
+    _echo, name="echo", label="Echo", models=("echo",), reads_history=False, asks=False
+)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from uhpkit._harness_api.tools import ServerTool
 from uhpkit._sandbox.sandboxes import ProcessScope
 from uhpkit._sandbox.spec import SandboxSpec
 
@@ -24,5 +25,7 @@ class TaskControl:
     sandbox: TaskSandbox
     secrets: set[str] = field(default_factory=set)
     """The values of the variables that the task's programs were given."""
+    tools: list[ServerTool] = field(default_factory=list)
+    """What the server offers the task's agent. Fill it before the harness starts."""
     ask_to_stop: Callable[[], None] | None = None
     """Set while an agent runs that would report its usage if asked to stop."""

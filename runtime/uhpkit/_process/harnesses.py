@@ -17,13 +17,15 @@ def load_bases(
     command: str | None,
     acp: str | None,
     models: Sequence[str],
+    ask: bool,
+    approve: bool,
 ) -> list[Base]:
     """Return the bases for functions named as MODULE:ATTR, programs and the settings."""
     require_posix()
     offered = [bases.load(name) for name in names]
     chosen: dict[str, Any] = {"models": models} if models else {}
     if command is not None:
-        offered.append(uhpkit.command_harness(command, **chosen))
+        offered.append(uhpkit.command_harness(command, ask=ask, **chosen))
     if acp is not None:
-        offered.append(uhpkit.acp_harness(acp, **chosen))
+        offered.append(uhpkit.acp_harness(acp, ask=ask, approve=approve, **chosen))
     return bases.gather(offered, settings)

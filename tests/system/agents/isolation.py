@@ -7,6 +7,7 @@ import sys
 from tests.support import ROOT
 
 SCENARIOS = ROOT / "tests" / "system" / "agents" / "scenarios.py"
+QUESTION_SCENARIOS = SCENARIOS.with_name("question_scenarios.py")
 # Bringing loopback up takes a capability. An ordinary user has it only as the root of a
 # user namespace, and a second one gives the user's own identity back.
 _LOOPBACK_UP = 'ip link set lo up && exec "$@"'
@@ -21,7 +22,7 @@ def isolated(*command):
     return ["unshare", "--net", "--map-root-user", *loopback_up, *as_user, *command]
 
 
-def run_scenarios(agent, folder, *options):
+def run_scenarios(agent, folder, *options, file=SCENARIOS):
     """Run the scenarios against one installed agent, and return pytest's process."""
     programs = ROOT / ".agents" / agent / "node_modules" / ".bin"
     assert programs.is_dir(), f"first run: scripts/install-agents {agent}"
@@ -32,7 +33,7 @@ def run_scenarios(agent, folder, *options):
     path = os.pathsep.join(folders)
     pytest = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
     return subprocess.run(
-        isolated(*pytest, SCENARIOS, f"--basetemp={folder / 'tests'}", *options),
+        isolated(*pytest, file, f"--basetemp={folder / 'tests'}", *options),
         cwd=ROOT,
         env={"PATH": path, "HOME": str(folder), "AGENT": agent},
         stdin=subprocess.DEVNULL,

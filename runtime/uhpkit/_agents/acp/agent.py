@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from acp import RequestError
 from pydantic import ValidationError
@@ -14,11 +14,13 @@ from uhpkit._agents.acp.presets import DEFAULT_MODEL, AgentConfig, Preset
 from uhpkit._agents.acp.session import prompts
 from uhpkit._agents.acp.session.opening import ReadySession, SessionOpener
 from uhpkit._agents.acp.session.resume import ResumeState
+from uhpkit._agents.acp.tool_server import ToolServer
+from uhpkit._agents.acp.turn.asking import ASK_USER, Asking
 from uhpkit._agents.acp.turn.prompt_turn import PromptTurn
 from uhpkit._agents.failures import SEE_LOG
 from uhpkit._harness_api.secrets import SECRET_NAME
 from uhpkit._harness_api.task import Task, TaskFailed, control_of, output_limit
-from uhpkit._harness_api.updates import Notice, Update
+from uhpkit._harness_api.updates import Ask, Notice, Update
 from uhpkit._sandbox import processes
 from uhpkit._sandbox.installs import InstalledProgram
 from uhpkit._util import threads
@@ -42,32 +44,68 @@ class AcpAgent:
 
     program: InstalledProgram
     preset: Preset
+    asks: bool = False
+    """Whether its model gets the tool `ask_user`."""
+    approves: bool = False
+    """Whether its requests for permission become questions."""
 
     async def run(self, task: Task) -> AsyncIterator[Update]:
         """Run one task in a new process of the agent. This is the harness function."""
+        stored = ResumeState.load(task)
+        asking = Asking(
+            task, stored.awaited if stored else None, approves=self.approves
+        )
+        ask_user = self.preset.ask_user_prefix + ASK_USER
+        may_ask = self.asks and ASK_USER not in task.disabled_tools
+        own_tools = [asking.tool(ask_user)] if may_ask else []
+        tool_server = ToolServer(task, [*control_of(task).tools, *own_tools])
         instructions = prompts.full_instructions(task, self.preset)
-        operator_env = {**control_of(task).sandbox.spec().env, **self.program.env}
-        config = AgentConfig(instructions=instructions, operator_env=operator_env)
-        await threads.run_step(self.preset.prepare, task, config)
-        async with self._session(task, config) as session:
-            for notice in session.notices:
-                yield notice
-            yield session.state.during_turn(task, instructions)
-            turn = PromptTurn(session, task, self.preset, _redactor(task, config))
-            async with aclosing(turn.updates()) as updates:
-                async for update in updates:
-                    yield update
-            has_saved = await session.connection.wait_for_exit(_EXIT_SECONDS)
-        tokens = turn.usage_counter.session_tokens if has_saved else None
-        yield session.state.after_turn(task, instructions, tokens)
+        if self.approves and self.preset.approval_instructions:
+            parts = instructions, self.preset.approval_instructions
+            instructions = "\n\n".join(filter(None, parts))
+        async with tool_server.listening():
+            config = AgentConfig(
+                instructions=instructions,
+                operator_env={
+                    **control_of(task).sandbox.spec().env,
+                    **self.program.env,
+                },
+                approves=self.approves,
+                preface=asking.preface,
+                mcp_servers=[*task.mcp_servers, *tool_server.mcp_servers],
+                paths=tool_server.paths,
+            )
+            await threads.run_step(self.preset.prepare, task, config)
+            async with self._session(task, config, stored) as session:
+                for notice in session.notices:
+                    yield notice
+                yield session.state.during_turn(task, instructions)
+                turn = PromptTurn(
+                    session,
+                    task,
+                    self.preset,
+                    _redactor(task, config),
+                    asking=asking,
+                    ask_user_names=tool_server.names_of(ask_user),
+                )
+                async with aclosing(turn.updates()) as updates:
+                    async for update in updates:
+                        yield update
+                has_saved = await session.connection.wait_for_exit(_EXIT_SECONDS)
+        if turn.is_whole:
+            tokens = turn.usage_counter.session_tokens if has_saved else None
+            yield session.state.after_turn(task, instructions, tokens)
+        else:
+            yield session.state.during_turn(task, instructions, asking.awaited)
+        if asking.question.done():  # Last, since it ends the task.
+            yield _redacted(asking.question.result(), _redactor(task, config))
 
     @asynccontextmanager
     async def _session(
-        self, task: Task, config: AgentConfig
+        self, task: Task, config: AgentConfig, state: ResumeState | None
     ) -> AsyncIterator[ReadySession]:
         """Resume the stored session if it can go on, or else open one in a new process."""
         async with AsyncExitStack() as stack:
-            state = ResumeState.load(task)
             session = None
             # A session keeps its last model, and ACP cannot ask for the default one.
             if state and (task.model != DEFAULT_MODEL or state.model == task.model):
@@ -91,7 +129,8 @@ class AcpAgent:
         program = self.program
         env = {k: v for k, v in config.env.items() if k not in config.operator_env}
         env |= program.env
-        async with task.spawn(program.command, env=env, paths=program.paths) as process:
+        paths = [*program.paths, *config.paths]
+        async with task.spawn(program.command, env=env, paths=paths) as process:
             reading_stderr = asyncio.create_task(processes.read_tail(process.stderr))
             exiting = asyncio.create_task(process.wait())
             connection = AgentConnection(process, output_limit(task))
@@ -132,6 +171,16 @@ def _error_for_caller(
         return TaskFailed("The agent sent a message that is too long.")
     what = "closed its output" if status is None else f"exited with status {status}"
     return TaskFailed(f"The agent {what} before it had answered; {SEE_LOG}{hint}")
+
+
+def _redacted(question: Ask, redactor: Redactor) -> Ask:
+    """Return a question without the agent's keys in its prompt and labels."""
+    labels = {
+        key: redactor.redact(text) for key, text in (question.options or {}).items()
+    }
+    return replace(
+        question, prompt=redactor.redact(question.prompt), options=labels or None
+    )
 
 
 def _redactor(task: Task, config: AgentConfig) -> Redactor:

@@ -5,10 +5,11 @@ import re
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from uhpkit._agents.acp import home, usage
-from uhpkit._harness_api.task import Task
+from uhpkit._harness_api.task import McpServer, Task
 
 DEFAULT_MODEL = "default"
 # Claude's, which may also be served by a command of the operator's, with no preset.
@@ -25,6 +26,14 @@ class AgentConfig:
     instructions: str
     operator_env: Mapping[str, str] = field(repr=False)
     """The operator's variables, which take precedence over `env`."""
+    approves: bool = False
+    """Whether it must ask permission before it uses a tool."""
+    preface: str = ""
+    """What the prompt says before the user's message."""
+    mcp_servers: Sequence[McpServer] = ()
+    """The task's, and the one with the server's own tools."""
+    paths: Sequence[Path] = ()
+    """What it must be able to read for this task alone."""
     env: dict[str, str] = field(default_factory=dict, repr=False)
     meta: dict[str, Any] = field(default_factory=dict)
     """The `_meta` of the request that opens the session."""
@@ -52,6 +61,12 @@ class Preset:
     """Whether to ask for subagents as sessions, without which their calls may not show."""
     counts_cancelled_turns = True
     """Whether it reports usage when asked to cancel. If not, it is killed at once."""
+    ask_user_prefix = ""
+    """What to put before the name `ask_user`, if the agent would hide a tool so named."""
+    approval_instructions = ""
+    """What its model must be told if calls need approval."""
+    requests_before_arguments = False
+    """Whether a call's arguments come only with the report that the call has begun."""
     usage_counter: type[usage.UsageCounter] = usage.UsageCounter
 
     @property
@@ -100,6 +115,11 @@ class Codex(Preset):
     transports = ("http", "stdio")
     gives_skills = True
     usage_counter = usage.CodexUsageCounter
+    # Its own sandbox may not even start inside ours.
+    approval_instructions = (
+        "The user approves each command. Run every command with `sandbox_permissions` "
+        "set to `require_escalated`."
+    )
 
     def tool_name(self, call_id: str, kind: str | None) -> str | None:
         return "apply_patch" if kind == "edit" else None
@@ -133,7 +153,8 @@ class Codex(Preset):
         config.env.update(
             CODEX_HOME=str(folder),
             NO_BROWSER="1",
-            INITIAL_AGENT_MODE="agent-full-access",  # Ours is the only sandbox.
+            # Ours is the only sandbox, but Codex asks only to leave one of its own.
+            INITIAL_AGENT_MODE="read-only" if config.approves else "agent-full-access",
         )
         # Otherwise the model may be called before the MCP servers' tools are known.
         config.meta["mcpStartupAwaitTimeoutMs"] = 30_000
@@ -198,6 +219,7 @@ class Gemini(Preset):
     gives_skills = True
     counts_cancelled_turns = False
     variable_prefix = "$"
+    ask_user_prefix = "uhp_"  # Over ACP, it excludes its own `ask_user`, and any other.
     # Its instructions go in the prompt: in GEMINI.md, an `@name` would import a file.
 
     def tool_name(self, call_id: str, kind: str | None) -> str | None:
@@ -235,6 +257,7 @@ class Opencode(Preset):
     gives_instructions = True
     gives_skills = True
     counts_cancelled_turns = False
+    requests_before_arguments = True
     usage_counter = usage.OpencodeUsageCounter
     _DOWNLOADS = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
     _OTHER_SETTINGS = ("CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG")
@@ -245,10 +268,13 @@ class Opencode(Preset):
         )
         skills_folder = home.link(task.home, ".uhp/skills", task.skills)
         skills = dict.fromkeys(_plain_names(task.disabled_skills), "deny")
-        # Never "ask": a subagent's questions do not reach us, so it would wait for ever.
-        permission: dict[str, object] = {"*": "allow", "skill": {"*": "allow"} | skills}
+        permission: dict[str, object] = {
+            "*": "ask" if config.approves else "allow",
+            "skill": {"*": "allow"} | skills,
+        }
         permission |= dict.fromkeys(_plain_names(task.disabled_tools), "deny")
-        if task.max_step is not None:  # It reports none of a subagent's steps.
+        # Neither a subagent's steps nor its requests for permission reach us.
+        if task.max_step is not None or config.approves:
             permission["task"] = "deny"
         providers: dict[str, dict[str, object]] = {}
         if "OPENAI_BASE_URL" in config.operator_env:

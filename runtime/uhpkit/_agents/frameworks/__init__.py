@@ -40,7 +40,7 @@ def pydantic_ai_harness(
 
     adapter = PydanticAiAdapter(agent, models or {}, deps, usage_limits)
     harness = as_harness(adapter.run)
-    return Base(harness, name=name, label=label, models=adapter.model_names)
+    return Base(harness, name=name, label=label, models=adapter.model_names, asks=False)
 
 
 def openai_agents_harness(
@@ -63,7 +63,7 @@ def openai_agents_harness(
 
     adapter = OpenAIAgentsAdapter(agent, models or {}, context, max_turns, run_config)
     harness = as_harness(adapter.run)
-    return Base(harness, name=name, label=label, models=adapter.model_names)
+    return Base(harness, name=name, label=label, models=adapter.model_names, asks=False)
 
 
 def _require(extra: str, *modules: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from importlib import resources
 from typing import Any
 
@@ -16,12 +17,15 @@ _LAUNCHER = (resources.files(scripts) / "mcp_launcher.py").read_text()
 
 
 def entries(
-    task: Task, preset: Preset, capabilities: schema.McpCapabilities | None
+    task: Task,
+    servers: Sequence[McpServer],
+    preset: Preset,
+    capabilities: schema.McpCapabilities | None,
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
     """Return the servers that the agent can use, and a notice for each other. It blocks."""
     usable = []
     notices = []
-    for index, server in enumerate(task.mcp_servers):
+    for index, server in enumerate(servers):
         if server.command:
             usable.append(_stdio_entry(task, server, index))
         elif problem := _problem(server, preset, capabilities):

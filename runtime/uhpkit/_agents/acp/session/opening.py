@@ -44,7 +44,11 @@ class SessionOpener:
         """Resume the session that `state` describes, or with no state begin one."""
         capabilities, declared = await self._initialize()
         servers, notices = await threads.run_step(
-            mcp_servers.entries, self.task, self.preset, capabilities.mcp_capabilities
+            mcp_servers.entries,
+            self.task,
+            self.config.mcp_servers,
+            self.preset,
+            capabilities.mcp_capabilities,
         )
         cwd = str(self.task.workspace.absolute())
         params = {"cwd": cwd, "mcpServers": servers, "_meta": self.config.meta}
@@ -124,7 +128,8 @@ class SessionOpener:
     def _prompt(
         self, state: ResumeState, capabilities: schema.AgentCapabilities
     ) -> list[dict[str, str]]:
-        blocks = [prompts.text_block(self.task, state, self.config.instructions)]
+        instructions, preface = self.config.instructions, self.config.preface
+        blocks = [prompts.text_block(self.task, state, instructions, preface)]
         if capabilities.prompt_capabilities and capabilities.prompt_capabilities.image:
             blocks += prompts.image_blocks(self.task.files)
         return blocks

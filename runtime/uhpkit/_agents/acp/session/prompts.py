@@ -31,7 +31,9 @@ def full_instructions(task: Task, preset: Preset) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def text_block(task: Task, state: ResumeState, instructions: str) -> dict[str, str]:
+def text_block(
+    task: Task, state: ResumeState, instructions: str, preface: str
+) -> dict[str, str]:
     """Return the prompt, after whatever else the session does not know yet."""
     parts = []
     missed = state.missed_turns(task.history)
@@ -42,6 +44,8 @@ def text_block(task: Task, state: ResumeState, instructions: str) -> dict[str, s
     if task.files:
         lines = (f"- {file}" for file in task.files)
         parts.append("\n".join(["The user attached these files:", *lines]))
+    if preface:
+        parts.append(preface)
     # An agent would run `/logout` and the like as a command of its own.
     if parts or task.prompt.lstrip().startswith(("/", "$")):
         parts.append(f"The user's message:\n{task.prompt}")

@@ -25,9 +25,11 @@ class ResumeState(BaseModel, frozen=True):
     finished: tuple[str, ...] = ()
     """The tasks that it saw to their end. A killed agent may have saved part of others."""
     instructions: str | None = ""
-    """A digest of those that it follows, or None if we cannot be digest."""
+    """A digest of those that it follows, or None if we cannot be sure."""
     tokens: dict[str, int] | None = None
-    """The running total of tokens that the agent has saved, or None if we cannot be digest."""
+    """The running total of tokens that the agent has saved, or None if we cannot be sure."""
+    awaited: str | None = None
+    """A digest of the tool call that the last task asked the person to approve."""
 
     @classmethod
     def load(cls, task: Task) -> Self | None:
@@ -53,11 +55,13 @@ class ResumeState(BaseModel, frozen=True):
         """Return the state of an agent that has been given these instructions."""
         return self.model_copy(update={"instructions": _digest(instructions)})
 
-    def during_turn(self, task: Task, instructions: str) -> State:
+    def during_turn(
+        self, task: Task, instructions: str, awaited: str | None = None
+    ) -> State:
         """Return the state to store first, which holds if the turn is cut short."""
         digest = self.instructions if self.follows(instructions) else None
         changes = {"model": task.model, "instructions": digest, "tokens": None}
-        return State(self.model_dump() | changes)
+        return State(self.model_dump() | changes | {"awaited": awaited})
 
     def after_turn(
         self, task: Task, instructions: str, tokens: dict[str, int] | None
@@ -65,4 +69,5 @@ class ResumeState(BaseModel, frozen=True):
         """Return the state to store once the agent has finished the turn."""
         finished = [*self.finished, task.id]
         changes = {"model": task.model, "finished": finished, "tokens": tokens}
-        return State(self.with_instructions(instructions).model_dump() | changes)
+        state = self.with_instructions(instructions).model_dump()
+        return State(state | changes | {"awaited": None})

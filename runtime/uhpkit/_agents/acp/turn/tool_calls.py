@@ -128,6 +128,14 @@ class AcpToolCall:
         known = {"title": self._fields.get("title"), "paths": paths}
         return {name: value for name, value in known.items() if value}
 
+    def proposal(self) -> str:
+        """Return all that is known of what it would do, for a person to approve."""
+        parts = [f"{self.name} {self.arguments()}"]
+        if not self._fields.get("raw_input"):
+            parts.append(self._text())
+        parts += [diffs.unified(e.path, e.old_text, e.new_text) for e in self._edits()]
+        return "\n".join(filter(None, parts))
+
     def output(self) -> str:
         """Return its text, how its command failed, and the diffs of its edits."""
         parts = [self._text(), self._exit_problem()]

@@ -114,13 +114,22 @@ class UpdateTranslator:
         call = self._record(request.session_id, request.tool_call, size)
         yield from self._announce(call)
 
+    def has_begun(self, request: schema.RequestPermissionRequest) -> bool:
+        """Whether the agent has reported that the call of a request has begun."""
+        call = self._calls.get(self._key(request.session_id, request.tool_call))
+        return call is not None and call.has_begun
+
+    def call_of(self, request: schema.RequestPermissionRequest) -> AcpToolCall:
+        """Return the call of a request that has been announced."""
+        return self._calls[self._key(request.session_id, request.tool_call)]
+
     def choose_option(self, request: schema.RequestPermissionRequest) -> str | None:
         """Return the id of the option that answers a request for permission.
 
         The sandbox is the boundary, so only a disabled tool is refused (HARN-13).
         """
-        call = self._calls[self._key(request.session_id, request.tool_call)]
-        verb = "reject" if call.is_among(self._disabled_tools) else "allow"
+        is_disabled = self.call_of(request).is_among(self._disabled_tools)
+        verb = "reject" if is_disabled else "allow"
         options = {str(each.kind): each.option_id for each in reversed(request.options)}
         # Once, so that the next call is asked about too.
         return options.get(f"{verb}_once", options.get(f"{verb}_always"))
