@@ -3,12 +3,18 @@ import asyncio
 import pytest
 
 import uhpkit
+from tests.check.faults.conversations import obedient_updates
 from tests.check.targets import served
 from uhpkit._check.fixtures.prompts import LONG, MEDIUM
 
 
 async def paced(task):
     """An agent that takes just as long as each check needs, which keeps tests quick."""
+    updates = obedient_updates(task)
+    for update in updates:
+        yield update
+    if updates:
+        return
     yield uhpkit.Text("one ")
     await asyncio.sleep({LONG: 2.2, MEDIUM: 0.7}.get(task.prompt, 0))
     yield uhpkit.Text("two")

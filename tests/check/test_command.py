@@ -95,7 +95,7 @@ def test_a_wrong_call_is_one_line_and_starts_nothing(target, option, message):
     result = check(target, option)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr and result.stderr.count("\n") == 1
-    assert not target.app.response_ids
+    assert not target.app.task_ids
 
 
 def test_an_unreachable_server_is_status_2():

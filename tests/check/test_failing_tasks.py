@@ -22,6 +22,8 @@ TRUE_OF_A_RUNNING_TASK = {
     "interruptions.cancel-session",
     "interruptions.delete-running-session",
     "isolation.running-tasks",
+    "resume.cancelled",
+    "branches.running-source",
 }
 
 

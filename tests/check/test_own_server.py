@@ -6,20 +6,26 @@ from tests.support.processes import KEY
 from tests.support.serving import serving
 from tests.support.wire import Wire
 from uhpkit import check
+from uhpkit._check.chapters import CHECKS
 
 
 def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog):
     caplog.set_level(logging.INFO, "uhpkit.check")
-    report = echo_target.check()
+    # How many tasks these start depends on an agent that asks, and this one never does.
+    asking = [each for each in CHECKS if "input_requests" in each.all_needs]
+    report = echo_target.check(*(each.name for each in CHECKS if each not in asking))
     assert not report.failures, report
     reasons = {each.evidence for each in report.skips}
     assert reasons == {
         "the server does not report the capability environments",
         "the agent did not call the tool",
+        "the agent did not follow the prompt",
+        "the agent did not write the files",
+        "the server has harness_idempotency",
     }
 
     announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
-    assert int(announced) == len(echo_target.app.response_ids)
+    assert int(announced) == len(echo_target.app.task_ids)
 
     assert not [each for each in caplog.messages if each.startswith("Left")]
     for key in (KEY, echo_target.second_key):

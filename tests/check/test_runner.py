@@ -54,7 +54,7 @@ def test_what_cannot_run_skips_with_its_reason_and_costs_no_task(target, caplog)
         "the server does not report the capability idempotency",
         "it needs a second principal's API key",
     ]
-    assert "up to 0 tasks" in caplog.messages[0] and not target.app.response_ids
+    assert "up to 0 tasks" in caplog.messages[0] and not target.app.task_ids
 
 
 def test_a_task_that_ends_too_soon_proves_nothing(target):
@@ -192,7 +192,7 @@ def test_a_cookie_never_stands_in_for_a_token(target):
 
 def test_a_task_that_should_have_been_refused_is_removed_too(target):
     report = target.check("tasks.unknown-harness", fault=ignoring(TASK, "metadata"))
-    assert report.failures and target.app.response_ids
+    assert report.failures and target.app.task_ids
     assert sessions(target) == []
 
 
@@ -203,7 +203,7 @@ def test_a_task_that_answers_after_its_timeout_is_removed_too(target):
         return await app.forward(request)
 
     assert target.check("T-01", fault=late, timeout=1).failures
-    assert target.app.response_ids and sessions(target) == []
+    assert target.app.task_ids and sessions(target) == []
 
 
 def test_a_harness_that_we_did_not_make_is_never_changed(target):

@@ -90,7 +90,7 @@ async def put_merges(request, app):
 
 @on("DELETE /harnesses/*")
 async def deletion_removes_responses(request, app):
-    for response_id in app.response_ids:
+    for response_id in app.task_ids:
         await app.forward(request.to("DELETE", f"/v1/responses/{response_id}"))
     return await app.forward(request)
 

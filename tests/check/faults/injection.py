@@ -69,7 +69,7 @@ class FaultInjector:
         self._fault = fault
         self.state = {}
         self.requests = []
-        self.response_ids = set()
+        self.task_ids = set()
 
     async def __call__(self, scope, receive, send):
         if scope["type"] != "http":
@@ -120,24 +120,25 @@ class FaultInjector:
         headers.pop("content-length", None)
         reply = InjectedReply(start["status"], headers=headers)
         if headers["content-type"].startswith("text/event-stream"):
-            reply.events = self._events(chunks())
+            reply.events = self._events(request, chunks())
             return reply
         reply.body = b"".join([each async for each in chunks()])
         if headers["content-type"] == "application/json":
             reply.body = json.loads(reply.body)
-            self._record_response(reply.body)
+            self._record_task(request, reply.body)
         return reply
 
-    async def _events(self, chunks):
+    async def _events(self, request, chunks):
         async for chunk in chunks:
             for data in re.findall(rb"^data: ?(.*)$", chunk, re.MULTILINE):
                 event = json.loads(data)
-                self._record_response(event.get("response", {}))
+                self._record_task(request, event.get("response", {}))
                 yield event
 
-    def _record_response(self, value):
-        if value.get("object") == "response":
-            self.response_ids.add(value["id"])
+    def _record_task(self, request, value):
+        # An imported turn can be read as a response too, but was never a task.
+        if request.method == "POST" and value.get("object") == "response":
+            self.task_ids.add(value["id"])
 
 
 def on(route):

@@ -44,7 +44,7 @@ def test_our_server_passes_and_is_left_clean(target, caplog):
     report = target.check("environments", "isolation.environments")
     assert not report.failures and not report.skips, report
     announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
-    assert int(announced) == len(target.app.response_ids)
+    assert int(announced) == len(target.app.task_ids)
     assert listed(target) == before and caplog.messages[-1] == "Cleaning up."
 
 

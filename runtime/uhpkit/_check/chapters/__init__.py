@@ -1,7 +1,7 @@
 """All checks, in the order in which they run.
 
-A chapter is the module or package of its name, here or in `execution`. A new one is a
-module with a `chapter`, which must be listed below.
+A chapter is the module or package of its name, here, in `execution` or in
+`conversations`. A new one is a module with a `chapter`, which must be listed below.
 """
 
 import difflib
@@ -12,12 +12,14 @@ from uhpkit._check.chapters import (
     discovery,
     errors,
     files,
+    harness_keys,
     harnesses,
     isolation,
     plugins,
     sessions,
     sharing,
 )
+from uhpkit._check.chapters.conversations import branches, history, questions, resume
 from uhpkit._check.chapters.environments import builds, sources
 from uhpkit._check.chapters.environments import tasks as environment_tasks
 from uhpkit._check.chapters.execution import idempotency, interruptions, streams, tasks
@@ -29,12 +31,17 @@ _CHAPTERS = (
     access.chapter,
     errors.chapter,
     harnesses.chapter,
+    harness_keys.chapter,
     tasks.chapter,
     streams.chapter,
     sessions.chapter,
     interruptions.chapter,
     idempotency.chapter,
     files.chapter,
+    questions.chapter,
+    resume.chapter,
+    history.chapter,
+    branches.chapter,
     sharing.chapter,
     plugins.chapter,
     sources.chapter,

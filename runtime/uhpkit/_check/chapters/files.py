@@ -24,8 +24,7 @@ async def _expect_accepted(server: ServerUnderTest, part: Json) -> str:
 @chapter.check("FILE-1", official="X-05", needs="files_input", tasks=1)
 async def inline_input(server: ServerUnderTest) -> str:
     """A task takes a file as a data URL."""
-    part = {"filename": "note.txt", "file_data": "data:text/plain;base64,b2sK"}
-    return await _expect_accepted(server, part)
+    return await _expect_accepted(server, prompts.INLINE_FILE)
 
 
 @chapter.check("FILE-2", uploaded_file, official="X-09")

@@ -1,11 +1,14 @@
 """Checks of reading and managing harnesses. They change only those that they created."""
 
+from typing import NamedTuple
+
 from uhpkit._check.assertions import Skipped, assume, expect, expect_equal
 from uhpkit._check.client import HttpReply, Json, ServerUnderTest, paths
 from uhpkit._check.declarations import Chapter, scenario
 from uhpkit._check.fixtures import prompts, unknown
 from uhpkit._check.fixtures.harnesses import new_harness, post_harness, usable_base
 from uhpkit._check.fixtures.packages import BINARY, expect_files, skill_manifest
+from uhpkit._check.fixtures.sessions import delete_session
 from uhpkit._check.shapes import expect_keys, expect_milliseconds
 from uhpkit_api import models
 
@@ -18,6 +21,24 @@ _SKILL_FILES = [
 ]
 _SKILL = {"name": "notes", "files": _SKILL_FILES}
 _TYPO = {"system_promt": "Hi"}
+
+
+class DeletedHarness(NamedTuple):
+    """The answer to a harness's deletion, and the response of the one task that it ran."""
+
+    deletion: Json
+    response: Json
+
+
+@scenario(usable_base, tasks=1)
+async def deleted_harness(server: ServerUnderTest, base: str) -> DeletedHarness:
+    """A harness that ran one task, and was deleted."""
+    created = await new_harness(server, base)
+    response = await server.run(prompts.SHORT, metadata={"harness_id": created["id"]})
+    deletion = (await server.delete(paths.of_harness(created))).expect_ok()
+    if deletion.get("sessions") == "retired" and server.has("harness_retirement"):
+        raise Skipped("the server retires sessions with their harness, as it reports")
+    return DeletedHarness(deletion, response)
 
 
 @scenario()
@@ -100,18 +121,23 @@ async def delete(server: ServerUnderTest, base: str) -> str:
     return "404 afterwards, and not listed"
 
 
-@chapter.check("HARN-5", usable_base, official="F-09", tasks=1)
-async def work_outlives_harness(server: ServerUnderTest, base: str) -> str:
+@chapter.check("HARN-5", deleted_harness, official="F-09")
+async def work_outlives_harness(server: ServerUnderTest, gone: DeletedHarness) -> str:
     """A deleted harness's responses and sessions stay readable."""
-    created = await new_harness(server, base)
-    response = await server.run(prompts.SHORT, metadata={"harness_id": created["id"]})
-    deletion = (await server.delete(paths.of_harness(created))).expect_ok()
-    if deletion.get("sessions") == "retired" and server.has("harness_retirement"):
-        raise Skipped("the server retires sessions with their harness, as it reports")
-    await server.reread(response)
+    await server.reread(gone.response)
     if server.has("session_listing"):
-        await server.read(paths.of_session(response))
+        await server.read(paths.of_session(gone.response))
     return "readable after the deletion"
+
+
+@chapter.check("RETIRE-1", deleted_harness, official="F-09", needs="sessions")
+async def not_retired(server: ServerUnderTest, gone: DeletedHarness) -> str:
+    """Without retirement, a deleted harness's sessions are kept until each is deleted."""
+    assume(not server.has("harness_retirement"), "the server has harness_retirement")
+    expect_equal(gone.deletion.get("sessions", "kept"), "kept", "the answer's sessions")
+    await delete_session(server, gone.response)
+    (await server.get(paths.of_response(gone.response))).expect_status(404)
+    return "its session was kept, and could be deleted"
 
 
 @chapter.check("HARN-3", official="F-02", needs="harness_management")
@@ -231,18 +257,19 @@ async def read_only_fields(server: ServerUnderTest, base: str) -> str:
 
 @chapter.check("NEW-8", usable_base, needs="2026-10-19")
 async def current_etag(server: ServerUnderTest, base: str) -> str:
-    """An update with the current ETag, or with *, is applied and gives a new one."""
+    """An update with the current ETag, a list that has it, or *, is applied and gives a new one."""
     created = await new_harness(server, base)
     etag = await _read_etag(server, created)
     expect(etag.startswith('"'), f"the ETag {etag} is not a strong one")
-    for condition, prompt in ((etag, "One"), ("*", "Two")):
+    for form, prompt in (("{}", "One"), ('"other", {}', "Two"), ("*", "Three")):
+        condition = form.format(etag)
         reply = await _put_harness(server, created, condition, system_prompt=prompt)
         expect_equal(reply.expect_ok().get("systemPrompt"), prompt, "systemPrompt")
         before = etag
         etag = await _read_etag(server, created)
         expect(etag != before, f"the ETag is still {etag} after a change")
         expect_equal(reply.headers.get("etag"), etag, "the update's ETag")
-    return "both are applied"
+    return "all three are applied"
 
 
 @chapter.check("NEW-8", usable_base, needs="2026-10-19")

@@ -2,6 +2,7 @@
 
 from uhpkit._check.assertions import assume, expect
 from uhpkit._check.chapters.execution.idempotency import RepeatedRequest, keyed_task
+from uhpkit._check.chapters.harness_keys import KeyedCreation
 from uhpkit._check.client import Json, ServerUnderTest, paths
 from uhpkit._check.declarations import SECOND_KEY, Chapter
 from uhpkit._check.fixtures import prompts
@@ -52,6 +53,16 @@ async def harnesses(server: ServerUnderTest, base: str) -> str:
     if server.has("plugins"):
         reads.append("GET /plugin")
     return await _expect_hidden(server, path, *reads, "DELETE")
+
+
+@chapter.check("HKEY-1", usable_base, needs="harness_idempotency")
+async def harness_keys(server: ServerUnderTest, base: str) -> str:
+    """Another principal cannot get a harness by repeating its idempotency key."""
+    creation = KeyedCreation.on(base)
+    ours = await creation.create(server)
+    theirs = await creation.create(server.other_principal)
+    expect(theirs["id"] != ours["id"], "the second key got our harness")
+    return "the same idempotency key made a harness of its own"
 
 
 @chapter.check("AUTH-2", built_project)
@@ -119,6 +130,15 @@ async def shares(server: ServerUnderTest, response: Json) -> str:
     await share_link(server, response)
     path = f"{paths.of_session(response)}/share"
     return await _expect_hidden(server, path, "GET", "POST", "DELETE")
+
+
+@chapter.check("BRANCH-8", blocking_task, needs="session_branching")
+async def branches(server: ServerUnderTest, response: Json) -> str:
+    """Another principal cannot branch from a response."""
+    reply = await server.other_principal.submit(
+        prompts.SHORT, previous_response_id=response["id"], branch=True
+    )
+    return reply.expect_error(404, "response_not_found")
 
 
 @chapter.check("AUTH-2", blocking_task)
