@@ -252,7 +252,8 @@ async def running_source(server: ServerUnderTest) -> str:
 @chapter.check("BRANCH-8")
 async def unknown_source(server: ServerUnderTest) -> str:
     """An unknown source is an HTTP error, even for a stream or a background task."""
-    for mode in ({}, {"stream": True}, {"background": True}):
+    modes: list[Json] = [{}, {"stream": True}, {"background": True}]
+    for mode in modes:
         fields = _branching({"id": unknown.RESPONSE}) | mode
         reply = await server.submit(prompts.SHORT, **fields)
         reply.request += "".join(f" with {name}" for name in mode)
