@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from uhpkit._agents.frameworks import openai_agents_harness, pydantic_ai_harness
     from uhpkit._client.asynchronous import AsyncClient, AsyncConversation, AsyncStream
     from uhpkit._client.blocking import Client, Conversation, Stream
+    from uhpkit._client.endings import interruption_of, question_of
     from uhpkit._client.failures import RecoveryError
     from uhpkit._client.flows.environments import PushOptions
     from uhpkit._client.flows.requests import Prompt, TaskOptions
@@ -85,8 +86,10 @@ __all__ = [
     "acp_harness",
     "command_harness",
     "create_app",
+    "interruption_of",
     "openai_agents_harness",
     "pydantic_ai_harness",
+    "question_of",
 ]
 
 # Names are imported on use, so that a command pays only for the part that it needs.
@@ -97,6 +100,7 @@ _HOMES = {
     "uhpkit._http.app_settings": ("AppSettings",),
     "uhpkit._client.asynchronous": ("AsyncClient", "AsyncConversation", "AsyncStream"),
     "uhpkit._client.blocking": ("Client", "Conversation", "Stream"),
+    "uhpkit._client.endings": ("interruption_of", "question_of"),
     "uhpkit._client.flows.environments": ("PushOptions",),
     "uhpkit._client.failures": ("RecoveryError",),
     "uhpkit._client.flows.requests": ("Prompt", "TaskOptions"),

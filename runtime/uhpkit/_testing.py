@@ -5,7 +5,7 @@ import os
 import secrets
 import socket
 import threading
-from collections.abc import AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,7 @@ from uhpkit import _settings
 from uhpkit._agents import bases
 from uhpkit._client.asynchronous import AsyncClient
 from uhpkit._client.blocking import Client
-from uhpkit._client.flows.requests import Prompt, TaskOptions
+from uhpkit._client.flows.requests import Prompt, TaskOptions, for_answer
 from uhpkit._harness_api.base import Base, HarnessFunction
 from uhpkit._http.app import App
 from uhpkit._http.app_settings import AppSettings
@@ -41,22 +41,45 @@ _HTTP_OPTIONS: Mapping[str, Any] = {
 
 
 def run(
-    harness: HarnessFunction | Base, prompt: Prompt, **options: Unpack[TaskOptions]
+    harness: HarnessFunction | Base,
+    prompt: Prompt,
+    *,
+    answers: Sequence[str] = (),
+    **options: Unpack[TaskOptions],
 ) -> Response:
     """Run one task on a server of its own, and give the final response.
 
-    It takes the options of `Client.run`, and raises what the harness raised.
+    It takes the options of `Client.run`, and raises what the harness raised. Each of
+    `answers` goes to the harness's next question, and the last response is returned.
     """
+    _check_answers(answers)
     with Server(harness) as server:
-        return server.client.run(prompt, **options)
+        response = server.client.run(prompt, **options)
+        for answer in answers:
+            response = server.client.run(answer, **for_answer(options, response))
+        return response
 
 
 async def run_async(
-    harness: HarnessFunction | Base, prompt: Prompt, **options: Unpack[TaskOptions]
+    harness: HarnessFunction | Base,
+    prompt: Prompt,
+    *,
+    answers: Sequence[str] = (),
+    **options: Unpack[TaskOptions],
 ) -> Response:
     """Run one task as `run` does, with the harness on the caller's event loop."""
+    _check_answers(answers)
     async with Server(harness) as server:
-        return await server.async_client.run(prompt, **options)
+        client = server.async_client
+        response = await client.run(prompt, **options)
+        for answer in answers:
+            response = await client.run(answer, **for_answer(options, response))
+        return response
+
+
+def _check_answers(answers: Sequence[str]) -> None:
+    if isinstance(answers, str):
+        raise ArgumentError("answers must be a list, with one text for each question")
 
 
 class Server:

@@ -1,22 +1,41 @@
 """`uhpkit run` runs one task, and shows it as it goes."""
 
 import os
+import shlex
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import click
+from click.core import ParameterSource
 
-from uhpkit import Stream, UHPError
-from uhpkit_cli import remote, terminal
+from uhpkit import (
+    APIError,
+    Client,
+    Response,
+    Stream,
+    TaskOptions,
+    UHPError,
+    interruption_of,
+    question_of,
+)
+from uhpkit._client import for_answer
+from uhpkit_cli import questions, remote, terminal
 from uhpkit_cli.reports import transcript
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _NOT_TEXT = "the prompt is not UTF-8 text; convert it, or attach it with --file"
+_SOURCE_FLAGS = {
+    "previous_response_id": "--continue",
+    "answer_to": "--answer",
+    "resume_from": "--resume",
+    "branch_from": "--branch",
+}
 
 
 @click.command("run")
@@ -33,6 +52,24 @@ _NOT_TEXT = "the prompt is not UTF-8 text; convert it, or attach it with --file"
     help="Attach a file.",
 )
 @click.option("--continue", "previous_response_id", metavar="RESPONSE_ID")
+@click.option(
+    "--answer",
+    "answer_to",
+    metavar="RESPONSE_ID",
+    help="Answer its question with PROMPT.",
+)
+@click.option(
+    "--resume",
+    "resume_from",
+    metavar="RESPONSE_ID",
+    help="Go on with an interrupted task. PROMPT is an optional note.",
+)
+@click.option(
+    "--branch",
+    "branch_from",
+    metavar="RESPONSE_ID",
+    help="Run in a new session that starts as that response left its own.",
+)
 @click.option("--environment", metavar="ID")
 @click.option("--max-step", type=click.IntRange(0), help="Most rounds of tool calls.")
 @click.option("--timeout", "timeout_seconds", type=click.IntRange(1), metavar="SECONDS")
@@ -44,32 +81,118 @@ def command(
     api_key: str | None,
     save: Path | None,
     as_json: bool,
-    **options: Any,
+    **options: Unpack[TaskOptions],
 ) -> None:
     """Run a task on any UHP server. With no PROMPT, or -, read standard input.
 
-    Ctrl-C cancels the task. Exit status is 1 unless the task completes.
+    On a terminal, the agent's questions are put to you. Ctrl-C cancels the task.
+    Exit status is 1 unless the task completes.
     """
+    flags = [flag for name, flag in _SOURCE_FLAGS.items() if options.get(name)]
+    if len(flags) > 1:
+        raise click.UsageError(f"give only one of {flags[0]} and {flags[1]}")
+    source = click.get_current_context().get_parameter_source("prompt")
+    given = None if source is ParameterSource.DEFAULT else prompt
     with remote.connected(base_url, api_key) as client:
-        stream = client.stream(_read_prompt(prompt), **options)
-        # This connects, while Ctrl-C still ends the command with no task to cancel.
-        client.supports("streaming")
-        if save:  # A folder that cannot be made should cost no task.
-            save.mkdir(parents=True, exist_ok=True)
-            if not client.supports("files_output"):
-                terminal.warn(["the server does not offer artifacts to save"])
-        with _cancelling_on_interrupt(stream):
-            transcript.show(stream, with_text=not as_json)
-            response = stream.final_response()
-        if as_json:
-            terminal.say_json(response.model_dump())
-        terminal.warn(transcript.warnings(response))
-        terminal.note(transcript.status_line(response))
-        if save:
-            for path in client.download_artifacts(response, save):
-                terminal.note(f"saved {path}")
+        runner = _Runner(client, options, save, as_json)
+        response = runner.first_task(given)
+        while runner.is_interactive and question_of(response):
+            answered = runner.ask(response)
+            if not answered:
+                break
+            response = answered
     if response.status != "completed":
         raise SystemExit(1)
+
+
+@dataclass
+class _Runner:
+    """Runs the command's task, and the tasks that answer its questions."""
+
+    client: Client
+    options: TaskOptions
+    save: Path | None
+    as_json: bool
+
+    @property
+    def is_interactive(self) -> bool:
+        """Whether to wait for answers. Whoever wants JSON deals with questions itself."""
+        return questions.can_ask() and not self.as_json
+
+    def first_task(self, prompt: str | None) -> Response:
+        """Run what the command line asks for. None stands for an absent PROMPT."""
+        asked_id = self.options.get("answer_to")
+        if isinstance(asked_id, str) and prompt in (None, "-") and questions.can_ask():
+            asked = self.client.get_response(asked_id)
+            answered = self.ask(asked)
+            if not answered:
+                raise SystemExit(1)
+            return answered
+        if self.options.get("resume_from") and not prompt:
+            return self._run("", self.options)
+        text = _read_prompt("-" if prompt is None else prompt)
+        if asked_id and prompt in (None, "-"):  # The line's end is no part of it.
+            text = text.removesuffix("\n").removesuffix("\r")
+        return self._run(text, self.options)
+
+    def ask(self, asked: Response) -> Response | None:
+        """Put a response's question to the person, and run their answer if they give one."""
+        question = question_of(asked)
+        if not question:
+            raise UHPError(f"{asked.id} did not end with a question")
+        is_first_task = self.options.get("answer_to") == asked.id
+        options = self.options if is_first_task else for_answer(self.options, asked)
+        questions.show(question)
+        while answer := questions.read_answer(question):
+            try:
+                return self._run(answer, options)
+            except APIError as error:
+                if error.code != "input_response_invalid":  # INPUT-17
+                    raise
+                terminal.note(error.message)
+        terminal.note(_how_to_answer(asked))
+        return None
+
+    def _run(self, prompt: str, options: TaskOptions) -> Response:
+        stream = self.client.stream(prompt, **options)
+        # This connects, while Ctrl-C still ends the command with no task to cancel.
+        self.client.supports("streaming")
+        if self.save:  # A folder that cannot be made should cost no task.
+            self.save.mkdir(parents=True, exist_ok=True)
+            if not self.client.supports("files_output"):
+                terminal.warn(["the server does not offer artifacts to save"])
+        try:
+            with _cancelling_on_interrupt(stream):
+                transcript.show(stream, with_text=not self.as_json)
+                response = stream.final_response()
+        except APIError as error:
+            if error.code != "input_request_expired":  # INPUT-17
+                raise
+            raise UHPError(f"{error}; send a new task, with --continue") from None
+        self._report(response)
+        return response
+
+    def _report(self, response: Response) -> None:
+        if self.as_json:
+            terminal.say_json(response.model_dump())
+        terminal.warn(transcript.warnings(response))
+        question = question_of(response)
+        if question and not self.is_interactive:
+            questions.show(question)
+            terminal.note(_how_to_answer(response))
+        if interruption_of(response) and self.client.supports("resume"):
+            terminal.note(f"To go on: uhpkit run --resume {shlex.quote(response.id)}")
+        terminal.note(transcript.status_line(response))
+        if self.save:
+            for path in self.client.download_artifacts(response, self.save):
+                terminal.note(f"saved {path}")
+
+
+def _how_to_answer(asked: Response) -> str:
+    question = question_of(asked)
+    # Other users of the machine can read a command's arguments.
+    answer = "< FILE" if question and question.kind == "secret" else "ANSWER"
+    return f"To answer: uhpkit run --answer {shlex.quote(asked.id)} {answer}"
 
 
 def _read_prompt(argument: str) -> str:

@@ -40,17 +40,27 @@ def list_sessions(
 @remote.server_options
 @remote.json_option
 def show(session_id: str, base_url: str, api_key: str | None, as_json: bool) -> None:
-    """Show a session's turns."""
+    """Show a session's turns, and where it branched from."""
     with remote.connected(base_url, api_key) as client:
         found = client.get_session_turns(session_id)
-    if as_json:
-        terminal.say_json(found.model_dump())
-        return
+        if as_json:
+            terminal.say_json(found.model_dump())
+            return
+        if client.supports("session_branching"):
+            _show_source(client, session_id)
     for turn in found.turns or ():
-        terminal.say(f"{turn.id}: {turn.status}")
+        origin = " (imported)" if turn.imported else ""
+        terminal.say(f"{turn.id}: {turn.status}{origin}")
         for mark, text in ((">", turn.user), (" ", turn.assistant)):
             for line in (text or "").expandtabs().splitlines():
                 terminal.say(f"  {mark} {line}")
+
+
+def _show_source(client: Client, session_id: str) -> None:
+    source = client.get_session(session_id).branched_from
+    if source:
+        place = f"turn {source.turn} of" if source.turn else "in"
+        terminal.say(f"branched from {source.response_id}, {place} {source.session_id}")
 
 
 @command.command()

@@ -86,6 +86,8 @@ def warnings(response: "models.Response") -> Iterator[str]:
         yield f"{response.model} ran in place of {asked}"
     if metadata and metadata.ignored_fields:  # TASK-2
         yield f"the server ignored {', '.join(metadata.ignored_fields)}"
+    if metadata and metadata.voided_input_requests:  # INPUT-14
+        yield "the session's open question was passed over, and can no longer be answered"
 
 
 def status_line(response: "models.Response") -> str:

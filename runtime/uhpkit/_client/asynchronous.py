@@ -12,7 +12,7 @@ from uhpkit._client import base
 from uhpkit._client.drivers import AsyncDriver
 from uhpkit._client.flows import artifacts, environments, following, plugins, sessions
 from uhpkit._client.flows.environments import PushOptions
-from uhpkit._client.flows.requests import Prompt, TaskOptions
+from uhpkit._client.flows.requests import Prompt, TaskOptions, id_of
 from uhpkit._client.flows.submission import TaskSubmission
 from uhpkit_api import _operations, client, models
 from uhpkit_api._support.api import Operation
@@ -25,7 +25,7 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
     """Runs tasks on any UHP server, from asyncio. It has every generated operation too."""
 
     async def run(
-        self, prompt: Prompt, **options: Unpack[TaskOptions]
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
     ) -> models.Response:
         """Run a task to its end, and return the final response.
 
@@ -34,13 +34,15 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
         task = TaskSubmission(self._server, prompt, options)
         return await self._driver.run(task.run())
 
-    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> "AsyncStream":
+    def stream(
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+    ) -> "AsyncStream":
         """Run a task and stream its events. It starts when the stream is entered."""
         task = TaskSubmission(self._server, prompt, options)
         return AsyncStream(self._driver, task.follower, task.stream())
 
     async def start(
-        self, prompt: Prompt, **options: Unpack[TaskOptions]
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
     ) -> models.Response:
         """Start a task in the background, and return its response as it is so far."""
         task = TaskSubmission(self._server, prompt, options)
@@ -53,12 +55,12 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
 
         After `timeout` seconds, it returns the response that is still in progress.
         """
-        flow = following.wait(self._server, base.id_of(response), timeout)
+        flow = following.wait(self._server, id_of(response), timeout)
         return await self._driver.run(flow)
 
     def follow(self, response: models.Response | str) -> "AsyncStream":
         """Stream the events of a task that has started already, from the first."""
-        task = following.TaskFollower(self._server, base.id_of(response))
+        task = following.TaskFollower(self._server, id_of(response))
         return AsyncStream(self._driver, task, task.stream())
 
     def conversation(self, **options: Unpack[TaskOptions]) -> "AsyncConversation":
@@ -172,12 +174,14 @@ class AsyncConversation(base.ConversationBase[AsyncDriver]):
     """A series of tasks in one session, where each continues the one before."""
 
     async def run(
-        self, prompt: Prompt, **options: Unpack[TaskOptions]
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
     ) -> models.Response:
         """Run the next turn to its end, and return the final response."""
         return await self._driver.run(self._next_turn(prompt, options).run())
 
-    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> AsyncStream:
+    def stream(
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+    ) -> AsyncStream:
         """Run the next turn and stream its events. It starts when that is entered."""
         task = self._next_turn(prompt, options)
         return AsyncStream(self._driver, task.follower, task.stream())

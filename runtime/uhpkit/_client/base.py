@@ -84,11 +84,6 @@ def check_version(reply: httpx2.Response) -> None:
         raise WrongVersion(f"Asked for UHP {sent}, but was answered in {echoed!r}")
 
 
-def id_of(response: models.Response | str) -> str:
-    """The id of a response that a caller gave either whole or by its id."""
-    return response if isinstance(response, str) else response.id
-
-
 class StreamBase(Generic[Driver]):
     """The state of a stream. Its flow emits None once the task has an id, then events."""
 
@@ -137,9 +132,15 @@ class ConversationBase(Generic[Driver]):
         """The latest turn, which the next one continues."""
 
     def _next_turn(self, prompt: Prompt, options: TaskOptions) -> TaskSubmission:
-        options = {**self._options, "previous_response_id": self.response_id, **options}
+        given: TaskOptions = {**self._options, **options}
+        names_its_source = any(given.get(name) for name in requests.CONTINUATIONS)
+        latest = None if names_its_source else self.response_id
+        options = {**self._options, "previous_response_id": latest, **options}
         return TaskSubmission(self._server, prompt, options, on_id=self._remember)
 
     def _remember(self, response_id: str) -> None:
         self.response_id = response_id
         self._options.pop("files", None)  # They are in the workspace now.
+        self._options.pop("answer_to", None)
+        self._options.pop("resume_from", None)
+        self._options.pop("branch_from", None)

@@ -12,7 +12,7 @@ from uhpkit._client import base
 from uhpkit._client.drivers import BlockingDriver
 from uhpkit._client.flows import artifacts, environments, following, plugins, sessions
 from uhpkit._client.flows.environments import PushOptions
-from uhpkit._client.flows.requests import Prompt, TaskOptions
+from uhpkit._client.flows.requests import Prompt, TaskOptions, id_of
 from uhpkit._client.flows.submission import TaskSubmission
 from uhpkit_api import _operations, client, models
 from uhpkit_api._support.api import Operation
@@ -24,7 +24,9 @@ T = TypeVar("T")
 class Client(base.NegotiatingClient[httpx2.Client], client.Client):
     """Runs tasks on any UHP server. It also has every generated operation."""
 
-    def run(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> models.Response:
+    def run(
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+    ) -> models.Response:
         """Run a task to its end, and return the final response.
 
         A task that failed or was cut short is returned too, so check its `status`.
@@ -32,12 +34,14 @@ class Client(base.NegotiatingClient[httpx2.Client], client.Client):
         task = TaskSubmission(self._server, prompt, options)
         return self._driver.run(task.run())
 
-    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> "Stream":
+    def stream(self, prompt: Prompt = "", **options: Unpack[TaskOptions]) -> "Stream":
         """Run a task and stream its events. It starts when the stream is entered."""
         task = TaskSubmission(self._server, prompt, options)
         return Stream(self._driver, task.follower, task.stream())
 
-    def start(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> models.Response:
+    def start(
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+    ) -> models.Response:
         """Start a task in the background, and return its response as it is so far."""
         task = TaskSubmission(self._server, prompt, options)
         return self._driver.run(task.start())
@@ -49,12 +53,12 @@ class Client(base.NegotiatingClient[httpx2.Client], client.Client):
 
         After `timeout` seconds, it returns the response that is still in progress.
         """
-        flow = following.wait(self._server, base.id_of(response), timeout)
+        flow = following.wait(self._server, id_of(response), timeout)
         return self._driver.run(flow)
 
     def follow(self, response: models.Response | str) -> "Stream":
         """Stream the events of a task that has started already, from the first."""
-        task = following.TaskFollower(self._server, base.id_of(response))
+        task = following.TaskFollower(self._server, id_of(response))
         return Stream(self._driver, task, task.stream())
 
     def conversation(self, **options: Unpack[TaskOptions]) -> "Conversation":
@@ -164,11 +168,13 @@ class Stream(base.StreamBase[BlockingDriver]):
 class Conversation(base.ConversationBase[BlockingDriver]):
     """A series of tasks in one session, where each continues the one before."""
 
-    def run(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> models.Response:
+    def run(
+        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+    ) -> models.Response:
         """Run the next turn to its end, and return the final response."""
         return self._driver.run(self._next_turn(prompt, options).run())
 
-    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> Stream:
+    def stream(self, prompt: Prompt = "", **options: Unpack[TaskOptions]) -> Stream:
         """Run the next turn and stream its events. It starts when that is entered."""
         task = self._next_turn(prompt, options)
         return Stream(self._driver, task.follower, task.stream())

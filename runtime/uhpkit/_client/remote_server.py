@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -99,11 +100,20 @@ class RemoteServer:
             if operation is not _operations.GET_DISCOVERY:  # It shows what there is.
                 raise
         arguments = {each.argument: None for each in operation.parameters} | given
+        if operation is _operations.CREATE_HARNESS and self._honours_keys(operation):
+            arguments["idempotency_key"] = (
+                arguments["idempotency_key"] or uuid.uuid4().hex
+            )
         if any(isinstance(each, Upload) for each in arguments.values()):
             return (
                 yield from with_cleanup(partial(self._upload, operation, arguments))
             )
         return (yield from self._send(operation, arguments))
+
+    def _honours_keys(self, operation: Operation[Any]) -> bool:
+        """Whether an idempotency key makes it safe to send this again (HKEY-5)."""
+        is_harness = operation is _operations.CREATE_HARNESS
+        return self.has("harness_idempotency" if is_harness else "idempotency")
 
     def _upload(
         self, operation: Operation[T], arguments: dict[str, Any], cleanup: ExitStack
@@ -132,7 +142,9 @@ class RemoteServer:
         is_repeatable = (
             operation.method in ("GET", "PUT")
             or operation in _REPEATABLE_POSTS
-            or (bool(arguments.get("idempotency_key")) and self.has("idempotency"))
+            or (
+                bool(arguments.get("idempotency_key")) and self._honours_keys(operation)
+            )
         )
         return (yield from self.retry_policy.run(attempt, is_repeatable=is_repeatable))
 

@@ -151,6 +151,18 @@ def test_it_reports_a_failed_task_and_does_not_run_it_again(client, server, task
     assert [task.prompt for task in tasks] == [prompt for [prompt], *_ in conversations]
 
 
+@pytest.mark.parametrize("client", CLIENTS)
+def test_it_shows_a_question_and_its_next_message_answers_it(client, server, tasks):
+    prompts = [script(["ask", {"prompt": "Sure?", "kind": "confirm"}]), "yes"]
+
+    results = converse(
+        client, server, [(prompts, each, True) for each in (False, True)]
+    )
+
+    assert all("Sure?" in asked["text"] and "text" in last for asked, last in results)
+    assert [task.answer and task.answer.value for task in tasks] == [None, "yes"] * 2
+
+
 # pydantic-ai takes no empty answer, and asks for one in a further turn.
 @pytest.mark.parametrize("client", [each for each in CLIENTS if each != "pydantic-ai"])
 def test_a_turn_with_no_words_and_no_usage_runs_once(client, server, tasks):

@@ -32,6 +32,8 @@ class StreamProgress:
 
     def __init__(self, response_id: str | None = None) -> None:
         self.response_id = response_id
+        self.first: models.Response | None = None
+        """The response as the first event to hold it showed it."""
         self.final: models.Response | None = None
         self.count = 0
         """How many events have been accepted, which is the next one's number."""
@@ -77,6 +79,7 @@ class StreamProgress:
             return None
         self.response_id = self.response_id or response.id
         if response.id == self.response_id:
+            self.first = self.first or response
             return response
         if isinstance(event, models.UnknownEvent):  # It may tell of a subtask.
             return None

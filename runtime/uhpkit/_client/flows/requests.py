@@ -1,6 +1,7 @@
 """Turns a prompt and its options into a request for a task."""
 
 import base64
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -11,6 +12,7 @@ from typing import Any, BinaryIO, TypeAlias, TypedDict
 from pydantic import ValidationError
 
 from uhpkit._client import failures
+from uhpkit._client.flows import answering
 from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.steps import Flow, offload, with_cleanup
 from uhpkit._util import media_types
@@ -23,6 +25,11 @@ FileArgument: TypeAlias = str | os.PathLike[str] | Upload
 # Small files go in the request, which saves a round trip for each.
 _INLINE_BYTES = 1024 * 1024
 
+CONTINUATIONS = ("answer_to", "resume_from", "branch_from")
+"""The options that name an earlier response, in place of `previous_response_id`."""
+
+_log = logging.getLogger("uhpkit.client")
+
 
 class TaskOptions(TypedDict, total=False):
     """The keyword options of every method that starts a task."""
@@ -31,6 +38,12 @@ class TaskOptions(TypedDict, total=False):
     model: str | None
     instructions: str | None
     previous_response_id: str | None
+    answer_to: models.Response | str | None
+    """The response whose question the prompt answers."""
+    resume_from: models.Response | str | None
+    """The interrupted response to go on from. A prompt is a note to the agent."""
+    branch_from: models.Response | str | None
+    """The response as of which a new session copies the turns and the files."""
     files: Sequence[FileArgument]
     environment: str | None
     max_step: int | None
@@ -55,6 +68,38 @@ def check(options: TaskOptions) -> None:
     for name in ("metadata", "extra"):
         if not isinstance(options.get(name) or {}, Mapping):
             raise errors.ArgumentError(f"{name} must be a mapping")
+    _check_continuation(options)
+
+
+def _check_continuation(options: Mapping[str, Any]) -> None:
+    named = [name for name in CONTINUATIONS if options.get(name) is not None]
+    for name in named:
+        if not (options[name] and isinstance(options[name], models.Response | str)):
+            raise errors.ArgumentError(f"{name} must be a response or its id")
+    if options.get("previous_response_id"):
+        named.append("previous_response_id")
+    if len(named) > 1:
+        raise errors.ArgumentError(f"give only one of {named[0]} and {named[1]}")
+    if "resume_from" in named and options.get("files"):  # RESUME-10
+        raise errors.ArgumentError("a task that resumes takes no files")
+
+
+def for_answer(options: TaskOptions, asked: models.Response) -> TaskOptions:
+    """The options that carry a task on, past the question with which it ended."""
+    return {
+        **options,
+        "answer_to": asked,
+        "previous_response_id": None,
+        "resume_from": None,
+        "branch_from": None,
+        "idempotency_key": None,
+        "files": (),
+    }
+
+
+def id_of(response: models.Response | str) -> str:
+    """The id of a response that a caller gave either whole or by its id."""
+    return response if isinstance(response, str) else response.id
 
 
 def build(
@@ -76,13 +121,52 @@ def build(
         given["metadata"] = metadata
     if "environment" in chosen:
         yield from server.require("environments")
-    content = prompt if isinstance(prompt, str) else list(prompt)
+    content = yield from _input(server, prompt, options)
+    if "branch_from" in given:
+        given["branch"] = True
+    for name in given.keys() & CONTINUATIONS:
+        given["previous_response_id"] = id_of(given.pop(name))
     body = _validate({**extra, **given, **fixed, "input": content}, server.version)
+    yield from _check_capabilities(server, body)
     if files:
         yield from server.require("files_input")
         parts = yield from _file_parts(server, files)
         body.input = _with_parts(body.input, parts)
     return body
+
+
+def _input(
+    server: RemoteServer, prompt: Prompt, options: TaskOptions
+) -> Flow[str | list[Any]]:
+    """The request's input: the prompt as it is, or as an answer, or as a note."""
+    asked = options.get("answer_to")
+    if not (asked or options.get("resume_from")):
+        return prompt if isinstance(prompt, str) else list(prompt)
+    if not isinstance(prompt, str):
+        raise errors.ArgumentError("an answer, or a note to resume with, must be text")
+    if asked:
+        yield from server.require("input_requests")
+        return [(yield from answering.input_response(server, asked, prompt))]
+    return [{"type": "resume", "note": prompt} if prompt else {"type": "resume"}]
+
+
+def _check_capabilities(
+    server: RemoteServer, body: models.CreateResponseRequest
+) -> Flow[None]:
+    """Refuse what a server without the capability would run as an ordinary turn."""
+    items = [] if isinstance(body.input, str) else body.input
+    if body.branch:  # BRANCH-13
+        yield from server.require("session_branching")
+    if any(isinstance(each, models.Resume) for each in items):  # RESUME-12
+        yield from server.require("resume")
+    if any(isinstance(each, models.InputResponse) for each in items):
+        yield from server.require("input_requests")
+    roles = [each.role for each in items if isinstance(each, models.InputMessage)]
+    has_history = roles.count("user") > 1 or "assistant" in roles
+    if has_history and not body.previous_response_id:  # HIST-8
+        is_imported = yield from server.supports("input_history")
+        if not is_imported:  # Only a warning, as some such servers do read them.
+            _log.warning("The server lacks input_history, and may drop earlier turns")
 
 
 def _validate(

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from uhpkit._client import failures, steps
 from uhpkit._client.failures import BrokenStream
-from uhpkit._client.flows import requests
+from uhpkit._client.flows import answering, branching, requests
 from uhpkit._client.flows.following import KeyedRequest, TaskFollower, wait
 from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.retries import MAX_RETRY_AFTER_SECONDS
@@ -98,10 +98,20 @@ class TaskSubmission:
         key = self._options.get("idempotency_key") or uuid.uuid4().hex
         request = KeyedRequest(body, key)
         self.follower.request = request
+        source = self._options.get("branch_from") or body.previous_response_id
+        source_session = None
+        if body.branch and source:
+            source_session = yield from branching.source_session(self._server, source)
         response = yield from self._post_with_retries(post, request)
         progress = self.follower.progress
         if response:
             progress.response_id = response.id
+        if body.branch:
+            started = response or progress.first
+            assert started
+            yield from branching.verify(
+                self._server, started, body.previous_response_id, source_session
+            )
         if self._on_id and progress.response_id:
             self._on_id(progress.response_id)
         return response
@@ -116,6 +126,7 @@ class TaskSubmission:
             try:
                 return (yield from post(request))
             except errors.UHPError as error:
+                answering.hide_secret(error, request.body)
                 may_be_running = may_be_running or not failures.had_no_effect(error)
                 delay = None
                 if not may_be_running or (yield from self._server_honours_keys()):

@@ -22,7 +22,7 @@ class EventTranslator:
 
     Events and items are numbered anew. A tool call and its result become one item. A
     notice becomes no event, as clients stop at an `error`; the final response's metadata
-    has it.
+    has it. Nor does a question, which the message before it states.
     """
 
     def __init__(self) -> None:
@@ -47,8 +47,10 @@ class EventTranslator:
             ):
                 response = response or replies.response(event["response"])
                 yield from self._complete_output(response)
+                is_incomplete = event["type"] == "response.incomplete"
+                has_asked = is_incomplete and replies.has_asked(event["response"])
                 yield models.ResponseEvent(
-                    type=event["type"],
+                    type="response.completed" if has_asked else event["type"],
                     sequence_number=next(self._sequence_numbers),
                     response=response,
                 )

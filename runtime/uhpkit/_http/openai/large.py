@@ -64,6 +64,7 @@ class TranslatedOutput:
 
     def __init__(self, stored: uhp.Response) -> None:
         self._stored = stored
+        self.question: uhp.InputRequestItem | None = None
         self._items: list[bytes] = []
         self._count = 0
         self._has_message = False
@@ -92,13 +93,15 @@ class TranslatedOutput:
         elif item["type"] == "function_call_output":
             index, asked = self._open_calls.pop(item["call_id"])
             self._items[index] = skeletons.encode(replies.answered_call(asked, item))
+        elif item["type"] == "input_request":
+            self.question = item
 
     def response(self) -> models.Response:
         """Return the response, with a stand-in for these items."""
         output: list[models.OutputItem] = [_STAND_IN]
         if not (self._has_message or self._stored["status"] == "in_progress"):
             output.append(replies.empty_message(self._stored, self._count))
-        return replies.response(self._stored, output)
+        return replies.response(self._stored, output, self.question)
 
     async def chunks(self, value: object, reader: OutputReader) -> AsyncIterator[bytes]:
         """Yield the JSON of that response, or of an event that holds it."""

@@ -9,14 +9,27 @@ _SERVER_LABEL = "harness"
 
 
 def response(
-    stored: uhp.Response, output: list[models.OutputItem] | None = None
+    stored: uhp.Response,
+    output: list[models.OutputItem] | None = None,
+    question: uhp.InputRequestItem | None = None,
 ) -> models.Response:
-    """A stored response in OpenAI's form. `output` is its items, if translated already."""
-    details = stored["incomplete_details"]
+    """A stored response in OpenAI's form.
+
+    If its items are translated already, they are `output`, and `question` was among them.
+    """
+    status, details = stored["status"], stored["incomplete_details"]
+    metadata = {key: _as_text(value) for key, value in stored["metadata"].items()}
+    if has_asked(stored):
+        # Clients take `incomplete` for an answer that was cut off, and some raise.
+        status, details = "completed", None
+        question = question if output else question_among(stored["output"])
+        if question:
+            metadata["uhpkit_input_request_id"] = question["id"]
+            metadata["uhpkit_input_request_kind"] = question["kind"]
     return models.Response(
         id=stored["id"],
         created_at=stored["created_at"],
-        status=stored["status"],
+        status=status,
         error=_error(stored["error"]) if stored["error"] else None,
         incomplete_details=(
             models.IncompleteDetails(reason=details["reason"]) if details else None
@@ -26,10 +39,21 @@ def response(
         output=output or _output(stored),
         store=stored["store"],
         usage=_usage(stored["usage"]) if stored["usage"] else None,
-        metadata={key: _as_text(value) for key, value in stored["metadata"].items()},
+        metadata=metadata,
         tools=[],
         parallel_tool_calls=True,
     )
+
+
+def has_asked(stored: uhp.Response) -> bool:
+    """Say whether a task ended with a question, which its last message states."""
+    details = stored["incomplete_details"]
+    return bool(details and details["reason"] == "input_required")
+
+
+def question_among(items: list[uhp.AnyOutputItem]) -> uhp.InputRequestItem | None:
+    """The question that waits for an answer, which is the last one (INPUT-2)."""
+    return next((i for i in reversed(items) if i["type"] == "input_request"), None)
 
 
 def _error(error: uhp.Error) -> models.ResponseError:

@@ -6,6 +6,7 @@ from typing import Any, cast
 from uhpkit._http import json_lists, recorded
 from uhpkit._http.context import AppContext, Service
 from uhpkit._http.openai import large, replies
+from uhpkit._http.openai.answers import PlainReply
 from uhpkit._http.openai.events import EventTranslator
 from uhpkit._http.openai.model_names import BYTES_PER_NAME, ModelNames
 from uhpkit._http.services.sessions import SessionsService
@@ -25,6 +26,11 @@ from uhpkit_api.server import Call, RecordedEvents, RecordedJson
 from uhpkit_openai import models, typed_dicts
 
 _EVENTS_PER_TURN = 256
+_UNANSWERABLE = (
+    errors.InputNotPendingError,
+    errors.InputRequestExpiredError,
+    errors.InputResponseInvalidError,
+)
 
 
 class OpenAITasks(Service):
@@ -50,7 +56,7 @@ class OpenAITasks(Service):
         after = last_event_id if source else None
         if not source:
             await self._choose_harness(call, body)
-            source, _ = await self._tasks.start(call, body, idempotency_key)
+            source = await self._start(call, body, idempotency_key)
         if not idempotency_key:
             call.reply_headers["x-should-retry"] = "false"
         if body.stream:
@@ -59,6 +65,43 @@ class OpenAITasks(Service):
             return await self._body(source, wait=False)
         # The headers go at once: a client that timed out with none would send it again.
         return PendingJson(lambda: self._body(source, wait=True))
+
+    async def _start(
+        self, call: Call, body: uhp.CreateResponseRequest, key: str | None
+    ) -> ResponseSource:
+        """Start a task, as the answer to a question if its message is one."""
+        reply = PlainReply(body)
+        question = None
+        if body.previous_response_id and reply.text.strip():
+            question = await self._question(call, body.previous_response_id)
+        answer = reply.as_answer(question) if question else None
+        if question and answer:
+            try:
+                source, _ = await self._tasks.start(call, answer, key)
+                return source
+            except _UNANSWERABLE:
+                # These clients can only go on from this response, so it must not fail.
+                if question["kind"] == "secret":
+                    body = reply.without_secret()
+        source, _ = await self._tasks.start(call, body, key)
+        return source
+
+    async def _question(
+        self, call: Call, response_id: str
+    ) -> uhp_dicts.InputRequestItem | None:
+        """The question with which a response ended, if any."""
+        try:
+            source = await self._tasks.find(call, response_id)
+            skeleton = await self._tasks.skeleton(source, wait=False)
+        except errors.ResponseNotFoundError:
+            return None  # Starting the task gives the right refusal, if it is one.
+        if b'"input_required"' not in skeleton:  # Most are spared the parsing.
+            return None
+        stored = skeletons.decode(skeleton)
+        if not replies.has_asked(stored):
+            return None
+        output = await self._large_output(source, stored)
+        return output.question if output else replies.question_among(stored["output"])
 
     async def _choose_harness(
         self, call: Call, body: uhp.CreateResponseRequest
