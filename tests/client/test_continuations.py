@@ -1,5 +1,6 @@
 """Answering, resuming and branching from both clients, and keys for new harnesses."""
 
+import asyncio
 import json
 import logging
 import traceback
@@ -85,8 +86,8 @@ def test_a_harness_is_tested_with_its_answers():
         testing.run(painter, "Paint.", answers="red")
 
 
-async def test_a_harness_is_tested_with_its_answers_on_the_tests_loop():
-    asked = await testing.run_async(painter, "Paint.", answers=["blue"])
+def test_a_harness_is_tested_with_its_answers_on_the_tests_loop():
+    asked = asyncio.run(testing.run_async(painter, "Paint.", answers=["blue"]))
     assert uhpkit.question_of(asked).prompt == "Name the blue one."
 
 
@@ -105,7 +106,7 @@ def test_a_branch_rewinds_and_its_conversation_stays_in_it(kind, tmp_path):
 
 
 @both_clients
-@pytest.mark.parametrize("note", [(), ("Skip the tests.",)])
+@pytest.mark.parametrize("note", ["", "Skip the tests."])
 def test_a_task_is_resumed_after_a_shutdown(kind, note, tmp_path):
     async def agent(task):
         yield Text(f"{task.is_resumed}: {task.prompt}")
@@ -120,12 +121,12 @@ def test_a_task_is_resumed_after_a_shutdown(kind, note, tmp_path):
     ):
         cut = client.get_response(stream.response_id)
         assert uhpkit.interruption_of(cut).workspace == "kept"
-        done = client.run(*note, resume_from=cut)
+        done = client.run(note, resume_from=cut)
         assert done.output_text.startswith("True: ")
-        assert done.output_text.endswith("".join(note))
+        assert done.output_text.endswith(note)
         assert uhpkit.interruption_of(done) is None
         with pytest.raises(errors.ResumeNotPendingError):
-            client.run(resume_from=cut)
+            client.run("", resume_from=cut)
 
 
 def failure(**detail):

@@ -25,7 +25,7 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
     """Runs tasks on any UHP server, from asyncio. It has every generated operation too."""
 
     async def run(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+        self, prompt: Prompt, **options: Unpack[TaskOptions]
     ) -> models.Response:
         """Run a task to its end, and return the final response.
 
@@ -34,15 +34,13 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
         task = TaskSubmission(self._server, prompt, options)
         return await self._driver.run(task.run())
 
-    def stream(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
-    ) -> "AsyncStream":
+    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> "AsyncStream":
         """Run a task and stream its events. It starts when the stream is entered."""
         task = TaskSubmission(self._server, prompt, options)
         return AsyncStream(self._driver, task.follower, task.stream())
 
     async def start(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+        self, prompt: Prompt, **options: Unpack[TaskOptions]
     ) -> models.Response:
         """Start a task in the background, and return its response as it is so far."""
         task = TaskSubmission(self._server, prompt, options)
@@ -174,14 +172,12 @@ class AsyncConversation(base.ConversationBase[AsyncDriver]):
     """A series of tasks in one session, where each continues the one before."""
 
     async def run(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
+        self, prompt: Prompt, **options: Unpack[TaskOptions]
     ) -> models.Response:
         """Run the next turn to its end, and return the final response."""
         return await self._driver.run(self._next_turn(prompt, options).run())
 
-    def stream(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
-    ) -> AsyncStream:
+    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> AsyncStream:
         """Run the next turn and stream its events. It starts when that is entered."""
         task = self._next_turn(prompt, options)
         return AsyncStream(self._driver, task.follower, task.stream())

@@ -24,9 +24,7 @@ T = TypeVar("T")
 class Client(base.NegotiatingClient[httpx2.Client], client.Client):
     """Runs tasks on any UHP server. It also has every generated operation."""
 
-    def run(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
-    ) -> models.Response:
+    def run(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> models.Response:
         """Run a task to its end, and return the final response.
 
         A task that failed or was cut short is returned too, so check its `status`.
@@ -34,14 +32,12 @@ class Client(base.NegotiatingClient[httpx2.Client], client.Client):
         task = TaskSubmission(self._server, prompt, options)
         return self._driver.run(task.run())
 
-    def stream(self, prompt: Prompt = "", **options: Unpack[TaskOptions]) -> "Stream":
+    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> "Stream":
         """Run a task and stream its events. It starts when the stream is entered."""
         task = TaskSubmission(self._server, prompt, options)
         return Stream(self._driver, task.follower, task.stream())
 
-    def start(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
-    ) -> models.Response:
+    def start(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> models.Response:
         """Start a task in the background, and return its response as it is so far."""
         task = TaskSubmission(self._server, prompt, options)
         return self._driver.run(task.start())
@@ -168,13 +164,11 @@ class Stream(base.StreamBase[BlockingDriver]):
 class Conversation(base.ConversationBase[BlockingDriver]):
     """A series of tasks in one session, where each continues the one before."""
 
-    def run(
-        self, prompt: Prompt = "", **options: Unpack[TaskOptions]
-    ) -> models.Response:
+    def run(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> models.Response:
         """Run the next turn to its end, and return the final response."""
         return self._driver.run(self._next_turn(prompt, options).run())
 
-    def stream(self, prompt: Prompt = "", **options: Unpack[TaskOptions]) -> Stream:
+    def stream(self, prompt: Prompt, **options: Unpack[TaskOptions]) -> Stream:
         """Run the next turn and stream its events. It starts when that is entered."""
         task = self._next_turn(prompt, options)
         return Stream(self._driver, task.follower, task.stream())

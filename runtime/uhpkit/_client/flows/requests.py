@@ -1,7 +1,6 @@
 """Turns a prompt and its options into a request for a task."""
 
 import base64
-import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -16,6 +15,7 @@ from uhpkit._client.flows import answering
 from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.steps import Flow, offload, with_cleanup
 from uhpkit._util import media_types
+from uhpkit._util.screening import log_warning
 from uhpkit_api import _operations, errors, models
 from uhpkit_api.client import Upload
 
@@ -28,8 +28,6 @@ _INLINE_BYTES = 1024 * 1024
 CONTINUATIONS = ("answer_to", "resume_from", "branch_from")
 """The options that name an earlier response, in place of `previous_response_id`."""
 
-_log = logging.getLogger("uhpkit.client")
-
 
 class TaskOptions(TypedDict, total=False):
     """The keyword options of every method that starts a task."""
@@ -41,7 +39,7 @@ class TaskOptions(TypedDict, total=False):
     answer_to: models.Response | str | None
     """The response whose question the prompt answers."""
     resume_from: models.Response | str | None
-    """The interrupted response to go on from. A prompt is a note to the agent."""
+    """The interrupted response to go on from. The prompt is a note, or empty."""
     branch_from: models.Response | str | None
     """The response as of which a new session copies the turns and the files."""
     files: Sequence[FileArgument]
@@ -166,7 +164,7 @@ def _check_capabilities(
     if has_history and not body.previous_response_id:  # HIST-8
         is_imported = yield from server.supports("input_history")
         if not is_imported:  # Only a warning, as some such servers do read them.
-            _log.warning("The server lacks input_history, and may drop earlier turns")
+            log_warning("the server lacks input_history, and may drop earlier turns")
 
 
 def _validate(
