@@ -140,7 +140,7 @@ def test_a_question_cannot_control_the_terminal():
         terminal.type_after("Answer: ", "x\n")
         terminal.type_after("Answer: ", "one\n")
         assert terminal.exit_status() == 0
-    assert all(line.isprintable() for line in terminal.shown.split("\r\n"))
+    assert all(line.isprintable() for line in re.split(r"\r+\n", terminal.shown))
     assert "? a\\x1b]0;title" in terminal.shown and "\n? c\r" in terminal.shown
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.http.test_openai import connect
 from tests.support.servers import on_each_deployment
-from uhpkit import Ask, Text, ToolCall, ToolResult
+from uhpkit import Ask, Incomplete, Text, ToolCall, ToolResult
 
 pytestmark = [on_each_deployment, pytest.mark.filterwarnings("error::UserWarning")]
 
@@ -124,3 +124,15 @@ def test_a_client_may_send_the_protocols_own_answer(client, tasks):
     item = {"type": "input_response", "input_request_id": question_id, "answer": "no"}
     reply = client.responses.create(input=[item], previous_response_id=asked.id)
     assert (reply.output_text, tasks[-1].answer.value) == ("Thanks.", "no")
+    [listed] = client.responses.input_items.list(reply.id).data
+    assert (listed.role, listed.content[0].text) == ("user", "no")
+
+
+def test_a_task_that_only_names_that_reason_stays_incomplete(start):
+    async def agent(task):
+        yield Incomplete("input_required")
+
+    # Strictly read, a reason must be one of OpenAI's own.
+    with connect(start(agent), _strict_response_validation=False) as client:
+        *_, last = client.responses.create(input="Go.", stream=True)
+    assert (last.type, last.response.status) == ("response.incomplete", "incomplete")

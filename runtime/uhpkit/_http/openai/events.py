@@ -47,10 +47,10 @@ class EventTranslator:
             ):
                 response = response or replies.response(event["response"])
                 yield from self._complete_output(response)
-                is_incomplete = event["type"] == "response.incomplete"
-                has_asked = is_incomplete and replies.has_asked(event["response"])
+                # A task that ends with a question is shown as completed.
+                is_completed = response.status == "completed"
                 yield models.ResponseEvent(
-                    type="response.completed" if has_asked else event["type"],
+                    type="response.completed" if is_completed else event["type"],
                     sequence_number=next(self._sequence_numbers),
                     response=response,
                 )

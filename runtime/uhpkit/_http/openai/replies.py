@@ -19,13 +19,12 @@ def response(
     """
     status, details = stored["status"], stored["incomplete_details"]
     metadata = {key: _as_text(value) for key, value in stored["metadata"].items()}
-    if has_asked(stored):
+    question = question if output else question_among(stored["output"])
+    if question and status == "incomplete":
         # Clients take `incomplete` for an answer that was cut off, and some raise.
         status, details = "completed", None
-        question = question if output else question_among(stored["output"])
-        if question:
-            metadata["uhpkit_input_request_id"] = question["id"]
-            metadata["uhpkit_input_request_kind"] = question["kind"]
+        metadata["uhpkit_input_request_id"] = question["id"]
+        metadata["uhpkit_input_request_kind"] = question["kind"]
     return models.Response(
         id=stored["id"],
         created_at=stored["created_at"],
@@ -43,12 +42,6 @@ def response(
         tools=[],
         parallel_tool_calls=True,
     )
-
-
-def has_asked(stored: uhp.Response) -> bool:
-    """Say whether a task ended with a question, which its last message states."""
-    details = stored["incomplete_details"]
-    return bool(details and details["reason"] == "input_required")
 
 
 def question_among(items: list[uhp.AnyOutputItem]) -> uhp.InputRequestItem | None:

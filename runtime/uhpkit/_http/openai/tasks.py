@@ -98,7 +98,7 @@ class OpenAITasks(Service):
         if b'"input_required"' not in skeleton:  # Most are spared the parsing.
             return None
         stored = skeletons.decode(skeleton)
-        if not replies.has_asked(stored):
+        if stored["status"] != "incomplete":
             return None
         output = await self._large_output(source, stored)
         return output.question if output else replies.question_among(stored["output"])
@@ -259,6 +259,9 @@ async def _response_body(stored: bytes) -> bytes:
 
 def _input_item(item: dict[str, Any]) -> models.InputItem:
     """An item as it was sent, with the type, status and list of parts that clients expect."""
+    if item.get("type") in ("input_response", "resume"):  # These clients know neither.
+        text = item.get("answer") or item.get("note") or ""
+        item = {"id": item["id"], "role": "user", "content": text, "type": "message"}
     if isinstance(item.get("content"), str):
         part = {"type": "input_text", "text": item["content"]}
         if item.get("role") == "assistant":
