@@ -52,3 +52,12 @@ def id_after_text(events):
 
 def failure_of(response):
     return response["status"], response["error"]["code"]
+
+
+def resume(wire, response, note=None, **fields):
+    item = {"type": "resume"} | ({"note": note} if note else {})
+    return wire.submit([item], previous_response_id=response["id"], **fields)
+
+
+def turns_of(wire, response):
+    return wire.ok("GET", f"{session_of(response)}/turns")["turns"]

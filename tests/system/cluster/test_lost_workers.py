@@ -1,5 +1,6 @@
 """What becomes of tasks when their worker dies or falls silent."""
 
+import json
 import signal
 import threading
 
@@ -8,7 +9,7 @@ from tests.support.postgres import query
 from tests.support.projects import Project
 from tests.support.scripted import lag_until, script
 from tests.support.serving import wait_for
-from tests.support.tasks import ended, reread, running
+from tests.support.tasks import DESCRIBE, ended, reread, resume, running
 from tests.support.wire import refusal, text_of
 
 AGE_HEARTBEATS = "UPDATE uhpkit_queue.procrastinate_workers SET last_heartbeat = now() - interval '1 min'"
@@ -172,3 +173,18 @@ def test_a_new_replica_gives_workers_time_to_report(cluster):
     verdict = "SELECT verdict FROM dispatches WHERE key = %s"
     assert query(cluster.database, verdict, response["id"]) == [(None,)]
     assert reread(new.wire, response)["status"] == "in_progress"
+
+
+def test_a_dead_workers_task_is_resumed_by_another(cluster):
+    replica, worker = cluster.start(1, 1)
+    wire = replica.wire
+    cut = running(wire, script(["write", "a", "half"], ["text", "so"], ["sleep", 999]))
+    worker.kill()
+    cluster.start(0, 1)
+    assert ended(wire, cut, 40)["error"]["detail"] == {
+        "reason": "interrupted",
+        "workspace": "kept",
+        "effects_may_repeat": True,
+    }
+    given = json.loads(text_of(resume(wire, cut, DESCRIBE).json()))
+    assert given["workspace"] == {"a": "half"}
