@@ -1,7 +1,7 @@
 """The harnesses that the benchmarks serve, and a bare Starlette app to compare with.
 
 For `agent` and `clock`, a prompt is the number of text deltas to send, or "hold" to send
-one and then wait.
+one and then wait. `agent` also takes "write N", to write that many files anew.
 """
 
 import asyncio
@@ -28,6 +28,12 @@ async def _words(prompt: str) -> AsyncIterator[str]:
 
 async def agent(task: Task) -> AsyncIterator[Update]:
     """A harness that sends its deltas as fast as it can."""
+    if task.prompt.startswith("write "):
+        for number in range(int(task.prompt.split()[1])):
+            folder = task.workspace / str(number // 100)
+            folder.mkdir(exist_ok=True)
+            (folder / f"{number}.txt").write_text(uuid.uuid4().hex)
+        return
     async for word in _words(task.prompt):
         yield Text(word)
 

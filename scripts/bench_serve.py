@@ -27,7 +27,8 @@ Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 class ServerProcess:
     """A running server, with a minimal HTTP client and its figures from /proc."""
 
-    def __init__(self, port: int, pid: int) -> None:
+    def __init__(self, port: int, pid: int, data: Path) -> None:
+        self.data = data
         self.port, self.pid, self._proc = port, pid, Path(f"/proc/{pid}")
         self.token = b"none"
 
@@ -70,8 +71,11 @@ class ServerProcess:
 
 
 @asynccontextmanager
-async def start_server(name: str) -> AsyncIterator[ServerProcess]:
-    """Start and warm up "uhpkit", or the bare app under "uvicorn"."""
+async def start_server(name: str, program: Path | None = None) -> AsyncIterator[ServerProcess]:
+    """Start and warm up "uhpkit", or the bare app under "uvicorn".
+
+    `program` is the command to use in place of the one that is installed here.
+    """
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as data:
@@ -85,7 +89,7 @@ async def start_server(name: str) -> AsyncIterator[ServerProcess]:
             ],
         }[name]
         process = await asyncio.create_subprocess_exec(
-            BIN_DIR / name,
+            program or BIN_DIR / name,
             *(*arguments, "--port", str(port)),
             cwd=Path(__file__).parent,
             env=os.environ | {"UHP_API_KEY": ""},
@@ -93,7 +97,7 @@ async def start_server(name: str) -> AsyncIterator[ServerProcess]:
             stderr=subprocess.DEVNULL,
         )
         try:
-            server = ServerProcess(port, process.pid)
+            server = ServerProcess(port, process.pid, Path(data))
             if name == "uhpkit" and process.stdout:
                 server.token = (await process.stdout.readline()).split(b"=")[-1].strip()
             for _ in range(200):
