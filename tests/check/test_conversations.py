@@ -5,11 +5,13 @@ import re
 
 import pytest
 
+import uhpkit
 from tests.check.faults import conversations
 from tests.check.faults.conversations import ARCHIVE, TURNS, ignoring_keys
 from tests.check.faults.core import DISCOVERY, TASK
 from tests.check.faults.injection import answering, setting
 from tests.check.faults.versions import reporting
+from tests.check.targets import served
 from uhpkit._check.fixtures.prompts import NOT_ASKED, NOT_CALLED
 
 CHAPTERS = ("questions", "resume", "history", "branches", "harness-keys")
@@ -25,8 +27,12 @@ def test_our_server_passes_with_an_agent_that_plays_its_part(target, caplog):
     assert not [each for each in caplog.messages if each.startswith("Left")]
 
 
-def test_an_agent_that_never_asks_passes_no_check_of_questions(echo_target):
-    report = echo_target.check("questions", "BRANCH-4")
+def test_an_agent_that_never_asks_passes_no_check_of_questions(tmp_path):
+    async def agent(task):
+        yield uhpkit.Text("Which colour?")
+
+    with served(tmp_path, agent) as target:
+        report = target.check("questions", "BRANCH-4")
     assert {each.outcome for each in report.results} == {"skip"}, report
     assert {each.evidence for each in report.results} == {NOT_ASKED, NOT_CALLED}
 

@@ -6,18 +6,16 @@ from tests.support.processes import KEY
 from tests.support.serving import serving
 from tests.support.wire import Wire
 from uhpkit import check
-from uhpkit._check.chapters import CHECKS
 
 
 def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog):
     caplog.set_level(logging.INFO, "uhpkit.check")
-    # How many tasks these start depends on an agent that asks, and this one never does.
-    asking = [each for each in CHECKS if "input_requests" in each.all_needs]
-    report = echo_target.check(*(each.name for each in CHECKS if each not in asking))
+    report = echo_target.check()
     assert not report.failures, report
     reasons = {each.evidence for each in report.skips}
     assert reasons == {
         "the server does not report the capability environments",
+        "the server does not report the capability input_requests",
         "the agent did not call the tool",
         "the agent did not follow the prompt",
         "the agent did not write the files",
