@@ -27,7 +27,7 @@ Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 class ServerProcess:
     """A running server, with a minimal HTTP client and its figures from /proc."""
 
-    def __init__(self, port: int, pid: int, data: Path) -> None:
+    def __init__(self, port: int, pid: int, data: Path = Path()) -> None:
         self.data = data
         self.port, self.pid, self._proc = port, pid, Path(f"/proc/{pid}")
         self.token = b"none"
@@ -71,7 +71,9 @@ class ServerProcess:
 
 
 @asynccontextmanager
-async def start_server(name: str, program: Path | None = None) -> AsyncIterator[ServerProcess]:
+async def start_server(
+    name: str, program: Path | None = None
+) -> AsyncIterator[ServerProcess]:
     """Start and warm up "uhpkit", or the bare app under "uvicorn".
 
     `program` is the command to use in place of the one that is installed here.

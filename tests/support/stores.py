@@ -84,3 +84,29 @@ def read_format_3(wire):
     assert given["history"][0]["output_text"] == turn["assistant"]
     assert list(given["skills"]["filing"]) == ["SKILL.md"]
     wire.ok("DELETE", path)
+
+
+def read_format_4(wire):
+    """Another principal has a harness key, an imported turn, an open question and a branch."""
+    wire.headers["authorization"] = "Bearer format-4-token"
+    body, key = {"base": "agent", "name": "Once"}, {"idempotency-key": "once"}
+    listed = wire.ok("GET", "/v1/harnesses")["harnesses"]
+    assert wire.ok("POST", "/v1/harnesses", json=body, headers=key) in listed
+    branch, source = wire.ok("GET", "/v1/sessions")["sessions"]
+    imported, wrote, asked = wire.ok("GET", f"/v1/sessions/{source['id']}/turns")[
+        "turns"
+    ]
+    assert (imported["assistant"], imported["imported"]) == ("b", True)
+    assert branch["branched_from"]["response_id"] == wrote["id"]
+    for turn, text in ((wrote, "one"), (asked, "two")):
+        made = wire.run(
+            script(["describe"]), previous_response_id=turn["id"], branch=True
+        )
+        assert json.loads(text_of(made))["workspace"] == {"a.txt": text}
+    question = wire.ok("GET", f"/v1/responses/{asked['id']}")["output"][-1]
+    item = {
+        "type": "input_response",
+        "input_request_id": question["id"],
+        "answer": "no",
+    }
+    assert text_of(wire.run([item], previous_response_id=asked["id"])).endswith("No")

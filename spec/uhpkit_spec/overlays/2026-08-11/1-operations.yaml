@@ -62,7 +62,7 @@ actions:
                   schema: {$ref: '#/components/schemas/SharedSession'}
             '404': *not-found
 
-  - x-rule: GAP-51
+  - x-rule: GAP-52
     target: $[?@['/v1/uhp'] && !@['/v1/files/{file_id}']]
     update:
       /v1/files/{file_id}:
@@ -78,7 +78,7 @@ actions:
                 application/json:
                   schema: {$ref: '#/components/schemas/FileDeleted'}
             '404': *not-found
-  - x-rule: GAP-51
+  - x-rule: GAP-52
     target: $.components.schemas
     update:
       FileDeleted:

@@ -158,7 +158,7 @@ actions:
       summary: Store a file that tasks can then name by id.
       x-uhp-class: extended
       x-uhp-capability: files_input
-  - x-rule: GAP-51
+  - x-rule: GAP-52
     target: $.paths.*[?@.operationId == 'deleteFile']
     update:
       summary: Delete an upload. UHP itself lacks this, so a server may too.
