@@ -22,7 +22,7 @@ def from_json(fields: Mapping[str, Any]) -> Ask:
     if expires_in is not None and type(expires_in) not in (int, float):
         raise ArgumentError("a question expires in a positive number of seconds")
     options = _options(fields.get("options"))
-    kind = fields.get("kind") or ("choice" if options else "free_text")
+    kind: Any = fields.get("kind") or ("choice" if options else "free_text")
     prompt = fields.get("prompt", "")
     return Ask(prompt, kind=kind, options=options, expires_in=expires_in)
 

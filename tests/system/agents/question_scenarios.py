@@ -23,6 +23,10 @@ from tests.system.agents.scenarios import (
 
 endpoint = scenarios.endpoint
 SECRET = "swordfish-4711"
+# It also lists the files that have it now, as a killed agent would leave those behind.
+READ_SECRET = (
+    "printenv UHP_ANSWER | rev > seen; printenv UHP_ANSWER | grep -rlFf - ~ >> seen"
+)
 
 
 def serve(endpoint, folder, *flags):
@@ -98,9 +102,7 @@ def test_it_asks_and_goes_on_in_its_own_session(asking, endpoint):
 def test_its_shell_reads_a_secret_that_nothing_keeps(asking, endpoint):
     ask = ask_user(kind="secret", prompt="Password?")
     first, _ = stream(asking, endpoint.script(ask, Say("Asked.")))
-    script = endpoint.script(
-        AGENT.shell("printenv UHP_ANSWER | rev > seen"), Say("Read.")
-    )
+    script = endpoint.script(AGENT.shell(READ_SECRET), Say("Read."))
     second = answer(asking, first, SECRET, script)
     assert (workspace(asking, second) / "seen").read_text() == f"{SECRET[::-1]}\n"
     assert "UHP_ANSWER" in script.requests[0] and SECRET not in "".join(script.requests)
@@ -109,7 +111,7 @@ def test_its_shell_reads_a_secret_that_nothing_keeps(asking, endpoint):
 
 
 def test_yes_allows_one_call_once_and_no_allows_none(approving, endpoint):
-    append = shell("echo ebb >> tide.txt")
+    append = shell(f"true {'far ' * 100}; echo ebb >> tide.txt")
     response, _ = stream(approving, endpoint.script(append, Say("Done.")))
     question, folder = question_of(response), workspace(approving, response)
     assert (
@@ -124,6 +126,12 @@ def test_yes_allows_one_call_once_and_no_allows_none(approving, endpoint):
         approving, response, "no", endpoint.script(append, Say("Anyway."))
     )
     assert question_of(response) and (folder / "tide.txt").read_text() == "ebb\n"
+
+
+def test_a_plain_command_writes_nothing_without_approval(approving, endpoint):
+    script = endpoint.script(AGENT.shell("touch unasked"), Say("Done."))
+    response, _ = stream(approving, script)
+    assert script.requests and os.listdir(workspace(approving, response)) == []
 
 
 def test_approval_covers_an_mcp_call_and_its_arguments(approving, endpoint):

@@ -134,6 +134,11 @@ class Codex(Preset):
         hidden = [
             {"name": n, "enabled": False} for n in _plain_names(task.disabled_skills)
         ]
+        features = {"plugins": False, "apps": False}
+        if (
+            task.answer and task.answer.secret
+        ):  # A snapshot puts every variable on disk.
+            features["shell_snapshot"] = False
         settings: dict[str, object] = {
             "model_provider": "uhpkit",
             "model_providers": {"uhpkit": provider},
@@ -141,7 +146,7 @@ class Codex(Preset):
             "web_search": "disabled",
             "analytics": {"enabled": False},
             "feedback": {"enabled": False},
-            "features": {"plugins": False, "apps": False},
+            "features": features,
             "skills": {"config": hidden},
         }
         if task.model != DEFAULT_MODEL:  # Over ACP, it takes only models that it knows.
