@@ -56,6 +56,7 @@ def test_it_refuses_a_pooler_with_no_direct_address(
             check=False,
         )
     assert done.returncode == 2 and "set direct_database" in done.stderr
+    assert "UHPKIT_DIRECT_DATABASE" in done.stderr
     assert "hunter2" not in done.stderr
 
 

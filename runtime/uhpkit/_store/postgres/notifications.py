@@ -45,5 +45,6 @@ def check_delivery(sender: str, listener: str) -> None:
     if not heard:
         raise StoreError(
             "LISTEN gets no notifications, as happens behind a pooler in transaction "
-            "mode; set direct_database to a URL that reaches the same database directly"
+            "mode; set direct_database, or UHPKIT_DIRECT_DATABASE, to a URL that reaches "
+            "the same database directly"
         )
