@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +13,6 @@ from uhpkit._util.gitignore import Gitignore
 Warn = Callable[[str], object]
 
 _ENV_FILE = re.compile(r"\.env(rc|\.(?!(example|sample|template|dist)$).+)?")
-_MAX_NAMED = 5
 
 
 def log_warning(message: str) -> None:
@@ -83,19 +82,17 @@ class Screening:
     def warnings(self) -> Iterator[str]:
         """Yield what the author should know, a line for each kind."""
         if self._private:
-            yield f"left out, as .env files or virtual environments: {_some(self._private)}"
+            yield f"left out, as .env files or virtual environments: {_listed(self._private)}"
         if self._ignored and self._leaves_out_ignored:
-            yield f"left out, as git ignores them: {_some([*self._ignored])}"
+            yield f"left out, as git ignores them: {_listed(self._ignored)}"
         elif self._ignored:
             yield (
-                f"included, though git ignores them: {_some([*self._ignored])}; "
+                f"included, though git ignores them: {_listed(self._ignored)}; "
                 "--gitignore leaves them out"
             )
         for place in sorted(self._secrets):
             yield f"{place} looks like a secret, and is included"
 
 
-def _some(paths: Sequence[str]) -> str:
-    named = ", ".join(sorted(paths)[:_MAX_NAMED])
-    rest = len(paths) - _MAX_NAMED
-    return f"{named} and {rest} more" if rest > 0 else named
+def _listed(paths: Iterable[str]) -> str:
+    return ", ".join(sorted(paths))

@@ -84,6 +84,7 @@ def test_it_says_what_it_leaves_out_and_what_it_doubts(wire, folder):
 
 def test_secrets_and_virtual_environments_stay_behind(wire, folder):
     (folder / "src/venv").mkdir()
+    (folder / "conda/conda-meta").mkdir(parents=True)
     for name in (".env.local", "src/.envrc", ".env.example", "src/venv/pyvenv.cfg"):
         (folder / name).touch()
     pushed = push(wire, folder).stdout.strip()

@@ -16,6 +16,7 @@ from uhpkit._client.remote_server import RemoteServer
 from uhpkit._client.steps import Flow, Sleep, offload, with_cleanup
 from uhpkit._util import likely_secrets
 from uhpkit._util.screening import Screening, gitignore_of, log_warning
+from uhpkit._util.virtual_environments import VIRTUAL_ENVIRONMENT_MARKS
 from uhpkit_api import errors, models
 from uhpkit_api._operations import (
     BUILD_ENVIRONMENT,
@@ -64,7 +65,9 @@ def _pack(
         if not path:
             return member
         # A virtual environment has any name, and works only where it was made.
-        is_virtual = os.path.isfile(root / path / "pyvenv.cfg")
+        is_virtual = any(
+            os.path.exists(root / path / name) for name in VIRTUAL_ENVIRONMENT_MARKS
+        )
         if (root / path).name in _LEFT_OUT or not screening.keeps(
             path, is_folder=member.isdir(), is_private=is_virtual
         ):
