@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import subprocess
 
 import pytest
 
@@ -37,10 +39,10 @@ def as_files(files):
 def convert(tmp_path):
     """Converts files into `out`, checks that they are unchanged, and returns what was said."""
 
-    def run(files, status=0):
+    def run(files, *options, status=0):
         root = write(tmp_path, as_files(files))
         before = read(root)
-        result = uhpkit("plugin", "convert", root, "--out", tmp_path / "out")
+        result = uhpkit("plugin", "convert", root, "--out", tmp_path / "out", *options)
         assert result.exit_code == status, result.output
         assert read(root) == before
         return result.output
@@ -115,6 +117,17 @@ HTTP, NODE = {"type": "streamable-http", "url": URL}, {
         ({"type": "ws", "url": "wss://example.com"}, None, "is left out"),
         ({"command": "/usr/bin/node"}, None, "is left out"),
         ("text", None, "is left out"),
+        (NODE | {"disabled": True}, None, "'a' is disabled"),
+        (HTTP | {"enabled": False}, None, "'a' is disabled"),
+        (NODE | {"disabled": False, "enabled": True}, NODE, ""),
+        ({"url": URL}, HTTP, "'streamable-http' is a guess"),
+        (
+            {"url": f"{URL}/sse?a"},
+            {"type": "sse", "url": f"{URL}/sse?a"},
+            "'sse' is a guess",
+        ),
+        ({"type": "http", "url": f"{URL}/sse"}, HTTP | {"url": f"{URL}/sse"}, ""),
+        (NODE | {"args": ["${A}"]}, NODE | {"args": ["${A}"]}, "server-placeholder"),
     ],
 )
 def test_a_server_is_ported_or_listed(convert, out, given, portable, said):
@@ -148,12 +161,12 @@ def test_a_skill_is_mended_and_keeps_its_vendors_fields(convert, out, line_end):
     written = (
         "---\ndescription: Use when: asked\nallowed-tools: [Read]\nmodel: big\n"
         "metadata:\n  tags:\n    - é\n  a: b\n---\n"
-        "Run ${CLAUDE_PLUGIN_ROOT}/tie.py, ${CLAUDE_SKILL_DIR}/a.py and ${CLAUDE_PLUGIN_ROOT}/no.\n"
+        "See [a](${CLAUDE_PLUGIN_ROOT}/tie.py), [b](${CLAUDE_SKILL_DIR}/a.py) and ${CLAUDE_PLUGIN_ROOT}/no.\n"
     )
     mended = (
         '---\nname: knots\ndescription: "Use when: asked"\nallowed-tools: "Read"\nmodel: big\n'
         'metadata:\n  tags: "[\\"é\\"]"\n  a: b\n---\n'
-        "Run ../../tie.py, a.py and ${CLAUDE_PLUGIN_ROOT}/no.\n"
+        "See [a](../../tie.py), [b](a.py) and ${CLAUDE_PLUGIN_ROOT}/no.\n"
     )
     files = {
         KNOTS: written.replace("\n", line_end),
@@ -208,7 +221,7 @@ def test_a_marketplace_gives_a_package_for_each_plugin(convert, out):
     own = plugins.load(out / "own").manifest
     assert (own["description"], own["version"]) == ("Listed", "1.0.0")
     assert [each.name for each in plugins.load(out / "some").skills] == ["knots"]
-    for each in ("remote", "outside", "unlisted", "not valid JSON", "4 of 5 plugins"):
+    for each in ("remote", "outside", "unlisted", "not valid JSON", "4 of 6 plugins"):
         assert each in said
 
 
@@ -255,3 +268,107 @@ def test_the_source_is_no_place_to_write(tmp_path):
 )
 def test_unusable_input_is_refused_and_nothing_is_written(convert, out, files, said):
     assert said in convert(files, status=2) and not out.exists()
+
+
+@pytest.mark.parametrize("folder", ["skills/knots/", "skills/rope/knots/", ""])
+def test_a_skills_commands_work_from_any_folder(convert, out, tmp_path, folder):
+    commands = [
+        'cd / && sh "${CLAUDE_PLUGIN_ROOT}/bin/tie.sh"',
+        "sh $CLAUDE_SKILL_DIR/own.sh",
+        f"sh ${{CLAUDE_PLUGIN_ROOT}}/{folder}own.sh",
+        'cd "${CLAUDE_PLUGIN_ROOT}" && sh bin/tie.sh',
+    ]
+    said = convert(
+        {
+            CLAUDE: {"name": "knots"},
+            f"{folder}SKILL.md": skill(body="\n".join(["```sh", *commands, "```\n"])),
+            f"{folder}own.sh": "echo own",
+            "bin/tie.sh": "echo tie",
+        }
+    )
+    text = (out / KNOTS).read_text()
+    assert "`${SKILL_DIR}` stands for" in text and "`${PLUGIN_ROOT}` stands for" in text
+    listed = re.findall(rf"{KNOTS}:(\d+): \S+ is now", said)
+    script = "\n".join(text.splitlines()[int(number) - 1] for number in listed)
+    places = {"PLUGIN_ROOT": str(out), "SKILL_DIR": str(out / "skills/knots")}
+    printed = subprocess.check_output(
+        ["sh", "-ec", script], cwd=tmp_path, env=places | {"PATH": os.defpath}
+    )
+    assert printed.split() == [b"tie", b"own", b"own", b"tie"]
+
+
+def test_paths_follow_the_skills_that_move(convert, out):
+    written = (
+        "[a](../Tide_Tables/SKILL.md#top) [b](<../../../docs/a b.md>) [c](own.md)\n"
+        "[d](../../../docs/a%20b.md) `../shared/` [e](https://example.com/../a)\n"
+    )
+    mended = (
+        "[a](../tide-tables/SKILL.md#top) [b](<../../docs/a b.md>) [c](own.md)\n"
+        "[d](../../docs/a%20b.md) `../rope/shared/` [e](https://example.com/../a)\n"
+    )
+    said = convert(
+        {
+            CLAUDE: {"name": "a"},
+            "skills/rope/knots/SKILL.md": skill(body=written),
+            "skills/rope/knots/own.md": "[a](SKILL.md) [b](../shared/a.md)",
+            "skills/rope/knots/bin/a.sh": ". ../../shared/lib\ncat ../own.md",
+            "skills/rope/Tide_Tables/SKILL.md": skill("tide-tables"),
+            "skills/rope/shared/a.md": "[a](../knots/own.md)",
+            "docs/a b.md": "",
+        }
+    )
+    files = read(out)
+    assert files[KNOTS].decode() == skill(body=mended)
+    assert files["skills/knots/own.md"] == b"[a](SKILL.md) [b](../rope/shared/a.md)"
+    assert files["skills/rope/shared/a.md"] == b"[a](../../knots/own.md)"
+    assert re.findall(r"check its path (\S+),", said) == ["../../shared/lib"]
+    assert plugins.load(out).diagnostics == []
+
+
+@pytest.mark.parametrize("source", ["./gone", "../", None])
+def test_a_marketplaces_missing_plugin_is_a_failure(convert, out, source):
+    files = {MARKETPLACE: {"plugins": [{"name": "a", "source": source}]}}
+    said = convert(files | {KNOTS: skill()}, status=1)
+    assert "a -> not converted" in said and not out.exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "folder"),
+    [
+        ("./", ""),
+        ("./", "plugins/"),
+        ("./", "plugins/a/"),
+        ("b", "plugins/b/"),
+        ("./b", "plugins/b/"),
+        ("./b", "b/"),
+    ],
+)
+def test_a_source_is_found_with_a_plugin_root(convert, out, source, folder):
+    listed = {"plugins": [{"name": "a", "source": source}]}
+    listed["metadata"] = {"pluginRoot": "./plugins"}
+    convert({MARKETPLACE: listed, "plugins/README.md": "", folder + KNOTS: skill()})
+    assert [each.name for each in plugins.load(out / "a").skills] == ["knots"]
+
+
+@pytest.mark.parametrize("options", [[], ["--no-recursive"]])
+def test_validate_points_from_a_marketplace_to_convert(tmp_path, options):
+    root = write(tmp_path, {MARKETPLACE: "{}", KNOTS: skill()})
+    said = uhpkit("plugin", "validate", root, *options).output
+    assert MARKETPLACE in said and "uhpkit plugin convert" in said
+
+
+@pytest.mark.parametrize("options", [[], ["--gitignore"]])
+def test_ignored_files_and_likely_secrets_are_named(convert, out, options):
+    token = "ghp_" + "a1B2" * 9
+    files = {CLAUDE: {"name": "a"}, ".gitignore": "*.log", "a.log": "", "a.py": token}
+    said = convert(files, *options)
+    assert "git ignores them: a.log" in said and (out / "a.log").exists() != bool(
+        options
+    )
+    assert "a.py:1 looks like a secret" in said and token not in said
+
+
+def test_a_link_to_a_folder_is_kept_fit_for_a_command(convert, out):
+    body = "[SCRIPTS](${CLAUDE_PLUGIN_ROOT}/bin)"
+    convert({CLAUDE: {"name": "a"}, KNOTS: skill(body=body), "bin/a.sh": ""})
+    assert (out / KNOTS).read_text().endswith("[SCRIPTS](${PLUGIN_ROOT}/bin)")

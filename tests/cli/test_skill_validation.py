@@ -181,3 +181,20 @@ def test_each_vendors_package_that_is_passed_over_is_named(tmp_path, form):
     result = validate(write(tmp_path, files), "--strict", "--format", form)
     assert result.exit_code == 0 and all(each in result.stdout for each in vendors)
     assert "codex" not in result.stdout and "marketplace" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("written", "hint"),
+    [
+        ("compatibility: Needs git # for now", "move it to a line of its own"),
+        ("compatibility: See #12 # for now", "move it to a line of its own"),
+        ("argument-hint: [a] [b] # for now", "move any comment"),
+        ('compatibility: "git" only', "whole value in single quotes"),
+        ('compatibility: "git": only', "whole value in single quotes"),
+        ("compatibility: 'It's git'", "whole value in single quotes"),
+    ],
+)
+def test_a_value_that_needs_a_decision_gets_a_hint_and_no_fix(tmp_path, written, hint):
+    before = read(root := write(tmp_path, {KNOTS: skill(more=f"{written}\n")}))
+    said = uhpkit("skill", "validate", root, "--fix").stdout
+    assert hint in said and "--fix" not in said and read(root) == before

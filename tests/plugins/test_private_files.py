@@ -25,6 +25,9 @@ PRIVATE = {
     "settings": link(".env"),
     "tools/pyvenv.cfg": "",
     "tools/bin/python": link("/usr/bin/python3"),
+    "web/.env": "A=1",
+    "with-conda/conda-meta/history": "",
+    "with-conda/bin/python": link("/usr/bin/python3"),
 }
 KEPT = {
     ".env.example": "A=",
@@ -47,7 +50,7 @@ def test_pack_leaves_private_files_out_and_warns_of_ignored_ones(tmp_path, save)
     path = save(tmp_path, package(PRIVATE | KEPT | IGNORED))
     names, said = pack(path, tmp_path)
     assert names == KEPT.keys() | IGNORED.keys()
-    assert ".env, server/.env.local, settings, tools/" in said
+    assert ".env, server/.env.local, settings, tools/, web/.env, with-conda/" in said
     assert "included, though git ignores them: dist/, skills/tides/a.log;" in said
     names, said = pack(path, tmp_path, "--gitignore")
     assert names == KEPT.keys() and "left out, as git ignores them: dist/," in said
@@ -68,7 +71,28 @@ def test_leaving_out_a_file_that_a_server_needs_is_a_warning(tmp_path):
     server = LOCAL | {"args": ["${PLUGIN_ROOT}/dist/a/server.js"]}
     root = write(tmp_path, package(KEPT | IGNORED | {"mcp.json": mcp({"a": server})}))
     assert "server-argument-file" not in pack(root, tmp_path)[1]
-    assert "server-argument-file" in pack(root, tmp_path, "--gitignore")[1]
+    said = pack(root, tmp_path, "--gitignore")[1]
+    assert (
+        "'dist/a/server.js', which is not in the package [server-argument-file]" in said
+    )
+
+
+def test_pack_says_that_the_settings_of_validate_leave_nothing_out(tmp_path):
+    files = {"uhpkit-plugins.toml": 'exclude = ["a.txt"]', "a.txt": ""}
+    names, said = pack(write(tmp_path, package(files)), tmp_path)
+    assert names == files.keys() and "uhpkit-plugins.toml is only for validate" in said
+
+
+@pytest.mark.parametrize(
+    "file",
+    [".claude-plugin/plugin.json", "gemini-extension.json", ".mcp.json", "plugin.json"],
+)
+def test_install_points_from_a_vendors_format_to_convert(wire, tmp_path, file):
+    root = write(tmp_path, {file: '{"name": "a"}'})
+    with uhpkit.Client(str(wire.base_url), KEY) as client:
+        harness_id = client.list_harnesses().harnesses[0].id
+        with pytest.raises(uhpkit.UHPError, match="uhpkit plugin convert"):
+            client.install_plugin(harness_id, root)
 
 
 def test_a_likely_secret_is_named_and_not_shown(tmp_path):

@@ -116,7 +116,12 @@ BROKEN = [
         "[a][b]\n\n[b]: ../rope/SKILL.md", "[a](references/)  [b](references/)")),
     ("skill-script", SKILL_KEPT, [
         knots(body=body) | {"skills/knots/scripts/tie.py": ""}
-        for body in ("Run `scripts/untie.py`.", "```\npython3 ./scripts/untie.py -v\n```")]),
+        for body in ("Run `scripts/untie.py`.", "```\npython3 ./scripts/untie.py -v\n```",
+                     "To create a report, run scripts/untie.py.",
+                     "Additional tools: `scripts/untie.py <rope>`. Run scripts/untie.py.")]),
+    ("skill-script", SKILL_KEPT, each(
+        knots, "body", "Run `${CLAUDE_SKILL_DIR}/scripts/gone.py`.", 'sh "$SKILL_DIR"/gone.sh',
+        "In the user's repository, run ${CLAUDE_SKILL_DIR}/scripts/gone.py.")),
     ("server-command-start", SERVER_KEPT, [
         local(command="./run") | {"run": content}
         for content in ("exit 0\n", "#!/bin/sh\r\n", "\ufeff#!/bin/sh\n", b"\x7fELF\0")]),
@@ -242,6 +247,16 @@ VALID = [
           "<!-- [a](a.md) -->", "[a](https://example.com/a.md) [b](#b) [c](/c.md) [d](url)",
           "[a]({name}.md) [b](path/to/b.md) [c](../../../c.md) [d](mailto:a@example.com)",
           "[a](../tides/SKILL.md#top) [b](./) [c](../tides/)", "Run scripts/deploy.sh."),
+    *(knots(body=body) | {"skills/knots/scripts/tie.py": ""} for body in (
+        "In the user's repository run ./scripts/test.sh if it exists.",
+        "Run scripts/test.sh if\npresent.", "If there is one, run scripts/test.sh.",
+        "From the project root:\n\n```\nbash scripts/test.sh\n```",
+        "Create scripts/seed.py, then run scripts/seed.py.",
+        "Save this as `scripts/seed.py`.\n\n## Use\n\nRun scripts/seed.py.",
+        "```\ncat > scripts/seed.py\npython scripts/seed.py\n```",
+        "Create and run scripts/seed.py.", "`scripts/seed.py` is generated. Run scripts/seed.py.",
+        "Write a small script, and run scripts/seed.py.", "Run other/scripts/seed.py.",
+        "Run ${CLAUDE_SKILL_DIR}/scripts/tie.py.", "For example, ${CLAUDE_SKILL_DIR}/a.py.")),
     local(args=["a.js"], cwd="${PLUGIN_DATA}"), local(command="npx", args=["three.js"]),
     local(command="./run.cmd") | {"run.cmd": "@echo off\r\n"},
     {"plugin.json": link("real/p"), "real/p": manifest()},

@@ -57,6 +57,12 @@ def pack(path: str, out: Path | None, gitignore: bool) -> None:
         raise click.UsageError("--out must end in .zip or .json.")
     with terminal.refusing(UHPError):
         root = _plugins.open_root(path)
+        settings = _plugins.find_settings(path)
+        if settings:
+            terminal.note(
+                f"{settings} is only for validate: pack applies every rule, "
+                "and includes the paths that it excludes"
+            )
         result = root.validate()
         if not (result.package.manifest and result.package.conforms):
             click.echo("\n".join(reports.result_lines(result, "package")), err=True)
@@ -78,14 +84,18 @@ def pack(path: str, out: Path | None, gitignore: bool) -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for one plugin, or for a folder for each of several.",
 )
-def convert(path: str, out: Path) -> None:
+@click.option("--gitignore", is_flag=True, help="Leave out what git ignores.")
+def convert(path: str, out: Path, gitignore: bool) -> None:
     """Port a Claude or Codex plugin, a Gemini extension, or a marketplace.
 
-    Nothing is overwritten. Exit status is 1 if a package does not conform.
+    Nothing is overwritten. Exit status is 1 if a plugin is missing, cannot be
+    converted, or does not conform.
     """
     outcomes = []
     with terminal.refusing(UHPError):
-        for conversion in _plugins.convert(path, out, terminal.note):
+        for conversion in _plugins.convert(
+            path, out, terminal.note, gitignore=gitignore
+        ):
             click.echo("\n".join(reports.conversion_lines(conversion)))
             outcomes.append(
                 bool(conversion.result and conversion.result.package.conforms)

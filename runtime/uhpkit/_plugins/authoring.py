@@ -47,11 +47,13 @@ def init(folder: Path, name: str | None) -> str:
     return name
 
 
-def convert(path: str, out: Path, note: Callable[[str], None]) -> Iterator[Conversion]:
+def convert(
+    path: str, out: Path, note: Callable[[str], None], *, gitignore: bool
+) -> Iterator[Conversion]:
     """Write a portable package for each vendor's plugin at a path. `note` hears of the rest."""
     from uhpkit._plugins.converting import writing
 
-    return writing.convert_all(path, out, note)
+    return writing.convert_all(path, out, note, gitignore=gitignore)
 
 
 def pack(root: PackageRoot, out: Path, *, gitignore: bool) -> list[str]:

@@ -10,6 +10,11 @@ from uhpkit._plugins.trees import EntryKind, PackageTree
 
 VENDOR_FOLDER = re.compile(r"\.(\w+-)?plugin")
 GEMINI_MANIFEST = "gemini-extension.json"
+MARKETPLACES = (
+    ".claude-plugin/marketplace.json",
+    ".agents/plugins/marketplace.json",
+    ".github/plugin/marketplace.json",
+)
 PORTABLE_FIELDS = (
     "name",
     "version",
@@ -42,6 +47,16 @@ def vendor_manifests(
             if entries[name] == "folder" and tree.kind(trees.join(folder, path)):
                 found.append(path)
     return found
+
+
+def marketplace_in(
+    tree: PackageTree, folder: str, entries: Mapping[str, EntryKind]
+) -> str | None:
+    """Return the path, from a folder, of a vendor's list of plugins there."""
+    for path in MARKETPLACES:
+        if path.partition("/")[0] in entries and tree.kind(trees.join(folder, path)):
+            return path
+    return None
 
 
 def is_another_tools(

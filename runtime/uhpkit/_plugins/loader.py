@@ -69,11 +69,16 @@ def _missing_manifest_hint(
 ) -> str | None:
     for path in formats.vendor_manifests(tree, "", top):
         return f"{path} is one vendor's format, which 'uhpkit plugin convert' ports."
+    marketplace = formats.marketplace_in(tree, "", top)
+    if marketplace:
+        return f"{marketplace} is a vendor's marketplace, whose plugins 'uhpkit plugin convert' ports."
     for name, kind in sorted(top.items()):
         if name.lower() == "plugin.json":
             return f"Rename {name!r} to plugin.json."
         if kind == "folder" and "plugin.json" in tree.entries(name):
             return f"The package seems to be {name!r}; name that folder."
+    if ".mcp.json" in top or "commands" in top:
+        return "This looks like a vendor's layout, which 'uhpkit plugin convert' ports."
     if "SKILL.md" in top or "skills" in top:
         return "Add plugin.json, or check skills alone with 'uhpkit skill validate'."
     return None

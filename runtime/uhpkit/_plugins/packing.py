@@ -16,6 +16,7 @@ from uhpkit._plugins.reading import WHOLE_PLUGIN
 from uhpkit._util import bundles
 from uhpkit._util.gitignore import Gitignore
 from uhpkit._util.screening import Screening, gitignore_of, is_env_file
+from uhpkit._util.virtual_environments import VIRTUAL_ENVIRONMENT_MARKS
 
 _NOT_PACKED = frozenset((".git", ".hg", ".svn", "__pycache__", "__MACOSX", ".DS_Store"))
 # What leaving a file out can break, and a secret that the loader knows better than a scan.
@@ -45,14 +46,19 @@ def read_for_install(
         if package.manifest:
             return package.manifest["name"], gather(root.tree, gitignore=gitignore)
     fatal = next(each for each in package.diagnostics if each.skipped == WHOLE_PLUGIN)
-    raise PluginError(f"{root.label}/{fatal.file}:{fatal.line}: {fatal.message}")
+    hint = fatal.hint
+    if "'$schema'" in fatal.message:
+        hint += " If it is in a vendor's format, 'uhpkit plugin convert' ports it."
+    raise PluginError(
+        f"{root.label}/{fatal.file}:{fatal.line}: {fatal.message}. {hint}"
+    )
 
 
 def gather(
     tree: trees.PackageTree, *, gitignore: bool, leave_out: str | None = None
 ) -> Packed:
     """Read what is to be shared of a package, and check that it still works."""
-    screening = Screening(_gitignore_of(tree), gitignore=gitignore)
+    screening = Screening(ignored_by_git(tree), gitignore=gitignore)
     files = collect_files(tree, screening, leave_out)
     if "plugin.json" not in files:
         raise PluginError("plugin.json would be left out, as git ignores it")
@@ -67,7 +73,8 @@ def gather(
     return Packed(files, [*screening.warnings(), *broken, *_line_end_problems(files)])
 
 
-def _gitignore_of(tree: trees.PackageTree) -> Callable[[str, bool], bool]:
+def ignored_by_git(tree: trees.PackageTree) -> Callable[[str, bool], bool]:
+    """Return a test of whether git ignores a path, given whether it is a folder."""
     if isinstance(tree, trees.FolderTree):
         return gitignore_of(Path(tree.root))
 
@@ -132,7 +139,9 @@ def _walk_through_links(
 
 def _is_private(tree: trees.PackageTree, real: str) -> bool:
     """Whether a path is a virtual environment, or leads to a `.env` file."""
-    return is_env_file(real) or tree.kind(trees.join(real, "pyvenv.cfg")) == "file"
+    return is_env_file(real) or any(
+        tree.kind(trees.join(real, name)) for name in VIRTUAL_ENVIRONMENT_MARKS
+    )
 
 
 def _line_end_problems(files: dict[str, bytes]) -> Iterator[str]:

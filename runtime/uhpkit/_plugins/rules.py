@@ -205,7 +205,10 @@ RULES = {
     "skill-script": PluginRule(
         "warning",
         "Agent Skills, file references",
-        "A bundled script that SKILL.md says to run exists.",
+        "A bundled script that SKILL.md says to run exists. A script counts as bundled if "
+        "its path starts with ${CLAUDE_SKILL_DIR} or ${SKILL_DIR}, or with scripts/ in a "
+        "skill that has a scripts folder. It does not if the text near it makes it "
+        "optional, an example, the user's own, or a file to create.",
         "Add the file, or correct the path.",
     ),
     "skill-empty": PluginRule(

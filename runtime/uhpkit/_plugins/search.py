@@ -141,6 +141,7 @@ def find_packages(
     tree = walk.tree
     portable = []
     vendors = {}
+    marketplaces = []
     has_skills = False
     for folder, entries in walk:
         has_skills |= "SKILL.md" in entries
@@ -151,6 +152,8 @@ def find_packages(
             portable.append(folder)
         elif manifests := formats.vendor_manifests(tree, folder, entries):
             vendors[folder] = walk.label_of(trees.join(folder, manifests[0]))
+        elif marketplace := formats.marketplace_in(tree, folder, entries):
+            marketplaces.append(walk.label_of(trees.join(folder, marketplace)))
         for name in list(entries):
             # A plugin.json in one of these belongs to a client, and is no package.
             is_githubs = f"/{folder}/{name}".endswith("/.github/plugin")
@@ -164,6 +167,11 @@ def find_packages(
             found = [""]
         else:
             advice = "; 'uhpkit skill validate' checks its skills" if has_skills else ""
+            if marketplaces:
+                advice = (
+                    f"; {marketplaces[0]} is a vendor's marketplace, whose plugins "
+                    f"'uhpkit plugin convert' ports{advice}"
+                )
             raise PluginError(
                 f"{walk.label} holds no package: no folder there has an Agent Plugins "
                 f"plugin.json{advice}"

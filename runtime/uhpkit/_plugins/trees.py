@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Literal, Protocol, TypeAlias
 
 from uhpkit._util import bundles
+from uhpkit._util.virtual_environments import VIRTUAL_ENVIRONMENT_MARKS
 
 EntryKind: TypeAlias = Literal["file", "folder", "link", "other"]
 
@@ -53,7 +54,7 @@ def walk(tree: PackageTree) -> Iterator[tuple[str, dict[str, EntryKind]]]:
         folder = pending.pop()
         listed = sorted(tree.entries(folder).items())
         entries = {name: kind for name, kind in listed if name not in NOT_SEARCHED}
-        if folder and "pyvenv.cfg" in entries:  # A virtual environment has any name.
+        if folder and not entries.keys().isdisjoint(VIRTUAL_ENVIRONMENT_MARKS):
             continue
         yield folder, entries
         for name in reversed(entries):

@@ -35,8 +35,8 @@ def obstacle(tree: PackageTree, path: str) -> tuple[str, str] | None:
 
 def missing_scripts(
     tree: PackageTree, command: str, args: Sequence[object], cwd: str
-) -> Iterator[int]:
-    """Yield the index of each argument that names a bundled script which is not there."""
+) -> Iterator[tuple[int, str]]:
+    """Yield each bundled script that is named and not there, after its argument's index."""
     for index, argument in enumerate(args):
         found = _SCRIPT.fullmatch(str(argument))
         if not found or found[2].startswith("/"):
@@ -45,4 +45,4 @@ def missing_scripts(
         is_run = index == 0 and _INTERPRETER.fullmatch(command)
         is_bundled = found[1] or (is_run and cwd in ("./", "${PLUGIN_ROOT}"))
         if is_bundled and trees.leads_nowhere(tree, found[2]):
-            yield index
+            yield index, found[2].removeprefix("./")

@@ -82,8 +82,10 @@ def _check_server(document: JsonFile, schema: str, name: str, entry: Any) -> boo
         for index, text in enumerate(entry["args"]):
             report(("args", index), _check_placeholders(str(text), may_expand=True))
         command, cwd = fields.get("command", ""), fields.get("cwd", "./")
-        for index in commands.missing_scripts(tree, command, entry["args"], cwd):
-            missing = _Violation("server-argument-file", "is no file of the package")
+        for index, path in commands.missing_scripts(tree, command, entry["args"], cwd):
+            missing = _Violation(
+                "server-argument-file", f"names {path!r}, which is not in the package"
+            )
             report(("args", index), [missing])
     return skipped not in document.file.skipped_parts
 

@@ -177,6 +177,12 @@ class _SkillFields:
             if cut:
                 repair = self._quoting(start, cut.end(1))
                 hint = "Quote the whole value, or use --fix." if repair else None
+                if frontmatter.may_have_comment(cut[1]):
+                    repair = None
+                    hint = (
+                        "If that is a comment, move it to a line of its own. "
+                        "If it is text, quote the whole value."
+                    )
                 problem = (
                     f"YAML cuts {field!r} short at ' #', and drops {cut[1][:40]!r}"
                 )

@@ -10,6 +10,7 @@ from uhpkit._plugins.authoring import as_json
 from uhpkit._plugins.components import manifest
 from uhpkit._plugins.converting import servers, skills
 from uhpkit._plugins.converting.documents import as_list, read_object
+from uhpkit._plugins.converting.moves import Moves
 from uhpkit._plugins.converting.sources import Source
 from uhpkit._plugins.model import PluginError, Repair, Validation
 from uhpkit._plugins.parsing.json_files import pointer
@@ -44,9 +45,14 @@ class Converted(NamedTuple):
     notes: list[str]
 
 
-def convert(source: Source) -> Converted:
+def convert(source: Source, *, gitignore: bool) -> Converted:
     """Return a plugin as a portable package, or raise why it cannot be read."""
-    return _Converter(source).run()
+    tree = source.root.tree
+    screening = Screening(packing.ignored_by_git(tree), gitignore=gitignore)
+    files, notes = _Converter(source, packing.collect_files(tree, screening)).run()
+    for path, content in files.items():
+        screening.scan(path, content)
+    return Converted(files, [*screening.warnings(), *notes])
 
 
 def portable_name(text: str) -> str:
@@ -56,11 +62,10 @@ def portable_name(text: str) -> str:
 
 
 class _Converter:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, files: dict[str, bytes]) -> None:
         self._source = source
-        screening = Screening(None, gitignore=False)
-        self._files = packing.collect_files(source.root.tree, screening)
-        self._notes = list(screening.warnings())
+        self._files = files
+        self._notes: list[str] = []
 
     def run(self) -> Converted:
         tree, files, note = self._source.root.tree, self._files, self._notes.append
@@ -87,12 +92,14 @@ class _Converter:
         ]
         # Several plugins of a marketplace can share a folder, each with its own skills.
         is_shared = bool(entry.get("skills")) and not documents
-        skills.relocate(files, declared, note, only_declared=is_shared)
+        moves = Moves(files)
+        skills.relocate(files, declared, moves, note, only_declared=is_shared)
         if "SKILL.md" in files and not any(map(skills.SKILL_FILE.fullmatch, files)):
-            skills.wrap_root(files, fields["name"], note, keep=bool(given))
+            skills.wrap_root(files, fields["name"], moves, note, keep=bool(given))
         files["plugin.json"] = as_json(fields)
         self._repair()
-        skills.adapt(files, note)
+        moves.mend_paths(note)
+        skills.adapt(files, moves, note)
         self._add_servers(given)
         return Converted(dict(sorted(files.items())), list(dict.fromkeys(self._notes)))
 
@@ -175,6 +182,12 @@ class _Converter:
     def _add_servers(self, given: dict[str, Any]) -> None:
         converted = {}
         for name, server in given.items():
+            if servers.is_disabled(server):
+                self._notes.append(
+                    f"server {name!r} is disabled, and is left out, "
+                    "as a portable client would start it"
+                )
+                continue
             notes: list[str] = []
             is_object = isinstance(server, dict)
             converted[name] = (
@@ -185,7 +198,7 @@ class _Converter:
             self._notes += [f"server {name!r}: {each}" for each in notes]
         self._write_servers(converted)
         faults = {each.skipped: each for each in self._validate().package.diagnostics}
-        for name in given:
+        for name in list(converted):
             fault = faults.get(pointer("mcp.json", "mcpServers", name))
             if fault:
                 del converted[name]

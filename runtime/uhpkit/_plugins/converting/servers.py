@@ -19,18 +19,32 @@ _PLACEHOLDER = re.compile(r"\$\{([^${}]*?)(?::-([^${}]*))?\}")
 _VARIABLE = re.compile(r"\$\{(?!PLUGIN_(?:ROOT|DATA)\})[^${}]*\}|(?:^|\s)\$[A-Z_]\w*$")
 _TRANSPORTS = {"http": "streamable-http", "streamable_http": "streamable-http"}
 _FIELDS = {"stdio": ("command", "args", "env", "cwd"), "remote": ("url", "headers")}
+_SSE_URL = re.compile(r"[^?#]*/sse/?([?#}]|$)")
+
+
+def is_disabled(given: object) -> bool:
+    """Whether a server is switched off, which the portable format cannot say."""
+    return isinstance(given, dict) and (
+        _as_text(given.get("disabled")) in ("true", "1")
+        or _as_text(given.get("enabled")) in ("false", "0")
+    )
 
 
 def convert(
     given: dict[str, Any], files: Collection[str], note: Callable[[str], None]
 ) -> dict[str, Any]:
     """Return a server's portable entry, and note what it cannot hold."""
-    given = dict(given)
+    given = {k: v for k, v in given.items() if k not in ("disabled", "enabled")}
     if "httpUrl" in given:
         given |= {"type": "http", "url": given.pop("httpUrl")}
     if "http_headers" in given:
         given["headers"] = given.pop("http_headers")
-    kind = str(given.pop("type", "http" if "url" in given else "stdio"))
+    if "url" in given and "type" not in given:
+        # Gemini once read a bare URL as SSE, and now tries streamable HTTP first.
+        is_sse = _SSE_URL.match(str(given["url"]))
+        given["type"] = "sse" if is_sse else "streamable-http"
+        note(f"it names no transport, so {given['type']!r} is a guess from its URL")
+    kind = str(given.pop("type", "stdio"))
     server: dict[str, Any] = {"type": _TRANSPORTS.get(kind, kind)}
     for field, value in given.items():
         if field not in _FIELDS["stdio" if kind == "stdio" else "remote"]:

@@ -11,6 +11,8 @@ from ruamel.yaml.error import YAMLError
 
 from uhpkit._plugins import trees
 from uhpkit._plugins.components.skills import slug
+from uhpkit._plugins.converting import placeholders
+from uhpkit._plugins.converting.moves import Moves
 from uhpkit._plugins.model import Repair
 from uhpkit._plugins.parsing import frontmatter
 from uhpkit._plugins.reading import PackageReader
@@ -19,14 +21,15 @@ from uhpkit._plugins.repairs import repaired
 Note = Callable[[str], None]
 
 SKILL_FILE = re.compile(r"skills/([^/]+)/SKILL\.md")
-_PLACEHOLDER = re.compile(
-    r"\$(\{)?(CLAUDE_SKILL_DIR|CLAUDE_PLUGIN_ROOT|CODEX_PLUGIN_ROOT|extensionPath)(?(1)\})"
-    r"(?:/([\w./-]*\w))?"
-)
 
 
 def relocate(
-    files: dict[str, bytes], declared: Sequence[str], note: Note, *, only_declared: bool
+    files: dict[str, bytes],
+    declared: Sequence[str],
+    moves: Moves,
+    note: Note,
+    *,
+    only_declared: bool,
 ) -> None:
     """Move each skill to `skills/NAME`. `declared` are skills, or folders of skills."""
     folders = sorted(
@@ -47,16 +50,18 @@ def relocate(
         a for a in chosen if not any(a != b and a.startswith(b) for b in chosen)
     ]
     for folder in outermost:
-        _move(files, folder, posixpath.basename(folder[:-1]), note)
+        _move(files, folder, posixpath.basename(folder[:-1]), moves, note)
 
 
-def wrap_root(files: dict[str, bytes], name: str, note: Note, *, keep: bool) -> None:
+def wrap_root(
+    files: dict[str, bytes], name: str, moves: Moves, note: Note, *, keep: bool
+) -> None:
     """Make a skill of a plugin whose SKILL.md is at its top. `keep` leaves its servers' files."""
     folder = f"skills/{slug(name)}/"
     taken = _take(files, "")
     if keep:
         files |= {path: data for path, data in taken.items() if path != "SKILL.md"}
-    files |= {folder + path: content for path, content in taken.items()}
+    moves.put(taken, "", folder)
     note(f"moved SKILL.md, with its files, to {folder}")
 
 
@@ -70,7 +75,9 @@ def _take(files: dict[str, bytes], folder: str) -> dict[str, bytes]:
     return {path.removeprefix(folder): files.pop(path) for path in paths}
 
 
-def _move(files: dict[str, bytes], folder: str, name: str, note: Note) -> None:
+def _move(
+    files: dict[str, bytes], folder: str, name: str, moves: Moves, note: Note
+) -> None:
     target = f"skills/{slug(name)}/"
     if folder == target or not slug(name):
         return
@@ -80,12 +87,13 @@ def _move(files: dict[str, bytes], folder: str, name: str, note: Note) -> None:
     taken = _take(files, folder)
     old_path = "/".join(folder.split("/")[-3:-1]).encode()
     is_referred_to = any(old_path in content for content in files.values())
-    for place in [target, folder] if is_referred_to else [target]:
-        files |= {place + path: content for path, content in taken.items()}
+    if is_referred_to:
+        files |= {folder + path: content for path, content in taken.items()}
+    moves.put(taken, folder, target)
     note(f"{'copied' if is_referred_to else 'moved'} {folder} to {target}")
 
 
-def adapt(files: dict[str, bytes], note: Note) -> None:
+def adapt(files: dict[str, bytes], moves: Moves, note: Note) -> None:
     """Give each skill its folder's name, and paths in place of vendors' placeholders."""
     tree = trees.MemoryTree.of(files)
     reader = PackageReader(tree, strict=False)
@@ -98,17 +106,18 @@ def adapt(files: dict[str, bytes], note: Note) -> None:
         naming = _naming(file.text, parsed, found[1])
         if naming:
             note(f"{path}: its name is now {found[1]!r}, as its folder's is")
-        paths, unresolved = _paths(
-            tree, path, file.text, len(file.text) - len(parsed.body)
-        )
-        if paths:
-            note(f"{path}: placeholders are now paths from the skill's folder")
-        for name in sorted(unresolved):
-            note(f"{path}: {name} has no portable form, and is left as written")
         metadata = list(_flattening(file.text, parsed))
         if metadata:
             note(f"{path}: lists and mappings under metadata are now JSON text")
-        files[path] = repaired(files[path], naming + metadata + paths)
+        text = repaired(files[path], naming + metadata).decode()
+        body_start = len(text) - len(parsed.body)
+        text = placeholders.rewrite(tree, path, text, body_start, moves, note)
+        files[path] = text.encode()
+    for path, content in files.items():
+        if path.startswith("skills/") and not SKILL_FILE.fullmatch(path):
+            found = placeholders.VENDORS.search(content.decode(errors="replace"))
+            if found:
+                note(f"{path}: {found[2]} has no portable form, and is left as written")
 
 
 def _flattening(text: str, parsed: frontmatter.Frontmatter) -> Iterator[Repair]:
@@ -142,21 +151,3 @@ def _naming(text: str, parsed: frontmatter.Frontmatter, name: str) -> list[Repai
             return [Repair(start, end, written)]
     line_end = "\r\n" if text[: parsed.offset].endswith("\r\n") else "\n"
     return [Repair(parsed.offset, parsed.offset, f"name: {written}{line_end}")]
-
-
-def _paths(
-    tree: trees.PackageTree, path: str, text: str, body_start: int
-) -> tuple[list[Repair], set[str]]:
-    """Return the rewriting of each placeholder that leads to a file, and the others' names."""
-    folder = posixpath.dirname(path)
-    repairs, unresolved = [], set()
-    for found in _PLACEHOLDER.finditer(text):
-        _, name, rest = found.groups()
-        target = trees.join(folder if name == "CLAUDE_SKILL_DIR" else "", rest or "")
-        if rest and found.start() >= body_start and tree.kind(target):
-            repairs.append(
-                Repair(*found.span(), posixpath.relpath(f"/{target}", f"/{folder}"))
-            )
-        else:
-            unresolved.add(name)
-    return repairs, unresolved

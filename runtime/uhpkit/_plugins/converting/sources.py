@@ -2,20 +2,15 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from uhpkit._plugins import formats, trees
 from uhpkit._plugins.converting.documents import as_list, read_object
-from uhpkit._plugins.model import PluginError
+from uhpkit._plugins.model import Conversion, PluginError
 from uhpkit._plugins.search import PackageRoot, open_root
 
-_MARKETPLACES = (
-    ".claude-plugin/marketplace.json",
-    ".agents/plugins/marketplace.json",
-    ".github/plugin/marketplace.json",
-)
 # Claude's manifest is optional, so any of these makes a plugin.
 _COMPONENTS = (
     "plugin.json",
@@ -44,12 +39,14 @@ class Sources(NamedTuple):
 
     plugins: list[Source]
     is_single: bool
+    missing: Sequence[Conversion] = ()
+    """The failure of each entry of a marketplace whose folder is not there."""
 
 
 def open_given(path: str) -> PackageRoot:
     """Open a folder or an archive, or the folder that a manifest or a marketplace is for."""
     given = Path(os.path.abspath(path)).as_posix()
-    for known in (*_MARKETPLACES, formats.GEMINI_MANIFEST):
+    for known in (*formats.MARKETPLACES, formats.GEMINI_MANIFEST):
         if given.endswith(f"/{known}") and os.path.isfile(path):
             return open_root(
                 os.path.normpath(os.path.join(path, *[".."] * len(known.split("/"))))
@@ -64,20 +61,20 @@ def find(root: PackageRoot, note: Callable[[str], None]) -> Sources:
     """Return the plugins at a root, and note those that are left out."""
     tree = root.tree
     folders = list(_vendor_folders(tree))
-    marketplace = next((each for each in _MARKETPLACES if tree.kind(each)), None)
+    top = tree.entries("")
+    marketplace = formats.marketplace_in(tree, "", top)
     if marketplace:
-        listed = list(_listed(root, marketplace, note))
+        listed, missing = _listed(root, marketplace, note)
         places = [folder for folder, _ in listed]
         if places != [""] or "" not in folders:
             for folder in folders:
-                if folder not in places and listed:
+                if folder not in places and (listed or missing):
                     note(
                         f"{Path(root.label, folder)} is not in the marketplace, and is left out"
                     )
-        if listed:
+        if listed or missing:
             plugins = [_source(root, folder, entry) for folder, entry in listed]
-            return Sources(plugins, is_single=places == [""] and "" in folders)
-    top = tree.entries("")
+            return Sources(plugins, places == [""] and "" in folders, missing)
     if "" in folders or (not folders and any(name in top for name in _COMPONENTS)):
         return Sources([_source(root, "", {})], is_single=True)
     if not folders:
@@ -104,12 +101,12 @@ def _vendor_folders(tree: trees.PackageTree) -> Iterator[str]:
 
 def _listed(
     root: PackageRoot, marketplace: str, note: Callable[[str], None]
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield the folder and the entry of each plugin that a marketplace holds itself."""
+) -> tuple[list[tuple[str, dict[str, Any]]], list[Conversion]]:
+    """Return the folder and the entry of each plugin in a marketplace, and those it lacks."""
     document = read_object(root, marketplace)
     metadata = document.get("metadata")
     prefix = str(metadata.get("pluginRoot", "")) if isinstance(metadata, dict) else ""
-    elsewhere = []
+    listed, missing, elsewhere = [], [], []
     for entry in as_list(document.get("plugins")):
         if not isinstance(entry, dict):
             raise PluginError(
@@ -118,22 +115,47 @@ def _listed(
         source = entry.get("source")
         if isinstance(source, dict) and source.get("source") == "local":
             source = source.get("path")
-        if not isinstance(source, str) or "://" in source:
-            elsewhere.append(str(entry.get("name")))
+        name = str(entry.get("name"))
+        if isinstance(source, dict) or "://" in str(source):
+            elsewhere.append(name)
             continue
-        paths = (
-            posixpath.normpath(posixpath.join(each, source)) for each in (prefix, "")
-        )
-        found = (root.tree.resolve(each) for each in paths if not posixpath.isabs(each))
-        folders = [e for e in found if e is not None and root.tree.kind(e) == "folder"]
-        if folders:
-            yield folders[0], entry
+        is_path = isinstance(source, str)
+        folder = _folder_of(root.tree, prefix, str(source), name) if is_path else None
+        if folder is not None:
+            listed.append((folder, entry))
+        elif is_path:
+            reason = f"its source {source!r} is no folder of the marketplace"
+            missing.append(Conversion(name, None, [reason]))
         else:
-            note(
-                f"{entry.get('name')} is left out: {source!r} is no folder of the marketplace"
-            )
+            missing.append(Conversion(name, None, ["its entry names no source"]))
     if elsewhere:
         named = ", ".join(elsewhere[:_MAX_NAMED]) + ", ..." * (
             len(elsewhere) > _MAX_NAMED
         )
         note(f"left out, as they are in other repositories ({len(elsewhere)}): {named}")
+    return listed, missing
+
+
+def _folder_of(
+    tree: trees.PackageTree, plugin_root: str, source: str, name: str
+) -> str | None:
+    """Return the folder that a source names. Authors count it from `pluginRoot`, or the top."""
+    paths = [posixpath.join(plugin_root, source), source]
+    if source.startswith("."):
+        paths.reverse()
+    if plugin_root and posixpath.normpath(source) == ".":
+        paths.append(posixpath.join(plugin_root, name))
+    found = (
+        tree.resolve(posixpath.normpath(p)) for p in paths if not posixpath.isabs(p)
+    )
+    folders = [
+        each for each in found if each is not None and tree.kind(each) == "folder"
+    ]
+    plugins = [each for each in folders if _looks_like_a_plugin(tree, each)]
+    return next(iter(plugins or folders), None)
+
+
+def _looks_like_a_plugin(tree: trees.PackageTree, folder: str) -> bool:
+    entries = tree.entries(folder)
+    has_components = any(name in entries for name in _COMPONENTS)
+    return has_components or bool(formats.vendor_manifests(tree, folder, entries))

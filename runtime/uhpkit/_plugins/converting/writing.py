@@ -12,7 +12,7 @@ from uhpkit._plugins.search import open_root, translated_errors
 
 
 def convert_all(
-    path: str, out: Path, note: Callable[[str], None]
+    path: str, out: Path, note: Callable[[str], None], *, gitignore: bool
 ) -> Iterator[Conversion]:
     """Convert the plugins at a path. One goes in `out` itself, and several in its folders."""
     root = sources.open_given(path)
@@ -41,7 +41,7 @@ def convert_all(
     for target, source in targets.items():
         try:
             with translated_errors():
-                files, notes = package.convert(source)
+                files, notes = package.convert(source, gitignore=gitignore)
         except PluginError as error:
             if found.is_single:
                 raise
@@ -49,6 +49,7 @@ def convert_all(
             continue
         _write(files, target)
         yield Conversion(source.root.label, open_root(target).validate(), notes)
+    yield from found.missing
 
 
 def _write(files: dict[str, bytes], target: Path) -> None:

@@ -24,6 +24,10 @@ _PUNCTUATED_LINE = re.compile(
     r"(?<![^\r\n])(?:argument-hint|description|compatibility):[ ]+"
     r"(?!\[[^][\r\n]*\][ \t]*[\r\n])([\[`@](?:[^\r\n]*[^\s])?)[ \t]*[\r\n]"
 )
+_TEXT_AFTER_QUOTES = re.compile(
+    r"""[ ]*[\w-]+:[ ]+(?:"(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\r\n]|'')*+')[ \t]*+[^\s#]"""
+)
+_LIKE_A_COMMENT = re.compile(r"(?<!\S)#+(?!\S)")
 _NO_BREAK_SPACE = re.compile(r"^ *([\w-]+:|-|---)?\xa0", re.MULTILINE)
 _STANDARD_TAG = re.compile(
     r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|timestamp|merge|value)"
@@ -42,6 +46,11 @@ class Frontmatter(NamedTuple):
 def quote(text: str) -> str:
     """Write text as a double-quoted YAML scalar."""
     return json.dumps(text, ensure_ascii=False)
+
+
+def may_have_comment(text: str) -> bool:
+    """Whether text has a `#` that stands alone. Only its author knows if a comment starts there."""
+    return bool(_LIKE_A_COMMENT.search(text))
 
 
 def parse(file: PackageFile) -> Frontmatter | None:
@@ -127,12 +136,20 @@ def _report_syntax(file: PackageFile, error: Exception, block: str, start: int) 
         return
     hint = repair = None
     found = _PUNCTUATED_LINE.search(block)
-    if found and found.start() <= index:
+    if _TEXT_AFTER_QUOTES.match(block, line):
+        hint = (
+            "Text follows the closing quote. Put the whole value in single quotes, "
+            "and double each single quote inside it"
+        )
+        found = None
+    elif found and found.start() <= index:
         hint = f"Quote the value, as it starts with {found[1][0]!r}"
     elif "mapping values are not allowed" in problem:
         hint = "Quote the value, as it has a colon in it"
         found = _COLON_LINE.match(block, line)
-    if hint and found and _is_safe_to_quote(block, found):
+    if hint and found and may_have_comment(found[1]):
+        hint += ", and move any comment to a line of its own"
+    elif hint and found and _is_safe_to_quote(block, found):
         first, last = found.span(1)
         repair = Repair(start + first, start + last, quote(found[1]))
         hint += ", or use --fix"
