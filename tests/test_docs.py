@@ -11,7 +11,7 @@ from tests.support.generating import uhpkit
 
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
-RULE = r"\b(?:VER|AUTH|ERR|HARN|TASK|STRM|SESS|FILE|PLUG|ENV|MEM|NEW|GAP)-\d+\b"
+RULE = r"\b(?:VER|AUTH|ERR|HARN|TASK|STRM|SESS|FILE|PLUG|ENV|MEM|NEW|GAP|INPUT|RESUME|BRANCH|HIST|HKEY|RETIRE|ETAG)-\d+\b"
 CODE_FOLDERS = ("cli", "generator", "runtime", "spec", "templates", "tests")
 FOLDERS = "|".join([*CODE_FOLDERS, "deploy", "examples", "generated", "scripts"])
 REPOSITORY_PATH = rf"(?<![\w/.-])(?:{FOLDERS})/[\w/.*-]*\w"

@@ -113,7 +113,8 @@ def test_validation_stops_at_the_first_bad_member(wire, path, body, param):
 def test_any_number_of_nulls_are_absent(wire):
     message = {"type": None, "role": "user", "content": "a"}
     answer = wire.run([message] * 500, model=None)
-    assert text_of(answer) == "\n\n".join(["a"] * 500)
+    stored = wire.ok("GET", f"/v1/responses/{answer['id']}/input_items")["data"]
+    assert (text_of(answer), len(stored)) == ("a", 500)
 
     headers = {f"x-{n}": None for n in range(500)} | {"x-kept": "a"}
     server = {"name": "a", "url": "https://a.invalid", "headers": headers}

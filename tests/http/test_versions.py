@@ -108,13 +108,23 @@ def path(strict):
 
 def test_what_is_missing_is_reported_false(strict):  # MEM-1, NEW-1
     discovery = strict.ok("GET", "/v1/uhp")
-    missing = ("memories", "harness_retirement", "harness_idempotency", "input_history")
-    for name in (*missing, "input_requests", "session_branching", "resume"):
+    missing = ("memories", "harness_retirement")
+    for name in missing:
         assert discovery["capabilities"][name] is False
     assert (discovery["versions"], discovery["conformance_class"]) == (BUNDLED, "full")
     assert discovery["default_version"] == "2026-09-28"
     earlier = strict.ok("GET", "/v1/uhp", headers={"uhp-version": "2026-09-28"})
     assert not earlier["capabilities"].keys() & set(missing)
+
+
+@pytest.mark.parametrize("version", BUNDLED)
+def test_the_optional_features_are_reported_under_every_version(
+    wire, version
+):  # GAP-51
+    discovery = wire.ok("GET", "/v1/uhp", headers={"uhp-version": version})
+    features = ("input_requests", "input_history", "resume", "session_branching")
+    for name in (*features, "harness_idempotency"):
+        assert discovery["capabilities"][name] is True
 
 
 def test_every_memory_operation_is_absent(strict):  # MEM-1
@@ -123,19 +133,6 @@ def test_every_memory_operation_is_absent(strict):  # MEM-1
     for each in memories:
         path = PLACEHOLDER.sub("x", each.path)
         assert strict.request(each.method, path, json={}).status_code == 404
-
-
-def test_a_branch_is_reported_as_ignored_and_other_new_input_is_refused(
-    strict,
-):  # NEW-1
-    first = strict.run("hi")
-    second = strict.run("hi", previous_response_id=first["id"], branch=True)
-    assert second["metadata"]["ignored_fields"] == ["branch"]
-    assert second["metadata"]["session_id"] == first["metadata"]["session_id"]
-    answer = {"type": "input_response", "input_request_id": "inreq_1", "answer": "a"}
-    for item in ({"type": "resume"}, {"type": "resume", "note": "on"}, answer):
-        refused = strict.submit([item], previous_response_id=second["id"])
-        assert refusal(refused) == (400, "invalid_input")
 
 
 @pytest.mark.parametrize(
@@ -214,11 +211,10 @@ def test_a_key_stays_the_callers_own_under_a_version_that_lacks_it(start, value)
 
     wire, old = start(agent), {"uhp-version": "2026-08-11"}
     own = {"environment": value, "branched_from": value}
-    body = {"input": "hi", "metadata": own, "branch": {"name": "main"}}
+    body = {"input": "hi", "metadata": own}
     answer = wire.ok("POST", "/v1/responses", json=body, headers=old)
     assert json.loads(text_of(answer)) == own
     assert answer["metadata"].items() >= own.items()
-    assert answer["metadata"]["ignored_fields"] == ["branch"]
 
     path = f"/v1/responses/{answer['id']}/cancel"
     assert wire.ok("POST", path, headers=old) == answer
@@ -235,7 +231,7 @@ def test_a_key_stays_the_callers_own_under_a_version_that_lacks_it(start, value)
     ("path", "body", "since"),
     [
         ("responses", {"input": "hi", "metadata": {"environment": {}}}, "2026-09-28"),
-        ("responses", {"input": "hi", "branch": "main"}, "2026-10-19"),
+        ("responses", {"input": "hi", "branch": "main"}, "2026-08-11"),  # GAP-51
         ("harnesses", {"base": "agent", "plugins": 5, "maxStep": 1}, "2026-09-12"),
         ("harnesses", {"base": "agent", "environment": {}, "maxStep": 1}, "2026-09-28"),
     ],

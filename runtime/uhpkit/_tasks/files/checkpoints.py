@@ -114,6 +114,9 @@ class Checkpoint:
         ]
         """The files that are not as the last checkpoint has them."""
         self.contents: list[Content] = []
+        self._added: list[Content] = []
+        """Those of the contents that no earlier checkpoint has."""
+        self._written: Path | None = None
 
     def store(self, content: ContentFolder, limits: ArtifactLimits) -> bool:
         """Keep the bytes of each unsaved file. Return False if some cannot be kept."""
@@ -150,7 +153,10 @@ class Checkpoint:
         target = self._session / _CONTENTS / entry.digest
         if target.exists():
             return Content(entry.digest, disk_bytes(target.stat()))
-        return content.link(entry.digest, entry.size, target)
+        kept = content.link(entry.digest, entry.size, target)
+        if kept:
+            self._added.append(kept)
+        return kept
 
     def _copy(self, content: ContentFolder, path: str, size: int) -> Content | None:
         source = walking.open_plain(self._session / workspace.WORKSPACE, path)
@@ -160,6 +166,8 @@ class Checkpoint:
         try:
             with source:
                 kept = content.add(source, size, draft)
+            if not draft.with_name(kept.digest).exists():
+                self._added.append(kept)
             draft.replace(draft.with_name(kept.digest))
         finally:
             draft.unlink(missing_ok=True)
@@ -189,7 +197,15 @@ class Checkpoint:
                 print(json.dumps(parent), file=lines)
                 while some := dict(islice(items, _ENTRIES_PER_LINE)):
                     print(json.dumps(some), file=lines)
-            draft.replace(draft.with_name(name))
+            self._written = draft.replace(draft.with_name(name))
         finally:
             draft.unlink(missing_ok=True)
         return name
+
+    def remove(self) -> list[str]:
+        """Take the checkpoint back, and return the names of the contents that only it had."""
+        if self._written:
+            self._written.unlink(missing_ok=True)
+        for each in self._added:
+            (self._session / _CONTENTS / each.digest).unlink(missing_ok=True)
+        return [each.name for each in self._added]

@@ -39,9 +39,16 @@ async def hold_provisioned(
     new = [each for each in wanted if each.name not in recorded]
     await hold(resources, ref, holder.purpose, new)
     dropped = list(recorded.difference(each.name for each in wanted))
-    if dropped:
-        await threads.run_bulk(resources.folder.content(ref.principal).prune, dropped)
-        await _release(resources.database, holder, dropped)
+    await release_some(resources, holder, dropped)
+
+
+async def release_some(
+    resources: Resources, holder: Holder, names: Sequence[str]
+) -> None:
+    """Remove and refund some of a holder's contents, to which it has no more links."""
+    if names:
+        await threads.run_bulk(resources.folder.content(holder.principal).prune, names)
+        await _release(resources.database, holder, names)
 
 
 async def release(resources: Resources, holders: Sequence[Holder]) -> None:

@@ -22,6 +22,7 @@ class TaskFiles:
         self._session = resources.folder.sessions / ref.session_id
         self.checkpoint: str | None = None
         """Its name, if the workspace could be recorded whole."""
+        self._checkpoint: checkpoints.Checkpoint | None = None
         self._content = resources.folder.content(ref.principal)
         self._copier = ArtifactCopier(self._session, self._content)
         self._disk_bytes: int | None = None
@@ -62,7 +63,7 @@ class TaskFiles:
                 await self._make_checkpoint(scan)
 
     async def _make_checkpoint(self, scan: scanning.WorkspaceScan) -> None:
-        checkpoint = await threads.run_bulk(
+        checkpoint = self._checkpoint = await threads.run_bulk(
             checkpoints.Checkpoint, self._session, scan.file_index, scan.programs
         )
         if checkpoint.unsaved:
@@ -85,9 +86,13 @@ class TaskFiles:
 
     async def discard(self) -> None:
         """Take back what `collect` stored, so that the files are new to the next task."""
+        _, session_id, principal = self.ref
         await threads.run_bulk(self._remove_copies)
+        if self._checkpoint:
+            names = await threads.run_bulk(self._checkpoint.remove)
+            holder = Holder(principal, session_id, checkpoints.PURPOSE)
+            await stored_content.release_some(self._resources, holder, names)
         if self.artifacts:
-            _, session_id, principal = self.ref
             holder = Holder(principal, session_id, self.artifacts[0].id)
             await stored_content.release(self._resources, [holder])
 
