@@ -208,6 +208,19 @@ def test_a_question_that_could_not_be_answered_cannot_be_made(question):
         uhpkit.Ask(**question)
 
 
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ({"kind": "choice", "options": ["red", "blue"]}, "labels by id"),
+        ({"kind": "confirm", "options": ("go", "stop")}, "labels by id"),
+        ({"expires_in": "60"}, "number of seconds"),
+    ],
+)
+def test_a_field_of_the_wrong_type_is_explained(fields, complaint):
+    with pytest.raises(uhpkit.ArgumentError, match=complaint):
+        uhpkit.Ask("Which?", **fields)
+
+
 SECRET = 'c0rrect "hörse" staple'
 
 

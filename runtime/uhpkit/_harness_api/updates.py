@@ -105,11 +105,16 @@ class Ask:
             return "needs a prompt"
         if self.kind not in ("choice", "confirm", "free_text", "secret"):
             return "has the kind choice, confirm, free_text or secret"
-        if self.expires_in is not None and not 0 < self.expires_in < 1e9:
+        seconds = self.expires_in
+        if seconds is not None and not (
+            isinstance(seconds, int | float) and 0 < seconds < 1e9
+        ):
             return "expires in a positive number of seconds"
         texts = [self.prompt]
         if self.kind in ("choice", "confirm"):
-            if not isinstance(self.options, Mapping) or len(self.options) < 2:
+            if self.options and not isinstance(self.options, Mapping):
+                return 'takes its options as labels by id, such as {"red": "Red"}'
+            if not self.options or len(self.options) < 2:
                 return f"of the kind {self.kind} needs two or more options"
             texts += [*self.options, *self.options.values()]
         elif self.options:
