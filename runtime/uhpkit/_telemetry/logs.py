@@ -19,6 +19,7 @@ from uhpkit._util.json import dumps, encodable
 log = logging.getLogger("uhpkit")
 
 _context: ContextVar[dict[str, Any]] = ContextVar("ids")
+_mask: ContextVar[Callable[[str], str] | None] = ContextVar("mask", default=None)
 _FLUSH_SECONDS = 0.1
 _MAX_WAITING_ENTRIES = 50_000
 
@@ -38,6 +39,11 @@ def new_context(**ids: str) -> None:
 def add_context(**ids: str) -> None:
     """Add ids to those of the current work."""
     _context.get({}).update(ids)
+
+
+def mask_from_now_on(mask: Callable[[str], str]) -> None:
+    """Have our handler mask what the current asyncio task logs, and the tasks that it makes."""
+    _mask.set(mask)
 
 
 def request_id() -> str:
@@ -89,17 +95,22 @@ class _StderrHandler(logging.Handler):
         atexit.register(self.flush)
 
     def emit(self, record: logging.LogRecord) -> None:
+        mask = _mask.get()
         try:
-            message = encodable(record.getMessage())
+            message = record.getMessage()
         except (TypeError, ValueError):
-            self.handleError(record)
-            return
+            if not mask:
+                self.handleError(record)
+                return
+            # `handleError` would print the arguments unmasked.
+            message = f"{record.msg!r} does not fit its arguments {record.args!r}"
+        message = encodable(mask(message) if mask else message)
         fields = dict(_context.get({}))
         if record.exc_info and isinstance(record.exc_info[1], MaskedException):
             fields["exception"] = str(record.exc_info[1])
         elif record.exc_info and record.exc_info[0]:
             trace = logging.Formatter().formatException(record.exc_info)
-            fields["exception"] = encodable(trace)
+            fields["exception"] = encodable(mask(trace) if mask else trace)
         level = record.levelname.lower()
         self.entries.append(_LogEntry(record.created, level, message, fields))
         if record.levelno >= logging.WARNING:

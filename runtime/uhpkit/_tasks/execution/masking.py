@@ -15,6 +15,7 @@ from uhpkit._harness_api.updates import (
     Usage,
 )
 from uhpkit._tasks.response.state import decode_state, encode_state
+from uhpkit._telemetry import logs
 from uhpkit._util import threads
 from uhpkit._util.redaction import HIDDEN, written_forms
 
@@ -87,8 +88,9 @@ class _Stream:
 
 
 async def masked(updates: AsyncIterator[Update], secret: str) -> AsyncIterator[Update]:
-    """Yield a harness's updates with the secret replaced."""
+    """Yield a harness's updates with the secret replaced, and keep it out of its logging."""
     mask = _Mask(secret)
+    logs.mask_from_now_on(mask.data)
     answer, reasoning = _Stream(mask), _Stream(mask)
     last: Text | Reasoning | None = None
 
