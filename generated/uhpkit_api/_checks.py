@@ -91,6 +91,12 @@ PLUGIN_MCP_SERVER: rules.Rule = rules.condition(
     rules.required("command"),
     rules.required("url"),
 )
+MEMORY_RECORD_CREATE: rules.Rule = rules.any_of(
+    rules.required("content"), rules.required("title")
+)
+MEMORY_RECALL: rules.Rule = rules.any_of(
+    rules.required("results", "abstain"), rules.required("rows")
+)
 UNKNOWN_EVENT: rules.Rule = rules.properties(
     {
         "type": rules.negation(

@@ -617,11 +617,20 @@ CREATE_MEMORY: Operation[models.Memory] = Operation(
     "POST",
     "/v1/memories",
     tag="Memories",
+    parameters=(
+        RequestParameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
+    ),
     body=RequestBody(JsonCodec(models.MemoryCreate)),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.Memory)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -678,6 +687,7 @@ UPDATE_MEMORY: Operation[models.Memory] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -726,6 +736,7 @@ CREATE_MEMORY_GRANT: Operation[models.MemoryGrant] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -751,6 +762,12 @@ OBSERVE_MEMORY: Operation[models.MemoryRecordList] = Operation(
     tag="Memories",
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
     ),
     body=RequestBody(JsonCodec(models.MemoryObserve)),
     replies=(
@@ -760,6 +777,7 @@ OBSERVE_MEMORY: Operation[models.MemoryRecordList] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -840,12 +858,19 @@ REMEMBER_RECORD: Operation[models.MemoryRecord] = Operation(
     tag="Memories",
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
     ),
     body=RequestBody(JsonCodec(models.MemoryRecordCreate)),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -873,12 +898,19 @@ REVISE_MEMORY_RECORD: Operation[models.MemoryRecord] = Operation(
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
         RequestParameter("record_id", "path", "record_id", _checks.RECORD_ID_PARAMETER),
+        RequestParameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
     ),
     body=RequestBody(JsonCodec(models.MemoryRecordRevise)),
     replies=(JsonReply(200, "application/json", codec=JsonCodec(models.MemoryRecord)),),
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -908,6 +940,7 @@ GET_MEMORY_RECORD_FILE: Operation[None] = Operation(
         RequestParameter(
             "index", "path", "index", _checks.INDEX_PARAMETER, shape=Shape(("integer",))
         ),
+        RequestParameter("as_of", "query", "as_of", _checks.AS_OF_PARAMETER),
     ),
     replies=(BytesReply(200, "application/octet-stream"),),
     conformance_class="full",
@@ -951,6 +984,7 @@ OPERATE_MEMORY_RECORD: Operation[models.MemoryOperationResult] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -967,6 +1001,7 @@ RECALL_MEMORY: Operation[models.MemoryRecall] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -983,6 +1018,7 @@ GRAPH_MEMORY: Operation[models.MemoryGraph] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -993,6 +1029,12 @@ ERASE_MEMORY_RECORDS: Operation[models.MemoryErasure] = Operation(
     tag="Memories",
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
     ),
     body=RequestBody(JsonCodec(models.MemoryErase)),
     replies=(
@@ -1001,6 +1043,7 @@ ERASE_MEMORY_RECORDS: Operation[models.MemoryErasure] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -1034,6 +1077,7 @@ DEFINE_MEMORY_QUERY: Operation[models.MemoryQuery] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -1051,6 +1095,7 @@ RUN_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -1067,6 +1112,7 @@ FREE_MEMORY_QUERY: Operation[models.MemoryRecall] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -1093,6 +1139,12 @@ CREATE_MEMORY_SNAPSHOT: Operation[models.MemorySnapshot] = Operation(
     tag="Memories",
     parameters=(
         RequestParameter("memory_id", "path", "memory_id", _checks.MEMORY_ID_PARAMETER),
+        RequestParameter(
+            "Idempotency-Key",
+            "header",
+            "idempotency_key",
+            _checks.IDEMPOTENCY_KEY_PARAMETER,
+        ),
     ),
     body=RequestBody(JsonCodec(models.MemorySnapshotCreate)),
     replies=(
@@ -1101,6 +1153,7 @@ CREATE_MEMORY_SNAPSHOT: Operation[models.MemorySnapshot] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -1137,6 +1190,7 @@ START_MEMORY_CONSOLIDATION: Operation[models.MemoryConsolidation] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 
@@ -1226,6 +1280,7 @@ SET_HARNESS_MEMORIES: Operation[models.HarnessMemories] = Operation(
     conformance_class="full",
     capability="memories",
     null_is_absent=True,
+    invalid_body="memory_invalid",
     since="2026-10-04",
 )
 

@@ -221,9 +221,13 @@ class Client(BaseClient):
             _operations.LIST_MEMORIES, parent=parent, ancestor=ancestor, granted=granted
         )
 
-    def create_memory(self, body: models.MemoryCreate) -> models.Memory:
+    def create_memory(
+        self, body: models.MemoryCreate, *, idempotency_key: str | None = None
+    ) -> models.Memory:
         """Make a memory, at the top or under another."""
-        return self._call(_operations.CREATE_MEMORY, body=body)
+        return self._call(
+            _operations.CREATE_MEMORY, body=body, idempotency_key=idempotency_key
+        )
 
     def list_memory_providers(self) -> models.MemoryProviderList:
         """List the stores that can hold a memory, and what each can do."""
@@ -264,10 +268,19 @@ class Client(BaseClient):
         )
 
     def observe_memory(
-        self, memory_id: str, body: models.MemoryObserve
+        self,
+        memory_id: str,
+        body: models.MemoryObserve,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecordList:
         """Add episodes. The answer may be a job that is still running."""
-        return self._call(_operations.OBSERVE_MEMORY, memory_id=memory_id, body=body)
+        return self._call(
+            _operations.OBSERVE_MEMORY,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
+        )
 
     def get_memory_job(self, memory_id: str, job_id: str) -> models.MemoryJob:
         """Read how far an observation has got."""
@@ -305,10 +318,19 @@ class Client(BaseClient):
         )
 
     def remember_record(
-        self, memory_id: str, body: models.MemoryRecordCreate
+        self,
+        memory_id: str,
+        body: models.MemoryRecordCreate,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         """Write a record."""
-        return self._call(_operations.REMEMBER_RECORD, memory_id=memory_id, body=body)
+        return self._call(
+            _operations.REMEMBER_RECORD,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
+        )
 
     def get_memory_record(
         self, memory_id: str, record_id: str, *, as_of: str | None = None
@@ -322,7 +344,12 @@ class Client(BaseClient):
         )
 
     def revise_memory_record(
-        self, memory_id: str, record_id: str, body: models.MemoryRecordRevise
+        self,
+        memory_id: str,
+        record_id: str,
+        body: models.MemoryRecordRevise,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         """Write the next version of a record."""
         return self._call(
@@ -330,6 +357,7 @@ class Client(BaseClient):
             memory_id=memory_id,
             record_id=record_id,
             body=body,
+            idempotency_key=idempotency_key,
         )
 
     def forget_memory_record(
@@ -341,7 +369,7 @@ class Client(BaseClient):
         )
 
     def get_memory_record_file(
-        self, memory_id: str, record_id: str, index: int
+        self, memory_id: str, record_id: str, index: int, *, as_of: str | None = None
     ) -> AbstractContextManager[ByteStream]:
         """Download the file in one part of a record."""
         return self._download(
@@ -349,6 +377,7 @@ class Client(BaseClient):
             memory_id=memory_id,
             record_id=record_id,
             index=index,
+            as_of=as_of,
         )
 
     def get_memory_record_history(
@@ -386,11 +415,18 @@ class Client(BaseClient):
         return self._call(_operations.GRAPH_MEMORY, memory_id=memory_id, body=body)
 
     def erase_memory_records(
-        self, memory_id: str, body: models.MemoryErase
+        self,
+        memory_id: str,
+        body: models.MemoryErase,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryErasure:
         """Destroy records for good."""
         return self._call(
-            _operations.ERASE_MEMORY_RECORDS, memory_id=memory_id, body=body
+            _operations.ERASE_MEMORY_RECORDS,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
         )
 
     def list_memory_queries(self, memory_id: str) -> models.MemoryQueryList:
@@ -424,11 +460,18 @@ class Client(BaseClient):
         return self._call(_operations.LIST_MEMORY_SNAPSHOTS, memory_id=memory_id)
 
     def create_memory_snapshot(
-        self, memory_id: str, body: models.MemorySnapshotCreate
+        self,
+        memory_id: str,
+        body: models.MemorySnapshotCreate,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemorySnapshot:
         """Name the memory's present state."""
         return self._call(
-            _operations.CREATE_MEMORY_SNAPSHOT, memory_id=memory_id, body=body
+            _operations.CREATE_MEMORY_SNAPSHOT,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
         )
 
     def list_memory_consolidations(
@@ -882,9 +925,13 @@ class AsyncClient(AsyncBaseClient):
             _operations.LIST_MEMORIES, parent=parent, ancestor=ancestor, granted=granted
         )
 
-    async def create_memory(self, body: models.MemoryCreate) -> models.Memory:
+    async def create_memory(
+        self, body: models.MemoryCreate, *, idempotency_key: str | None = None
+    ) -> models.Memory:
         """Make a memory, at the top or under another."""
-        return await self._call(_operations.CREATE_MEMORY, body=body)
+        return await self._call(
+            _operations.CREATE_MEMORY, body=body, idempotency_key=idempotency_key
+        )
 
     async def list_memory_providers(self) -> models.MemoryProviderList:
         """List the stores that can hold a memory, and what each can do."""
@@ -931,11 +978,18 @@ class AsyncClient(AsyncBaseClient):
         )
 
     async def observe_memory(
-        self, memory_id: str, body: models.MemoryObserve
+        self,
+        memory_id: str,
+        body: models.MemoryObserve,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecordList:
         """Add episodes. The answer may be a job that is still running."""
         return await self._call(
-            _operations.OBSERVE_MEMORY, memory_id=memory_id, body=body
+            _operations.OBSERVE_MEMORY,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
         )
 
     async def get_memory_job(self, memory_id: str, job_id: str) -> models.MemoryJob:
@@ -974,11 +1028,18 @@ class AsyncClient(AsyncBaseClient):
         )
 
     async def remember_record(
-        self, memory_id: str, body: models.MemoryRecordCreate
+        self,
+        memory_id: str,
+        body: models.MemoryRecordCreate,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         """Write a record."""
         return await self._call(
-            _operations.REMEMBER_RECORD, memory_id=memory_id, body=body
+            _operations.REMEMBER_RECORD,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
         )
 
     async def get_memory_record(
@@ -993,7 +1054,12 @@ class AsyncClient(AsyncBaseClient):
         )
 
     async def revise_memory_record(
-        self, memory_id: str, record_id: str, body: models.MemoryRecordRevise
+        self,
+        memory_id: str,
+        record_id: str,
+        body: models.MemoryRecordRevise,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         """Write the next version of a record."""
         return await self._call(
@@ -1001,6 +1067,7 @@ class AsyncClient(AsyncBaseClient):
             memory_id=memory_id,
             record_id=record_id,
             body=body,
+            idempotency_key=idempotency_key,
         )
 
     async def forget_memory_record(
@@ -1012,7 +1079,7 @@ class AsyncClient(AsyncBaseClient):
         )
 
     def get_memory_record_file(
-        self, memory_id: str, record_id: str, index: int
+        self, memory_id: str, record_id: str, index: int, *, as_of: str | None = None
     ) -> AbstractAsyncContextManager[AsyncByteStream]:
         """Download the file in one part of a record."""
         return self._download(
@@ -1020,6 +1087,7 @@ class AsyncClient(AsyncBaseClient):
             memory_id=memory_id,
             record_id=record_id,
             index=index,
+            as_of=as_of,
         )
 
     async def get_memory_record_history(
@@ -1061,11 +1129,18 @@ class AsyncClient(AsyncBaseClient):
         )
 
     async def erase_memory_records(
-        self, memory_id: str, body: models.MemoryErase
+        self,
+        memory_id: str,
+        body: models.MemoryErase,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemoryErasure:
         """Destroy records for good."""
         return await self._call(
-            _operations.ERASE_MEMORY_RECORDS, memory_id=memory_id, body=body
+            _operations.ERASE_MEMORY_RECORDS,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
         )
 
     async def list_memory_queries(self, memory_id: str) -> models.MemoryQueryList:
@@ -1101,11 +1176,18 @@ class AsyncClient(AsyncBaseClient):
         return await self._call(_operations.LIST_MEMORY_SNAPSHOTS, memory_id=memory_id)
 
     async def create_memory_snapshot(
-        self, memory_id: str, body: models.MemorySnapshotCreate
+        self,
+        memory_id: str,
+        body: models.MemorySnapshotCreate,
+        *,
+        idempotency_key: str | None = None,
     ) -> models.MemorySnapshot:
         """Name the memory's present state."""
         return await self._call(
-            _operations.CREATE_MEMORY_SNAPSHOT, memory_id=memory_id, body=body
+            _operations.CREATE_MEMORY_SNAPSHOT,
+            memory_id=memory_id,
+            body=body,
+            idempotency_key=idempotency_key,
         )
 
     async def list_memory_consolidations(

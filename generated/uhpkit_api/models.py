@@ -12,6 +12,7 @@ from ._support.wire import (
     FIXED,
     Checked,
     GuardedModel,
+    JsonDefault,
     Omittable,
     StrictFloat,
     StrictInt,
@@ -1167,14 +1168,16 @@ class MemoryRecord(WireModel):
     conflicts: Omittable[list[str]] = None
 
 
-class MemoryRecordCreate(WireModel):
+class MemoryRecordCreate(GuardedModel):
     """A record to write."""
 
+    _rule = Checked(_checks.MEMORY_RECORD_CREATE)
     type: Omittable[str] = None
-    content: str | list[MemoryContentPart]
+    content: Omittable[str | list[MemoryContentPart]] = None
     attributes: Omittable[dict[str, Any]] = None
     references: Omittable[list[MemoryReference]] = None
     time: Omittable[dict[str, Any]] = None
+    title: Annotated[Omittable[str], Field(max_length=300)] = None
 
 
 class MemoryRecordRevise(WireModel):
@@ -1184,6 +1187,7 @@ class MemoryRecordRevise(WireModel):
     attributes: Omittable[dict[str, Any]] = None
     references: Omittable[list[MemoryReference]] = None
     time: Omittable[dict[str, Any]] = None
+    title: Annotated[Omittable[str], Field(max_length=300)] = None
 
 
 class MemoryJob(WireModel):
@@ -1276,14 +1280,17 @@ class MemoryMatch(WireModel):
     why: Omittable[list[str]] = None
 
 
-class MemoryRecall(WireModel):
+class MemoryRecall(GuardedModel):
     """A search's results. `degraded` names the parts that were not met."""
 
-    results: list[MemoryMatch]
+    _rule = Checked(_checks.MEMORY_RECALL)
+    results: list[MemoryMatch] = JsonDefault([])
     parent: Omittable[MemoryNeighbour] = None
     children: Omittable[list[MemoryNeighbour]] = None
     degraded: list[str]
-    abstain: bool
+    abstain: bool = False
+    rows: Omittable[list[Any]] = None
+    """What a free query gave, where that is not records."""
 
 
 class MemoryGraphRequest(WireModel):

@@ -554,7 +554,11 @@ class MemoriesApi(Protocol):
 
     @abstractmethod
     async def create_memory(
-        self, call: Call, *, body: models.MemoryCreate
+        self,
+        call: Call,
+        *,
+        body: models.MemoryCreate,
+        idempotency_key: str | None = None,
     ) -> models.Memory:
         """Make a memory, at the top or under another."""
 
@@ -602,7 +606,12 @@ class MemoriesApi(Protocol):
 
     @abstractmethod
     async def observe_memory(
-        self, call: Call, *, memory_id: str, body: models.MemoryObserve
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemoryObserve,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecordList:
         """Add episodes. The answer may be a job that is still running."""
 
@@ -639,7 +648,12 @@ class MemoriesApi(Protocol):
 
     @abstractmethod
     async def remember_record(
-        self, call: Call, *, memory_id: str, body: models.MemoryRecordCreate
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemoryRecordCreate,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         """Write a record."""
 
@@ -657,6 +671,7 @@ class MemoriesApi(Protocol):
         memory_id: str,
         record_id: str,
         body: models.MemoryRecordRevise,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         """Write the next version of a record."""
 
@@ -668,7 +683,13 @@ class MemoriesApi(Protocol):
 
     @abstractmethod
     async def get_memory_record_file(
-        self, call: Call, *, memory_id: str, record_id: str, index: int
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        record_id: str,
+        index: int,
+        as_of: str | None = None,
     ) -> Download:
         """Download the file in one part of a record."""
 
@@ -704,7 +725,12 @@ class MemoriesApi(Protocol):
 
     @abstractmethod
     async def erase_memory_records(
-        self, call: Call, *, memory_id: str, body: models.MemoryErase
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemoryErase,
+        idempotency_key: str | None = None,
     ) -> models.MemoryErasure:
         """Destroy records for good."""
 
@@ -740,7 +766,12 @@ class MemoriesApi(Protocol):
 
     @abstractmethod
     async def create_memory_snapshot(
-        self, call: Call, *, memory_id: str, body: models.MemorySnapshotCreate
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemorySnapshotCreate,
+        idempotency_key: str | None = None,
     ) -> models.MemorySnapshot:
         """Name the memory's present state."""
 
@@ -803,7 +834,11 @@ class UnimplementedMemories(MemoriesApi):
 
     @unimplemented
     async def create_memory(
-        self, call: Call, *, body: models.MemoryCreate
+        self,
+        call: Call,
+        *,
+        body: models.MemoryCreate,
+        idempotency_key: str | None = None,
     ) -> models.Memory:
         raise not_served("createMemory")
 
@@ -851,7 +886,12 @@ class UnimplementedMemories(MemoriesApi):
 
     @unimplemented
     async def observe_memory(
-        self, call: Call, *, memory_id: str, body: models.MemoryObserve
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemoryObserve,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecordList:
         raise not_served("observeMemory")
 
@@ -888,7 +928,12 @@ class UnimplementedMemories(MemoriesApi):
 
     @unimplemented
     async def remember_record(
-        self, call: Call, *, memory_id: str, body: models.MemoryRecordCreate
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemoryRecordCreate,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         raise not_served("rememberRecord")
 
@@ -906,6 +951,7 @@ class UnimplementedMemories(MemoriesApi):
         memory_id: str,
         record_id: str,
         body: models.MemoryRecordRevise,
+        idempotency_key: str | None = None,
     ) -> models.MemoryRecord:
         raise not_served("reviseMemoryRecord")
 
@@ -917,7 +963,13 @@ class UnimplementedMemories(MemoriesApi):
 
     @unimplemented
     async def get_memory_record_file(
-        self, call: Call, *, memory_id: str, record_id: str, index: int
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        record_id: str,
+        index: int,
+        as_of: str | None = None,
     ) -> Download:
         raise not_served("getMemoryRecordFile")
 
@@ -953,7 +1005,12 @@ class UnimplementedMemories(MemoriesApi):
 
     @unimplemented
     async def erase_memory_records(
-        self, call: Call, *, memory_id: str, body: models.MemoryErase
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemoryErase,
+        idempotency_key: str | None = None,
     ) -> models.MemoryErasure:
         raise not_served("eraseMemoryRecords")
 
@@ -989,7 +1046,12 @@ class UnimplementedMemories(MemoriesApi):
 
     @unimplemented
     async def create_memory_snapshot(
-        self, call: Call, *, memory_id: str, body: models.MemorySnapshotCreate
+        self,
+        call: Call,
+        *,
+        memory_id: str,
+        body: models.MemorySnapshotCreate,
+        idempotency_key: str | None = None,
     ) -> models.MemorySnapshot:
         raise not_served("createMemorySnapshot")
 
@@ -1384,6 +1446,7 @@ def create_app(
     keep_alive: float = 15,
     before_body: Mapping[str, Handler] | None = None,
     error_body: ErrorBody | None = None,
+    backported: Collection[str] = (),
     lifespan: Lifespan[Starlette] | None = None,
 ) -> Starlette:
     """An ASGI app that serves `services`.
@@ -1393,7 +1456,8 @@ def create_app(
     those that work but have no operation of their own. A silent event stream gets a
     comment every `keep_alive` seconds. `before_body` has functions, by operation id,
     that get the call and its parameters before the body is read, and may refuse it.
-    `error_body` gives an error the body to send in place of the envelope.
+    `error_body` gives an error the body to send in place of the envelope. The operations
+    of the `backported` capabilities are served under versions older than theirs too.
     """
     handlers: dict[Operation[Any], Handler] = {
         _operations.GET_DISCOVERY: services.discovery.get_discovery,
@@ -1495,6 +1559,7 @@ def create_app(
         keep_alive=keep_alive,
         before_body=before_body or {},
         error_body=error_body,
+        backported=backported,
         multipart_reader=MultipartReader,
     )
     app = Starlette(routes=[route], lifespan=lifespan)

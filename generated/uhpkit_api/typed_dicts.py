@@ -684,10 +684,11 @@ class MemoryRecordCreate(TypedDict):
     """A record to write."""
 
     type: NotRequired[str]
-    content: str | list[MemoryContentPart]
+    content: NotRequired[str | list[MemoryContentPart]]
     attributes: NotRequired[dict[str, Any]]
     references: NotRequired[list[MemoryReference]]
     time: NotRequired[dict[str, Any]]
+    title: NotRequired[str]
 
 
 class MemoryRecordRevise(TypedDict):
@@ -697,6 +698,7 @@ class MemoryRecordRevise(TypedDict):
     attributes: NotRequired[dict[str, Any]]
     references: NotRequired[list[MemoryReference]]
     time: NotRequired[dict[str, Any]]
+    title: NotRequired[str]
 
 
 class MemoryRecordList(TypedDict):
@@ -770,11 +772,12 @@ class MemoryRecallRequest(TypedDict):
 class MemoryRecall(TypedDict):
     """A search's results. `degraded` names the parts that were not met."""
 
-    results: "list[MemoryMatch]"
+    results: NotRequired["list[MemoryMatch]"]
     parent: NotRequired[MemoryNeighbour]
     children: NotRequired[list[MemoryNeighbour]]
     degraded: list[str]
-    abstain: bool
+    abstain: NotRequired[bool]
+    rows: NotRequired[list[Any]]
 
 
 class MemoryGraphRequest(TypedDict):

@@ -107,6 +107,7 @@ class Settings(BaseModel):
     allow_hosts: _List[str] = ()
     allow_public_hosts: bool = True
     environments: bool = True
+    memories: bool = True
     build_env: _List[str] = Field(default=(), repr=False)
 
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
@@ -133,6 +134,8 @@ class Settings(BaseModel):
     max_environment_files: PositiveInt = 100_000
     max_build_seconds: PositiveFloat = 30 * 60
     max_build_log_bytes: Annotated[int, Field(ge=256)] = _MEBIBYTE
+    max_memories: PositiveInt = 10_000
+    max_record_bytes: PositiveInt = 256 * 1024
     max_running_builds: PositiveInt = 8
     max_running_tasks: _Stored = 2000
     max_requests_per_minute: PositiveInt | None = None

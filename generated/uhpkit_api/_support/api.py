@@ -276,6 +276,8 @@ class Operation(Generic[Result_co]):
     """The attribute of an event that is sent as its SSE id."""
     null_is_absent: bool = False
     """Whether a server reads null in the body as absent, where the schema has no null."""
+    invalid_body: str | None = None
+    """The error code for JSON that breaks the body's schema, in place of a plain 400."""
 
     def exists_in(self, version: str) -> bool:
         """Whether a version of the protocol has this operation."""

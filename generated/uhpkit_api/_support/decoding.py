@@ -19,7 +19,7 @@ from .api import (
     RequestParameter,
     Upload,
 )
-from .failures import InvalidRequestError, invalid_request
+from .failures import APIError, InvalidRequestError, invalid_request
 from .parsing import Sent
 from .rules import Rule, check
 from .validating import FieldValidator, check_size
@@ -81,6 +81,9 @@ def _cookie_fields(request: Request) -> Mapping[str, Sent]:
 
 class RequestReader:
     """Reads one request's arguments. The files that it opens are closed by `cleanup`."""
+
+    invalid_body: type[APIError] | None = None
+    """The operation's own error for JSON that breaks its schema."""
 
     def __init__(
         self,
@@ -159,7 +162,12 @@ class RequestReader:
             raise invalid_request(f"must be {URLENCODED}")
         data = json_body.parse(text, limits.json_depth, limits.json_values)
         null_is_absent = self._operation.null_is_absent
-        return json_body.validate(body.codec, data, self._version, null_is_absent)
+        try:
+            return json_body.validate(body.codec, data, self._version, null_is_absent)
+        except InvalidRequestError as error:
+            if not self.invalid_body:
+                raise
+            raise self.invalid_body(error.message, param=error.param) from None
 
     def _path_text(self, parameter: RequestParameter) -> str:
         """A path parameter's text, with the escapes that tell data from delimiters."""

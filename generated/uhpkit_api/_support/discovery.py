@@ -31,11 +31,12 @@ def describe_server(
         ]
         return all(needed) if needed else capability in features
 
+    served = {operation.capability for operation in implemented}
     # Any, as the names of capabilities and classes are read from the schema's own lists.
     capabilities: Any = {
         name: holds(name)
         for name, since in api.capabilities.items()
-        if since <= version
+        if since <= version or name in served
     }
     conformance_class: Any = next(iter(api.classes), None)
     for name, required in api.classes.items():

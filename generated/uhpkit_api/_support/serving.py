@@ -128,11 +128,12 @@ class ApiRoute(BaseRoute):
         keep_alive: float,
         before_body: Mapping[str, Handler],
         error_body: ErrorBody | None,
+        backported: Collection[str] = (),
         multipart_reader: type[RequestReader] = RequestReader,
     ) -> None:
         if default_version not in api.versions:
             raise ArgumentError(f"default_version must be one of {api.versions}")
-        unknown = sorted(set(features) - api.capabilities.keys())
+        unknown = sorted({*features, *backported} - api.capabilities.keys())
         if unknown:
             raise ArgumentError(f"these features are no capabilities: {unknown}")
         if not authenticate and not all(each.public for each in handlers):
@@ -144,6 +145,7 @@ class ApiRoute(BaseRoute):
         self._authenticator = Authenticator(api, authenticate)
         self._default_version = default_version
         self._features = features
+        self._backported = backported
         self._limits = limits
         self._keep_alive = keep_alive
         self._error_body = error_body
@@ -158,15 +160,18 @@ class ApiRoute(BaseRoute):
         """Serve these operations too, with the same tokens, versions and limits."""
         self._handlers |= {each: _BoundHandler(handlers[each]) for each in handlers}
         for version, routes in self._routes.items():
-            routes.add(each for each in handlers if each.exists_in(version))
+            routes.add(each for each in handlers if self._is_routed(each, version))
             implemented = {
                 operation: handler.is_implemented
                 for operation, handler in self._handlers.items()
-                if operation.exists_in(version)
+                if self._is_routed(operation, version)
             }
             self._discovery[version] = describe_server(
                 self._api, version, self._default_version, implemented, self._features
             )
+
+    def _is_routed(self, operation: Operation[Any], version: str) -> bool:
+        return operation.exists_in(version) or operation.capability in self._backported
 
     def implemented(self, version: str) -> list[Operation[Any]]:
         """The operations that do more than refuse under a version."""
@@ -175,7 +180,7 @@ class ApiRoute(BaseRoute):
         return [
             operation
             for operation, handler in self._handlers.items()
-            if handler.is_implemented and operation.exists_in(version)
+            if handler.is_implemented and self._is_routed(operation, version)
         ]
 
     def answer_unmatched(self, router: Router) -> None:
@@ -249,10 +254,13 @@ class ApiRoute(BaseRoute):
     ) -> Any:
         """Return an operation's result. A long reply does not keep its request's body."""
         reader_class = self._multipart_reader if operation.multipart else RequestReader
+        is_backported = operation.capability in self._backported
+        version = self._api.versions[-1] if is_backported else call.version
         with ExitStack() as cleanup:
             reader = reader_class(
-                request, operation, call.version, call.principal, self._limits, cleanup
+                request, operation, version, call.principal, self._limits, cleanup
             )
+            reader.invalid_body = self._api.errors.get(operation.invalid_body or "")
             arguments = await self._read_arguments(operation, call, reader)
             return await self._handlers[operation](call, arguments)
 

@@ -17,7 +17,7 @@ _SWITCHES: Mapping[NodeKind, tuple[str, ...]] = {
     "operation": (
         *("x-uhp-class", "x-uhp-capability", "x-uhp-optional", "x-uhp-refusal"),
         *("x-uhp-discovery", "x-uhp-stream-flag", "x-uhp-event-id"),
-        "x-uhp-null-is-absent",
+        *("x-uhp-null-is-absent", "x-uhp-invalid-body"),
     ),
 }
 

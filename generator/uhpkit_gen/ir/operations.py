@@ -20,6 +20,7 @@ _TRAITS = {
     "stream_flag": "x-uhp-stream-flag",
     "event_id": "x-uhp-event-id",
     "null_is_absent": "x-uhp-null-is-absent",
+    "invalid_body": "x-uhp-invalid-body",
 }
 
 

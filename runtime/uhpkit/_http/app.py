@@ -20,6 +20,7 @@ from uhpkit._http.services.discovery import DiscoveryService
 from uhpkit._http.services.environments import EnvironmentsService
 from uhpkit._http.services.files import FilesService
 from uhpkit._http.services.harnesses import HarnessesService
+from uhpkit._http.services.memories import MemoriesService
 from uhpkit._http.services.plugins import PluginsService
 from uhpkit._http.services.sessions import SessionsService
 from uhpkit._http.services.tasks import TasksService
@@ -49,10 +50,16 @@ class App(Starlette):
                     if capabilities.serves_environments(settings)
                     else server.UnimplementedEnvironments()
                 ),
+                memories=(
+                    MemoriesService(context)
+                    if settings.memories
+                    else server.UnimplementedMemories()
+                ),
             ),
             authenticate=Authenticator(context).authenticate,
             default_version=settings.default_version,
             features=capabilities.FEATURES,
+            backported=capabilities.BACKPORTED,
             limits=server.RequestLimits(
                 body_bytes=settings.max_body_bytes,
                 upload_bytes=settings.max_upload_bytes,

@@ -46,6 +46,7 @@ class AppSettings(TypedDict, total=False):
     allow_hosts: _Names | None
     allow_public_hosts: bool | None
     environments: bool | None
+    memories: bool | None
     build_env: _Names | None
 
     max_body_bytes: int | None
@@ -72,6 +73,8 @@ class AppSettings(TypedDict, total=False):
     max_environment_files: int | None
     max_build_seconds: float | None
     max_build_log_bytes: int | None
+    max_memories: int | None
+    max_record_bytes: int | None
     max_running_builds: int | None
     max_running_tasks: int | None
     max_requests_per_minute: int | None

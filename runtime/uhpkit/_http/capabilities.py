@@ -17,6 +17,7 @@ FEATURES = ("streaming", "sessions", "idempotency")
 """The capabilities that have no operation of their own to be derived from."""
 
 # GAP-51: most clients name no version, so these are reported and served under every one.
+BACKPORTED = ("memories",)
 _UNDER_EVERY_VERSION = (
     "harness_idempotency",
     "input_history",

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -17,11 +17,10 @@ from uhpkit._settings import Settings
 from uhpkit._store import opening
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.folder import DataFolder
-from uhpkit._subprotocols import task_hooks
+from uhpkit._subprotocols import Subprotocols
 from uhpkit._tasks.deletion import SessionRemover
 from uhpkit._tasks.dispatcher import Dispatcher, LocalDispatcher
 from uhpkit._tasks.execution.recovery import Recovery
-from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.request.resolver import TaskResolver
 from uhpkit._tasks.resources import GRACE_SECONDS, Resources
 from uhpkit._tasks.sweeper import Sweeper
@@ -42,7 +41,7 @@ class Components:
         self,
         resources: Resources,
         bases: Mapping[str, Base],
-        hooks: Sequence[TaskHooks],
+        subprotocols: Subprotocols,
         dispatcher: Dispatcher,
         builds: BuildRunner,
         submit_build: Callable[[str, str], Awaitable[BuildKey]],
@@ -55,7 +54,8 @@ class Components:
         """Starts a build of a principal's environment, here or on a worker."""
         self.rate_limiter = rate_limiter
         self.harnesses = HarnessRegistry(resources.database, bases)
-        self.resolver = TaskResolver(resources, self.harnesses, hooks)
+        self.memories = subprotocols.memories
+        self.resolver = TaskResolver(resources, self.harnesses, subprotocols.hooks)
         self.remover = SessionRemover(resources, dispatcher)
 
     async def drain(self, seconds: float) -> float:
@@ -84,11 +84,18 @@ async def single_server(
     with folder.locked():
         async with folder.database() as database:
             resources = Resources(database, settings)
-            hooks, builds = task_hooks(resources), BuildRunner(resources)
+            subprotocols = Subprotocols(resources)
+            hooks, builds = subprotocols.hooks, BuildRunner(resources)
             dispatcher = LocalDispatcher(resources, bases, hooks)
             limiter = LocalRateLimiter()
             components = Components(
-                resources, bases, hooks, dispatcher, builds, builds.submit, limiter
+                resources,
+                bases,
+                subprotocols,
+                dispatcher,
+                builds,
+                builds.submit,
+                limiter,
             )
             sweeper = Sweeper(resources, components.remover, hooks)
             try:
@@ -123,11 +130,12 @@ async def replica(
         from uhpkit._cluster.rate_limits import SharedRateLimiter
 
         resources = Resources(database, settings)
-        hooks, builds = task_hooks(resources), BuildRunner(resources)
+        subprotocols = Subprotocols(resources)
+        hooks, builds = subprotocols.hooks, BuildRunner(resources)
         queue = QueueDispatcher(resources, database, hooks, builds.builder)
         limiter = SharedRateLimiter(database)
         components = Components(
-            resources, bases, hooks, queue, builds, queue.submit_build, limiter
+            resources, bases, subprotocols, queue, builds, queue.submit_build, limiter
         )
         steps = [dispatches.purge_lingering, revisions.forget_unused]
         sweeper = Sweeper(resources, components.remover, hooks, steps)

@@ -27,12 +27,16 @@ def etag(stored_name: str) -> str:
 
 
 def of_file(
-    file: Path, name: str, size: int, modified_at: int | None = None
+    file: Path,
+    name: str,
+    size: int,
+    modified_at: int | None = None,
+    media_type: str | None = None,
 ) -> Download:
     """Return a stored file, opened now so that a deletion cannot cut the answer short."""
     return Download(
         file.open("rb"),
-        media_type=media_types.for_name(name),
+        media_type=media_type or media_types.for_name(name),
         filename=Path(name).name,
         size=size,
         etag=etag(file.name),

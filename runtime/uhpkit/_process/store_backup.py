@@ -20,6 +20,7 @@ from uhpkit._util.tree_copy import TreeCopier
 
 _ATTEMPTS = 10
 _FORMAT_WITH_ENVIRONMENTS = 2
+_FORMAT_WITH_MEMORIES = 5
 _FORMAT_WITH_CONTENTS = 3
 _LIVE_SESSIONS = "SELECT id FROM sessions WHERE phase = 'live'"
 _POSTGRESQL_STEPS = (
@@ -82,12 +83,12 @@ class _Backup:
         (self._target.root / ".gitignore").write_text("*\n")
         for _ in range(_ATTEMPTS):
             with closing(self._copy_database()) as copy, copy:
-                if self._copy_environments(copy):
+                if self._copy_environments(copy) and self._copy_record_files(copy):
                     self._copy_uploads(copy)
                     self._copy_sessions(copy)
                     self._copy(self._relative(self._source.contents))
                     return self._copier.skipped
-        raise StoreError("no backup was made: environments kept changing; try again")
+        raise StoreError("no backup was made: stored files kept changing; try again")
 
     def _copy(self, path: Path) -> bool:
         """Copy something from the data folder, and say whether the backup now has it."""
@@ -124,6 +125,17 @@ class _Backup:
             "SELECT environment_id, version FROM builds WHERE status = 'ready'"
         )
         return {self._relative(self._source.version(*row)) for row in rows}
+
+    def _copy_record_files(self, copy: sqlite3.Connection) -> bool:
+        """Copy the files in memories. Return False if some were erased too soon."""
+        if self._format < _FORMAT_WITH_MEMORIES:
+            return True
+        query = "SELECT id FROM record_files WHERE record_id IS NOT NULL"
+        folder = self._relative(self._source.record_files)
+        missing = {
+            row for row in copy.execute(query) if not self._copy(folder / row[0])
+        }
+        return missing <= set(self._live.execute(query))
 
     def _copy_uploads(self, copy: sqlite3.Connection) -> None:
         uploads = copy.execute("SELECT id FROM files WHERE session_id IS NULL")

@@ -10,7 +10,7 @@ from uhpkit._process import lifetime
 from uhpkit._sandbox import availability
 from uhpkit._settings import Settings
 from uhpkit._store import opening
-from uhpkit._subprotocols import task_hooks
+from uhpkit._subprotocols import Subprotocols
 from uhpkit._tasks.resources import Resources
 from uhpkit._util import descriptors
 from uhpkit._util.requirements import require_posix
@@ -64,7 +64,7 @@ async def open_worker(
 
         resources = Resources(database, settings)
         by_name = {base.name: base for base in bases}
-        worker = Worker(resources, database, by_name, task_hooks(resources))
+        worker = Worker(resources, database, by_name, Subprotocols(resources).hooks)
         try:
             yield worker
         finally:

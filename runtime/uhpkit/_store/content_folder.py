@@ -71,6 +71,11 @@ class ContentFolder:
         taken = max(disk_bytes(target.stat()), written)
         return Content(self._share(digest, target), taken)
 
+    def link_or_add(self, source: BinaryIO, size: int, target: Path) -> Content:
+        """Store a file at `target`, and copy nothing if its bytes are here already."""
+        known = self.link(digest_of(source, size), size, target)
+        return known or self.add(source, size, target)
+
     def add_read_only(self, data: bytes, mode: int, target: Path) -> Content:
         """Store a file that tasks will see, apart from any that callers download."""
         digest, written = copy_with_holes(io.BytesIO(data), len(data), target)

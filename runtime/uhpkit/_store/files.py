@@ -49,11 +49,28 @@ def insert(sql: Sql, principal: str, rows: Sequence[FileRow]) -> None:
 
 
 def add_upload(
-    sql: Sql, principal: str, row: FileRow, content: Content, allowance: int
+    sql: Sql,
+    principal: str,
+    row: FileRow,
+    content: Content,
+    allowance: int,
+    media_type: str | None = None,
 ) -> None:
     """Record an upload, if its principal has room for it."""
     contents.hold(sql, contents.Holder(principal, row.id, row.id), [content], allowance)
     insert(sql, principal, [row])
+    if media_type:
+        sql.execute(
+            "UPDATE files SET media_type = ? WHERE id = ?", (media_type, row.id)
+        )
+
+
+def declared_media_type(sql: Sql, file_id: str) -> str | None:
+    """Return the media type that an upload came with, if it had a useful one."""
+    row = sql.execute(
+        "SELECT media_type FROM files WHERE id = ?", (file_id,)
+    ).fetchone()
+    return row[0] if row else None
 
 
 def get(

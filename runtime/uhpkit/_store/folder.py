@@ -24,6 +24,7 @@ class DataFolder:
         self.uploads = self.root / "uploads"
         self.contents = self.root / "content"
         self.environments = self.root / "environments"
+        self.record_files = self.root / "memories"
         self.scratch = self.root / "scratch"
         self.database_file = self.root / "store.sqlite3"
 
@@ -37,6 +38,7 @@ class DataFolder:
                 self.sessions,
                 self.uploads,
                 self.environments,
+                self.record_files,
                 self.scratch,
             ):
                 folder.mkdir(mode=0o700, exist_ok=True)

@@ -5,8 +5,11 @@ neither, and installed programs change both.
 """
 
 import mimetypes  # noqa: TID251
+import re
 from functools import cache
 from pathlib import PurePosixPath
+
+UNKNOWN = "application/octet-stream"
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
@@ -87,6 +90,13 @@ def _types_by_extension() -> dict[str, str]:
 def for_name(name: str) -> str | None:
     """Return the media type of a file with this name. `a.csv.gz` is gzip, and not CSV."""
     return _types_by_extension().get(PurePosixPath(name).suffix.lower())
+
+
+def declared(content_type: str) -> str | None:
+    """Return the media type in a caller's header, unless it is malformed or says nothing."""
+    media_type = content_type.partition(";")[0].strip().lower()
+    is_sound = re.fullmatch(r"[a-z0-9.+-]{1,127}/[a-z0-9_.+-]{1,127}", media_type)
+    return media_type if is_sound and media_type != UNKNOWN else None
 
 
 def extension(media_type: str) -> str:

@@ -29,6 +29,7 @@ _EXTENSIONS: dict[str, Any] = {
     "stream-flag": _TEXT,
     "event-id": _TEXT,
     "null-is-absent": _FLAG,
+    "invalid-body": _TEXT,
     "default-version": _TEXT,
     "exported": _FLAG,
     "errors": {"type": "object", "additionalProperties": {"type": "object"}},

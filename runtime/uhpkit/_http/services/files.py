@@ -10,10 +10,10 @@ from typing import BinaryIO
 from uhpkit._http import downloads, json_lists
 from uhpkit._http.context import Service
 from uhpkit._store import files
-from uhpkit._store.content_folder import Content, ContentFolder, digest_of
+from uhpkit._store.content_folder import Content, ContentFolder
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks.files import stored_content
-from uhpkit._util import filenames, threads
+from uhpkit._util import filenames, media_types, threads
 from uhpkit._util.ids import container_of, new_id
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, Download, FilesApi, Upload
@@ -34,7 +34,12 @@ class FilesService(Service, FilesApi):
         allowance = self._resources.settings.max_storage_bytes
         try:
             await self._database.write(
-                files.add_upload, call.principal, row, content, allowance
+                files.add_upload,
+                call.principal,
+                row,
+                content,
+                allowance,
+                media_types.declared(file.media_type),
             )
         except Exception as error:
             if not (isinstance(error, StorageFailed) and error.may_be_stored):
@@ -126,8 +131,7 @@ def _save(source: BinaryIO, folder: ContentFolder, target: Path) -> tuple[Conten
     """Store an upload at `target`, and return its content and its size."""
     try:
         size = source.seek(0, os.SEEK_END)
-        known = folder.link(digest_of(source, size), size, target)
-        return known or folder.add(source, size, target), size
+        return folder.link_or_add(source, size, target), size
     except OSError as error:
         target.unlink(missing_ok=True)
         raise StorageFailed from error

@@ -44,10 +44,7 @@ def migrate(connection: psycopg.Connection[Any]) -> tuple[str, str]:
             )
         queue.install(connection, queue_schema, cluster)
         for script in (*migrations.SHARED[shared:], *migrations.CLUSTER[cluster:]):
-            # Ids must sort by their bytes, whatever the database's language is.
-            connection.execute(
-                script.replace("BLOB", "BYTEA").replace("TEXT", 'TEXT COLLATE "C"')
-            )
+            connection.execute(_translated(script))
         for script in FUNCTIONS:
             connection.execute(script)
         connection.execute(
@@ -55,3 +52,10 @@ def migrate(connection: psycopg.Connection[Any]) -> tuple[str, str]:
         )
     connection.commit()
     return str(store_id), queue_schema
+
+
+def _translated(script: str) -> str:
+    """Return a migration with PostgreSQL's types."""
+    script = script.replace("INTEGER PRIMARY KEY", "BIGINT PRIMARY KEY")
+    # Ids must sort by their bytes, whatever the database's language is.
+    return script.replace("BLOB", "BYTEA").replace("TEXT", 'TEXT COLLATE "C"')

@@ -1,0 +1,1 @@
+"""The provider that keeps records in the server's own store."""
