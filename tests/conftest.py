@@ -1,5 +1,7 @@
 """The options and fixtures of every test."""
 
+import signal
+
 import pytest
 
 from tests.support import surface
@@ -20,6 +22,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "cluster: a first-tier test, run on PostgreSQL")
     config.option.markexpr = config.option.markexpr or "not cluster"
+    # A shell's background job ignores SIGINT, and so would every process that it starts.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
