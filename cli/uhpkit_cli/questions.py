@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # Linux drops, without a word, whatever is typed on one line beyond this.
 _MAX_LINE_BYTES = 4095
+_SHORT_ANSWERS = {"y": "yes", "n": "no"}
 
 
 class _Option(NamedTuple):
@@ -25,12 +26,51 @@ def can_ask() -> bool:
     return all(each and each.isatty() for each in (sys.stdin, sys.stderr))
 
 
-def show(question: "models.InputRequestItem") -> None:
-    """Print a question and its options, to standard error."""
+def show(question: "models.InputRequestItem", printed: str = "") -> None:
+    """Print a question and its options, to standard error.
+
+    `printed` is the text that just went to standard output. It usually states the
+    question (INPUT-4), and then a terminal gets only what to type for each option.
+    """
+    options = _options_by_key(question)
+    if question.prompt in printed and sys.stdout.isatty():
+        if options:
+            keys = (f"{key} for {option.label}" for key, option in options.items())
+            terminal.note(f"Type {', '.join(keys)}.")
+        return
     for line in question.prompt.replace("\r\n", "\n").expandtabs().split("\n"):
         terminal.note(f"? {line}")
-    for key, option in _options_by_key(question).items():
+    for key, option in options.items():
         terminal.note(f"  {key}) {option.label} [{option.id}]")
+
+
+def option_ids(question: "models.InputRequestItem") -> list[str]:
+    """The ids of a question's options. There are none if it takes any text."""
+    return [option.id for option in _options_by_key(question).values()]
+
+
+def chosen_id(typed: str, question: "models.InputRequestItem") -> str | None:
+    """The id of the one option that a number, an id or a label stands for."""
+    options = _options_by_key(question)
+    if typed in option_ids(question):
+        return typed
+    typed = typed.strip()
+    if typed in options:
+        return options[typed].id
+    if typed in option_ids(question):
+        return typed
+    spellings = [typed.casefold()]
+    if question.kind == "confirm" and spellings[0] in _SHORT_ANSWERS:
+        spellings.append(_SHORT_ANSWERS[spellings[0]])
+    for spelling in spellings:
+        matches = [
+            option.id
+            for option in options.values()
+            if spelling in (option.id.casefold(), option.label.casefold())
+        ]
+        if matches:
+            return matches[0] if len(matches) == 1 else None
+    return None
 
 
 def read_answer(question: "models.InputRequestItem") -> str | None:
@@ -68,19 +108,10 @@ def _answer_in(line: str, question: "models.InputRequestItem") -> str:
     options = _options_by_key(question)
     if not options:
         return line
-    typed = line.strip()
-    if typed in options:
-        return options[typed].id
-    if any(option.id == typed for option in options.values()):
-        return typed
-    matches = [
-        option.id
-        for option in options.values()
-        if typed.casefold() in (option.id.casefold(), option.label.casefold())
-    ]
-    if len(matches) != 1:
+    chosen = chosen_id(line, question)
+    if chosen is None:
         raise ValueError(f"Choose one of {', '.join(options)}.")
-    return matches[0]
+    return chosen
 
 
 def _options_by_key(question: "models.InputRequestItem") -> dict[str, _Option]:

@@ -17,6 +17,7 @@ from tests.support.generating import uhpkit
 from tests.support.processes import KEY, UHPKIT
 from tests.support.stub import RESPONSE
 from uhpkit import Ask, Text, testing
+from uhpkit_api.errors import ResponseNotFoundError
 
 ESCAPE = "\x1b]0;title\a\x9b2J\r"
 COLOUR = {"prompt": "Colour?", "kind": "choice", "options": {"r": "Red", "b": "Blue"}}
@@ -117,13 +118,13 @@ def test_a_person_answers_each_kind_of_question():
     confirm = {"prompt": "Sure?", "kind": "confirm"}
     prompt = asking(COLOUR, numbers, confirm, TOKEN, {"prompt": "Name?"})
     with on_terminal(prompt, "--instructions", "kindly") as terminal:
-        terminal.type_after("  1) Red [r]\r\n  2) Blue [b]\r\nAnswer: ", "green\n")
+        terminal.type_after("Type 1 for Red, 2 for Blue.\r\nAnswer: ", "green\n")
         terminal.type_after("Choose one of 1, 2.\r\nAnswer: ", "\n")
         terminal.type_after("Answer: ", "2\n")
         terminal.expect("Got 'b' kindly.")
         terminal.type_after("Answer: ", "1\n")
         terminal.expect("Got '1'")
-        terminal.type_after("Answer: ", "YES\n")
+        terminal.type_after("Answer: ", "Y\n")
         terminal.expect("Got 'sey'")
         terminal.type_after("Secret (not shown): ", "hunter2\n")
         terminal.expect("Got '2retnuh'")
@@ -131,16 +132,22 @@ def test_a_person_answers_each_kind_of_question():
         assert terminal.exit_status() == 0
     assert "Zoe Ann\r\nGot 'nnA eoZ' kindly." in terminal.shown
     assert "hunter2" not in terminal.shown
+    assert terminal.shown.count("Colour?") == terminal.shown.count("Name?") == 1
 
 
 def test_a_question_cannot_control_the_terminal():
     options = {f"i{ESCAPE}d": f"la{ESCAPE}\nbel", "1": "One"}
     question = {"prompt": f"a{ESCAPE}b\nc", "kind": "choice", "options": options}
-    with on_terminal(asking(question)) as terminal:
+    with on_terminal(asking(question)) as first:
+        first.type_after("Answer: ", "\x04")
+        assert first.exit_status() == 1
+    [asked] = re.findall(r"--answer (\S+)", first.shown)
+    with on_terminal("--answer", asked) as terminal:
         terminal.type_after("Answer: ", "x\n")
         terminal.type_after("Answer: ", "one\n")
         assert terminal.exit_status() == 0
-    assert all(line.isprintable() for line in re.split(r"\r+\n", terminal.shown))
+    lines = re.split(r"\r+\n", first.shown + terminal.shown)
+    assert all(line.isprintable() for line in lines)
     assert "? a\\x1b]0;title" in terminal.shown and "\n? c\r" in terminal.shown
 
 
@@ -176,9 +183,32 @@ def test_off_a_terminal_it_says_how_to_answer():
 
     unfit = uhpkit("run", "--answer", asked, "green")
     assert unfit.exit_code == 2 and "input_response_invalid" in unfit.stderr
+    assert "the ids are r, b" in unfit.stderr
     second = json.loads(uhpkit("run", "--answer", asked, "r", "--json").stdout)
     done = uhpkit("run", "--answer", second["id"], stdin=" hunter2\r\n")
     assert done.exit_code == 0 and done.stdout.startswith("Got '2retnuh '")
+
+
+@pytest.mark.parametrize(
+    ("question", "typed", "sent"),
+    [
+        (COLOUR, "Blue", "b"),
+        (COLOUR, "2", "b"),
+        ({"prompt": "Sure?", "kind": "confirm"}, "n", "no"),
+        ({"prompt": "Name?"}, "y", "y"),
+    ],
+)
+def test_an_argument_names_an_option_as_a_person_would(server, question, typed, sent):
+    asked = server.client.run(asking(question))
+    assert f"Got {sent[::-1]!r}" in uhpkit("run", "--answer", asked.id, typed).stdout
+
+
+def test_a_question_that_was_not_stored_is_explained(server):
+    asked = server.client.run(asking(COLOUR), store=False)
+    assert "store=false" in uhpkit("run", "--answer", asked.id, "r").stderr
+    for source in (asked, asked.id):
+        with pytest.raises(ResponseNotFoundError, match="store=false"):
+            server.client.run("r", answer_to=source)
 
 
 def test_passing_over_a_question_is_warned_of(server):
@@ -200,7 +230,7 @@ def test_an_answer_that_the_server_refuses_is_asked_again(mock, monkeypatch):
     sent = [json.loads(each.content) for each in mock.sent_to("/v1/responses")[1:]]
     assert [each["input"][0]["answer"] for each in sent] == ["yes", "no"]
     assert "so long a line" in result.stderr
-    assert result.exit_code == 2 and "send a new task" in result.stderr  # INPUT-17
+    assert result.exit_code == 2 and result.stderr.count("send a new task") == 1
 
 
 def test_an_interrupted_task_is_resumed_with_or_without_a_note(mock):

@@ -24,12 +24,14 @@ from uhpkit import (
     interruption_of,
     question_of,
 )
-from uhpkit._client import for_answer
+from uhpkit._client import explain_unstored, for_answer
+from uhpkit_api import models
 from uhpkit_cli import questions, remote, terminal
 from uhpkit_cli.reports import transcript
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _NOT_TEXT = "the prompt is not UTF-8 text; convert it, or attach it with --file"
+_EXPIRED = "the question has expired; send a new task, with --continue"
 _SOURCE_FLAGS = {
     "previous_response_id": "--continue",
     "answer_to": "--answer",
@@ -97,7 +99,7 @@ def command(
         runner = _Runner(client, options, save, as_json)
         response = runner.first_task(given)
         while runner.is_interactive and question_of(response):
-            answered = runner.ask(response)
+            answered = runner.ask(response, printed=response.output_text)
             if not answered:
                 break
             response = answered
@@ -123,8 +125,7 @@ class _Runner:
         """Run what the command line asks for. None stands for an absent PROMPT."""
         asked_id = self.options.get("answer_to")
         if isinstance(asked_id, str) and prompt in (None, "-") and questions.can_ask():
-            asked = self.client.get_response(asked_id)
-            answered = self.ask(asked)
+            answered = self.ask(self._get_asked(asked_id))
             if not answered:
                 raise SystemExit(1)
             return answered
@@ -133,16 +134,35 @@ class _Runner:
         text = _read_prompt("-" if prompt is None else prompt)
         if asked_id and prompt in (None, "-"):  # The line's end is no part of it.
             text = text.removesuffix("\n").removesuffix("\r")
+        if isinstance(asked_id, str) and self.client.supports("input_requests"):
+            return self._answer(self._get_asked(asked_id), text)
         return self._run(text, self.options)
 
-    def ask(self, asked: Response) -> Response | None:
+    def _get_asked(self, response_id: str) -> Response:
+        try:
+            return self.client.get_response(response_id)
+        except APIError as error:
+            explain_unstored(error)
+            raise
+
+    def _answer(self, asked: Response, text: str) -> Response:
+        """Run an answer that came with the command. The server judges an unknown one."""
+        question = _require_question(asked)
+        answer = questions.chosen_id(text, question) or text
+        try:
+            return self._run(answer, {**self.options, "answer_to": asked})
+        except APIError as error:
+            ids = questions.option_ids(question)
+            if error.code != "input_response_invalid" or not ids:
+                raise
+            raise UHPError(f"{error}; the ids are {', '.join(ids)}") from None
+
+    def ask(self, asked: Response, printed: str = "") -> Response | None:
         """Put a response's question to the person, and run their answer if they give one."""
-        question = question_of(asked)
-        if not question:
-            raise UHPError(f"{asked.id} did not end with a question")
+        question = _require_question(asked)
         is_first_task = self.options.get("answer_to") == asked.id
         options = self.options if is_first_task else for_answer(self.options, asked)
-        questions.show(question)
+        questions.show(question, printed)
         while answer := questions.read_answer(question):
             try:
                 return self._run(answer, options)
@@ -168,7 +188,7 @@ class _Runner:
         except APIError as error:
             if error.code != "input_request_expired":  # INPUT-17
                 raise
-            raise UHPError(f"{error}; send a new task, with --continue") from None
+            raise UHPError(_EXPIRED) from None
         self._report(response)
         return response
 
@@ -178,7 +198,7 @@ class _Runner:
         terminal.warn(transcript.warnings(response))
         question = question_of(response)
         if question and not self.is_interactive:
-            questions.show(question)
+            questions.show(question, "" if self.as_json else response.output_text)
             terminal.note(_how_to_answer(response))
         if interruption_of(response) and self.client.supports("resume"):
             terminal.note(f"To go on: uhpkit run --resume {shlex.quote(response.id)}")
@@ -186,6 +206,13 @@ class _Runner:
         if self.save:
             for path in self.client.download_artifacts(response, self.save):
                 terminal.note(f"saved {path}")
+
+
+def _require_question(asked: Response) -> models.InputRequestItem:
+    question = question_of(asked)
+    if not question:
+        raise UHPError(f"{asked.id} did not end with a question")
+    return question
 
 
 def _how_to_answer(asked: Response) -> str:

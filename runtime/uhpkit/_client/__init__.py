@@ -16,6 +16,7 @@ the flow to its driver. The command line uses only what this module exports.
 """
 
 from uhpkit._client.failures import never_connected
+from uhpkit._client.flows.answering import explain_unstored
 from uhpkit._client.flows.requests import for_answer
 
-__all__ = ["for_answer", "never_connected"]
+__all__ = ["explain_unstored", "for_answer", "never_connected"]

@@ -27,7 +27,11 @@ def input_response(
     if answer != answer.encode(errors="ignore").decode():
         raise errors.ArgumentError("the answer is not valid Unicode")
     if isinstance(asked, str):
-        asked = yield from server.call(GET_RESPONSE, response_id=asked)
+        try:
+            asked = yield from server.call(GET_RESPONSE, response_id=asked)
+        except errors.APIError as error:
+            explain_unstored(error)
+            raise
     question = question_of(asked)
     if not question:
         raise errors.ArgumentError(f"{asked.id} did not end with a question")
@@ -35,7 +39,20 @@ def input_response(
     return kind(input_request_id=question.id, answer=answer)
 
 
-def hide_secret(error: errors.UHPError, body: models.CreateResponseRequest) -> None:
+def explain_unstored(error: errors.UHPError) -> None:
+    """Add the likely cause to the error for an asking response that is not found."""
+    if isinstance(error, errors.ResponseNotFoundError):
+        error.message += " A question cannot be answered if its task had store=false."
+
+
+def explain(error: errors.UHPError, body: models.CreateResponseRequest) -> None:
+    """Make the error of a request that may hold an answer safe to show, and clear."""
+    if body.input and isinstance(body.input[0], models.InputResponse):
+        _hide_secret(error, body)
+        explain_unstored(error)
+
+
+def _hide_secret(error: errors.UHPError, body: models.CreateResponseRequest) -> None:
     """Take a request's secret answer out of its error, as a server may quote it."""
     item = body.input[0] if body.input else None
     if not (isinstance(item, SecretResponse) and item.answer.strip()):

@@ -126,7 +126,7 @@ class TaskSubmission:
             try:
                 return (yield from post(request))
             except errors.UHPError as error:
-                answering.hide_secret(error, request.body)
+                answering.explain(error, request.body)
                 may_be_running = may_be_running or not failures.had_no_effect(error)
                 delay = None
                 if not may_be_running or (yield from self._server_honours_keys()):
