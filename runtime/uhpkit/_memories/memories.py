@@ -4,6 +4,7 @@ from functools import partial
 
 from uhpkit._memories.builtin.indexes import Index
 from uhpkit._memories.builtin.provider import BuiltinProvider
+from uhpkit._memories.builtin.words.index import WordIndex
 from uhpkit._memories.operations import agents, erasing, graph, searching
 from uhpkit._memories.operations.gate import Gate
 from uhpkit._memories.operations.reading import ReadOperations
@@ -19,7 +20,7 @@ class Memories:
     """Every operation takes the member who acts, and checks its access."""
 
     def __init__(self, resources: Resources) -> None:
-        indexes: dict[str, Index] = {}
+        indexes: dict[str, Index] = {"text": WordIndex(resources)}
         self.provider: Provider = BuiltinProvider(resources, indexes)
         self.gate = gate = Gate(resources, self.provider)
         self.tree = TreeOperations(gate)

@@ -95,6 +95,21 @@ CREATE TABLE record_attributes (
 );
 CREATE INDEX record_attributes_by_body ON record_attributes (body_number);
 
+CREATE TABLE record_words (
+    number BIGINT NOT NULL,
+    part INTEGER NOT NULL,
+    length INTEGER NOT NULL,
+    scope TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    PRIMARY KEY (number, part)
+);
+
+CREATE TABLE word_totals (
+    memory_id TEXT PRIMARY KEY,
+    bodies BIGINT NOT NULL,
+    length BIGINT NOT NULL
+);
+
 CREATE TABLE record_links (
     record_id TEXT NOT NULL,
     rel TEXT NOT NULL,

@@ -7,6 +7,7 @@ from pathlib import Path
 from psycopg.sql import SQL, Identifier
 
 from uhpkit._store.database import Sql, StoreError
+from uhpkit._store.migrations import SQLITE_ONLY_TABLES
 from uhpkit._store.postgres.transactions import connection_of
 
 
@@ -23,7 +24,7 @@ def copy_tables(sql: Sql, file: Path) -> dict[str, int]:
     ):
         tables = source.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         for (table,) in tables.fetchall():
-            if table.startswith("sqlite_"):
+            if table.startswith(SQLITE_ONLY_TABLES):
                 continue
             rows = source.execute(f'SELECT * FROM "{table}"')
             columns = SQL(", ").join(Identifier(each[0]) for each in rows.description)
