@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from uhpkit._client.flows.environments import PushOptions
     from uhpkit._client.flows.requests import Prompt, TaskOptions
     from uhpkit._harness_api.base import Base, HarnessFunction
+    from uhpkit._harness_api.memory import TaskMemory
     from uhpkit._harness_api.task import Answer, McpServer, Task, TaskFailed, Turn
     from uhpkit._harness_api.updates import (
         Ask,
@@ -73,6 +74,7 @@ __all__ = [
     "StreamEvent",
     "Task",
     "TaskFailed",
+    "TaskMemory",
     "TaskOptions",
     "Text",
     "ToolCall",
@@ -105,6 +107,7 @@ _HOMES = {
     "uhpkit._client.failures": ("RecoveryError",),
     "uhpkit._client.flows.requests": ("Prompt", "TaskOptions"),
     "uhpkit._harness_api.base": ("Base", "HarnessFunction"),
+    "uhpkit._harness_api.memory": ("TaskMemory",),
     "uhpkit._harness_api.task": ("Answer", "McpServer", "Task", "TaskFailed", "Turn"),
     "uhpkit._sandbox.availability": ("NoSandbox",),
     "uhpkit._sandbox.processes": ("Process",),

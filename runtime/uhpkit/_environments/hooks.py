@@ -9,7 +9,12 @@ from uhpkit._environments.config import EnvironmentConfig
 from uhpkit._environments.mounts import Mount
 from uhpkit._environments.store import environments
 from uhpkit._harness_api.task import TaskFailed
-from uhpkit._tasks.hooks import LaunchAdditions, RequestAdditions, TaskRequest
+from uhpkit._tasks.hooks import (
+    LaunchAdditions,
+    LaunchingTask,
+    RequestAdditions,
+    TaskRequest,
+)
 from uhpkit._tasks.resources import Resources
 from uhpkit_api import errors
 
@@ -62,15 +67,15 @@ class EnvironmentHooks:
         entry = EnvironmentConfig.model_validate_json(row.config).entry
         return Mount(row.id, version, row.slug, entry)
 
-    def prepare(self, hook_data: Mapping[str, Any], additions: LaunchAdditions) -> None:
+    async def prepare(self, task: LaunchingTask, additions: LaunchAdditions) -> None:
         """Mount the chosen version in the task's sandbox, and tell the agent of it."""
-        if not hook_data["mount"]:
+        if not task.hook_data["mount"]:
             return
         # The replica that accepted the task may be set up otherwise than this worker.
         if not self._resources.sandbox.is_usable:
             problem = "The worker has no sandbox to mount the environment in."
             raise TaskFailed(problem, code="environment_unavailable")
-        mount = Mount(*hook_data["mount"])
+        mount = Mount(*task.hook_data["mount"])
         source = self._resources.folder.version(mount.environment_id, mount.version)
         additions.sandbox_changes.append(partial(mount.added_to, source=source))
         additions.instructions.append(mount.instructions())

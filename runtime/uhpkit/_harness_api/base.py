@@ -52,3 +52,7 @@ class Base:
         """Say whether a task could use this model right now."""
         is_offered = self.any_model or model in self.models
         return is_offered and (self.available is None or bool(self.available(model)))
+
+
+class SessionKeepingBase(Base):
+    """A base whose agent remembers its session, and so calls `TaskControl.prime` itself."""

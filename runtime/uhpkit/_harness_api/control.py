@@ -1,6 +1,6 @@
 """The side of a task that only the server and our own agents see."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -27,5 +27,7 @@ class TaskControl:
     """The values of the variables that the task's programs were given."""
     tools: list[ServerTool] = field(default_factory=list)
     """What the server offers the task's agent. Fill it before the harness starts."""
+    prime: Callable[[], Awaitable[str]] | None = None
+    """Returns what a `SessionKeepingBase` must tell an agent that does not hold it already."""
     ask_to_stop: Callable[[], None] | None = None
     """Set while an agent runs that would report its usage if asked to stop."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from uhpkit import _settings
 from uhpkit._harness_api.control import TaskControl
+from uhpkit._harness_api.memory import TaskMemory
 from uhpkit._harness_api.updates import Ask
 from uhpkit._sandbox import installs, processes
 from uhpkit._sandbox.limits import LimitExceeded
@@ -112,6 +113,7 @@ class Task:
         environment: Path | None = None,
         answer: Answer | None = None,
         is_resumed: bool = False,
+        memory: TaskMemory | None = None,
         id: str = "",
         session_id: str = "",
         principal: str = "",
@@ -134,6 +136,8 @@ class Task:
         self.answer = answer
         self.is_resumed = is_resumed
         """Whether it goes on from a task that was interrupted."""
+        self.memory = memory or TaskMemory()
+        """The memories that the harness's agent has been granted."""
         self.id = id
         self.session_id = session_id
         self.principal = principal

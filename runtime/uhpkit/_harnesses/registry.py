@@ -73,9 +73,12 @@ class HarnessRegistry:
         self, principal: str, row: harnesses.HarnessRow
     ) -> ConfiguredHarness:
         found = self._cache.find(row.id, row.revision)
-        return found or await self._cache.load(
+        found = found or await self._cache.load(
             row.id, row.revision, partial(self._read, principal, row.id)
         )
+        if row.was_granted and not found.row.was_granted:  # A grant is no new revision.
+            return found._replace(row=found.row._replace(was_granted=1))
+        return found
 
     async def _read(
         self, principal: str, harness_id: str

@@ -31,3 +31,8 @@ class Member(NamedTuple):
         if self.harness_id:
             writer["type"] = "agent"
         return writer
+
+
+def harness_of(grantee: str) -> str | None:
+    """Return the id of the harness whose agent has this name in grants, if it may be one."""
+    return grantee.removeprefix(_PREFIX) if grantee.startswith(_PREFIX) else None

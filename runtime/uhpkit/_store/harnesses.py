@@ -9,7 +9,7 @@ from uhpkit._store.database import Sql, frequent, placeholders
 from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
-_COLUMNS = "id, base, revision, created_at"
+_COLUMNS = "id, base, revision, created_at, was_granted"
 
 
 class HarnessRow(NamedTuple):
@@ -19,6 +19,8 @@ class HarnessRow(NamedTuple):
     base: str
     revision: int
     created_at: int
+    was_granted: int = 0
+    """Whether its agent has ever had a grant. If not, its tasks look for no memory."""
 
 
 def create(
@@ -66,7 +68,7 @@ def _insert(
     row = HarnessRow(new_id("chrn_"), base, 1, time.time_ns() // 1_000_000)
     sql.execute(
         f"INSERT INTO harnesses ({_COLUMNS}, principal, config, key, request_digest)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (*row, principal, config, *(key or (None, None))),
     )
     return row

@@ -14,7 +14,7 @@ from uhpkit_api import errors
 
 _COLUMNS = (
     "id, principal, harness_id, phase, status, turns, created_at, updated_at,"
-    " environment_id, environment_version, branched_from"
+    " environment_id, environment_version, memory_id, branched_from"
 )
 _TITLE = """(
     SELECT title FROM responses WHERE session_id = sessions.id AND visibility = 'kept'
@@ -43,6 +43,8 @@ class SessionRow(NamedTuple):
     updated_at: float
     environment_id: str | None
     environment_version: int | None
+    memory_id: str | None
+    """The memory that its first turn chose."""
     branched_from: bytes | None
     """The JSON of the turn that it is a branch of."""
     title: bytes | None = None

@@ -3,13 +3,18 @@
 The code of tasks names no sub-protocol. `_subprotocols.py` lists their hooks.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from uhpkit._harness_api.task import Answer
+from uhpkit._harness_api.tools import ServerTool
+from uhpkit._harness_api.updates import Update
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._store.database import Sql
+from uhpkit._store.harnesses import HarnessRow
 from uhpkit._store.sessions import SessionRow
+from uhpkit._store.statuses import Status
 from uhpkit._store.tasks import TaskRef
 from uhpkit_api import models
 
@@ -19,9 +24,12 @@ class TaskRequest(NamedTuple):
 
     ref: TaskRef
     body: models.CreateResponseRequest
+    harness: HarnessRow
     config: models.HarnessCreate
     session: SessionRow | None
-    """None if the task starts a new one."""
+    """The one that the task continues or branches from, if any."""
+    version: str
+    """The call's protocol version."""
     capabilities: Mapping[str, bool]
     """Each capability of the call's protocol version, and whether it is offered."""
 
@@ -40,6 +48,28 @@ class RequestAdditions:
     """They run last in the transaction that admits the task, and can refuse it."""
 
 
+class LaunchingTask(Protocol):
+    """A task whose harness is about to start."""
+
+    ref: TaskRef
+    harness_id: str
+    answer: Answer | None
+    hook_data: dict[str, Any]
+
+    @property
+    def prompt(self) -> str: ...
+
+
+class TurnObserver(Protocol):
+    """Follows one task, in the process that runs it."""
+
+    def see(self, update: Update) -> None:
+        """Take an update that has become part of the response."""
+
+    async def ending(self, status: Status) -> None:
+        """Act just before the task's ending is stored. This must be quick, and not raise."""
+
+
 @dataclass(slots=True)
 class LaunchAdditions:
     """What hooks add to a task just before its harness starts."""
@@ -50,6 +80,12 @@ class LaunchAdditions:
     )
     task_arguments: dict[str, Any] = field(default_factory=dict)
     """Keyword arguments for the harness's `Task`."""
+    tools: list[ServerTool] = field(default_factory=list)
+    prime: Callable[[], Awaitable[str]] | None = None
+    """Returns text that the agent must be given whenever it does not hold it already."""
+    observer: TurnObserver | None = None
+    response_metadata: dict[str, Any] = field(default_factory=dict)
+    """It is read when the task ends, so it may be filled until then."""
 
 
 class TaskHooks(Protocol):
@@ -58,7 +94,7 @@ class TaskHooks(Protocol):
     async def resolve(self, request: TaskRequest, additions: RequestAdditions) -> None:
         """Read a request before its task is admitted, or refuse it with an `APIError`."""
 
-    def prepare(self, hook_data: Mapping[str, Any], additions: LaunchAdditions) -> None:
+    async def prepare(self, task: LaunchingTask, additions: LaunchAdditions) -> None:
         """Set a task up where it runs, or fail it with `TaskFailed`."""
 
     async def finished(self, hook_data: Mapping[str, Any]) -> None:

@@ -40,6 +40,10 @@ class TaskSpec:
     answer: Answer | None = None
     is_resumed: bool = False
 
+    @property
+    def prompt(self) -> str:
+        return self.exchanges[-1].prompt
+
 
 class PendingTask(NamedTuple):
     """A task that has yet to be admitted."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, PRESETS, Preset
-from uhpkit._harness_api.base import Base
+from uhpkit._harness_api.base import Base, SessionKeepingBase
 from uhpkit._sandbox import installs
 from uhpkit_api.errors import ArgumentError
 
@@ -46,7 +46,7 @@ def acp_harness(
     preset = PRESETS.get(" ".join(words), Preset())
     hint = f"install it with `{preset.install_command}`" if preset.package else ""
     program = installs.find(preset.command or words, env, paths, hint)
-    return Base(
+    return SessionKeepingBase(
         AcpAgent(program, preset, asks=ask, approves=approve).run,
         name=preset.name if name is None else name,
         label=label or preset.label,

@@ -92,11 +92,13 @@ class AcpAgent:
                     async for update in updates:
                         yield update
                 has_saved = await session.connection.wait_for_exit(_EXIT_SECONDS)
+        is_primed = bool(control_of(task).prime) and not turn.has_compacted
         if turn.is_whole:
             tokens = turn.usage_counter.session_tokens if has_saved else None
-            yield session.state.after_turn(task, instructions, tokens)
+            yield session.state.after_turn(task, instructions, tokens, is_primed=is_primed)
         else:
-            yield session.state.during_turn(task, instructions, asking.awaited)
+            is_primed = is_primed and session.state.is_primed
+            yield session.state.during_turn(task, instructions, asking.awaited, is_primed=is_primed)
         if asking.question.done():  # Last, since it ends the task.
             yield _redacted(asking.question.result(), _redactor(task, config))
 

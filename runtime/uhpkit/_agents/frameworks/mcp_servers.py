@@ -27,10 +27,11 @@ from uhpkit._agents.frameworks.tools import (
     TaskTool,
     ToolImage,
     ToolOutput,
+    from_server,
     skill_reader,
 )
 from uhpkit._harness_api.secrets import without_secrets
-from uhpkit._harness_api.task import McpServer, Task
+from uhpkit._harness_api.task import McpServer, Task, control_of
 from uhpkit._harness_api.updates import Notice
 
 _CONNECT_SECONDS = 30
@@ -45,10 +46,11 @@ _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 async def connect_tools(
     task: Task, reporter: Reporter
 ) -> AsyncIterator[list[TaskTool]]:
-    """Connect to the task's servers, and give their enabled tools and the skill reader."""
+    """Connect to the task's servers, and give their enabled tools and ours."""
     connections = [_McpConnection(server, task) for server in task.mcp_servers]
     try:
         tools = [skill_reader(task.skills)] if task.skills else []
+        tools += map(from_server, control_of(task).tools)
         for connection in connections:
             tools += await connection.tools(reporter)
         by_name = {tool.name: tool for tool in tools}

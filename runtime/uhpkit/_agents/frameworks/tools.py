@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from uhpkit._harness_api.tools import ServerTool, ToolError
 from uhpkit._util import threads
 
 
@@ -29,13 +30,25 @@ NOT_AN_OBJECT = ToolOutput("The arguments must be a JSON object.", is_error=True
 
 @dataclass(frozen=True)
 class TaskTool:
-    """A tool from one of the task's MCP servers, or the one that reads its skills."""
+    """A tool of the server's or of one of the task's MCP servers, or the one that reads its skills."""
 
     name: str
     description: str
     schema: dict[str, Any]
     call: Callable[[dict[str, Any]], Awaitable[ToolOutput]]
     """It gives a failure as output, for the model to read."""
+
+
+def from_server(tool: ServerTool) -> TaskTool:
+    """Return one of the server's own tools."""
+
+    async def call(arguments: dict[str, Any]) -> ToolOutput:
+        try:
+            return ToolOutput(await tool.handler(arguments))
+        except ToolError as error:
+            return ToolOutput(str(error), is_error=True)
+
+    return TaskTool(tool.name, tool.description, dict(tool.input_schema), call)
 
 
 def skill_reader(skills: Mapping[str, Path]) -> TaskTool:

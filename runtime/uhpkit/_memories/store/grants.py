@@ -6,7 +6,7 @@ from uhpkit._memories import access
 from uhpkit._memories.access import Privilege
 from uhpkit._memories.faults import invalid, no_such
 from uhpkit._memories.members import Member
-from uhpkit._memories.store import tree
+from uhpkit._memories.store import agents, tree
 from uhpkit._memories.store.accounts import ROW_BYTES, Account
 from uhpkit._store.database import Essential, Sql, placeholders
 from uhpkit._util.ids import new_id
@@ -50,6 +50,7 @@ def put(
         " DO UPDATE SET privileges = excluded.privileges",
         grant,
     )
+    agents.note_grant(sql, grantee)
     return grant
 
 

@@ -1,4 +1,6 @@
 ALTER TABLE files ADD COLUMN media_type TEXT;
+ALTER TABLE harnesses ADD COLUMN was_granted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN memory_id TEXT;
 
 CREATE TABLE memories (
     id TEXT PRIMARY KEY,
@@ -29,7 +31,8 @@ CREATE TABLE memory_grants (
 CREATE INDEX memory_grants_by_grantee ON memory_grants (grantee);
 
 CREATE TABLE harness_memories (
-    harness_id TEXT PRIMARY KEY,
+    member TEXT PRIMARY KEY,
+    harness_id TEXT NOT NULL,
     default_memory_id TEXT,
     observes INTEGER NOT NULL
 );

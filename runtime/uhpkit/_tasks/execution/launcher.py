@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from uhpkit._harness_api import secrets
-from uhpkit._harness_api.base import Base
+from uhpkit._harness_api.base import Base, SessionKeepingBase
 from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn, control_of
-from uhpkit._harness_api.updates import Notice, Update
+from uhpkit._harness_api.updates import Ask, Notice, Update
 from uhpkit._store import sessions
 from uhpkit._tasks import turns, workspace
 from uhpkit._tasks.execution import masking, provisioning
 from uhpkit._tasks.execution.provisioning import Provisioned
 from uhpkit._tasks.execution.sandbox import SessionSandbox
-from uhpkit._tasks.hooks import LaunchAdditions, TaskHooks
+from uhpkit._tasks.hooks import LaunchAdditions, TaskHooks, TurnObserver
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.state import decode_state
 from uhpkit._tasks.spec import TaskSpec
@@ -37,6 +37,7 @@ class HarnessLauncher:
         spec: TaskSpec,
     ) -> None:
         self.sandbox = SessionSandbox(resources, spec.ref.session_id)
+        self.additions = LaunchAdditions()
         self._resources = resources
         self._base = base
         self._hooks = hooks
@@ -48,9 +49,13 @@ class HarnessLauncher:
         base, spec, config = self._base, self._spec, self._spec.config
         if not base:  # The replica that accepted the task may have other bases.
             raise TaskFailed("The worker lacks this base.", code="harness_unavailable")
-        additions = LaunchAdditions()
+        additions = self.additions
         for hooks in self._hooks:
-            hooks.prepare(spec.hook_data, additions)
+            await hooks.prepare(spec, additions)
+        prime = additions.prime
+        if prime and not isinstance(base, SessionKeepingBase):
+            additions.instructions.append(await prime())
+            prime = None
         self.sandbox.changes += additions.sandbox_changes
 
         history: list[Turn] = []
@@ -80,7 +85,7 @@ class HarnessLauncher:
             checked = await asyncio.gather(*(self._check(base, s) for s in servers))
 
         self._task = Task(
-            spec.exchanges[-1].prompt,
+            spec.prompt,
             self.sandbox.workspace,
             history=history,
             state=state,
@@ -101,11 +106,15 @@ class HarnessLauncher:
             principal=spec.ref.principal,
             **additions.task_arguments,
         )
-        control_of(self._task).sandbox = self.sandbox
+        control = control_of(self._task)
+        control.sandbox = self.sandbox
+        control.tools, control.prime = additions.tools, prime
         updates = base.run(self._task)
         notices += [each for each in checked if isinstance(each, Notice)]
         secret = spec.answer.secret if spec.answer else None
-        return _wrapped(notices, updates, secret) if notices or secret else updates
+        if notices or secret or additions.observer:
+            return _wrapped(notices, updates, secret, additions.observer)
+        return updates
 
     @property
     def has_started(self) -> bool:
@@ -189,7 +198,7 @@ async def close_updates(updates: AsyncIterator[Update] | None) -> None:
 
 
 async def _wrapped(
-    notices: list[Notice], updates: AsyncIterator[Update], secret: str | None
+    notices: list[Notice], updates: AsyncIterator[Update], secret: str | None, observer: TurnObserver | None
 ) -> AsyncIterator[Update]:
     """Yield the server's notices, and then the harness's updates without a secret."""
     shown = masking.masked(updates, secret) if secret else updates
@@ -197,7 +206,12 @@ async def _wrapped(
         for notice in notices:
             yield notice
         async for update in shown:
+            if observer and isinstance(update, Ask):  # It is the last that is taken.
+                observer.see(update)
+                observer = None
             yield update
+            if observer:  # Only now, as an update past a budget ends the task instead.
+                observer.see(update)
     finally:
         await close_updates(shown)
         await close_updates(updates)

@@ -87,6 +87,11 @@ class _Stream:
         return held
 
 
+def without(secret: str | None, value: Any) -> Any:
+    """Return text, or JSON data, with a secret replaced."""
+    return _Mask(secret).data(value) if secret else value
+
+
 async def masked(updates: AsyncIterator[Update], secret: str) -> AsyncIterator[Update]:
     """Yield a harness's updates with the secret replaced, and keep it out of its logging."""
     mask = _Mask(secret)

@@ -242,6 +242,9 @@ class TaskRun(EventLog):
         scan = None
         if self._launcher.sandbox.is_used or not spec.is_first:
             scan = await finalizer.collect_artifacts(spec.ref)
+        additions = self._launcher.additions
+        if additions.response_metadata:
+            self._builder.add_metadata(additions.response_metadata)
         try:
             final = await finalizer.conclude(
                 self._builder, outcome, scan, spec.base_url
@@ -251,6 +254,8 @@ class TaskRun(EventLog):
         except Exception as error:
             await finalizer.give_up(scan, error)
             raise
+        if additions.observer and self._launcher.has_started and not self.final:
+            await additions.observer.ending(final.status)
         if self.final:  # It was abandoned meanwhile.
             await finalizer.discard_unless_recorded(scan)
             return

@@ -87,7 +87,9 @@ class TaskResolver:
         session_id = session.id if session and not is_branch else new_id("hsess")
         ref = tasks.TaskRef(new_id("resp_"), session_id, call.principal)
 
-        request = TaskRequest(ref, body, config, session, capabilities)
+        request = TaskRequest(
+            ref, body, harness.row, config, session, call.version, capabilities
+        )
         additions = RequestAdditions()
         follow_up = follow_ups.NONE
         if previous and is_branch:

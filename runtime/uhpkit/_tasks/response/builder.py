@@ -3,8 +3,8 @@
 Blocking, streamed, background and recovered responses all come from this one builder.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self, cast
 
 from uhpkit._harness_api.task import TaskFailed
 from uhpkit._harness_api.updates import (
@@ -202,6 +202,11 @@ class ResponseBuilder:
         message = shortened(message, MAX_MESSAGE_LENGTH)
         self._writer.notice(code, message)
         self._notices.add(code, message)
+
+    def add_metadata(self, values: Mapping[str, Any]) -> None:
+        """Add keys to the response's metadata. No event shows them until the last."""
+        metadata = {**self._response["metadata"], **values}
+        self._response["metadata"] = cast(typed_dicts.ResponseMetadata, metadata)
 
     def room(self) -> int:
         """Return how many more bytes the output may have. Each text counts once."""

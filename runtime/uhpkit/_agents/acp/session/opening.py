@@ -12,7 +12,7 @@ from uhpkit._agents.acp.messages import dig
 from uhpkit._agents.acp.presets import DEFAULT_MODEL, AgentConfig, Preset
 from uhpkit._agents.acp.session import mcp_servers, prompts
 from uhpkit._agents.acp.session.resume import ResumeState
-from uhpkit._harness_api.task import Task, TaskFailed
+from uhpkit._harness_api.task import Task, TaskFailed, control_of
 from uhpkit._harness_api.updates import Notice
 from uhpkit._util import threads
 
@@ -73,7 +73,10 @@ class SessionOpener:
         await self._set_title_and_mode(state, declared, answer)
         if self.task.model != DEFAULT_MODEL:
             notices += await self._set_model(state, answer)
-        prompt = await threads.run_step(self._prompt, state, capabilities)
+        # It goes in the prompt, as that is all that every agent keeps in its session.
+        prime = control_of(self.task).prime
+        priming = await prime() if prime and not state.is_primed else ""
+        prompt = await threads.run_step(self._prompt, state, capabilities, priming)
         model = dig(_model_option(answer), "currentValue")
         model = model or dig(answer, "models", "currentModelId")
         return ReadySession(self.connection, state, prompt, notices, model)
@@ -126,9 +129,10 @@ class SessionOpener:
         return []
 
     def _prompt(
-        self, state: ResumeState, capabilities: schema.AgentCapabilities
+        self, state: ResumeState, capabilities: schema.AgentCapabilities, priming: str
     ) -> list[dict[str, str]]:
-        instructions, preface = self.config.instructions, self.config.preface
+        instructions = self.config.instructions
+        preface = "\n\n".join(filter(None, (priming, self.config.preface)))
         blocks = [prompts.text_block(self.task, state, instructions, preface)]
         if capabilities.prompt_capabilities and capabilities.prompt_capabilities.image:
             blocks += prompts.image_blocks(self.task.files)

@@ -30,6 +30,8 @@ class ResumeState(BaseModel, frozen=True):
     """The running total of tokens that the agent has saved, or None if we cannot be sure."""
     awaited: str | None = None
     """A digest of the tool call that the last task asked the person to approve."""
+    is_primed: bool = False
+    """Whether it surely holds what `TaskControl.prime` gives."""
 
     @classmethod
     def load(cls, task: Task) -> Self | None:
@@ -56,18 +58,18 @@ class ResumeState(BaseModel, frozen=True):
         return self.model_copy(update={"instructions": _digest(instructions)})
 
     def during_turn(
-        self, task: Task, instructions: str, awaited: str | None = None
+        self, task: Task, instructions: str, awaited: str | None = None, *, is_primed: bool = False
     ) -> State:
         """Return the state to store first, which holds if the turn is cut short."""
         digest = self.instructions if self.follows(instructions) else None
         changes = {"model": task.model, "instructions": digest, "tokens": None}
-        return State(self.model_dump() | changes | {"awaited": awaited})
+        return State(self.model_dump() | changes | {"awaited": awaited, "is_primed": is_primed})
 
     def after_turn(
-        self, task: Task, instructions: str, tokens: dict[str, int] | None
+        self, task: Task, instructions: str, tokens: dict[str, int] | None, *, is_primed: bool
     ) -> State:
         """Return the state to store once the agent has finished the turn."""
         finished = [*self.finished, task.id]
         changes = {"model": task.model, "finished": finished, "tokens": tokens}
         state = self.with_instructions(instructions).model_dump()
-        return State(state | changes | {"awaited": None})
+        return State(state | changes | {"awaited": None, "is_primed": is_primed})

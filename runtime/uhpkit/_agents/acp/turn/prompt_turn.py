@@ -61,6 +61,8 @@ class PromptTurn:
     ) -> None:
         self.is_whole = True
         """False if the turn was cut short for a question, so the agent may lack some of it."""
+        self.has_compacted = False
+        """Whether the agent has put a summary in place of what it was told."""
         self.usage_counter = preset.usage_counter(task, session.state.tokens)
         self._connection = session.connection
         self._session_id = session.state.session
@@ -228,6 +230,8 @@ class PromptTurn:
         self.usage_counter.observe(notification)
         update = dig(notification.params, "update")
         yield from self._name_model(dig(update, "_meta", "_claude/model"))
+        if dig(update, "sessionUpdate") == "compaction_update":
+            self.has_compacted |= update.get("status") == "completed"
         if dig(update, "sessionUpdate") == "token_usage":  # That of one model call.
             yield from self._name_model(update.get("model"))
             usage = parse_usage(update.get("usage"))
