@@ -7,13 +7,20 @@ import os
 
 import pytest
 
-from tests.system.agents.isolation import QUESTION_SCENARIOS, SCENARIOS, run_scenarios
+from tests.system.agents.isolation import (
+    MEMORY_SCENARIOS,
+    QUESTION_SCENARIOS,
+    SCENARIOS,
+    run_scenarios,
+)
 
 
 @pytest.mark.parametrize(
     "agent", os.environ.get("TEST_AGENTS", "").split() or ["codex"]
 )
-@pytest.mark.parametrize("file", [SCENARIOS, QUESTION_SCENARIOS], ids=lambda f: f.stem)
+@pytest.mark.parametrize(
+    "file", [SCENARIOS, QUESTION_SCENARIOS, MEMORY_SCENARIOS], ids=lambda f: f.stem
+)
 def test_a_real_agent_passes_the_scenarios(agent, file, tmp_path):
     finished = run_scenarios(agent, tmp_path, "--verbose", "--durations=0", file=file)
     print(finished.stdout)

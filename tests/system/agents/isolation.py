@@ -8,6 +8,7 @@ from tests.support import ROOT
 
 SCENARIOS = ROOT / "tests" / "system" / "agents" / "scenarios.py"
 QUESTION_SCENARIOS = SCENARIOS.with_name("question_scenarios.py")
+MEMORY_SCENARIOS = SCENARIOS.with_name("memory_scenarios.py")
 # Bringing loopback up takes a capability. An ordinary user has it only as the root of a
 # user namespace, and a second one gives the user's own identity back.
 _LOOPBACK_UP = 'ip link set lo up && exec "$@"'

@@ -95,10 +95,14 @@ class AcpAgent:
         is_primed = bool(control_of(task).prime) and not turn.has_compacted
         if turn.is_whole:
             tokens = turn.usage_counter.session_tokens if has_saved else None
-            yield session.state.after_turn(task, instructions, tokens, is_primed=is_primed)
+            yield session.state.after_turn(
+                task, instructions, tokens, is_primed=is_primed
+            )
         else:
             is_primed = is_primed and session.state.is_primed
-            yield session.state.during_turn(task, instructions, asking.awaited, is_primed=is_primed)
+            yield session.state.during_turn(
+                task, instructions, asking.awaited, is_primed=is_primed
+            )
         if asking.question.done():  # Last, since it ends the task.
             yield _redacted(asking.question.result(), _redactor(task, config))
 

@@ -244,7 +244,9 @@ async def _result(lines: Iterable[str], degraded: Sequence[str] = ()) -> str:
             kept.append(line)
         if degraded:
             notes.append(f"The result may be incomplete: {', '.join(degraded)}.")
-        return "\n".join([showing.block(kept) if kept else "Nothing was found.", *notes])
+        return "\n".join(
+            [showing.block(kept) if kept else "Nothing was found.", *notes]
+        )
 
     return await threads.run_computation(compose)
 

@@ -198,7 +198,10 @@ async def close_updates(updates: AsyncIterator[Update] | None) -> None:
 
 
 async def _wrapped(
-    notices: list[Notice], updates: AsyncIterator[Update], secret: str | None, observer: TurnObserver | None
+    notices: list[Notice],
+    updates: AsyncIterator[Update],
+    secret: str | None,
+    observer: TurnObserver | None,
 ) -> AsyncIterator[Update]:
     """Yield the server's notices, and then the harness's updates without a secret."""
     shown = masking.masked(updates, secret) if secret else updates

@@ -58,15 +58,27 @@ class ResumeState(BaseModel, frozen=True):
         return self.model_copy(update={"instructions": _digest(instructions)})
 
     def during_turn(
-        self, task: Task, instructions: str, awaited: str | None = None, *, is_primed: bool = False
+        self,
+        task: Task,
+        instructions: str,
+        awaited: str | None = None,
+        *,
+        is_primed: bool = False,
     ) -> State:
         """Return the state to store first, which holds if the turn is cut short."""
         digest = self.instructions if self.follows(instructions) else None
         changes = {"model": task.model, "instructions": digest, "tokens": None}
-        return State(self.model_dump() | changes | {"awaited": awaited, "is_primed": is_primed})
+        return State(
+            self.model_dump() | changes | {"awaited": awaited, "is_primed": is_primed}
+        )
 
     def after_turn(
-        self, task: Task, instructions: str, tokens: dict[str, int] | None, *, is_primed: bool
+        self,
+        task: Task,
+        instructions: str,
+        tokens: dict[str, int] | None,
+        *,
+        is_primed: bool,
     ) -> State:
         """Return the state to store once the agent has finished the turn."""
         finished = [*self.finished, task.id]
