@@ -63,7 +63,8 @@ class MemoryHooks:
     async def _check_choice(self, request: TaskRequest, memory_id: str) -> None:
         agent = Member(request.ref.principal, request.harness.id)
         read = self._resources.database.read
-        if _ID.fullmatch(memory_id) and await read(agents.may_choose, agent, memory_id):
+        is_id = bool(_ID.fullmatch(memory_id))
+        if is_id and await read(agents.may_choose, agent, memory_id):
             return
         raise errors.MemoryNotFoundError(
             f"There is no such memory that you can read and {agent.id} has been granted.",

@@ -235,7 +235,8 @@ async def _result(lines: Iterable[str], degraded: Sequence[str] = ()) -> str:
     """Return as many lines as a result may hold, and say what is missing."""
 
     def compose() -> str:
-        kept, notes, room = [], [], _MAX_RESULT_BYTES
+        kept: list[str] = []
+        notes, room = [], _MAX_RESULT_BYTES
         for line in lines:
             room -= len(line.encode()) + 1
             if room < 0 and kept:
