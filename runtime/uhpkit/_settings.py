@@ -108,6 +108,13 @@ class Settings(BaseModel):
     allow_public_hosts: bool = True
     environments: bool = True
     memories: bool = True
+    embedder_model: Annotated[str, Field(pattern=r"^[^\x00]+$")] | None = None
+    embedder_url: Annotated[str, Field(pattern=r"^https?://[^\s@?#]+$")] | None = None
+    embedder_key: Annotated[str, Field(pattern="^[!-~]+$")] | None = Field(
+        None, repr=False
+    )
+    embedder_query_prefix: str = ""
+    embedder_record_prefix: Annotated[str, Field(pattern=r"^[^\x00]*$")] = ""
     build_env: _List[str] = Field(default=(), repr=False)
 
     max_body_bytes: PositiveInt = 32 * _MEBIBYTE
@@ -136,6 +143,8 @@ class Settings(BaseModel):
     max_build_log_bytes: Annotated[int, Field(ge=256)] = _MEBIBYTE
     max_memories: PositiveInt = 10_000
     max_record_bytes: PositiveInt = 256 * 1024
+    max_embedder_seconds: PositiveFloat = 2
+    max_vector_cache_bytes: PositiveInt = 512 * _MEBIBYTE
     max_running_builds: PositiveInt = 8
     max_running_tasks: _Stored = 2000
     max_requests_per_minute: PositiveInt | None = None
@@ -183,6 +192,8 @@ def load(
         name = ".".join(map(str, fault["loc"][:3]))
         problem = fault["msg"].removeprefix("Value error, ")
         raise ArgumentError(f"setting {name}: {problem}") from None
+    if settings.embedder_url and not settings.embedder_model:
+        raise ArgumentError("setting embedder_url: it needs embedder_model as well")
     return settings.read_from(file) if file else settings
 
 
@@ -202,6 +213,10 @@ def _read(file: Path) -> dict[str, Any]:
         raise ArgumentError(f"{file} is not valid UTF-8 TOML: {error}") from None
     if isinstance(values.get("data_dir"), str):
         values["data_dir"] = file.parent / Path(values["data_dir"]).expanduser()
+    if str(values.get("embedder_model")).startswith(("./", "../")):
+        values["embedder_model"] = str(
+            (file.parent / values["embedder_model"]).resolve()
+        )
     paths = _split(values.get("sandbox_paths"))
     if isinstance(paths, list):
         values["sandbox_paths"] = [

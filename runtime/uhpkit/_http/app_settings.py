@@ -47,6 +47,11 @@ class AppSettings(TypedDict, total=False):
     allow_public_hosts: bool | None
     environments: bool | None
     memories: bool | None
+    embedder_model: str | None
+    embedder_url: str | None
+    embedder_key: str | None
+    embedder_query_prefix: str | None
+    embedder_record_prefix: str | None
     build_env: _Names | None
 
     max_body_bytes: int | None
@@ -75,6 +80,8 @@ class AppSettings(TypedDict, total=False):
     max_build_log_bytes: int | None
     max_memories: int | None
     max_record_bytes: int | None
+    max_embedder_seconds: float | None
+    max_vector_cache_bytes: int | None
     max_running_builds: int | None
     max_running_tasks: int | None
     max_requests_per_minute: int | None

@@ -3,6 +3,7 @@
 from functools import partial
 
 from uhpkit._memories.builtin.indexes import Index
+from uhpkit._memories.builtin.meaning import opening
 from uhpkit._memories.builtin.provider import BuiltinProvider
 from uhpkit._memories.builtin.words.index import WordIndex
 from uhpkit._memories.operations import agents, erasing, graph, searching
@@ -21,6 +22,8 @@ class Memories:
 
     def __init__(self, resources: Resources) -> None:
         indexes: dict[str, Index] = {"text": WordIndex(resources)}
+        if meanings := opening.open_index(resources):
+            indexes["query"] = meanings
         self.provider: Provider = BuiltinProvider(resources, indexes)
         self.gate = gate = Gate(resources, self.provider)
         self.tree = TreeOperations(gate)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from uhpkit._memories.builtin import files
+from uhpkit._memories.builtin.meaning import stored as vectors
 from uhpkit._memories.records import RecordKey
 from uhpkit._memories.store.accounts import ROW_BYTES, Account
 from uhpkit._store.database import Essential, Sql, placeholders
@@ -71,6 +72,8 @@ def purge(
     numbers = sorted(sizes.keys() - {row[0] for row in shared.fetchall()})
     if numbers:
         unindex(sql, memory_id, numbers)
+        # An embedder that is no longer configured may have left some.
+        account.charge(-vectors.remove(sql, memory_id, numbers))
         among = f"IN ({placeholders(len(numbers))})"
         sql.execute(f"DELETE FROM record_attributes WHERE body_number {among}", numbers)
         sql.execute(f"DELETE FROM record_bodies WHERE number {among}", numbers)

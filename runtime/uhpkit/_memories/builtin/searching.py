@@ -5,12 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from uhpkit._memories.builtin import reading
-from uhpkit._memories.builtin.indexes import Index, Ranking
+from uhpkit._memories.builtin.indexes import Hit, Index, Ranking
 from uhpkit._memories.provider import Found, Match, Search
 from uhpkit._store.database import Database
 
-# Reciprocal rank fusion, with the constant of the paper that introduced it.
-_RANK_OFFSET = 60
 _CANDIDATES = 100
 _CAPPED = "results:capped_by_size"
 
@@ -52,11 +50,25 @@ async def search(
 def _merged(
     signals: Sequence[str], rankings: Sequence[Ranking]
 ) -> tuple[Mapping[int, float], Mapping[int, list[str]]]:
-    """Return each body's score, and the signals that found it."""
+    """Return each body's score, and the signals that found it.
+
+    Several signals give the mean of their min-max scaled scores, a convex combination.
+    Unlike a fusion of ranks, it tells a close match from the best of some poor ones.
+    """
     scores, why = defaultdict[int, float](float), defaultdict[int, list[str]](list)
-    for signal, ranking in zip(signals, rankings, strict=True):
-        for rank, hit in enumerate(ranking.hits, 1):
-            is_alone = len(rankings) == 1
-            scores[hit.number] += hit.score if is_alone else 1 / (_RANK_OFFSET + rank)
-            why[hit.number].append(signal)
+    for signal, (hits, _) in zip(signals, rankings, strict=True):
+        for number, score in hits if len(rankings) == 1 else _scaled(hits):
+            scores[number] += score / len(rankings)
+            why[number].append(signal)
     return scores, why
+
+
+def _scaled(hits: Sequence[Hit]) -> list[Hit]:
+    """Give 1 to the best hit, and 0 to the most that a body which is not listed can have."""
+    if not hits:
+        return []
+    best = hits[0].score
+    floor = hits[-1].score if len(hits) == _CANDIDATES else 0
+    if best <= floor:
+        return [Hit(number, 1) for number, _ in hits]
+    return [Hit(number, (score - floor) / (best - floor)) for number, score in hits]

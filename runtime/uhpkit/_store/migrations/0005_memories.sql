@@ -62,6 +62,7 @@ CREATE TABLE record_bodies (
     links BLOB NOT NULL,
     body BLOB NOT NULL
 );
+CREATE INDEX record_bodies_by_memory ON record_bodies (memory_id, number);
 
 CREATE TABLE record_versions (
     record_id TEXT NOT NULL,
@@ -111,6 +112,22 @@ CREATE TABLE word_totals (
     memory_id TEXT PRIMARY KEY,
     bodies BIGINT NOT NULL,
     length BIGINT NOT NULL
+);
+
+CREATE TABLE record_vectors (
+    body_number INTEGER PRIMARY KEY,
+    memory_id TEXT NOT NULL,
+    vectors BLOB NOT NULL
+);
+CREATE INDEX record_vectors_by_memory ON record_vectors (memory_id, body_number);
+
+CREATE TABLE memory_vector_spans (
+    memory_id TEXT PRIMARY KEY,
+    model TEXT NOT NULL,
+    dimensions INTEGER NOT NULL,
+    low BIGINT NOT NULL,
+    high BIGINT NOT NULL,
+    generation TEXT NOT NULL
 );
 
 CREATE TABLE record_links (
