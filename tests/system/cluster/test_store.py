@@ -88,7 +88,9 @@ def test_an_old_store_is_copied_whole_and_only_once(data_dir, database_url, star
     assert copy(data_dir, database_url).exit_code == 0
     with closing(sqlite3.connect(data_dir / "store.sqlite3")) as source:
         tables = source.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-        for statement in (f"SELECT * FROM {name}" for (name,) in tables.fetchall()):
+        own = migrations.SQLITE_ONLY_TABLES
+        shared = [name for (name,) in tables.fetchall() if not name.startswith(own)]
+        for statement in (f"SELECT * FROM {name}" for name in shared):
             assert set(source.execute(statement)) == set(query(database_url, statement))
     again = copy(data_dir, database_url)
     assert again.exit_code == 2 and "already" in again.stderr

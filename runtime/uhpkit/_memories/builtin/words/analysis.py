@@ -25,6 +25,7 @@ _UNSPACED = (
     "\u31f0-\u31ff\ua000-\ua48f\ua980-\ua9df\uac00-\ud7a3"
 )
 _IS_HAN = re.compile(f"[{_HAN}]").match
+_IS_HANGUL = re.compile("[\uac00-\ud7a3]").match
 
 # A word's language is not known, so each script has the stemmer of its most used one.
 _LANGUAGES = {
@@ -94,8 +95,10 @@ def stems_of_query(text: str) -> list[str]:
         else:
             letters = _patterns().letter.findall(run)
             stems += _pairs(letters)
-            # One Chinese character is often a word, and one letter seldom is.
-            stems += letters if len(letters) == 1 else filter(_IS_HAN, letters)
+            # A Chinese character is often a word, as is a Korean syllable before a particle.
+            stems += filter(_IS_HAN, letters)
+            if len(letters) == 1 or _IS_HANGUL(run):
+                stems.append(letters[0])
     return list(dict.fromkeys(stems or stop_words))
 
 

@@ -66,12 +66,11 @@ class WordIndex:
 
     async def sweep(self) -> None:
         await self.scrub()
-        await self._merge()
 
     async def _merge(self) -> None:
         """Keep SQLite's segments few. Left to itself, it would merge on the event loop."""
         with suppress(StorageFailed):  # It is logged, and the next merge catches up.
-            async with self._merging:
-                if await self._database.read(segments.removals):
-                    while await self._database.write_large(segments.merge_some):
-                        pass
+            has_work = await self._database.read(segments.removals) is not None
+            while has_work:
+                async with self._merging:  # An erasure waits for one step at most.
+                    has_work = await self._database.write_large(segments.merge_some)

@@ -16,10 +16,12 @@ from uhpkit._memories.builtin.words.postings import has_fts5
 from uhpkit._store.database import Essential, Sql
 
 _PAGES_PER_STEP = 32
+_MAX_PAGES_PER_STEP = 256
+_MERGES_PER_PAGE = 8
 _STRUCTURE_ID = 10
 _COOKIE_BYTES = 4
-# So high that new segments do not join those of a full merge while it lasts.
-_FULL_MERGE_LEVEL = 10
+# So high that new segments do not reach a full merge's level while it lasts.
+_FULL_MERGE_LEVEL = 20
 
 
 class Removals(NamedTuple):
@@ -50,12 +52,23 @@ def removals(sql: Sql) -> Removals | None:
 
 
 def merge_some(sql: Sql) -> bool:
-    """Go on with a merge, or begin one on a crowded level. Say whether any is unfinished."""
-    _merge(sql, _PAGES_PER_STEP)
-    return any(level.being_merged for level in _read(sql).levels)
+    """Go on with a merge, or begin one on a crowded level. Say whether more is to be done."""
+    levels = _advance(sql)
+    return any(level.being_merged or len(level.segments) > 1 for level in levels)
 
 
-continue_full_merge = Essential(merge_some)
+@Essential
+def continue_full_merge(sql: Sql) -> bool:
+    """Go on with the merge of all segments. Say whether it is unfinished."""
+    return _advance(sql)[_FULL_MERGE_LEVEL].being_merged > 0
+
+
+def _advance(sql: Sql) -> list[_Level]:
+    """Merge some pages: more if much has been written, as FTS5 turns to that first."""
+    newest = [each for level in _read(sql).levels[:1] for each in level.segments]
+    written = sum(last - first for _, first, last in newest)
+    _merge(sql, min(_PAGES_PER_STEP + written * _MERGES_PER_PAGE, _MAX_PAGES_PER_STEP))
+    return _read(sql).levels
 
 
 @Essential
@@ -78,7 +91,7 @@ def begin_full_merge(sql: Sql) -> int | None:
         return None
     levels = [*[_Level(0, [])] * _FULL_MERGE_LEVEL, _Level(0, segments)]
     _write(sql, structure._replace(levels=levels))
-    _merge(sql, -_PAGES_PER_STEP)  # The sign lets it take fewer than four segments.
+    _merge(sql, _PAGES_PER_STEP)
     made: int = sql.execute("SELECT made FROM record_words_removals").fetchone()[0]
     return made
 
