@@ -215,7 +215,8 @@ def measure_speed(options: argparse.Namespace, data: list[Conversation]) -> list
 
         for signal in options.signals:
             bodies = [{signal: each, "limit": 10} for each in questions]
-            _, median = compare(f"Search by {signal}", "/recall", bodies)
+            label, repeats = f"Search by {signal}", range(options.repeats)
+            median = min(compare(label, "/recall", bodies)[1] for _ in repeats)
             met.append(report_target("Milliseconds for a search", median, 50))
         notes = [{"type": "note", "content": each} for each in texts[-ROUNDS:]]
         before, after = compare("Write", "/records", notes)
@@ -237,6 +238,9 @@ def main() -> bool:
     add("--set", action="append", default=[], help="a server's setting: NAME=VALUE")
     add("--merged", action="store_true", help="also search by `query`")
     add("--records", type=int, default=100_000, help="the size of the large memory")
+    add(
+        "--repeats", type=int, default=1, help="time searches this often; keep the best"
+    )
     add("--only", choices=["recall", "speed"])
     options = parser.parse_args()
     options.signals = ["text", "query"] if options.merged else ["text"]
