@@ -16,6 +16,7 @@ _COMMANDS = (
     "env",
     "generate",
     "harnesses",
+    "memories",
     "new",
     "plugin",
     "run",

@@ -26,10 +26,17 @@ def server_options(command: F) -> F:
 
 
 @contextmanager
-def connected(base_url: str, api_key: str | None) -> Iterator[Client]:
+def connected(
+    base_url: str, api_key: str | None, *, for_memories: bool = False
+) -> Iterator[Client]:
     """Open a client whose errors end the command with one line and status 2."""
-    with terminal.refusing(UHPError), Client(base_url, api_key) as client:
+    options: dict[str, Any] = {}
+    if for_memories:  # The client's default version is older than Memories.
+        options["protocol_version"] = "2026-10-19"
+    with terminal.refusing(UHPError), Client(base_url, api_key, **options) as client:
         try:
+            if for_memories and not client.supports("memories"):
+                raise UHPError("the server does not offer memories")
             yield client
         except UHPError as error:
             raise UHPError(_explain(error, base_url)) from error

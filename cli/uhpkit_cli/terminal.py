@@ -1,6 +1,8 @@
 """Prints for commands: results to standard output, all else to standard error."""
 
 import json
+import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -39,6 +41,14 @@ def warn(problems: Iterable[object]) -> None:
     """Print each distinct problem as a warning."""
     for problem in dict.fromkeys(problems):
         note(f"warning: {problem}")
+
+
+def read_standard_input(what: str) -> bytes:
+    """Read all of standard input, and tell a person how to end it."""
+    if sys.stdin and sys.stdin.isatty():
+        keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
+        note(f"Type the {what}, and end it with {keys}.")
+    return sys.stdin.buffer.read() if sys.stdin else b""
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +25,7 @@ from uhpkit import (
 )
 from uhpkit._client import explain_unstored, for_answer
 from uhpkit_api import models
-from uhpkit_cli import questions, remote, terminal
+from uhpkit_cli import names, questions, remote, terminal
 from uhpkit_cli.reports import transcript
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -73,6 +72,7 @@ _SOURCE_FLAGS = {
     help="Run in a new session that starts as that response left its own.",
 )
 @click.option("--environment", metavar="ID")
+@click.option("--memory", metavar="NAME", help="The session's default memory.")
 @click.option("--max-step", type=click.IntRange(0), help="Most rounds of tool calls.")
 @click.option("--timeout", "timeout_seconds", type=click.IntRange(1), metavar="SECONDS")
 @click.option("--save", type=_FOLDER, help="Save artifacts here, replacing nothing.")
@@ -81,6 +81,7 @@ def command(
     prompt: str,
     base_url: str,
     api_key: str | None,
+    memory: str | None,
     save: Path | None,
     as_json: bool,
     **options: Unpack[TaskOptions],
@@ -95,7 +96,9 @@ def command(
         raise click.UsageError(f"give only one of {flags[0]} and {flags[1]}")
     source = click.get_current_context().get_parameter_source("prompt")
     given = None if source is ParameterSource.DEFAULT else prompt
-    with remote.connected(base_url, api_key) as client:
+    with remote.connected(base_url, api_key, for_memories=memory is not None) as client:
+        if memory is not None:  # MEM-109
+            options["metadata"] = {"memory": names.memory_id(client, memory)}
         runner = _Runner(client, options, save, as_json)
         response = runner.first_task(given)
         while runner.is_interactive and question_of(response):
@@ -223,7 +226,9 @@ def _how_to_answer(asked: Response) -> str:
 
 
 def _read_prompt(argument: str) -> str:
-    given = _read_standard_input() if argument == "-" else os.fsencode(argument)
+    given = os.fsencode(argument)
+    if argument == "-":
+        given = terminal.read_standard_input("prompt")
     try:
         prompt = given.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -233,13 +238,6 @@ def _read_prompt(argument: str) -> str:
     if not prompt.strip():
         raise UHPError("the prompt is empty")
     return prompt
-
-
-def _read_standard_input() -> bytes:
-    if sys.stdin and sys.stdin.isatty():
-        keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
-        terminal.note(f"Type the prompt, and end it with {keys}.")
-    return sys.stdin.buffer.read() if sys.stdin else b""
 
 
 @contextmanager

@@ -15,8 +15,14 @@ To add a feature, write its flow in `flows`, and give each client a method that 
 the flow to its driver. The command line uses only what this module exports.
 """
 
-from uhpkit._client.failures import never_connected
+from uhpkit._client.failures import invalid_argument, never_connected
 from uhpkit._client.flows.answering import explain_unstored
-from uhpkit._client.flows.requests import for_answer
+from uhpkit._client.flows.requests import as_upload, for_answer
 
-__all__ = ["explain_unstored", "for_answer", "never_connected"]
+__all__ = [
+    "as_upload",
+    "explain_unstored",
+    "for_answer",
+    "invalid_argument",
+    "never_connected",
+]

@@ -25,7 +25,17 @@ _REPEATABLE_POSTS = (
     _operations.CANCEL_RESPONSE,
     _operations.ACTIVATE_ENVIRONMENT_VERSION,
     _operations.UPLOAD_FILE,
+    _operations.CREATE_MEMORY_GRANT,
+    _operations.GRAPH_MEMORY,
+    _operations.RECALL_MEMORY,
 )
+# Each of these gets an idempotency key, where the capability says that it is honoured
+# (HKEY-5, MEM-72). On a memory's other writes, some servers take a key and ignore it.
+_KEYED_BY_DEFAULT = {
+    _operations.CREATE_HARNESS.id: "harness_idempotency",
+    _operations.OBSERVE_MEMORY.id: "memories",
+    _operations.REMEMBER_RECORD.id: "memories",
+}
 
 
 class RemoteServer:
@@ -100,7 +110,7 @@ class RemoteServer:
             if operation is not _operations.GET_DISCOVERY:  # It shows what there is.
                 raise
         arguments = {each.argument: None for each in operation.parameters} | given
-        if operation is _operations.CREATE_HARNESS and self._honours_keys(operation):
+        if operation.id in _KEYED_BY_DEFAULT and self._honours_keys(operation):
             arguments["idempotency_key"] = (
                 arguments["idempotency_key"] or uuid.uuid4().hex
             )
@@ -111,9 +121,8 @@ class RemoteServer:
         return (yield from self._send(operation, arguments))
 
     def _honours_keys(self, operation: Operation[Any]) -> bool:
-        """Whether an idempotency key makes it safe to send this again (HKEY-5)."""
-        is_harness = operation is _operations.CREATE_HARNESS
-        return self.has("harness_idempotency" if is_harness else "idempotency")
+        """Whether an idempotency key makes it safe to send this again."""
+        return self.has(_KEYED_BY_DEFAULT.get(operation.id, "idempotency"))
 
     def _upload(
         self, operation: Operation[T], arguments: dict[str, Any], cleanup: ExitStack

@@ -228,6 +228,11 @@ def _name_and_type(path: Path) -> tuple[str, str]:
     return name, media_types.for_name(name) or "application/octet-stream"
 
 
+def as_upload(file: BinaryIO, path: Path) -> Upload:
+    """An open file, with the name and the media type that its path gives it."""
+    return Upload(file, *_name_and_type(path))
+
+
 def _read_inline(path: Path, bytes_left: int) -> tuple[models.InputFile, int] | None:
     """A part that holds the file, and its size, unless it is too large or a pipe."""
     if not path.is_file() or path.stat().st_size > bytes_left:
@@ -248,7 +253,7 @@ def _upload_path(
     # A named pipe opens only once it has a writer.
     file = yield from offload(open_file, abandon_on_cancel=True)
     cleanup.enter_context(file)
-    return (yield from _upload(server, Upload(file, *_name_and_type(path))))
+    return (yield from _upload(server, as_upload(file, path)))
 
 
 def _upload(server: RemoteServer, upload: Upload) -> Flow[models.InputFile]:
