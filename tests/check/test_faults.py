@@ -1,11 +1,18 @@
 import pytest
 
-from tests.check.faults import conversations, core, environments, tool_calls, versions
+from tests.check.faults import (
+    conversations,
+    core,
+    environments,
+    memories,
+    tool_calls,
+    versions,
+)
 from uhpkit._check.chapters import CHECKS
 
-FAULTS = core.FAULTS | versions.FAULTS | conversations.FAULTS
+FAULTS = core.FAULTS | versions.FAULTS | conversations.FAULTS | memories.FAULTS
 OFFICIAL = {"D": 5, "V": 3, "A": 2, "E": 4, "H": 4, "T": 15, "B": 6}
-OFFICIAL |= {"S": 9, "C": 3, "X": 9, "F": 10, "R": 8, "P": 11, "EN": 9}
+OFFICIAL |= {"S": 9, "C": 3, "X": 9, "F": 10, "R": 8, "P": 11, "EN": 9, "ME": 13}
 
 
 def test_every_check_has_a_fault():
@@ -14,9 +21,9 @@ def test_every_check_has_a_fault():
     assert names == sorted([*FAULTS, *tool_calls.FAULTS, *environments.FAULTS])
 
 
-def test_all_98_official_checks_are_mapped():
+def test_all_111_official_checks_are_mapped():
     wanted = {f"{k}-{n + 1:02}" for k, count in OFFICIAL.items() for n in range(count)}
-    assert len(wanted) == 98
+    assert len(wanted) == 111
     assert {each for check in CHECKS for each in check.official} == wanted
 
 

@@ -20,6 +20,7 @@ def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog
         "the agent did not follow the prompt",
         "the agent did not write the files",
         "the server has harness_idempotency",
+        "the server has memories",
     }
 
     announced = re.search(r"up to (\d+) tasks", caplog.messages[0])[1]
@@ -29,6 +30,7 @@ def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog
     for key in (KEY, echo_target.second_key):
         with Wire(echo_target.url, key) as wire:
             assert wire.ok("GET", "/v1/sessions")["sessions"] == []
+            assert wire.ok("GET", "/v1/memories")["data"] == []
             assert len(wire.ok("GET", "/v1/harnesses")["harnesses"]) == 1
 
 

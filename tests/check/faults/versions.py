@@ -60,8 +60,8 @@ FAULTS = {
         reporting(input_history=None),
     ),
     "discovery.no-memories": (
-        "answered 501",
-        answering("GET /harnesses/*/memories", 501),
+        "expected 404",
+        reporting(memories=False),
     ),
     "harnesses.fallback-model": (
         "fallback is 'x'",

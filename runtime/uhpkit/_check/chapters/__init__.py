@@ -23,6 +23,8 @@ from uhpkit._check.chapters.conversations import branches, history, questions, r
 from uhpkit._check.chapters.environments import builds, sources
 from uhpkit._check.chapters.environments import tasks as environment_tasks
 from uhpkit._check.chapters.execution import idempotency, interruptions, streams, tasks
+from uhpkit._check.chapters.memories import agents, facts, records, searches, tree
+from uhpkit._check.chapters.memories import grants as memory_grants
 from uhpkit._check.declarations import Check
 from uhpkit_api.errors import ArgumentError
 
@@ -47,6 +49,12 @@ _CHAPTERS = (
     sources.chapter,
     builds.chapter,
     environment_tasks.chapter,
+    tree.chapter,
+    records.chapter,
+    facts.chapter,
+    searches.chapter,
+    agents.chapter,
+    memory_grants.chapter,
     # It is last, as on a faulty server the second key deletes what other checks share.
     isolation.chapter,
 )

@@ -23,12 +23,19 @@ UNUSABLE_NAME = "?!?!?"
 """The one name of ours without the prefix. It has no letters, so it yields no slug."""
 
 # What is listed first depends on what comes later.
-_REMOVAL_ORDER = ("responses", "sessions", "harnesses", "environments", "files")
+_REMOVAL_ORDER = (
+    "responses",
+    "sessions",
+    "harnesses",
+    "environments",
+    "memories",
+    "files",
+)
 _BUILD_POLL_SECONDS = 0.25
 
 
 def new_name() -> str:
-    """Make a name for a harness or an environment, which marks it for removal."""
+    """Make a name for a harness, an environment or a memory, which marks it for removal."""
     return _NAME_PREFIX + uuid.uuid4().hex[:8]
 
 
@@ -57,6 +64,8 @@ class CreatedResources:
             elif collection == "/v1/environments":
                 if name.startswith((_NAME_PREFIX, UNUSABLE_NAME)):
                     self._owners.setdefault(paths.of_environment(created), owner)
+            elif collection == "/v1/memories" and name.startswith(_NAME_PREFIX):
+                self._owners.setdefault(paths.of_memory(created), owner)
             elif collection == "/v1/files":
                 self._owners.setdefault(paths.of_upload(created), owner)
             elif collection == "/v1/responses":
@@ -99,11 +108,19 @@ class CreatedResources:
         await self._try_all(self._readers)
         for kind in _REMOVAL_ORDER:
             found = [path for path in self._owners if path.startswith(f"/v1/{kind}/")]
-            await self._try_all(map(self._remove, found))
+            if kind == "memories":  # Children first, so that no two deletions overlap.
+                await self._try_all([self._remove_in_turn(reversed(found))])
+            else:
+                await self._try_all(map(self._remove, found))
         left = list(self._owners)
         if unanswered:
             left.append(f"whatever {len(unanswered)} unanswered request(s) made")
         return left
+
+    async def _remove_in_turn(self, found: Iterable[str]) -> None:
+        for path in found:
+            with suppress(httpx2.HTTPError, Failed):
+                await self._remove(path)
 
     async def _remove(self, path: str) -> None:
         owner = self._owners[path]

@@ -22,6 +22,26 @@ def of_environment(environment: Json) -> str:
     return f"/v1/environments/{_escape(environment.get('id'))}"
 
 
+def of_memory(memory: Json) -> str:
+    """The path of a memory."""
+    return f"/v1/memories/{_escape(memory.get('id'))}"
+
+
+def of_record(memory: Json, record: Json) -> str:
+    """The path of a record under a memory, which need not be its own."""
+    return f"{of_memory(memory)}/records/{_escape(record.get('id'))}"
+
+
+def of_grant(memory: Json, grant: Json) -> str:
+    """The path of a grant."""
+    return f"{of_memory(memory)}/grants/{_escape(grant.get('id'))}"
+
+
+def of_job(memory: Json, job: Json) -> str:
+    """The path of a job that observes episodes."""
+    return f"{of_memory(memory)}/jobs/{_escape(job.get('id'))}"
+
+
 def of_response(response: Json) -> str:
     """The path of a response."""
     return f"/v1/responses/{_escape(response.get('id'))}"
