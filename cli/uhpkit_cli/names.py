@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from uhpkit import APIError, ArgumentError, Client, UHPError
-from uhpkit_api import errors, models
+from uhpkit._client import models
 
 _MAX_CANDIDATES = 20
 _ROUTES = ("providers", "types")  # These stand where a URL has a memory's id.
@@ -47,7 +47,9 @@ def _children(client: Client, memory: models.Memory) -> list[models.Memory]:
         return []
     try:
         return client.list_memories(parent=memory.id).data or []
-    except (errors.MemoryForbiddenError, errors.MemoryNotFoundError):
+    except APIError as error:
+        if error.code not in ("memory_forbidden", "memory_not_found"):
+            raise
         return []  # The caller may only write to it, or it has just been deleted.
 
 
@@ -56,11 +58,11 @@ def memory_id(client: Client, name: str) -> str:
     try:
         if name not in _ROUTES:
             return client.get_memory(name).id
-    except errors.MemoryForbiddenError:  # GAP-27: it is there, but not to be read.
-        return name
     except ArgumentError:
         pass  # Some names, such as "..", cannot be put in a URL.
     except APIError as error:
+        if error.code == "memory_forbidden":  # GAP-27: it is there, but not to be read.
+            return name
         if error.status not in (400, 404, 422):
             raise
     found = [each for each in walk_memories(client) if each.is_called(name)]

@@ -30,7 +30,8 @@ def test_the_echo_server_passes_everything_and_is_left_clean(echo_target, caplog
     for key in (KEY, echo_target.second_key):
         with Wire(echo_target.url, key) as wire:
             assert wire.ok("GET", "/v1/sessions")["sessions"] == []
-            assert wire.ok("GET", "/v1/memories")["data"] == []
+            newer = {"uhp-version": "2026-10-19"}
+            assert wire.ok("GET", "/v1/memories", headers=newer)["data"] == []
             assert len(wire.ok("GET", "/v1/harnesses")["harnesses"]) == 1
 
 

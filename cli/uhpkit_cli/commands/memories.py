@@ -11,8 +11,7 @@ import click
 from pydantic import BaseModel, ValidationError
 
 from uhpkit import Client, UHPError
-from uhpkit._client import as_upload, invalid_argument
-from uhpkit_api import models
+from uhpkit._client import as_upload, invalid_argument, models
 from uhpkit_cli import names, remote, terminal
 from uhpkit_cli.reports import memories as reports
 
@@ -375,7 +374,7 @@ def _each_record(
     client: Client, memory_id: str, **selection: Any
 ) -> Iterator[models.MemoryRecord]:
     cursor = None
-    followed = set()
+    followed: set[str | None] = set()
     while cursor not in followed:
         followed.add(cursor)
         page = client.list_memory_records(memory_id, cursor=cursor, **selection)

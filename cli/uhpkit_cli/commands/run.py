@@ -23,8 +23,7 @@ from uhpkit import (
     interruption_of,
     question_of,
 )
-from uhpkit._client import explain_unstored, for_answer
-from uhpkit_api import models
+from uhpkit._client import explain_unstored, for_answer, models
 from uhpkit_cli import names, questions, remote, terminal
 from uhpkit_cli.reports import transcript
 

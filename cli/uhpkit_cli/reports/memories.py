@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from uhpkit_api import models
+from uhpkit._client import models
 from uhpkit_cli import terminal
 from uhpkit_cli.names import PlacedMemory
 
