@@ -41,7 +41,8 @@ def describe_api(
             operations.append(
                 describe_operation(each, names[str(each)], lowering, security, since)
             )
-            _check_refusal(each.node / "x-uhp-refusal", errors)
+            for key in ("x-uhp-refusal", "x-uhp-invalid-body"):
+                _check_refusal(each.node / key, errors)
         except SpecError as error:
             for blocker in error.errors:
                 blocker.operation = each.node.path

@@ -135,6 +135,7 @@ DOCUMENTS = {
         "x-uhp-capability": "files",
         "x-uhp-optional": True,
         "x-uhp-refusal": "busy",
+        "x-uhp-invalid-body": "busy",
         "x-uhp-discovery": True,
         "x-uhp-stream-flag": "stream",
         "x-uhp-event-id": "number",

@@ -8,7 +8,7 @@ actions:
     update:
       title: {type: string, maxLength: 300}
   - x-rule: GAP-15
-    target: $.components.schemas.MemoryRecordCreate.required
+    target: $.components.schemas.MemoryRecordCreate.required[?@ == 'content']
     remove: true
   - x-rule: GAP-15
     target: $.components.schemas.MemoryRecordCreate
@@ -43,12 +43,11 @@ actions:
         items: {}
         description: What a free query gave, where that is not records.
   - x-rule: GAP-20
-    target: $.components.schemas.MemoryRecall.required
+    target: $.components.schemas.MemoryRecall.required[?@ == 'results' || @ == 'abstain']
     remove: true
   - x-rule: GAP-20
     target: $.components.schemas.MemoryRecall
     update:
-      required: [degraded]
       anyOf: [{required: [results, abstain]}, {required: [rows]}]
 
   - x-rule: GAP-34
