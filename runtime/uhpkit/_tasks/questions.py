@@ -19,7 +19,7 @@ def as_item(question: Ask, item_id: str) -> typed_dicts.InputRequestItem:
     )
     if question.options:
         item["options"] = [
-            {"id": encodable(option), "label": encodable(label)}
+            typed_dicts.InputOption(id=encodable(option), label=encodable(label))
             for option, label in question.options.items()
         ]
     if question.expires_in:
