@@ -24,7 +24,6 @@ OPENAI = "openai/replies.schema.yaml"
 # A client or a check that builds the same type must not stand in for the server.
 SERVER_CODE = ["runtime", "templates", "--exclude", "/_(agents|check|client)/"]
 
-UNSERVED_CAPABILITIES = {"memories", "input_requests", "session_branching"}
 # Unions refine these, and no operation names them any more.
 FLAT_SCHEMAS = ["Event", "OutputItem"]
 # Keywords whose schemas test an object, and describe none.
@@ -32,9 +31,13 @@ CONDITIONS = ("if", "not")
 NOT_BUILT = {
     "UnknownEvent": "It stands for the events of later versions.",
     "UnknownItem": "It stands for the items of later versions.",
-    "OutputItem.options.items": "The server lacks the `input_requests` capability.",
-    "Session.branched_from": "The server lacks the `session_branching` capability.",
     "Capabilities": "Its keys are read from the schema, so each one is always sent.",
+    "MemoryConsolidation": "The built-in provider does not consolidate.",
+    "MemoryJob": "The built-in provider observes at once.",
+    "MemoryOperationResult": "The built-in provider has no types with operations.",
+    "MemoryType.operations.items": "The built-in provider has no types with operations.",
+    "MemoryQuery": "The built-in provider has no named queries.",
+    "MemoryRecord.follows": "No record of the built-in provider mirrors anything.",
     "PluginManifest": "It is a package's own plugin.json, passed on as it is.",
     "PluginManifest.author": "It is a part of a package's own plugin.json.",
 }
@@ -73,7 +76,6 @@ def uhp_objects():
         for path, item in data["paths"].items()
         for method, operation in item.items()
         if "responses" in operation
-        and operation.get("x-uhp-capability") not in UNSERVED_CAPABILITIES
     ]
     seen = set()
     return [path for start in starts for path in objects_under(data, start, seen)]
@@ -164,7 +166,5 @@ def test_a_new_required_field_is_named(named_fields, schema):
     assert FIELDS[schema] in named_fields, f"Build {schema} through a generated type."
 
 
-def test_each_exclusion_still_holds(wire):
-    assert NOT_BUILT.keys() <= FIELDS.keys()
-    discovery = wire.get("/v1/uhp", headers={"UHP-Version": NEWEST}).json()
-    assert not any(discovery["capabilities"][each] for each in UNSERVED_CAPABILITIES)
+def test_each_exclusion_still_holds(named_fields):
+    assert not named_fields & {FIELDS[each] for each in NOT_BUILT}

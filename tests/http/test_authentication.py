@@ -10,8 +10,9 @@ from uhpkit_api.plugins import MANIFEST_SCHEMA
 from uhpkit_api.server import OPERATIONS
 
 SLOW = script(["text", "started"], ["sleep", 60])
-ABSENT = ("environments", "memories")
-SERVED = [each for each in OPERATIONS if not (each.public or each.capability in ABSENT)]
+# These two have access tests of their own.
+APART = ("environments", "memories")
+SERVED = [each for each in OPERATIONS if not (each.public or each.capability in APART)]
 
 
 def call(wire, operation, ids):

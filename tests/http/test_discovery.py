@@ -14,6 +14,7 @@ def test_discovery_is_public_and_claims_what_works(wire):  # VER-3 VER-4 VER-5
         "harness_management",
         "session_sharing",
         "idempotency",
+        "memories",
     ):
         assert found["capabilities"][name] is True
     assert found["capabilities"]["plugins"] is True

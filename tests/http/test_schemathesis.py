@@ -12,6 +12,7 @@ from hypothesis.errors import Unsatisfiable
 
 import uhpkit
 from tests.support import BUNDLED
+from tests.support.memories import Memory
 from tests.support.processes import KEY
 from tests.support.wire import document
 
@@ -29,7 +30,12 @@ def real_ids(wire):
     response = wire.run("hi", metadata={"harness_id": harness})
     session = response["metadata"]["session_id"]
     (cited,) = response["output"][-1]["content"][0]["annotations"]
+    memory = Memory.create(wire)
+    part = {"type": "file", "file": {"id": cited["file_id"]}}
     return {
+        "memory_id": memory.id,
+        "record_id": memory.remember([part])["id"],
+        "grant_id": memory.grant(harness, "read")["id"],
         "harness_id": harness,
         "response_id": response["id"],
         "session_id": session,
@@ -72,7 +78,7 @@ def statuses(wire, operation, mode, ids):
 def seen_statuses(wire, make_ids, left_out):
     data = copy.deepcopy(document(VERSION))
     for path in list(data["paths"]):
-        if any(each in path for each in (ENDLESS, "memories", *left_out)):
+        if any(each in path for each in (ENDLESS, *left_out)):
             del data["paths"][path]
     data.pop("servers", None)
     schema = schemathesis.openapi.from_dict(data)
@@ -87,3 +93,4 @@ def seen_statuses(wire, make_ids, left_out):
 def test_no_generated_request_is_a_server_fault(start):
     seen = seen_statuses(start(agent), real_ids, ["environments"])
     assert 200 in seen["POST /v1/responses"] & seen["GET /v1/sessions/{session_id}"]
+    assert 200 in seen["POST /v1/memories/{memory_id}/records"]

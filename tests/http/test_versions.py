@@ -14,7 +14,6 @@ from tests.support.generating import generate
 from tests.support.processes import KEY
 from tests.support.scripted import script
 from tests.support.wire import refusal, text_of
-from uhpkit_api.server import OPERATIONS
 from uhpkit_gen.openapi.structure import PLACEHOLDER
 
 STRICT = "2026-10-19"
@@ -106,15 +105,13 @@ def path(strict):
     )
 
 
-def test_what_is_missing_is_reported_false(strict):  # MEM-1, NEW-1
+def test_what_is_missing_is_reported_false(strict):  # NEW-1
     discovery = strict.ok("GET", "/v1/uhp")
-    missing = ("memories", "harness_retirement")
-    for name in missing:
-        assert discovery["capabilities"][name] is False
+    assert discovery["capabilities"]["harness_retirement"] is False
     assert (discovery["versions"], discovery["conformance_class"]) == (BUNDLED, "full")
     assert discovery["default_version"] == "2026-09-28"
     earlier = strict.ok("GET", "/v1/uhp", headers={"uhp-version": "2026-09-28"})
-    assert not earlier["capabilities"].keys() & set(missing)
+    assert "harness_retirement" not in earlier["capabilities"]
 
 
 @pytest.mark.parametrize("version", BUNDLED)
@@ -125,14 +122,6 @@ def test_the_optional_features_are_reported_under_every_version(
     features = ("input_requests", "input_history", "resume", "session_branching")
     for name in (*features, "harness_idempotency"):
         assert discovery["capabilities"][name] is True
-
-
-def test_every_memory_operation_is_absent(strict):  # MEM-1
-    memories = [each for each in OPERATIONS if each.capability == "memories"]
-    assert len(memories) == 37
-    for each in memories:
-        path = PLACEHOLDER.sub("x", each.path)
-        assert strict.request(each.method, path, json={}).status_code == 404
 
 
 @pytest.mark.parametrize(

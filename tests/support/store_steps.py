@@ -22,6 +22,7 @@ WRONG_COUNTERS = (
             UNION ALL SELECT principal, length(config) FROM harnesses
             UNION ALL SELECT principal, bytes FROM contents
             UNION ALL SELECT principal, bytes FROM environments
+            UNION ALL SELECT principal, bytes FROM memories
         ) AS stored WHERE principal = p.name
     )""",
     """SELECT id, bytes FROM sessions WHERE phase = 'live' AND bytes != (

@@ -8,7 +8,7 @@ from functools import cache
 import httpx2
 import jsonschema_rs
 
-from tests.support import ROOT
+from tests.support import BUNDLED, ROOT
 from uhpkit_api.server import OPERATIONS
 from uhpkit_gen.bundle import Bundle
 from uhpkit_gen.openapi.structure import PLACEHOLDER
@@ -55,6 +55,8 @@ def _check_answer(response):
             PLACEHOLDER.sub("[^/]+", each.path.replace("{path}", ".+")) + "$", path
         )
     ]
+    if "/memories" in matching[0]:  # GAP-51: they are the same under every version.
+        version = BUNDLED[-1]
     answers = document(version)["paths"][matching[0]][method.lower()]["responses"]
     declared = answers[str(response.status_code)]["content"].get("application/json")
     if declared and response.headers["content-type"] == "application/json":

@@ -1,8 +1,9 @@
 """The one place that decides what a member may do in a memory (MEM-24 to MEM-28)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntFlag
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from uhpkit._memories.members import Member
@@ -31,7 +32,7 @@ class Privilege(IntFlag):
     @classmethod
     def named(cls, names: Iterable[str]) -> Self:
         """Return the privileges that have these names in the protocol."""
-        return cls(sum({cls[name.upper()] for name in names}))
+        return cls(sum(cls[name.upper()] for name in set(names)))
 
     @property
     def names(self) -> list[Any]:
@@ -79,6 +80,9 @@ class Access:
         self._nodes: dict[str, Node] = {}
         self._privileges: dict[str, Privilege] = {}
         self._children: defaultdict[str | None, list[Node]] = defaultdict(list)
+        # These are worked out while loading, which is not done on the event loop.
+        self._readable: set[str] = set()
+        self._visible_children = Counter[str | None]()
 
     def load(self, sql: Sql, memory_ids: Iterable[str]) -> Self:
         """Read these memories, of which any may be unknown."""
@@ -126,13 +130,19 @@ class Access:
                 held |= self.privileges(node.parent_id)
             self._nodes[node.id], self._privileges[node.id] = node, held
             self._children[node.parent_id].append(node)
+            self._visible_children[node.parent_id] += bool(held)
+            if Privilege.READ in held:
+                self._readable.add(node.id)
+
+    def has_loaded(self, memory_ids: Iterable[str]) -> bool:
+        return all(each in self._nodes for each in memory_ids)
 
     def privileges(self, memory_id: str | None) -> Privilege:
         """Return what the member may do in a memory. One that is unknown allows nothing."""
         return self._privileges.get(memory_id or "", Privilege.NONE)
 
     def may_read(self, memory_id: str | None) -> bool:
-        return Privilege.READ in self.privileges(memory_id)
+        return memory_id in self._readable
 
     def require(
         self, memory_id: str, needed: Privilege, param: str | None = None
@@ -165,6 +175,9 @@ class Access:
         """Return the loaded children in which the member has any privilege."""
         return [each for each in self._children[node.id] if self.privileges(each.id)]
 
+    def count_visible_children(self, node: Node) -> int:
+        return self._visible_children[node.id]
+
     def subtree(self, node: Node, levels: int | None = None) -> Iterator[Node]:
         """Yield a memory and its loaded descendants, visible or not, shallowest first."""
         level = [node]
@@ -172,9 +185,12 @@ class Access:
             yield from level
             level = [child for each in level for child in self._children[each.id]]
 
-    def readable(self, node: Node, levels: int | None = None) -> list[Node]:
+    def readable(
+        self, node: Node, levels: int | None = None, limit: int | None = None
+    ) -> list[Node]:
         """Return those of a subtree that the member may read, each judged by itself (MEM-80)."""
-        return [each for each in self.subtree(node, levels) if self.may_read(each.id)]
+        nodes = self.subtree(node, levels)
+        return list(islice((n for n in nodes if n.id in self._readable), limit))
 
     def entry_points(self) -> list[Node]:
         """Return the visible memories that have no visible parent (MEM-15)."""

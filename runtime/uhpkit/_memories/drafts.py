@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, TypeAlias, cast
 
 from uhpkit._memories import instants
-from uhpkit._memories.faults import check_text, invalid
+from uhpkit._memories.faults import check_finite, check_text, invalid
 from uhpkit._memories.records import (
     CONTRADICTS,
     MAX_REFERENCES,
@@ -117,7 +117,8 @@ class Drafter:
 
     def _parts(self, given: Content, param: str) -> list[typed_dicts.MemoryContentPart]:
         if given is None or isinstance(given, str):
-            return [{"type": "text", "text": given}] if given else []
+            text = typed_dicts.MemoryContentPart(type="text", text=given or "")
+            return [text] if given else []
         if len(given) > _MAX_PARTS:
             raise invalid(param, f"may have {_MAX_PARTS} parts")
         return [self._part(each, f"{param}.{at}") for at, each in enumerate(given)]
@@ -133,6 +134,7 @@ class Drafter:
             if not given.file:
                 raise invalid(f"{param}.file", "is needed in a file part")
             part["file"] = self._files[given.file.id]
+            part.pop("text_source", None)
             if given.text is not None:
                 part["text_source"] = "stated"
         elif not given.type.startswith("x."):
@@ -183,11 +185,22 @@ def _with_times(draft: Draft, given: Mapping[str, Any]) -> Draft:
 
 
 def _check_attributes(attributes: dict[str, Any]) -> None:
+    # Names come first, as each value repeats the whole of its name.
+    if _longest_path(attributes) > _MAX_PATH_LENGTH + 1:
+        raise invalid("attributes", f"may have names of {_MAX_PATH_LENGTH} characters")
     values = list(islice(attribute_values(attributes), _MAX_ATTRIBUTE_VALUES + 1))
     if len(values) > _MAX_ATTRIBUTE_VALUES:
         raise invalid("attributes", f"may have {_MAX_ATTRIBUTE_VALUES} values")
-    if any(len(path) > _MAX_PATH_LENGTH for path, _, _ in values):
-        raise invalid("attributes", f"may have names of {_MAX_PATH_LENGTH} characters")
+    for _, _, value in values:
+        check_finite("attributes", value)
+
+
+def _longest_path(value: Any) -> int:
+    """Return the length of the longest name within a value, with a dot before each part."""
+    if isinstance(value, dict):
+        lengths = (1 + len(key) + _longest_path(each) for key, each in value.items())
+        return max(lengths, default=0)
+    return max(map(_longest_path, value), default=0) if isinstance(value, list) else 0
 
 
 def _check_references(references: Sequence[Reference]) -> None:

@@ -1,5 +1,7 @@
 """The errors that several parts of Memories raise."""
 
+import math
+
 from uhpkit._util import errors as field_errors
 from uhpkit_api import errors
 
@@ -16,6 +18,12 @@ def check_text(param: str, text: str, max_length: int, *, is_name: bool = True) 
     if is_name and (not text.strip() or min(text) < " "):
         raise invalid(param, "must be one line of text that is not blank")
     return text
+
+
+def check_finite(param: str, value: object) -> None:
+    """Refuse a number such as 1e999, which is parsed as infinity and has no JSON then."""
+    if isinstance(value, float) and not math.isfinite(value):
+        raise invalid(param, "has a number that is too large")
 
 
 def no_such_record(param: str | None = None) -> errors.APIError:

@@ -5,9 +5,11 @@ from itertools import count
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from uhpkit._memories import instants
-from uhpkit._memories.faults import invalid
+from uhpkit._memories.faults import check_finite, invalid
 
 _MAX_PARTS = 50
+# SQLite's parser has a small stack, of which each level takes some.
+_MAX_LEVELS = 10
 _MAX_VALUES = 100
 _MAX_LENGTH = 1000
 _OPERATORS = ("eq", "in", "gt", "gte", "lt", "lte", "contains")
@@ -52,6 +54,8 @@ def parse(given: dict[str, Any]) -> Filter:
         raise invalid(param, "must be {field, op, value}, {and: [...]} or {or: [...]}")
 
     def each_of(parts: Sequence[object], param: str) -> list[Filter]:
+        if param.count(".and") + param.count(".or") > _MAX_LEVELS:
+            raise invalid("filters", f"may nest {_MAX_LEVELS} levels deep")
         return [part(each, f"{param}.{index}") for index, each in enumerate(parts)]
 
     return part(given, "filters")
@@ -79,6 +83,7 @@ def _comparison(param: str, field: str, operator: Any, wanted: Any) -> Compariso
 
 
 def _check_value(param: str, field: str, operator: str, value: object) -> None:
+    check_finite(param, value)
     if isinstance(value, list | dict):
         raise invalid(param, "must be text, a number, true, false or null")
     if isinstance(value, str) and len(value) > _MAX_LENGTH:

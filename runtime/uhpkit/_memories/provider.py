@@ -89,8 +89,10 @@ class Provider(Protocol):
     async def get(self, key: RecordKey, as_of: int | None = None) -> Record:
         """Return a record, even a forgotten one."""
 
-    async def active(self, keys: Collection[RecordKey], limit: int) -> Page:
-        """Return those of some records that are active."""
+    async def active(
+        self, keys: Collection[RecordKey], limit: int, as_of: int | None = None
+    ) -> Page:
+        """Return those of some records that are active, or were at an instant."""
 
     async def list_records(self, selection: Selection, after: str, limit: int) -> Page:
         """Return the records whose ids follow `after`, oldest first."""
@@ -120,6 +122,11 @@ class Provider(Protocol):
         limit: int,
     ) -> list[Link]:
         """Return the references to these records that some memories hold."""
+
+    async def linked_from(
+        self, targets: Collection[RecordKey], rel: str, memory_ids: Collection[str]
+    ) -> set[RecordKey]:
+        """Return those of these records to which any of some memories refers."""
 
     async def repeated(self, write: Write) -> list[Written] | None:
         """Return what an earlier write with the same key wrote, if there was one."""

@@ -9,6 +9,7 @@ from uhpkit._memories.provider import Selection
 from uhpkit._store.database import placeholders
 
 _OPERATORS = {"eq": "=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_INEXACT = 2**53
 
 
 class Condition(NamedTuple):
@@ -33,7 +34,11 @@ class StoredValue(NamedTuple):
             return cls("null")
         largest = sys.float_info.max
         amount = float(max(min(value, largest), -largest))
-        return cls("boolean" if isinstance(value, bool) else "number", amount=amount)
+        if isinstance(value, bool):
+            return cls("boolean", amount=amount)
+        # Long ids are often numbers, and only their digits tell them apart.
+        digits = hex(int(value)) if abs(value) >= _INEXACT else None
+        return cls("number", digits, amount)
 
 
 def storable(text: str) -> str:
@@ -98,10 +103,10 @@ def _of_attribute(comparison: Comparison) -> Condition:
         "SELECT 1 FROM record_attributes WHERE body_number = v.body_number AND path = ?"
     )
     tests, alternatives = [], []
-    for value in map(StoredValue.of, values):
+    for value in dict.fromkeys(map(StoredValue.of, values)):
         if operator == "contains":
             tests.append(_attribute_is("eq", value, is_item=True))
-            if value.string:
+            if value.kind == "string" and value.string:
                 tests.append(_attribute_is(operator, value))
         elif value.kind == "null":
             absent = f"NOT EXISTS ({rows} AND kind != 'null')"
@@ -118,6 +123,6 @@ def _attribute_is(
     operator: str, value: StoredValue, is_item: bool = False
 ) -> Condition:
     form = Condition("is_item = ? AND kind = ?", (int(is_item), value.kind))
-    if value.string is None:
+    if value.kind != "string" and (value.string is None or operator != "eq"):
         return _joined("AND", [form, _compared("amount", operator, value.amount)])
     return _joined("AND", [form, _compared("string", operator, value.string)])

@@ -36,6 +36,8 @@ def _digest(*parts: object) -> str:
 def _normalised(value: object) -> object:
     if isinstance(value, str):
         return " ".join(re.split(r"[\s_]+", value.strip().casefold()))
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     return value
 
 

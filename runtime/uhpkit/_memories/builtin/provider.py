@@ -73,8 +73,12 @@ class BuiltinProvider:
     async def get(self, key: RecordKey, as_of: int | None = None) -> Record:
         return await self._database.read(reading.get, key, as_of)
 
-    async def active(self, keys: Collection[RecordKey], limit: int) -> Page:
-        return await self._database.read_large(reading.active, keys, limit)
+    async def active(
+        self, keys: Collection[RecordKey], limit: int, as_of: int | None = None
+    ) -> Page:
+        if not keys:
+            return Page([], False)
+        return await self._database.read_large(reading.active, keys, limit, as_of)
 
     async def list_records(self, selection: Selection, after: str, limit: int) -> Page:
         return await self._database.read_large(
@@ -108,6 +112,12 @@ class BuiltinProvider:
     ) -> list[Link]:
         read = self._database.read_large
         return await read(reading.links_to, targets, rel, memory_ids, limit)
+
+    async def linked_from(
+        self, targets: Collection[RecordKey], rel: str, memory_ids: Collection[str]
+    ) -> set[RecordKey]:
+        read = self._database.read_large
+        return await read(reading.linked_from, targets, rel, memory_ids)
 
     async def require(self, keys: Collection[RecordKey]) -> None:
         await self._database.read_large(reading.require, keys)

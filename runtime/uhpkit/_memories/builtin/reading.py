@@ -1,6 +1,8 @@
 """The steps that read records. Each takes a bounded number of rows and bytes."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, Literal, TypeVar
 
 from uhpkit._memories.builtin import conditions
@@ -137,22 +139,28 @@ def standing(sql: Sql, memory_ids: Sequence[str], limit: int) -> Page:
     """Return the standing records, latest first."""
     text, values = conditions.of(Selection(memory_ids))
     where = Condition(f"v.is_standing = 1 AND {text}", values)
-    return _page(sql, _rows(sql, where, "v.written_at DESC", limit + 1), limit)
+    rows = _rows(sql, where, "v.written_at DESC, v.record_id DESC", limit + 1)
+    return _page(sql, rows, limit)
 
 
-def _heads(sql: Sql, keys: Collection[RecordKey]) -> list[Any]:
+def _heads(
+    sql: Sql, keys: Collection[RecordKey], as_of: int | None = None
+) -> list[Any]:
     wanted, rows = set(keys), []
+    text, values = conditions.current_at(as_of)
     for ids in _batches({key.record_id for key in wanted}):
         among = f"v.record_id IN ({placeholders(len(ids))})"
-        where = Condition(f"{among} AND v.invalidated_at IS NULL", ids)
+        where = Condition(f"{among} AND {text}", (*ids, *values))
         rows += _rows(sql, where, "v.record_id", len(ids))
     return [row for row in rows if RecordKey(*row[2:4]) in wanted]
 
 
-def active(sql: Sql, keys: Collection[RecordKey], limit: int) -> Page:
-    """Return those of some records that are active, oldest first."""
-    rows = [row for row in _heads(sql, keys) if not row[6]]
-    return _page(sql, sorted(rows, key=lambda row: row[3]), limit)
+def active(
+    sql: Sql, keys: Collection[RecordKey], limit: int, as_of: int | None = None
+) -> Page:
+    """Return those of some records that are active, or were, oldest first."""
+    rows = [row for row in _heads(sql, keys, as_of) if not row[6]]
+    return _page(sql, sorted(rows, key=lambda row: row[3]), limit, as_of)
 
 
 def require(sql: Sql, keys: Collection[RecordKey]) -> None:
@@ -193,6 +201,22 @@ def linking_memories(
     return found
 
 
+def linked_from(
+    sql: Sql, targets: Collection[RecordKey], rel: str, memory_ids: Collection[str]
+) -> set[RecordKey]:
+    """Return those of these records to which any of some memories refers."""
+    found = set()
+    for text, values in _to_any(targets, rel):
+        for ids in _batches(memory_ids):
+            rows = sql.execute(
+                "SELECT DISTINCT to_memory_id, to_record_id FROM record_links"
+                f" WHERE {text} AND memory_id IN ({placeholders(len(ids))})",
+                (*values, *ids),
+            )
+            found |= {RecordKey(*row) for row in rows.fetchall()}
+    return found.intersection(targets)
+
+
 def links_to(
     sql: Sql,
     targets: Collection[RecordKey],
@@ -201,17 +225,20 @@ def links_to(
     limit: int,
 ) -> list[Link]:
     """Return the references to these records that some memories hold."""
-    wanted, links = set(targets), list[Link]()
-    for text, values in _to_any(targets, rel):
-        for ids in _batches(memory_ids):
+    by_memory, links = defaultdict[str, list[RecordKey]](list), list[Link]()
+    for key in targets:
+        by_memory[key.memory_id].append(key)
+    # A reference that names the wrong memory leads nowhere, and must not use up the limit.
+    for target_memory, keys in by_memory.items():
+        for (text, values), ids in product(_to_any(keys, rel), _batches(memory_ids)):
             rows = sql.execute(
-                "SELECT memory_id, record_id, rel, to_memory_id, to_record_id, created_at"
-                f" FROM record_links WHERE {text} AND memory_id IN ({placeholders(len(ids))})"
-                " ORDER BY created_at LIMIT ?",
-                (*values, *ids, limit - len(links)),
+                "SELECT memory_id, record_id, rel, to_record_id, created_at"
+                f" FROM record_links WHERE {text} AND to_memory_id = ?"
+                f" AND memory_id IN ({placeholders(len(ids))}) ORDER BY created_at LIMIT ?",
+                (*values, target_memory, *ids, limit - len(links)),
             )
             links += [
-                Link(RecordKey(*row[:2]), row[2], RecordKey(*row[3:5]), row[5])
-                for row in rows.fetchall()
+                Link(RecordKey(*source), name, RecordKey(target_memory, to), created_at)
+                for *source, name, to, created_at in rows.fetchall()
             ]
-    return [each for each in links if each.target in wanted]
+    return links

@@ -120,23 +120,26 @@ class _Writer:
         self._bodies += 1
         number = self._account.clock << _RANDOM_BITS | secrets.randbits(_RANDOM_BITS)
         attributes = [
-            (number, storable(path), int(is_item), *StoredValue.of(value))
+            (storable(path), int(is_item), *StoredValue.of(value))
             for path, is_item, value in attribute_values(body.attributes)
         ]
         size = (
             len(body.encoded)
             + len(links) * 3  # They are in `record_links` and its index too.
             + sum(
-                _SMALL_ROW_BYTES + len(row[1]) + len(row[4] or "") for row in attributes
+                _SMALL_ROW_BYTES + len(row[0]) + len(row[3] or "") for row in attributes
             )
             + sum(entry.size for entry in prepared.entries)
         )
-        self._sql.execute(
-            "INSERT INTO record_bodies VALUES (?, ?, ?, ?, ?, ?)",
-            (number, self._write.memory_id, record_id, size, links, body.encoded),
+        insert = (
+            "INSERT INTO record_bodies VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
         )
+        row = (self._write.memory_id, record_id, size, links, body.encoded)
+        while not self._sql.execute(insert, (number, *row)).rowcount:
+            number += 1  # Another memory drew the same one.
         self._sql.executemany(
-            "INSERT INTO record_attributes VALUES (?, ?, ?, ?, ?, ?)", attributes
+            "INSERT INTO record_attributes VALUES (?, ?, ?, ?, ?, ?)",
+            [(number, *each) for each in attributes],
         )
         for entry in prepared.entries:
             entry.add(self._sql, number)

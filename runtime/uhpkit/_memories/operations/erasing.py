@@ -1,6 +1,7 @@
 """Destroys records, and what was derived from them (MEM-69, MEM-70)."""
 
 import asyncio
+from collections.abc import Mapping
 
 from uhpkit._memories.access import Privilege
 from uhpkit._memories.faults import invalid
@@ -49,30 +50,40 @@ async def erase(
 
 async def _with_derived(
     gate: Gate, viewer: Viewer, named: list[RecordKey]
-) -> tuple[dict[RecordKey, set[RecordKey]], set[RecordKey]]:
-    """Return each record to erase with the named ones that it comes from.
+) -> tuple[dict[RecordKey, list[RecordKey]], set[RecordKey]]:
+    """Return each record to erase, with those that it was derived from.
 
-    Also return the named ones of which a copy is where the member may not erase.
+    Also return the ones of which a copy is where the member may not erase. Such copies
+    count against no limit, or whoever made them could prevent the erasure.
     """
-    origins = {each: {each} for each in named}
-    unreachable: set[RecordKey] = set()
-    newest = set(named)
+    origins: dict[RecordKey, list[RecordKey]] = {each: [] for each in named}
+    copied: set[RecordKey] = set()
+    newest, room = set(named), _MAX_DERIVED
+    provider, privileges = gate.provider, viewer.access.privileges
     while newest:
-        memory_ids = await gate.provider.linking_memories(newest, _DERIVED_FROM)
+        memory_ids = await provider.linking_memories(newest, _DERIVED_FROM)
         await viewer.load(memory_ids)
-        links = await gate.provider.links_to(
-            newest, _DERIVED_FROM, memory_ids, _MAX_DERIVED + 1
-        )
-        if len(links) > _MAX_DERIVED or len(origins) > _MAX_DERIVED + len(named):
+        erasable = {each for each in memory_ids if Privilege.DELETE in privileges(each)}
+        if others := memory_ids - erasable:
+            copied |= await provider.linked_from(newest, _DERIVED_FROM, others)
+        links = await provider.links_to(newest, _DERIVED_FROM, erasable, room + 1)
+        room -= len(links)
+        if room < 0:
             raise errors.MemoryInvalidError(
                 f"More than {_MAX_DERIVED} records were derived from these; erase some first."
             )
-        newest = set()
+        newest = {link.source for link in links if link.source not in origins}
         for link in links:
-            sources = origins[link.target]
-            if Privilege.DELETE not in viewer.access.privileges(link.source.memory_id):
-                unreachable |= sources
-            elif not sources <= origins.setdefault(link.source, set()):
-                origins[link.source] |= sources
-                newest.add(link.source)
-    return origins, unreachable
+            origins.setdefault(link.source, []).append(link.target)
+    return origins, _with_origins(copied, origins)
+
+
+def _with_origins(
+    records: set[RecordKey], origins: Mapping[RecordKey, list[RecordKey]]
+) -> set[RecordKey]:
+    found, waiting = set(records), list(records)
+    while waiting:
+        new = set(origins[waiting.pop()]) - found
+        found |= new
+        waiting += new
+    return found

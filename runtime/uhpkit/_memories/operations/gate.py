@@ -38,5 +38,5 @@ def searched(
     viewer: Viewer, node: Node, depth: int | None
 ) -> tuple[list[str], list[str]]:
     """Return the ids of the memories that a search covers, and whether that was capped."""
-    ids = [each.id for each in viewer.access.readable(node, depth)]
+    ids = [each.id for each in viewer.access.readable(node, depth, MAX_SEARCHED + 1)]
     return ids[:MAX_SEARCHED], [CAPPED] if len(ids) > MAX_SEARCHED else []

@@ -9,7 +9,7 @@ from uhpkit._memories.operations.gate import Gate, searched
 from uhpkit._memories.operations.searching import checked_types
 from uhpkit._memories.operations.showing import MAX_LINKS, Viewer
 from uhpkit._memories.provider import Page, Selection
-from uhpkit._memories.records import Record, RecordKey
+from uhpkit._memories.records import Link, Record, RecordKey
 from uhpkit._util import threads
 from uhpkit_api import models
 
@@ -58,17 +58,22 @@ async def _walk(gate: Gate, viewer: Viewer, start: Page, hops: int, limit: int) 
     for _ in range(hops):
         if is_cut or not newest:
             break
-        targets = {each.target for record in newest for each in record.references}
-        await viewer.load({each.memory_id for each in targets})
         links = await viewer.links_to({each.key for each in newest})
-        near = {each for each in targets if viewer.access.may_read(each.memory_id)}
-        near |= {link.source for link in links}
-        newest, has_more = await gate.provider.active(
-            near - visited.keys(), limit - len(visited)
-        )
+        await viewer.load_targets(newest)
+        near = await threads.run_computation(_next_to, viewer, newest, links)
+        near.difference_update(visited)
+        newest, has_more = await gate.provider.active(near, limit - len(visited))
         is_cut = has_more or len(links) >= MAX_LINKS
         visited |= {each.key: each for each in newest}
     return Page(list(visited.values()), is_cut)
+
+
+def _next_to(
+    viewer: Viewer, records: Sequence[Record], incoming: Sequence[Link]
+) -> set[RecordKey]:
+    targets = {each.target for record in records for each in record.references}
+    readable = {each for each in targets if viewer.access.may_read(each.memory_id)}
+    return readable | {link.source for link in incoming}
 
 
 def _node(viewer: Viewer, record: models.MemoryRecord) -> models.MemoryNode:

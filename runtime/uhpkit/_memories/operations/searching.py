@@ -10,6 +10,7 @@ from uhpkit._memories.operations.gate import Gate, searched
 from uhpkit._memories.operations.showing import MAX_NEIGHBOURS, Viewer
 from uhpkit._memories.provider import Match, Search, Selection
 from uhpkit._memories.records import CONTRADICTS, RecordKey
+from uhpkit._util import threads
 from uhpkit_api import errors, models
 
 MAX_QUERY_LENGTH = 4000
@@ -33,19 +34,23 @@ async def recall(
     levels = None if body.depth is None else max(body.depth, 2)
     viewer, node = await gate.enter(member, memory_id, Privilege.READ, levels)
     ids, degraded = searched(viewer, node, body.depth)
-    search = _search(body, ids)
+    # A filter is as large as its caller likes, until it has been checked.
+    size = 0 if body.filters is None else threads.MAX_BYTES_ON_THE_LOOP + 1
+    search = await threads.compute(size, _search, body, ids)
     found = await gate.provider.search(search)
     as_of = search.selection.as_of
     shown = await viewer.records([each.record for each in found.matches], as_of)
 
-    others = await gate.provider.active(_opposed(shown), _MAX_CONTRADICTIONS)
-    shown += await viewer.records(others.records)
+    references = sum(len(each.references or ()) for each in shown)
+    opposed = await threads.compute(references * 64, _opposed, shown)
+    others = await gate.provider.active(opposed, _MAX_CONTRADICTIONS, as_of)
+    shown += await viewer.records(others.records, as_of)
     matches = [*found.matches, *(Match(r, None, [CONTRADICTS]) for r in others.records)]
     degraded += found.degraded
     if others.has_more:
         degraded.append("contradicts:capped")
     parent, children = await viewer.neighbours(node)
-    if len(viewer.access.readable(node, 1)) - 1 > len(children):
+    if len(viewer.access.readable(node, 1, MAX_NEIGHBOURS + 2)) - 1 > len(children):
         degraded.append(f"children:capped_at_{MAX_NEIGHBOURS}")
     return models.MemoryRecall(
         results=[_result(viewer, *each) for each in zip(matches, shown, strict=True)],
@@ -61,7 +66,7 @@ def _search(body: models.MemoryRecallRequest, memory_ids: Sequence[str]) -> Sear
         check_text(name, value, MAX_QUERY_LENGTH, is_name=False).strip() or None
         for name, value in (("query", body.query or ""), ("text", body.text or ""))
     )
-    conditions = body.model_dump(mode="json", include={"filters"}).get("filters")
+    conditions = body.model_dump(include={"filters"}).get("filters")
     if not (query or text or conditions):
         raise errors.MemoryInvalidError("A search needs a query, text or filters.")
     selection = Selection(

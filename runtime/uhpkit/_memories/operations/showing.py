@@ -15,6 +15,7 @@ MAX_NEIGHBOURS = 200
 MAX_LINKS = 10_000
 # Building a small record's model takes about as long as parsing this much does.
 _BYTES_PER_RECORD = 4096
+_BYTES_PER_REFERENCE = 512
 
 
 class Viewer:
@@ -27,8 +28,16 @@ class Viewer:
 
     async def load(self, memory_ids: Collection[str]) -> None:
         """Find out what the member may do in these memories too."""
-        if unseen := [each for each in memory_ids if not self.access.privileges(each)]:
-            await self._database.read_large(self.access.load, unseen)
+        if not self.access.has_loaded(memory_ids):
+            await self._database.read_large(self.access.load, memory_ids)
+
+    async def load_targets(self, records: Sequence[Record]) -> None:
+        """Load the memories that these records refer to."""
+
+        def targets() -> set[str]:
+            return {each.memory_id for record in records for each in record.references}
+
+        await self.load(await threads.compute(_count_references(records) * 16, targets))
 
     async def links_to(
         self, targets: Collection[RecordKey], rel: str | None = None
@@ -48,23 +57,28 @@ class Viewer:
         *,
         is_new: bool = False,
     ) -> list[models.MemoryRecord]:
-        """Show records. Nothing can refer to a new one yet, and its writer knows its words."""
-        await self.load({each.memory_id for r in records for each in r.references})
-        incoming = defaultdict[RecordKey, list[Link]](list)
-        if not is_new:
-            for link in await self.links_to({r.key for r in records}, CONTRADICTS):
-                incoming[link.target].append(link)
+        """Show records. Nothing can refer yet to those that are new."""
+        await self.load_targets(records)
+        keys = () if is_new else {each.key for each in records}
+        links = await self.links_to(keys, CONTRADICTS)
 
-        def show(record: Record) -> models.MemoryRecord:
+        def show(record: Record, incoming: Sequence[Link]) -> models.MemoryRecord:
             shown = _without_words(record)
-            if is_new or self.access.may_read(record.key.memory_id):
-                references = _with_contradictions(record, incoming[record.key], as_of)
+            if self.access.may_read(record.key.memory_id):
+                references = _with_contradictions(record, incoming, as_of)
                 _add_words(shown, record)
                 shown.references = [self.reference(each) for each in references]
             return shown
 
+        def show_all() -> list[models.MemoryRecord]:
+            incoming = defaultdict[RecordKey, list[Link]](list)
+            for link in links:
+                incoming[link.target].append(link)
+            return [show(each, incoming[each.key]) for each in records]
+
         size = sum(_BYTES_PER_RECORD + len(each.encoded_body) for each in records)
-        return await threads.compute(size, lambda: [show(each) for each in records])
+        size += (_count_references(records) + len(links)) * _BYTES_PER_REFERENCE
+        return await threads.compute(size, show_all)
 
     def reference(self, reference: Reference) -> models.MemoryReference:
         """Show a reference, with no hint of a memory that the member cannot read (MEM-51)."""
@@ -105,7 +119,7 @@ class Viewer:
         self, node: Node
     ) -> tuple[models.MemoryNeighbour | None, list[models.MemoryNeighbour]]:
         """Show a memory's readable parent, and its first readable children (MEM-83)."""
-        children = self.access.readable(node, 1)[1 : MAX_NEIGHBOURS + 1]
+        children = self.access.readable(node, 1, MAX_NEIGHBOURS + 1)[1:]
         parents = []
         if node.parent_id and self.access.may_read(node.parent_id):
             parents.append(self.access.node(node.parent_id))
@@ -129,7 +143,11 @@ class Viewer:
         return await self._provider.count(readable) if readable else {}
 
     def _child_count(self, node: Node) -> int:
-        return len(self.access.visible_children(node))
+        return self.access.count_visible_children(node)
+
+
+def _count_references(records: Sequence[Record]) -> int:
+    return sum(len(each.references) for each in records)
 
 
 def _with_contradictions(

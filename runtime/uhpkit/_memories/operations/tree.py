@@ -76,7 +76,10 @@ class TreeOperations:
         about = body.description or ""
         check_text("description", about, MAX_DESCRIPTION_LENGTH, is_name=False)
         ours = self._gate.provider.id
-        if body.model_dump().get("provider") not in (None, ours):  # GAP-32
+        if body.model_dump(include={"provider"}).get("provider") not in (
+            None,
+            ours,
+        ):  # GAP-32
             raise invalid("provider", f"must be {ours}, the only one on this server")
 
     async def delete(self, member: Member, memory_id: str) -> models.MemoryDeleted:

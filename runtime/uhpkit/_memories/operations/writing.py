@@ -53,7 +53,7 @@ class WriteOperations:
             drafter = await self._drafter(write, drafts.file_ids([body.content]))
             draft = await threads.run_computation(drafter.record, body)
             written = [await self._provider.remember(write, draft)]
-        return (await _shown(viewer, written))[0]
+        return (await _shown(viewer, written, is_new=True))[0]
 
     async def observe(
         self,
@@ -109,7 +109,7 @@ class WriteOperations:
         written = earlier[0] if earlier else None
         while not written:  # Another revision may get there first.
             head = await self._provider.get(record)
-            await viewer.load({each.memory_id for each in head.references})
+            await viewer.load_targets([head])
             file_ids = drafts.file_ids([body.content]) - drafts.files_of(head).keys()
             drafter = await self._drafter(write, file_ids)
             may_read = viewer.access.may_read
@@ -165,9 +165,11 @@ class WriteOperations:
 
 
 async def _shown(
-    viewer: Viewer, written: Sequence[Written]
+    viewer: Viewer, written: Sequence[Written], *, is_new: bool = False
 ) -> list[models.MemoryRecord]:
-    shown = await viewer.records([each.record for each in written], is_new=True)
+    records = [each.record for each in written]
+    shown = await viewer.records(records, is_new=is_new)
     for record, (_, closed, conflicts) in zip(shown, written, strict=True):
-        record.closed, record.conflicts = closed, conflicts
+        if viewer.access.may_read(record.memory_id):  # They tell of others' values.
+            record.closed, record.conflicts = closed, conflicts
     return shown
