@@ -128,7 +128,9 @@ def by_body(
         return {}, False
     text, values = conditions.of(selection)
     among = f"v.body_number IN ({placeholders(len(numbers))})"
-    where = Condition(f"{among} AND {text}", (*numbers, *values))
+    # Given the bare condition, SQLite would read all of the memory's versions.
+    selected = f"CASE WHEN {text} THEN 1 ELSE 0 END = 1"
+    where = Condition(f"{among} AND {selected}", (*numbers, *values))
     rows = _rows(sql, where, "v.body_number", len(numbers))
     rows.sort(key=lambda row: numbers.index(row[0]))
     records, is_cut = _page(sql, rows, len(rows), selection.as_of)
