@@ -93,4 +93,4 @@ def seen_statuses(wire, make_ids, left_out):
 def test_no_generated_request_is_a_server_fault(start):
     seen = seen_statuses(start(agent), real_ids, ["environments"])
     assert 200 in seen["POST /v1/responses"] & seen["GET /v1/sessions/{session_id}"]
-    assert 200 in seen["POST /v1/memories/{memory_id}/records"]
+    assert 200 in seen["GET /v1/memories/{memory_id}/records/{record_id}"]
