@@ -14,7 +14,7 @@ from tests.support import scripted
 from tests.support.embedder import Embedder
 from tests.support.servers import on_each_deployment, start_server
 from tests.support.serving import serving, wait_for
-from tests.support.wire import Wire, refusal
+from tests.support.wire import Wire, refusal, text_of
 
 UNAVAILABLE, MISSING = "query:embedder_unavailable", "query:vectors_missing"
 SECRET = "sk-never-to-be-seen"
@@ -279,6 +279,23 @@ def test_a_search_says_when_the_oldest_vectors_do_not_fit(running, embedder):
     with running(embedder.settings, max_vector_cache_bytes=100_000) as wire:
         found = Memory(wire, memory.id).search("automobile physician")
         assert found == ([newest], ["query:capped_by_size"])
+
+
+@on_each_deployment
+def test_an_agent_finds_what_it_has_just_written(start, embedder):
+    async def agent(task):
+        await task.memory.remember("my car")
+        found = await task.memory.recall("automobile")
+        texts = [each.record.content[0].text for each in found.results]
+        yield uhpkit.Text(f"{texts} {found.degraded}")
+
+    memory = Memory(wire := start(agent, **embedder.settings))
+    [harness] = wire.ok("GET", "/v1/harnesses")["harnesses"]
+    grantee = f"member:{harness['id']}"
+    memory.post("/grants", principal=grantee, privileges=["read", "write"])
+    path = f"/v1/harnesses/{harness['id']}/memories"
+    wire.ok("PUT", path, json={"default_memory_id": memory.id})
+    assert text_of(wire.run("Hi")) == "['my car'] []"
 
 
 @pytest.mark.cluster

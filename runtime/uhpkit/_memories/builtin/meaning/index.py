@@ -21,6 +21,7 @@ _INCOMPLETE = "query:vectors_missing"
 _CAPPED = "query:capped_by_size"
 _FIRST_PAUSE_SECONDS = 0.005
 _LAST_PAUSE_SECONDS = 0.1
+_STALE_SECONDS = 30
 # Some of the nearest bodies are usually old versions, or forgotten.
 _SPARE_CANDIDATES = 3
 
@@ -35,6 +36,7 @@ class MeaningIndex:
         self._encoder = encoder
         self._backlog = Backlog(resources, encoder)
         self._cache = VectorCache(resources.database, settings.max_vector_cache_bytes)
+        resources.background.supervise(self._keep_dropping_erased)
 
     def entry(self, memory_id: str, text: str) -> IndexEntry:
         """A write keeps nothing here, so that it never waits for the embedder."""
@@ -51,8 +53,14 @@ class MeaningIndex:
     async def scrub(self) -> None:
         await self._cache.drop_stale()
 
+    async def _keep_dropping_erased(self) -> None:
+        """Follow other processes' erasures. A sweep would not do, as workers make none."""
+        while True:
+            await asyncio.sleep(_STALE_SECONDS)
+            with suppress(StorageFailed):
+                await self._cache.drop_stale()
+
     async def sweep(self) -> None:
-        await self._cache.drop_stale()
         model = self._encoder.model
         for memory in await self._database.read_large(stored.unfinished, model):
             self._backlog.add(*memory)
