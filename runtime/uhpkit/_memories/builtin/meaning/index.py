@@ -119,8 +119,8 @@ class MeaningIndex:
         if not nearest:
             return []
         numbers = [hit.number for hit in nearest]
-        selected = set(await read(stored.selected, selection, numbers))
+        selected = await read(stored.selected_among, selection, numbers)
         if len(selected) >= limit or len(nearest) < count:
             return [hit for hit in nearest if hit.number in selected][:limit]
-        everything = await read(stored.selected, selection, None)
+        everything = await read(stored.selected, selection)
         return await threads.run_computation(similarities.best, limit, everything)

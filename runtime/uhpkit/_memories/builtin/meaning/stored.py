@@ -227,10 +227,20 @@ def page(
     ).fetchall()
 
 
-def selected(sql: Sql, selection: Selection, among: Sequence[int] | None) -> list[int]:
-    """Return the numbers of a selection's bodies: those among some, or all."""
+def selected(sql: Sql, selection: Selection) -> list[int]:
+    """Return the numbers of all a selection's bodies."""
     text, values = conditions.of(selection)
-    if among is not None:
-        text += f" AND v.body_number IN ({placeholders(len(among))})"
     query = f"SELECT v.body_number FROM record_versions AS v WHERE {text}"
-    return [row[0] for row in sql.execute(query, (*values, *(among or ()))).fetchall()]
+    return [row[0] for row in sql.execute(query, values).fetchall()]
+
+
+def selected_among(sql: Sql, selection: Selection, numbers: Sequence[int]) -> set[int]:
+    """Return those of some bodies that a selection has."""
+    text, values = conditions.of(selection)
+    # As a WHERE clause, the condition would have SQLite read all the memory's versions.
+    rows = sql.execute(
+        f"SELECT v.body_number, {text} FROM record_versions AS v"
+        f" WHERE v.body_number IN ({placeholders(len(numbers))})",
+        (*values, *numbers),
+    )
+    return {number for number, is_selected in rows.fetchall() if is_selected}
