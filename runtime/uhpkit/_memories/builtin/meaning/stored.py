@@ -17,7 +17,12 @@ from uhpkit._store.database import Essential, Sql, placeholders
 
 _ROW_BYTES = 128
 _BODY_BYTES_PER_STEP = 1024 * 1024
-_ANY_BODY = "SELECT 1 FROM record_bodies AS b WHERE b.memory_id = m.id"
+# With `=` or `max`, PostgreSQL may scan all the bodies, in the hope of an early match.
+_END = (
+    "(SELECT number FROM record_bodies AS b WHERE b.memory_id BETWEEN m.id AND m.id"
+    " ORDER BY b.memory_id {0}, number {0} LIMIT 1)"
+)
+_OLDEST, _NEWEST = _END.format("ASC"), _END.format("DESC")
 _SPANS = "memories AS m LEFT JOIN memory_vector_spans AS s ON s.memory_id = m.id"
 
 
@@ -55,9 +60,7 @@ class Progress(NamedTuple):
 def progress(sql: Sql, memory_ids: Sequence[str], model: Model) -> list[Progress]:
     """Return the progress of those of these memories that are not being deleted."""
     rows = sql.execute(
-        "SELECT m.id, m.principal, low, high, generation,"
-        " (SELECT max(number) FROM record_bodies AS b WHERE b.memory_id = m.id),"
-        f" EXISTS ({_ANY_BODY} AND number < low)"
+        f"SELECT m.id, m.principal, low, high, generation, {_NEWEST}, {_OLDEST} < low"
         f" FROM {_SPANS} AND model = ? AND dimensions = ?"
         f" WHERE m.id IN ({placeholders(len(memory_ids))}) AND phase = 'live'",
         (*model, *memory_ids),
@@ -72,8 +75,7 @@ def unfinished(sql: Sql, model_name: str) -> list[tuple[str, str]]:
     """Return the id and the payer of each memory that lacks some vectors."""
     return sql.execute(
         f"SELECT m.id, m.principal FROM {_SPANS} AND model = ? WHERE phase = 'live'"
-        f" AND (EXISTS ({_ANY_BODY} AND number > coalesce(high, 0))"
-        f" OR EXISTS ({_ANY_BODY} AND number < low))",
+        f" AND ({_NEWEST} > coalesce(high, 0) OR {_OLDEST} < low)",
         (model_name,),
     ).fetchall()
 
