@@ -5,7 +5,13 @@ from contextlib import closing
 import pytest
 
 from tests.support.generating import uhpkit
-from tests.support.stores import read_format_1, read_format_3, read_format_4, restore
+from tests.support.stores import (
+    read_format_1,
+    read_format_3,
+    read_format_4,
+    read_format_5,
+    restore,
+)
 from uhpkit._store import migrations
 
 
@@ -33,6 +39,12 @@ def test_format_3_keeps_long_answers_and_files_by_content(start, data_dir):
 def test_format_4_keeps_questions_checkpoints_and_keys(start, data_dir):
     restore(data_dir, "format-4.sql")
     read_format_4(start())
+
+
+def test_format_5_keeps_memories_and_their_index(start, data_dir):
+    restore(data_dir, "format-5.sql")
+    read_format_5(start())
+    assert not list((data_dir / "memories").iterdir())
 
 
 def test_an_old_responses_own_environment_version_is_no_mount(wire, data_dir):

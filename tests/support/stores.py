@@ -110,3 +110,25 @@ def read_format_4(wire):
         "answer": "no",
     }
     assert text_of(wire.run([item], previous_response_id=asked["id"])).endswith("No")
+
+
+def read_format_5(wire):
+    """Another principal shares a memory with a revised record, a file and a contradiction."""
+    wire.headers["authorization"] = "Bearer format-1-token"
+    [top] = wire.ok("GET", "/v1/memories")["data"]
+    assert top["privileges"] == ["read", "write"]
+    recall = f"/v1/memories/{top['id']}/recall"
+    found, opposed = wire.ok("POST", recall, json={"text": "sailing ferry"})["results"]
+    assert opposed["record"]["title"] == "No boat leaves"
+    memory = f"/v1/memories/{found['memory']['id']}"
+    record = f"{memory}/records/{found['record']['id']}"
+    assert wire.get(f"{record}/content/1").text == "high at noon"
+    [snapshot] = wire.ok("GET", f"{memory}/snapshots")["data"]
+    earlier = wire.ok("GET", record, params={"as_of": snapshot["at"]})
+    assert earlier["content"][0]["text"] == "Ferries sail at dawn."
+
+    wire.headers["authorization"] = "Bearer format-5-token"
+    assert "Ferries" not in text_of(wire.run(script(["describe"])))
+    given = wire.run(script(["describe"]), metadata={"memory": found["memory"]["id"]})
+    assert "Ferries sail at noon." in json.loads(text_of(given))["instructions"]
+    wire.ok("DELETE", f"/v1/memories/{top['id']}")
