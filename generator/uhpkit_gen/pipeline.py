@@ -12,9 +12,11 @@ from uhpkit_gen.python.output import GeneratedPackage, with_headers
 
 __all__ = ["GeneratedPackage", "generate", "generate_own_packages"]
 
-# The types of the server's /openai/v1, which only uhpkit's own checkout generates.
-_OPENAI_SPEC = SPEC_FOLDER / "openai" / "replies.schema.yaml"
-_OPENAI_FOLDER = Path("generated", "uhpkit_openai")
+# The types of the server's routes outside UHP, which only uhpkit's own checkout generates.
+_OWN_SCHEMAS = {
+    Path("generated", f"uhpkit_{name}"): SPEC_FOLDER / name / "replies.schema.yaml"
+    for name in ("openai", "management")
+}
 
 
 def generate(
@@ -53,9 +55,9 @@ def generate_own_packages() -> list[GeneratedPackage]:
     checkout = find_checkout()
     if checkout is None:
         return []
-    return [
-        generate(checkout / API_FOLDER),
-        generate(checkout / _OPENAI_FOLDER, checkout / _OPENAI_SPEC),
+    return [generate(checkout / API_FOLDER)] + [
+        generate(checkout / folder, checkout / schema)
+        for folder, schema in _OWN_SCHEMAS.items()
     ]
 
 

@@ -11,9 +11,9 @@ from starlette.types import Receive, Scope, Send
 from uhpkit import _settings
 from uhpkit._agents import bases
 from uhpkit._harness_api.base import Base, HarnessFunction
-from uhpkit._http import capabilities, openai
+from uhpkit._http import capabilities, management, openai
 from uhpkit._http.app_settings import AppSettings
-from uhpkit._http.authentication import Authenticator
+from uhpkit._http.authentication.authenticator import Authenticator
 from uhpkit._http.context import AppContext
 from uhpkit._http.middleware import RequestMiddleware
 from uhpkit._http.services.discovery import DiscoveryService
@@ -77,6 +77,7 @@ class App(Starlette):
         )
         (self._api,) = (each for each in generated.routes if isinstance(each, ApiRoute))
         self._api.include(openai.handlers(context))
+        self._api.include(management.handlers(context))
         super().__init__(routes=[self._api], lifespan=self.lifespan)
         self._api.answer_unmatched(self.router)
         self._context = context

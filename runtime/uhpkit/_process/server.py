@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from uhpkit._harness_api.base import Base
 from uhpkit._http.app import App
-from uhpkit._http.authentication import DEFAULT_PRINCIPAL
+from uhpkit._http.authentication.authenticator import DEFAULT_PRINCIPAL
 from uhpkit._http.context import AppContext
 from uhpkit._http.listener import CLOSING_SECONDS, HttpServer, listen
 from uhpkit._process import lifetime

@@ -2,6 +2,7 @@
 
 import hmac
 
+from uhpkit._http.authentication import callers
 from uhpkit._http.context import AppContext
 from uhpkit._store import principals
 from uhpkit._telemetry import logs
@@ -29,6 +30,7 @@ class Authenticator:
             principal = await database.read(principals.of_token, digest)
         if principal is None:
             return None
+        callers.admit(callers.Caller(principal))
         logs.add_context(principal=principal)
         threads.work_for(principal)
         per_minute = self._context.settings.max_requests_per_minute

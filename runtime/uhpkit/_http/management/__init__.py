@@ -1,0 +1,16 @@
+"""`/uhpkit/v1`: our own routes, for operators and for the server's pages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from uhpkit._http.context import AppContext
+from uhpkit._http.management import identity, operations
+from uhpkit_api._support.api import Operation
+from uhpkit_api._support.serving import Handler
+
+
+def handlers(context: AppContext) -> Mapping[Operation[Any], Handler]:
+    """The operations under `/uhpkit/v1`, each with the function that answers it."""
+    return {
+        operations.GET_IDENTITY: identity.get_identity,
+    }
