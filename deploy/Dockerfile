@@ -15,7 +15,7 @@ COPY . /opt/uhpkit
 COPY deploy/harness /app
 WORKDIR /app
 RUN pip install --no-cache-dir --constraint /opt/uhpkit/constraints.txt \
-    "/opt/uhpkit[acp,postgres]" --requirement requirements.txt
+    "/opt/uhpkit[acp,oidc,postgres]" --requirement requirements.txt
 
 RUN useradd --create-home uhpkit && install --directory --owner uhpkit /data
 USER uhpkit

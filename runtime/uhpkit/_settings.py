@@ -5,9 +5,10 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -20,6 +21,7 @@ from pydantic import (
     model_validator,
 )
 
+from uhpkit._util.urls import is_secure
 from uhpkit_api.errors import ArgumentError
 
 _MEBIBYTE = 1024 * 1024
@@ -33,6 +35,25 @@ def _split(value: object) -> object:
     return value
 
 
+def _check_issuer(url: str) -> str:
+    if not is_secure(url) or set(url) & set("?#@"):
+        raise ValueError("give an https URL with no query, or an http one on loopback")
+    return url
+
+
+# Only those with a public key, as an issuer's keys are there for anyone to read.
+_Algorithm = Literal[
+    "RS256",
+    "RS384",
+    "RS512",
+    "PS256",
+    "PS384",
+    "PS512",
+    "ES256",
+    "ES384",
+    "ES512",
+    "EdDSA",
+]
 _Stored = Annotated[int, Field(gt=0, lt=2**63)]
 _DatabaseUrl = Annotated[str, Field(pattern="^postgres(ql)?://")]
 _List = Annotated[tuple[T, ...], BeforeValidator(_split)]
@@ -86,6 +107,16 @@ class Settings(BaseModel):
     upload_seconds: PositiveFloat = 7 * 24 * 3600
     artifacts_gitignore: bool = False
     concurrency: PositiveInt = 200
+
+    oidc_issuer: Annotated[str, AfterValidator(_check_issuer)] | None = None
+    oidc_audience: _List[Annotated[str, Field(min_length=1)]] = ()
+    oidc_algorithms: Annotated[_List[_Algorithm], Field(min_length=1)] = get_args(
+        _Algorithm
+    )
+    oidc_principal_claim: Annotated[str, Field(min_length=1)] = "sub"
+    oidc_principal_prefix: Annotated[str, Field(pattern="^[!-~]{0,32}$")] = "oidc:"
+    oidc_keys_seconds: PositiveFloat = 300
+    max_authentication_seconds: PositiveFloat = 10
 
     log_format: Literal["auto", "json", "text"] = "auto"
     log_level: Literal["info", "warning", "error"] = "info"
@@ -194,6 +225,10 @@ def load(
         raise ArgumentError(f"setting {name}: {problem}") from None
     if settings.embedder_url and not settings.embedder_model:
         raise ArgumentError("setting embedder_url: it needs embedder_model as well")
+    if settings.oidc_issuer and not settings.oidc_audience:
+        raise ArgumentError("setting oidc_issuer: it needs oidc_audience as well")
+    if settings.oidc_audience and not settings.oidc_issuer:
+        raise ArgumentError("setting oidc_audience: it needs oidc_issuer as well")
     return settings.read_from(file) if file else settings
 
 

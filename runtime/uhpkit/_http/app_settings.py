@@ -28,6 +28,14 @@ class AppSettings(TypedDict, total=False):
     artifacts_gitignore: bool | None
     concurrency: int | None
 
+    oidc_issuer: str | None
+    oidc_audience: _Names | None
+    oidc_algorithms: _Names | None
+    oidc_principal_claim: str | None
+    oidc_principal_prefix: str | None
+    oidc_keys_seconds: float | None
+    max_authentication_seconds: float | None
+
     log_format: Literal["auto", "json", "text"] | None
     log_level: Literal["info", "warning", "error"] | None
     metrics_token: str | None
