@@ -2,7 +2,7 @@
 """An interface for each group of operations, and the app that serves them."""
 
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Literal, Protocol
@@ -1442,7 +1442,7 @@ def create_app(
     authenticate: Authenticate | Mapping[str, Authenticate] | None = None,
     default_version: str | None = None,
     features: Collection[str] = (),
-    limits: RequestLimits | None = None,
+    limits: RequestLimits | Callable[[str], RequestLimits] | None = None,
     keep_alive: float = 15,
     before_body: Mapping[str, Handler] | None = None,
     error_body: ErrorBody | None = None,
@@ -1458,6 +1458,7 @@ def create_app(
     that get the call and its parameters before the body is read, and may refuse it.
     `error_body` gives an error the body to send in place of the envelope. The operations
     of the `backported` capabilities are served under versions older than theirs too.
+    `limits` may be a function that is given each request's principal.
     """
     handlers: dict[Operation[Any], Handler] = {
         _operations.GET_DISCOVERY: services.discovery.get_discovery,

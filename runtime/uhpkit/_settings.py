@@ -18,6 +18,8 @@ from pydantic import (
     PositiveInt,
     PrivateAttr,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -87,10 +89,70 @@ class BaseEntry(BaseModel):
         return self
 
 
-class Settings(BaseModel):
-    """Every setting of a server or a worker. docs/server.md says what each does."""
+class Limits(BaseModel):
+    """The limits that can differ between principals. Read them through `limits_of`."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    max_authentication_seconds: PositiveFloat = 10
+    max_sandbox_memory_bytes: _Stored | None = None
+    max_sandbox_processes: Annotated[int, Field(gt=0, lt=2**31)] | None = None
+    max_sandbox_file_bytes: _Stored | None = None
+    max_sandbox_tmp_bytes: Annotated[int, Field(gt=0, lt=2**62)] | None = None
+    max_body_bytes: PositiveInt = 32 * _MEBIBYTE
+    max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
+    max_json_values: PositiveInt = 100_000
+    max_metadata_bytes: PositiveInt = _MEBIBYTE
+    max_input_files: PositiveInt = 1000
+    max_form_parts: PositiveInt = 32
+    max_open_readers: PositiveInt = 5000
+    max_upload_bytes: PositiveInt = 256 * _MEBIBYTE
+    max_artifact_bytes: PositiveInt = 1024 * _MEBIBYTE
+    max_artifacts: PositiveInt = 10_000
+    max_output_bytes: PositiveInt = 64 * _MEBIBYTE
+    max_state_bytes: PositiveInt = 16 * _MEBIBYTE
+    max_history_bytes: PositiveInt = 64 * _MEBIBYTE
+    max_task_seconds: PositiveFloat = 6 * 3600
+    max_environment_bytes: PositiveInt = 4 * 1024 * _MEBIBYTE
+    max_environment_files: PositiveInt = 100_000
+    max_build_seconds: PositiveFloat = 30 * 60
+    max_build_log_bytes: Annotated[int, Field(ge=256)] = _MEBIBYTE
+    max_memories: PositiveInt = 10_000
+    max_record_bytes: PositiveInt = 256 * 1024
+    max_embedder_seconds: PositiveFloat = 2
+    max_running_builds: PositiveInt = 8
+    max_running_tasks: _Stored = 2000
+    max_requests_per_minute: PositiveInt | None = None
+    max_storage_bytes: _Stored = 50 * 1024 * _MEBIBYTE
+    max_tokens_per_day: _Stored | None = None
+
+
+def _check_own_limits(table: object) -> object:
+    """Refuse whatever else a table under `principals` has, and say why."""
+    if not isinstance(table, Mapping):
+        return table
+    for name in sorted(map(str, table.keys() - Limits.model_fields.keys())):
+        if name not in Settings.model_fields:
+            raise ValueError(f"there is no limit {name!r}{_hint(name, Limits)}")
+        reason = "is no limit"
+        if name == "max_vector_cache_bytes":
+            reason = "bounds a cache that all principals share"
+        elif name.startswith("max_"):
+            reason = "applies to a connection, before any token is known"
+        raise ValueError(f"{name} {reason}, so it cannot be set for one principal")
+    return {name: value for name, value in table.items() if value is not None}
+
+
+def _hint(name: str, model: type[BaseModel]) -> str:
+    near = difflib.get_close_matches(name, model.model_fields, 1)
+    return f"; did you mean {near[0]!r}?" if near else ""
+
+
+_OwnLimits = Annotated[Limits, BeforeValidator(_check_own_limits)]
+
+
+class Settings(Limits):
+    """Every setting of a server or a worker. docs/server.md says what each does."""
 
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
@@ -116,7 +178,6 @@ class Settings(BaseModel):
     oidc_principal_claim: Annotated[str, Field(min_length=1)] = "sub"
     oidc_principal_prefix: Annotated[str, Field(pattern="^[!-~]{0,32}$")] = "oidc:"
     oidc_keys_seconds: PositiveFloat = 300
-    max_authentication_seconds: PositiveFloat = 10
 
     log_format: Literal["auto", "json", "text"] = "auto"
     log_level: Literal["info", "warning", "error"] = "info"
@@ -131,10 +192,6 @@ class Settings(BaseModel):
     sandbox: bool = True
     sandbox_env: _List[str] = Field(default=(), repr=False)
     sandbox_paths: _List[Path] = ()
-    max_sandbox_memory_bytes: _Stored | None = None
-    max_sandbox_processes: Annotated[int, Field(gt=0, lt=2**31)] | None = None
-    max_sandbox_file_bytes: _Stored | None = None
-    max_sandbox_tmp_bytes: Annotated[int, Field(gt=0, lt=2**62)] | None = None
     allow_hosts: _List[str] = ()
     allow_public_hosts: bool = True
     environments: bool = True
@@ -148,40 +205,36 @@ class Settings(BaseModel):
     embedder_record_prefix: Annotated[str, Field(pattern=r"^[^\x00]*$")] = ""
     build_env: _List[str] = Field(default=(), repr=False)
 
-    max_body_bytes: PositiveInt = 32 * _MEBIBYTE
-    max_json_depth: Annotated[int, Field(ge=8, le=128)] = 64
-    max_json_values: PositiveInt = 100_000
-    max_metadata_bytes: PositiveInt = _MEBIBYTE
-    max_input_files: PositiveInt = 1000
-    max_form_parts: PositiveInt = 32
     max_header_bytes: Annotated[int, Field(ge=1024)] = 64 * 1024
     max_headers: PositiveInt = 200
     max_header_seconds: PositiveFloat = 20
     max_idle_seconds: PositiveFloat = 75
     max_stall_seconds: PositiveFloat = 60
     max_connections: PositiveInt = 10_000
-    max_open_readers: PositiveInt = 5000
-    max_upload_bytes: PositiveInt = 256 * _MEBIBYTE
-    max_artifact_bytes: PositiveInt = 1024 * _MEBIBYTE
-    max_artifacts: PositiveInt = 10_000
-    max_output_bytes: PositiveInt = 64 * _MEBIBYTE
-    max_state_bytes: PositiveInt = 16 * _MEBIBYTE
-    max_history_bytes: PositiveInt = 64 * _MEBIBYTE
-    max_task_seconds: PositiveFloat = 6 * 3600
-    max_environment_bytes: PositiveInt = 4 * 1024 * _MEBIBYTE
-    max_environment_files: PositiveInt = 100_000
-    max_build_seconds: PositiveFloat = 30 * 60
-    max_build_log_bytes: Annotated[int, Field(ge=256)] = _MEBIBYTE
-    max_memories: PositiveInt = 10_000
-    max_record_bytes: PositiveInt = 256 * 1024
-    max_embedder_seconds: PositiveFloat = 2
     max_vector_cache_bytes: PositiveInt = 512 * _MEBIBYTE
-    max_running_builds: PositiveInt = 8
-    max_running_tasks: _Stored = 2000
-    max_requests_per_minute: PositiveInt | None = None
-    max_storage_bytes: _Stored = 50 * 1024 * _MEBIBYTE
+    principals: Mapping[str, _OwnLimits] = Field(default={}, repr=False)
 
     _files: tuple[Path, ...] = PrivateAttr(default=())
+
+    @field_validator("principals")
+    @classmethod
+    def _inherit_limits(
+        cls, principals: Mapping[str, Limits], info: ValidationInfo
+    ) -> Mapping[str, Limits]:
+        """Give each principal the server's value of every limit that it does not set."""
+        shared = {k: v for k, v in info.data.items() if k in Limits.model_fields}
+        return {
+            name: own.model_copy(update=shared | own.model_dump(exclude_unset=True))
+            for name, own in principals.items()
+        }
+
+    def limits_of(self, principal: str) -> Limits:
+        """Return the limits that apply to a principal's requests, tasks and builds."""
+        return self.principals.get(principal, self)
+
+    def allowance_of(self, principal: str) -> int:
+        """Return how many bytes a principal may store."""
+        return self.limits_of(principal).max_storage_bytes
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -213,9 +266,7 @@ def load(
     variables = _environment() if use_environment else {}
     values = {**(_read(file) if file else {}), **variables, **given}
     for name in values.keys() - Settings.model_fields.keys():
-        near = difflib.get_close_matches(name, Settings.model_fields, 1)
-        hint = f"; did you mean {near[0]!r}?" if near else ""
-        raise ArgumentError(f"there is no setting {name!r}{hint}")
+        raise ArgumentError(f"there is no setting {name!r}{_hint(name, Settings)}")
     try:
         settings = Settings(**values)
     except ValidationError as error:

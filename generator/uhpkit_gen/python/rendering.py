@@ -34,6 +34,7 @@ _API_IMPORTS = {
     "abc": ["abstractmethod"],
     "collections.abc": [
         "AsyncIterator",
+        "Callable",
         "Collection",
         "Iterator",
         "Mapping",

@@ -50,7 +50,7 @@ class AdmissionWriter:
         size = admission.size_with(opening) + len(payload)
         is_large = size > _MAX_BATCHED_BYTES
         if not (is_large or admission.steps or admission.is_branch):
-            row = _admission_row(task, opening, payload)
+            row = _admission_row(task, opening, payload) | _limits_row(terms.limits)
             if await self._batcher.ask(_NewTask(row, terms), size):
                 return admission.ref.response_id
         write = self._database.write_large if is_large else self._database.write
@@ -64,10 +64,8 @@ class AdmissionWriter:
         terms = batch[-1].terms
         admitted = await _call(
             self._connection,
-            "uhpkit_admit(?, ?, ?, ?, ?)",
+            "uhpkit_admit(?, ?, ?)",
             rows,
-            terms.limits.max_storage_bytes,
-            terms.limits.max_running_tasks,
             terms.limits.expiry_cutoff,
             terms.allowed_silence,
         )
@@ -155,6 +153,13 @@ def _admission_row(task: PendingTask, opening: bytes, payload: bytes) -> _Row:
         "input": _bytea(admission.input),
         "opening": _bytea(opening),
         "payload": _bytea(payload),
+    }
+
+
+def _limits_row(limits: tasks.AdmissionLimits) -> _Row:
+    return {
+        "max_bytes": limits.max_storage_bytes,
+        "max_running": limits.max_running_tasks,
     }
 
 

@@ -52,7 +52,8 @@ class QueueDispatcher:
 
     async def submit(self, task: PendingTask) -> EventLog | str:
         # No task depends on this process, so it refuses none while it still listens.
-        limits = admission_limits(self._resources, is_draining=False)
+        principal = task.spec.ref.principal
+        limits = admission_limits(self._resources, principal, is_draining=False)
         terms = dispatches.AdmissionTerms(limits, self._reaper.heard_since)
         if task.is_large:
             encoded = await threads.run_computation(
@@ -71,9 +72,10 @@ class QueueDispatcher:
 
     async def submit_build(self, principal: str, environment_id: str) -> BuildKey:
         """Record a new build of an environment, and queue it for a worker."""
-        settings, heard_since = self._resources.settings, self._reaper.heard_since
+        limits = self._resources.settings.limits_of(principal)
+        heard_since = self._reaper.heard_since
         return await self._database.write(
-            dispatches.start_build, principal, environment_id, settings, heard_since
+            dispatches.start_build, principal, environment_id, limits, heard_since
         )
 
     async def follow(self, response_id: str) -> EventLog | None:

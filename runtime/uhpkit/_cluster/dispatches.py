@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from uhpkit._cluster import payload, revisions
 from uhpkit._environments.store import builds
-from uhpkit._settings import Settings
+from uhpkit._settings import Limits
 from uhpkit._store import leftovers, responses, tasks
 from uhpkit._store.database import Sql
 from uhpkit._store.postgres.database import Postgres
@@ -115,14 +115,14 @@ def start_build(
     sql: Sql,
     principal: str,
     environment_id: str,
-    settings: Settings,
+    limits: Limits,
     heard_since: float,
 ) -> builds.BuildKey:
     """Record a new build, and queue its job."""
-    limits = settings.max_storage_bytes, settings.max_running_builds
-    key = builds.start(sql, principal, environment_id, *limits)
+    bounds = limits.max_storage_bytes, limits.max_running_builds
+    key = builds.start(sql, principal, environment_id, *bounds)
     _require_worker(sql, errors.EnvironmentUnavailableError, heard_since)
-    _dispatch(sql, BUILD, key_of(key), principal, settings.max_build_seconds)
+    _dispatch(sql, BUILD, key_of(key), principal, limits.max_build_seconds)
     return key
 
 

@@ -146,12 +146,12 @@ class Worker:
             return
         spec, opening = found
         logs.new_context(request_id=spec.request_id, **spec.ref._asdict())
-        settings = self.resources.settings
+        limits = self.resources.settings.limits_of(spec.ref.principal)
         builder = ResponseBuilder.from_events(
             opening,
             max_step=spec.max_step,
-            max_bytes=settings.max_output_bytes,
-            max_state_bytes=settings.max_state_bytes,
+            max_bytes=limits.max_output_bytes,
+            max_state_bytes=limits.max_state_bytes,
         )
         run = self._tasks.add(spec, builder)
         try:
@@ -166,8 +166,9 @@ class Worker:
             await self._tasks.remove(run)
 
     async def _build_job(self, key: str) -> None:
-        threads.work_for(self._jobs.start(key).principal)
-        await asyncio.wait([self._builds.start(dispatches.build_of(key))])
+        principal = self._jobs.start(key).principal
+        threads.work_for(principal)
+        await asyncio.wait([self._builds.start(dispatches.build_of(key), principal)])
         await self._database.write(dispatches.release, key, is_fenced=False)
 
     async def _keep_checking_fences(self) -> None:

@@ -1,6 +1,6 @@
 """Assembles the services into an ASGI app."""
 
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Unpack
@@ -60,14 +60,7 @@ class App(Starlette):
             default_version=settings.default_version,
             features=capabilities.FEATURES,
             backported=capabilities.BACKPORTED,
-            limits=server.RequestLimits(
-                body_bytes=settings.max_body_bytes,
-                upload_bytes=settings.max_upload_bytes,
-                raw_body_bytes=settings.max_environment_bytes,
-                json_depth=settings.max_json_depth,
-                json_values=settings.max_json_values,
-                form_parts=settings.max_form_parts,
-            ),
+            limits=_request_limits(settings),
             keep_alive=settings.keep_alive_seconds,
             before_body={
                 "updateHarness": harnesses.check_preconditions,
@@ -100,6 +93,26 @@ class App(Starlette):
         is_plain = len(self.routes) == 1 and not self.user_middleware
         app = self._api.handle if is_plain else super().__call__
         return app(scope, receive, send)
+
+
+def _request_limits(
+    settings: _settings.Settings,
+) -> Callable[[str], server.RequestLimits]:
+    """Return the function that gives the bounds on a principal's request bodies."""
+
+    def bounds(limits: _settings.Limits) -> server.RequestLimits:
+        return server.RequestLimits(
+            body_bytes=limits.max_body_bytes,
+            upload_bytes=limits.max_upload_bytes,
+            raw_body_bytes=limits.max_environment_bytes,
+            json_depth=limits.max_json_depth,
+            json_values=limits.max_json_values,
+            form_parts=limits.max_form_parts,
+        )
+
+    usual = bounds(settings)
+    own = {name: bounds(limits) for name, limits in settings.principals.items()}
+    return lambda principal: own.get(principal, usual)
 
 
 def create_app(

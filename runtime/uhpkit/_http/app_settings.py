@@ -94,3 +94,5 @@ class AppSettings(TypedDict, total=False):
     max_running_tasks: int | None
     max_requests_per_minute: int | None
     max_storage_bytes: int | None
+    max_tokens_per_day: int | None
+    principals: Mapping[str, Mapping[str, float | None]] | None

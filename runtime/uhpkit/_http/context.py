@@ -20,7 +20,7 @@ class AppContext:
     def __init__(self, bases: Sequence[Base], settings: Settings) -> None:
         require_posix()
         self.settings = settings
-        self.readers = Readers(settings.max_open_readers)
+        self.readers = Readers(settings)
         self._bases = {base.name: base for base in bases}
         self._components: Components | None = None
 
@@ -32,7 +32,7 @@ class AppContext:
         else:
             running = single_server(self._bases, self.settings)
         # The last lifespan may have run on another loop.
-        self.readers = Readers(self.settings.max_open_readers)
+        self.readers = Readers(self.settings)
         try:
             async with running as self._components:
                 yield self._components

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 
+from uhpkit._settings import Settings
 from uhpkit_api import errors
 from uhpkit_api.server import Call
 
@@ -35,8 +36,8 @@ class _Wait:
 class Readers:
     """The requests of this process that stay open for as long as a task or a feed."""
 
-    def __init__(self, max_open: int) -> None:
-        self._max_open = max_open
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._open: Counter[str] = Counter()
         self._unwatched: set[_Wait] = set()
         self._timer: asyncio.TimerHandle | None = None
@@ -44,11 +45,12 @@ class Readers:
     def admit(self, call: Call) -> None:
         """Count a request until its reply ends, or refuse it if its principal is full."""
         principal = call.principal
-        if self._open[principal] >= self._max_open:
+        max_open = self._settings.limits_of(principal).max_open_readers
+        if self._open[principal] >= max_open:
             raise errors.RateLimitedError(
-                f"{self._max_open} streams, feeds and blocking requests are open "
+                f"{max_open} streams, feeds and blocking requests are open "
                 "already, which is the limit.",
-                detail={"max_open_readers": self._max_open},
+                detail={"max_open_readers": max_open},
                 retry_after=1,
             )
         self._open[principal] += 1

@@ -23,6 +23,8 @@ class Selection(NamedTuple):
     types: Sequence[str] = ()
     """Empty for every type."""
     filter: Filter | None = None
+    searcher: str = ""
+    """In a search, the principal whose limits apply."""
 
 
 class Page(NamedTuple):

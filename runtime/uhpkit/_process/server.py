@@ -11,7 +11,7 @@ from uhpkit._http.context import AppContext
 from uhpkit._http.listener import CLOSING_SECONDS, HttpServer, listen
 from uhpkit._process import lifetime
 from uhpkit._sandbox import availability
-from uhpkit._settings import Settings
+from uhpkit._settings import Limits, Settings
 from uhpkit._store import principals
 from uhpkit._util import descriptors
 from uhpkit._util.requirements import require_posix
@@ -45,10 +45,17 @@ def serve(bases: Sequence[Base], settings: Settings, on_ready: OnReady) -> None:
 def _within_file_limit(settings: Settings, max_files: int) -> Settings:
     """Keep half of the files for tasks and the store, and some connections for others."""
     connections = min(settings.max_connections, max_files // 2)
-    readers = min(settings.max_open_readers, max(connections * 3 // 4, 1))
-    return settings.model_copy(
-        update={"max_connections": connections, "max_open_readers": readers}
-    )
+    most_readers = max(connections * 3 // 4, 1)
+
+    def readers(limits: Limits) -> dict[str, int]:
+        return {"max_open_readers": min(limits.max_open_readers, most_readers)}
+
+    principals = {
+        name: limits.model_copy(update=readers(limits))
+        for name, limits in settings.principals.items()
+    }
+    lowered = {"max_connections": connections, "principals": principals}
+    return settings.model_copy(update=lowered | readers(settings))
 
 
 async def _serve(

@@ -43,12 +43,16 @@ def warn_if_missing(settings: Settings) -> None:
     if problem:
         features = "Environments and plugins' stdio servers"
         log.warning("%s are off, as there is no sandbox here: %s", features, problem)
-    limits, program = SandboxLimits.of(settings), shutil.which("bwrap")
+    program = shutil.which("bwrap")
+    everyone = map(SandboxLimits.of, (settings, *settings.principals.values()))
+    in_use = dict.fromkeys(name for each in everyone for name in each.settings())
     if problem or not settings.sandbox or not program:
-        if limits.settings():
-            names = ", ".join(limits.settings())
+        if in_use:
+            names = ", ".join(in_use)
             log.warning("With no sandbox, these limits are not enforced: %s", names)
-    elif limits.tmp_bytes and not kernel_limits.can_forbid_mounts(program):
+    elif "max_sandbox_tmp_bytes" in in_use and not kernel_limits.can_forbid_mounts(
+        program
+    ):
         log.warning(
             "max_sandbox_tmp_bytes does not cover a tmpfs that a program mounts itself, "
             "as bubblewrap's --disable-userns does not work here. It needs version 0.8"

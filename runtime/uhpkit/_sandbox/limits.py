@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from uhpkit._settings import Settings
+from uhpkit._settings import Limits
 
 # How the system's refusals read, in the words of the C library and of Node.
 _SYMPTOMS = {
@@ -25,13 +25,13 @@ class SandboxLimits:
     tmp_bytes: int | None = None
 
     @classmethod
-    def of(cls, settings: Settings) -> Self:
-        """Return the limits that the settings ask for."""
+    def of(cls, limits: Limits) -> Self:
+        """Return those of a principal's limits that are for its programs."""
         return cls(
-            memory_bytes=settings.max_sandbox_memory_bytes,
-            processes=settings.max_sandbox_processes,
-            file_bytes=settings.max_sandbox_file_bytes,
-            tmp_bytes=settings.max_sandbox_tmp_bytes,
+            memory_bytes=limits.max_sandbox_memory_bytes,
+            processes=limits.max_sandbox_processes,
+            file_bytes=limits.max_sandbox_file_bytes,
+            tmp_bytes=limits.max_sandbox_tmp_bytes,
         )
 
     @property

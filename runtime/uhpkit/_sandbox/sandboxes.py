@@ -5,9 +5,10 @@ import shutil
 import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from uhpkit._sandbox import bubblewrap, installs, processes
 from uhpkit._sandbox.availability import NoSandbox
@@ -15,7 +16,7 @@ from uhpkit._sandbox.limits import LimitExceeded, SandboxLimits
 from uhpkit._sandbox.monitor import Watch
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.spec import SandboxSpec
-from uhpkit._settings import Settings
+from uhpkit._settings import Limits, Settings
 from uhpkit_api.errors import ArgumentError, UHPError
 
 log = logging.getLogger("uhpkit")
@@ -26,13 +27,33 @@ class Sandbox:
 
     def __init__(self, settings: Settings) -> None:
         self.is_on = settings.sandbox
-        self.limits = SandboxLimits.of(settings) if self.is_on else SandboxLimits()
-        self.max_output_bytes = settings.max_output_bytes
+        self.principal_limits: Limits = settings
         self._env = installs.listed_variables(settings.sandbox_env)
         self._paths = installs.listed_paths(settings.sandbox_paths)
         secrets = (settings.data_dir, *settings.files, Path(".env"))
         self._hidden = [each.expanduser().resolve() for each in secrets]
         self._bubblewrap = shutil.which("bwrap")
+        self._python_paths: list[Path] = []
+
+    def within(self, limits: Limits) -> Self:
+        """Return the sandbox for a principal that has these limits."""
+        if limits is self.principal_limits:
+            return self
+        own = copy(self)
+        own.principal_limits = limits
+        return own
+
+    @property
+    def limits(self) -> SandboxLimits:
+        """What the programs of one task or build may take."""
+        return (
+            SandboxLimits.of(self.principal_limits) if self.is_on else SandboxLimits()
+        )
+
+    @property
+    def max_output_bytes(self) -> int:
+        """How much of a program's output is taken."""
+        return self.principal_limits.max_output_bytes
 
     @property
     def problem(self) -> str | None:
@@ -50,9 +71,13 @@ class Sandbox:
             raise NoSandbox(self.problem)
         return self._bubblewrap or ""
 
-    @cached_property
+    @property
     def _python(self) -> list[Path]:
-        return list(installs.required_paths(Path(sys.executable)))
+        if (
+            not self._python_paths
+        ):  # The list is shared with copies, so it is filled once.
+            self._python_paths[:] = installs.required_paths(Path(sys.executable))
+        return self._python_paths
 
     def spec(
         self,

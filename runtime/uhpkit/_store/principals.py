@@ -3,12 +3,16 @@
 import hashlib
 import secrets
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from uhpkit._store.database import Sql, frequent
 from uhpkit_api import errors
 
 _MIN_MARGIN_BYTES = 64 * 1024
+
+AllowanceOf = Callable[[str], int]
+"""Gives a principal's storage allowance, to a step that first finds out who pays."""
 
 
 class Token(NamedTuple):

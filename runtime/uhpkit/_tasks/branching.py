@@ -73,7 +73,7 @@ class _Branch:
         assert task.source
         self._resources = resources
         self._database = resources.database
-        self._allowance = resources.settings.max_storage_bytes
+        self._allowance = resources.settings.allowance_of(task.spec.ref.principal)
         self._task = task
         self._ref = task.spec.ref
         self._source = task.source

@@ -47,12 +47,13 @@ class Dispatcher(Protocol):
 
 
 def admission_limits(
-    resources: Resources, *, is_draining: bool
+    resources: Resources, principal: str, *, is_draining: bool
 ) -> tasks.AdmissionLimits:
     """Return the limits that a task must be within to be admitted now."""
+    limits = resources.settings.limits_of(principal)
     return tasks.AdmissionLimits(
-        max_storage_bytes=resources.settings.max_storage_bytes,
-        max_running_tasks=resources.settings.max_running_tasks,
+        max_storage_bytes=limits.max_storage_bytes,
+        max_running_tasks=limits.max_running_tasks,
         expiry_cutoff=resources.expiry_cutoff,
         is_draining=is_draining,
     )
@@ -92,7 +93,9 @@ class LocalDispatcher:
         self, task: PendingTask, admitted: asyncio.Future[EventLog | str]
     ) -> None:
         resources, opening = self._resources, list(task.builder.events)
-        limits = admission_limits(resources, is_draining=resources.is_draining)
+        limits = admission_limits(
+            resources, task.spec.ref.principal, is_draining=resources.is_draining
+        )
         run = self._runner.add(task.spec, task.builder)
         try:
             database = resources.database

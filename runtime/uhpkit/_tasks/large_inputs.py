@@ -37,7 +37,8 @@ async def _store_parts(resources: Resources, task: PendingTask) -> None:
     response_id, _, principal = admission.ref
     size = len(admission.input) + len(admission.exchanges)
     used = await database.read(principals.usage, principal)
-    principals.check_room(used.stored_bytes, size, resources.settings.max_storage_bytes)
+    allowance = resources.settings.allowance_of(principal)
+    principals.check_room(used.stored_bytes, size, allowance)
     for part in chain(
         parts.split("input", admission.input),
         parts.split("exchanges", admission.exchanges),

@@ -123,7 +123,7 @@ class ApiRoute(BaseRoute):
         authenticate: Authenticate | Mapping[str, Authenticate] | None,
         default_version: str,
         features: Collection[str],
-        limits: RequestLimits,
+        limits: RequestLimits | Callable[[str], RequestLimits],
         keep_alive: float,
         before_body: Mapping[str, Handler],
         error_body: ErrorBody | None,
@@ -145,7 +145,7 @@ class ApiRoute(BaseRoute):
         self._default_version = default_version
         self._features = features
         self._backported = backported
-        self._limits = limits
+        self._limits_of = limits if callable(limits) else lambda _: limits
         self._keep_alive = keep_alive
         self._error_body = error_body
         self._multipart_reader = multipart_reader
@@ -255,9 +255,10 @@ class ApiRoute(BaseRoute):
         reader_class = self._multipart_reader if operation.multipart else RequestReader
         is_backported = operation.capability in self._backported
         version = self._api.versions[-1] if is_backported else call.version
+        limits = self._limits_of(call.principal)
         with ExitStack() as cleanup:
             reader = reader_class(
-                request, operation, version, call.principal, self._limits, cleanup
+                request, operation, version, call.principal, limits, cleanup
             )
             reader.invalid_body = self._api.errors.get(operation.invalid_body or "")
             arguments = await self._read_arguments(operation, call, reader)

@@ -19,6 +19,7 @@ from uhpkit._environments.sandbox.build_sandbox import BuildSandboxFactory
 from uhpkit._environments.source import blobs
 from uhpkit._environments.store import builds, sources
 from uhpkit._environments.store.builds import BuildKey, BuildResult, PendingBuild
+from uhpkit._settings import Limits
 from uhpkit._store.database import StorageFailed
 from uhpkit._tasks.resources import Resources
 from uhpkit._telemetry import logs
@@ -44,10 +45,11 @@ class EnvironmentBuilder:
         self._folder = resources.folder
         self._settings = resources.settings
 
-    async def run(self, key: BuildKey) -> None:
+    async def run(self, key: BuildKey, principal: str) -> None:
         """Make a version. Cancelling this fails the build."""
-        log = BuildLog(self._settings.max_build_log_bytes)
-        building = asyncio.create_task(self._attempt(key, log))
+        limits = self._settings.limits_of(principal)
+        log = BuildLog(limits.max_build_log_bytes)
+        building = asyncio.create_task(self._attempt(key, log, limits))
         saving = asyncio.create_task(self._save_progress(key, log))
         try:
             await asyncio.wait([building, saving], return_when="FIRST_COMPLETED")
@@ -60,9 +62,8 @@ class EnvironmentBuilder:
 
     async def end(self, key: BuildKey, result: BuildResult, log: bytes = b"") -> None:
         """Record a build's result, unless it has one, and remove what is not needed now."""
-        allowance = self._settings.max_storage_bytes
         ended = await self._database.write_large(
-            builds.finish, key, result, log, allowance
+            builds.finish, key, result, log, self._settings.allowance_of
         )
         folder = self._folder.blobs(key.environment_id)
         await threads.run_bulk(blobs.discard, folder, ended.unused_blobs)
@@ -95,13 +96,17 @@ class EnvironmentBuilder:
                     return
             await asyncio.sleep(_PROGRESS_SECONDS)
 
-    async def _attempt(self, key: BuildKey, log: BuildLog) -> BuildResult:
+    async def _attempt(
+        self, key: BuildKey, log: BuildLog, limits: Limits
+    ) -> BuildResult:
         """Build within the time limit, and turn any failure into a result."""
-        seconds = self._settings.max_build_seconds
+        seconds = limits.max_build_seconds
         try:
             async with asyncio.timeout(seconds):
                 pending = await self._database.read(builds.pending, key)
-                return await self._build(key, pending, log) if pending else INTERRUPTED
+                if not pending:
+                    return INTERRUPTED
+                return await self._build(key, pending, log, limits)
         except BuildFailed as error:
             return BuildResult(encodable(log.redactor.redact(str(error))))
         except TimeoutError:
@@ -111,16 +116,16 @@ class EnvironmentBuilder:
             return BuildResult("The build failed; the server's log has the cause.")
 
     async def _build(
-        self, key: BuildKey, pending: PendingBuild, log: BuildLog
+        self, key: BuildKey, pending: PendingBuild, log: BuildLog, limits: Limits
     ) -> BuildResult:
         if not self._resources.sandbox.is_usable:
             raise BuildFailed("The worker has no sandbox to build in.")
         folder = self._folder.version(*key)
         log.begin_stage("copying files")
         await self._copy_source(key, folder)
-        packages = await self._install(pending, folder, log)
+        packages = await self._install(pending, folder, log, limits)
         files, size = await threads.run_bulk(_count_files_and_bytes, folder)
-        limit = self._settings.max_environment_bytes
+        limit = limits.max_environment_bytes
         if size > limit:
             raise BuildFailed(f"The version is larger than the limit of {limit} bytes.")
         return BuildResult("", files, size, len(packages), dumps(packages))
@@ -133,7 +138,7 @@ class EnvironmentBuilder:
         await threads.run_to_completion(copy, stop.set)
 
     async def _install(
-        self, pending: PendingBuild, folder: Path, log: BuildLog
+        self, pending: PendingBuild, folder: Path, log: BuildLog, limits: Limits
     ) -> list[models.EnvironmentPackage]:
         tools = await threads.run_step(toolchain.find)
         config = EnvironmentConfig.model_validate_json(pending.config)
@@ -141,7 +146,7 @@ class EnvironmentBuilder:
         build_env = self.sandboxes.build_env
         access = registries.for_pip_and_npm(build_env)
         log.hide_secrets(access)
-        async with self.sandboxes.open(access) as sandbox:
+        async with self.sandboxes.within(limits).open(access) as sandbox:
             writable = {sandbox.home: sandbox.home, mount: folder}
             spec = replace(sandbox.spec, cwd=mount, writable=writable)
             context = BuildContext(

@@ -23,17 +23,17 @@ class BuildRunner:
             raise errors.EnvironmentUnavailableError(
                 "The server is stopping.", retry_after=5
             )
-        settings = self._resources.settings
-        limits = settings.max_storage_bytes, settings.max_running_builds
+        own = self._resources.settings.limits_of(principal)
+        limits = own.max_storage_bytes, own.max_running_builds
         key = await self._resources.database.write(
             builds.start, principal, environment_id, *limits
         )
-        self.start(key)
+        self.start(key, principal)
         return key
 
-    def start(self, key: builds.BuildKey) -> asyncio.Task[None]:
+    def start(self, key: builds.BuildKey, principal: str) -> asyncio.Task[None]:
         """Run a build that is recorded already."""
-        build = self._resources.background.spawn(self.builder.run(key))
+        build = self._resources.background.spawn(self.builder.run(key, principal))
         self._running.add(build)
         build.add_done_callback(self._running.discard)
         return build

@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from uhpkit._environments.sandbox import toolchain
 from uhpkit._environments.sandbox.registries import RegistryAccess
@@ -14,10 +15,12 @@ from uhpkit._sandbox.installs import listed_variables
 from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox
 from uhpkit._sandbox.spec import SandboxSpec
-from uhpkit._settings import Settings
+from uhpkit._settings import Limits, Settings
 from uhpkit._util import filesystem, threads
 from uhpkit._util.ids import new_id
 
+# A build's files have a limit of their own, `max_environment_bytes`.
+_ANY_FILE_SIZE = {"max_sandbox_file_bytes": None}
 _MAX_CAPTURED_BYTES = 8 * 1024 * 1024
 _QUIET = {
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
@@ -97,10 +100,17 @@ class BuildSandboxFactory:
 
     def __init__(self, settings: Settings, scratch: Path) -> None:
         self.build_env = listed_variables(settings.build_env)
-        # A build's files have a limit of their own, `max_environment_bytes`.
-        for_builds = {"sandbox_env": (), "max_sandbox_file_bytes": None}
-        self._sandbox = Sandbox(settings.model_copy(update=for_builds))
+        self.limits: Limits = settings
+        for_builds = {"sandbox_env": (), **_ANY_FILE_SIZE}
+        self.sandbox = Sandbox(settings.model_copy(update=for_builds))
         self._scratch = scratch
+
+    def within(self, limits: Limits) -> Self:
+        """Return the factory for a principal that has these limits."""
+        own = copy(self)
+        own.limits = limits
+        own.sandbox = self.sandbox.within(limits.model_copy(update=_ANY_FILE_SIZE))
+        return own
 
     @asynccontextmanager
     async def open(self, access: RegistryAccess) -> AsyncIterator[BuildSandbox]:
@@ -110,7 +120,7 @@ class BuildSandboxFactory:
         try:
             (home / ".npmrc").write_text(access.npmrc, encoding="utf-8")
             (home / ".netrc").write_text(access.netrc(), encoding="utf-8")
-            yield BuildSandbox(self._sandbox, home, access)
+            yield BuildSandbox(self.sandbox, home, access)
         finally:
             await threads.run_to_completion(partial(filesystem.remove, home))
 

@@ -55,7 +55,7 @@ async def fetch_tar(
     ref = check_ref(source.ref)
     if not shutil.which("git"):
         raise invalid_field("git", "cannot be used, as this server has no git")
-    seconds = resources.settings.max_build_seconds
+    seconds = sandboxes.limits.max_build_seconds
     async with sandboxes.open(registries.for_network(sandboxes.build_env)) as sandbox:
         repository = _Repository(sandbox, limits)
         try:

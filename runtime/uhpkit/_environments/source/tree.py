@@ -23,10 +23,11 @@ class SourceTree:
         self, resources: Resources, principal: str, environment_id: str
     ) -> None:
         self._folder = resources.folder.blobs(environment_id)
+        limits = resources.settings.limits_of(principal)
         self.limits = SourceLimits(
-            entries=resources.settings.max_environment_files,
-            bytes=resources.settings.max_environment_bytes,
-            allowance=resources.settings.max_storage_bytes,
+            entries=limits.max_environment_files,
+            bytes=limits.max_environment_bytes,
+            allowance=limits.max_storage_bytes,
         )
         self._database = resources.database
         self._principal = principal

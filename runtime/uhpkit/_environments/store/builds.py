@@ -132,7 +132,11 @@ def save_progress(sql: Sql, key: BuildKey, stage: str, log: bytes) -> bool:
 
 @Essential
 def finish(
-    sql: Sql, key: BuildKey, result: BuildResult, log: bytes, allowance: int
+    sql: Sql,
+    key: BuildKey,
+    result: BuildResult,
+    log: bytes,
+    allowance_of: principals.AllowanceOf,
 ) -> FinishedBuild:
     """Record how a build ended. Without a `log`, the one that is stored stays.
 
@@ -144,6 +148,7 @@ def finish(
     if old_status != "building":
         return FinishedBuild(old_status, is_first=False, unused_blobs=[])
     row = environments.by_id(sql, key.environment_id)
+    allowance = allowance_of(row.principal)
     log = log or stored_log or b""
     used = principals.usage(sql, row.principal).stored_bytes
     unused_blobs, freed = sources.drop_retired(sql, row)

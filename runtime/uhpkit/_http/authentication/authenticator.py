@@ -33,7 +33,7 @@ class Authenticator:
         callers.admit(callers.Caller(principal))
         logs.add_context(principal=principal)
         threads.work_for(principal)
-        per_minute = self._context.settings.max_requests_per_minute
+        per_minute = self._context.settings.limits_of(principal).max_requests_per_minute
         if per_minute:
             wait = await components.rate_limiter.spend(principal, per_minute)
             if wait:

@@ -32,7 +32,7 @@ class EnvironmentsService(Service, EnvironmentsApi):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._lookups = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
-        self._allowance = context.settings.max_storage_bytes
+        self._settings = context.settings
 
     async def require_owned(
         self, call: Call, *, environment_id: str
@@ -67,8 +67,9 @@ class EnvironmentsService(Service, EnvironmentsApi):
         config = EnvironmentConfig(name=body.name)
         tools = await threads.run_step(toolchain.find)
         await threads.run_computation(config.update, body, tools)
+        allowance = self._settings.allowance_of(call.principal)
         environment_id = await self._database.write(
-            environments.create, call.principal, slug, config.to_json(), self._allowance
+            environments.create, call.principal, slug, config.to_json(), allowance
         )
         return await self.get_environment(call, environment_id=environment_id)
 
@@ -81,8 +82,9 @@ class EnvironmentsService(Service, EnvironmentsApi):
         tools = await threads.run_step(toolchain.find)
         await threads.run_computation(config.update, body, tools)
         stored = config.to_json()
+        allowance = self._settings.allowance_of(call.principal)
         await self._database.write(
-            environments.configure, call.principal, row.id, stored, self._allowance
+            environments.configure, call.principal, row.id, stored, allowance
         )
         return await self.get_environment(call, environment_id=row.id)
 
@@ -181,7 +183,8 @@ class EnvironmentsService(Service, EnvironmentsApi):
             return await tree.import_archive(body.file, replace=bool(replace))
         if not body.git:
             raise invalid_field("git", "is needed, unless the body is a zip or a tar")
-        sandboxes = self._components.builds.builder.sandboxes
+        limits = self._settings.limits_of(call.principal)
+        sandboxes = self._components.builds.builder.sandboxes.within(limits)
         fetching = git.fetch_tar(self._resources, sandboxes, body.git, tree.limits)
         async with fetching as tar:
             return await tree.import_archive(tar, replace=bool(replace) or body.replace)
@@ -234,7 +237,8 @@ class EnvironmentsService(Service, EnvironmentsApi):
         if manager not in offered:  # GAP-8
             raise invalid_field("manager", f"must be one of {offered}", status=400)
         wanted = parse_spec(manager, spec, "spec")
-        sandboxes = self._components.builds.builder.sandboxes
+        limits = self._settings.limits_of(call.principal)
+        sandboxes = self._components.builds.builder.sandboxes.within(limits)
         async with self._lookups:
             return await lookups.look_up(sandboxes, manager, wanted)
 

@@ -31,7 +31,7 @@ class FilesService(Service, FilesApi):
         content, size = await threads.run_bulk(_save, file.file, folder, target)
         name = filenames.plain(file.filename)
         row = files.FileRow(file_id, None, name, size, int(time.time()))
-        allowance = self._resources.settings.max_storage_bytes
+        allowance = self._resources.settings.allowance_of(call.principal)
         try:
             await self._database.write(
                 files.add_upload,

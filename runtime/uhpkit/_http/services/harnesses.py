@@ -52,7 +52,8 @@ class HarnessesService(Service, HarnessesApi):
         base = self._harnesses.base(body.base)
         config = await self._checked(call, body, base, None)
         stored = await threads.run_computation(dumps, config)
-        new = (principal, base.name, stored, self._resources.settings.max_storage_bytes)
+        allowance = self._resources.settings.allowance_of(principal)
+        new = (principal, base.name, stored, allowance)
         if key:
             row = await self._database.write(harnesses.create_once, *new, key)
             return await self.get_harness(call, harness_id=row.id)
@@ -75,7 +76,7 @@ class HarnessesService(Service, HarnessesApi):
         body: models.HarnessCreate,
         if_match: str | None = None,
     ) -> json_lists.Reply:
-        allowance = self._resources.settings.max_storage_bytes
+        allowance = self._resources.settings.allowance_of(call.principal)
         # Credentials are carried over from what was read, so a lost race starts again.
         while True:
             old = await self.check_preconditions(call, harness_id=harness_id)

@@ -35,7 +35,8 @@ class EpisodeWriter:
         self._agent = agent
         self._memory_id = memory_id
         self._task = task
-        self._max_bytes = memories.gate.resources.settings.max_record_bytes
+        limits = memories.gate.resources.settings.limits_of(agent.principal)
+        self._max_bytes = limits.max_record_bytes
         self._answer: list[str] = []
         self._room = self._max_bytes
         """How many more characters of the answer are worth holding."""

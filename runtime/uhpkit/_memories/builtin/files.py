@@ -13,6 +13,7 @@ from uhpkit._store import contents
 from uhpkit._store.content_folder import Content
 from uhpkit._store.database import Essential, Sql, StorageFailed, placeholders
 from uhpkit._store.folder import DataFolder
+from uhpkit._store.principals import AllowanceOf
 from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
@@ -67,10 +68,11 @@ def payer(sql: Sql, memory_id: str) -> str:
 
 
 def attach(
-    sql: Sql, record_id: str, files: Sequence[StoredFile], allowance: int
+    sql: Sql, record_id: str, files: Sequence[StoredFile], allowance_of: AllowanceOf
 ) -> None:
     """Record a record's new files, if there is room for them."""
     for each in files:
+        allowance = allowance_of(each.principal)
         try:
             contents.hold(sql, each.holder, [each.content], allowance)
         except errors.QuotaExhaustedError:

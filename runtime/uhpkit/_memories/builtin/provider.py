@@ -37,7 +37,7 @@ class BuiltinProvider:
     def __init__(self, resources: Resources, indexes: Mapping[str, Index]) -> None:
         self._resources = resources
         self._database = resources.database
-        self._allowance = resources.settings.max_storage_bytes
+        self._allowance_of = resources.settings.allowance_of
         self._indexes = indexes
 
     def describe(self) -> models.MemoryProvider:
@@ -137,26 +137,26 @@ class BuiltinProvider:
             # A fact may end any number of others.
             is_small = _is_small([draft]) and not prepared.keys.match
             run = self._database.write if is_small else self._database.write_large
-            return await run(writing.remember, write, prepared, self._allowance)
+            return await run(writing.remember, write, prepared, self._allowance_of)
 
     async def observe(self, write: Write, drafts: Sequence[Draft]) -> list[Written]:
         async with self._prepared(write, drafts, facts.keys_of_episode) as prepared:
             is_small = _is_small(drafts)
             run = self._database.write if is_small else self._database.write_large
-            return await run(writing.observe, write, prepared, self._allowance)
+            return await run(writing.observe, write, prepared, self._allowance_of)
 
     async def revise(self, write: Write, head: Record, draft: Draft) -> Written | None:
         async with self._prepared(write, [draft], facts.keys_of_fact) as [prepared]:
             is_small = _is_small([draft])
             run = self._database.write if is_small else self._database.write_large
-            return await run(writing.revise, write, head, prepared, self._allowance)
+            return await run(writing.revise, write, head, prepared, self._allowance_of)
 
     async def forget(self, write: Write, record_id: str) -> Record:
         return await self._database.write(writing.forget, write, record_id)
 
     async def add_snapshot(self, write: Write, name: str, message: str) -> Snapshot:
         return await self._database.write(
-            snapshots.add, write, name, message, self._allowance
+            snapshots.add, write, name, message, self._allowance_of
         )
 
     @asynccontextmanager

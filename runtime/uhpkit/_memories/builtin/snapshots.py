@@ -5,6 +5,7 @@ from uhpkit._memories.provider import Snapshot, Write
 from uhpkit._memories.store import keys
 from uhpkit._memories.store.accounts import ROW_BYTES, Account
 from uhpkit._store.database import Sql
+from uhpkit._store.principals import AllowanceOf
 from uhpkit._util.ids import new_id
 from uhpkit_api import errors
 
@@ -24,7 +25,9 @@ def of(sql: Sql, memory_id: str) -> list[Snapshot]:
     ]
 
 
-def add(sql: Sql, write: Write, name: str, message: str, allowance: int) -> Snapshot:
+def add(
+    sql: Sql, write: Write, name: str, message: str, allowance_of: AllowanceOf
+) -> Snapshot:
     """Name an instant that is after each write so far, and before any to come."""
     memory_id, account = write.memory_id, Account(sql, write.memory_id)
     if earlier := keys.result(sql, write.key):
@@ -34,7 +37,7 @@ def add(sql: Sql, write: Write, name: str, message: str, allowance: int) -> Snap
         raise errors.MemoryInvalidError(f"A memory may have {MAX_SNAPSHOTS} snapshots.")
     texts = name.encode(), message.encode()
     size = ROW_BYTES + sum(map(len, texts))
-    account.require_room(size, allowance)
+    account.require_room(size, allowance_of)
     account.clock = max(instants.now(), account.clock)
     account.charge(size)
     snapshot = Snapshot(new_id("hsnap_"), account.clock, name, message)

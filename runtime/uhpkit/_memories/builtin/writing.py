@@ -27,6 +27,7 @@ from uhpkit._memories.records import (
 from uhpkit._memories.store import keys
 from uhpkit._memories.store.accounts import ROW_BYTES, Account
 from uhpkit._store.database import Sql
+from uhpkit._store.principals import AllowanceOf
 from uhpkit._util.ids import new_id
 from uhpkit._util.json import dumps
 from uhpkit_api import errors, typed_dicts
@@ -69,10 +70,10 @@ def repeated(sql: Sql, write: Write) -> list[Written] | None:
 class _Writer:
     """One step's writes to one memory, which all have the same instant."""
 
-    def __init__(self, sql: Sql, write: Write, allowance: int) -> None:
+    def __init__(self, sql: Sql, write: Write, allowance_of: AllowanceOf) -> None:
         self._sql = sql
         self._write = write
-        self._allowance = allowance
+        self._allowance_of = allowance_of
         self._account = Account(sql, write.memory_id)
         # A replica's clock may lag, and an earlier `as_of` must never see a later write.
         self.now = max(instants.now(), self._account.clock + 1)
@@ -109,7 +110,7 @@ class _Writer:
             ),
         )
         self._relink(record_id, head.references if head else (), draft.references)
-        files.attach(self._sql, record_id, prepared.files, self._allowance)
+        files.attach(self._sql, record_id, prepared.files, self._allowance_of)
         self._size += ROW_BYTES
         self._records += not head
         return record
@@ -199,15 +200,17 @@ class _Writer:
         if not self._size:
             return
         if needs_room:
-            self._account.require_room(self._size, self._allowance)
+            self._account.require_room(self._size, self._allowance_of)
         self._account.charge(self._size, self._records)
         outcome = [(r.key.record_id, r.version, *lists) for r, *lists in written]
         keys.record(self._sql, self._write.key, self._write.memory_id, outcome)
 
 
-def remember(sql: Sql, write: Write, prepared: Prepared, allowance: int) -> Written:
+def remember(
+    sql: Sql, write: Write, prepared: Prepared, allowance_of: AllowanceOf
+) -> Written:
     """Write a record, and end or contradict the facts that it meets."""
-    writer = _Writer(sql, write, allowance)
+    writer = _Writer(sql, write, allowance_of)
     if earlier := repeated(sql, write):
         return earlier[0]
     draft = prepared.draft
@@ -231,10 +234,10 @@ def remember(sql: Sql, write: Write, prepared: Prepared, allowance: int) -> Writ
 
 
 def observe(
-    sql: Sql, write: Write, episodes: Sequence[Prepared], allowance: int
+    sql: Sql, write: Write, episodes: Sequence[Prepared], allowance_of: AllowanceOf
 ) -> list[Written]:
     """Write the episodes that the memory lacks."""
-    writer = _Writer(sql, write, allowance)
+    writer = _Writer(sql, write, allowance_of)
     if earlier := repeated(sql, write):
         return earlier
     written = []
@@ -251,10 +254,10 @@ def observe(
 
 
 def revise(
-    sql: Sql, write: Write, head: Record, prepared: Prepared, allowance: int
+    sql: Sql, write: Write, head: Record, prepared: Prepared, allowance_of: AllowanceOf
 ) -> Written | None:
     """Write a record's next version, unless `head` is no longer its newest."""
-    writer = _Writer(sql, write, allowance)
+    writer = _Writer(sql, write, allowance_of)
     if earlier := repeated(sql, write):
         return earlier[0]
     if reading.get(sql, head.key).version != head.version:
@@ -270,7 +273,8 @@ def revise(
 
 def forget(sql: Sql, write: Write, record_id: str) -> Record:
     """Close a record. This needs no room, and does nothing a second time (GAP-29)."""
-    writer, key = _Writer(sql, write, 0), RecordKey(write.memory_id, record_id)
+    writer = _Writer(sql, write, allowance_of=lambda _: 0)
+    key = RecordKey(write.memory_id, record_id)
     if reading.get(sql, key).status == "active":
         writer.forget(record_id)
         writer.settle([], needs_room=False)

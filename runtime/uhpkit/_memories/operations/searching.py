@@ -36,7 +36,7 @@ async def recall(
     ids, degraded = searched(viewer, node, body.depth)
     # A filter is as large as its caller likes, until it has been checked.
     size = 0 if body.filters is None else threads.MAX_BYTES_ON_THE_LOOP + 1
-    search = await threads.compute(size, _search, body, ids)
+    search = await threads.compute(size, _search, body, ids, member)
     found = await gate.provider.search(search)
     as_of = search.selection.as_of
     shown = await viewer.records([each.record for each in found.matches], as_of)
@@ -61,7 +61,9 @@ async def recall(
     )
 
 
-def _search(body: models.MemoryRecallRequest, memory_ids: Sequence[str]) -> Search:
+def _search(
+    body: models.MemoryRecallRequest, memory_ids: Sequence[str], member: Member
+) -> Search:
     query, text = (
         check_text(name, value, MAX_QUERY_LENGTH, is_name=False).strip() or None
         for name, value in (("query", body.query or ""), ("text", body.text or ""))
@@ -75,6 +77,7 @@ def _search(body: models.MemoryRecallRequest, memory_ids: Sequence[str]) -> Sear
         body.include == "all",
         checked_types(body.types),
         filters.parse(conditions) if conditions else None,
+        member.principal,
     )
     return Search(selection, query, text, body.limit or _DEFAULT_LIMIT)
 

@@ -54,9 +54,8 @@ class TreeOperations:
         self, member: Member, body: models.MemoryCreate, key: str | None = None
     ) -> models.Memory:
         self._check(body)
-        limits = tree.Limits(
-            self._settings.max_memories, self._settings.max_storage_bytes
-        )
+        own = self._settings.limits_of(member.principal)
+        limits = tree.Limits(own.max_memories, own.max_storage_bytes)
         digest = keys.digest(key, member.id, "create")
         memory_id = await self._database.write(
             tree.create, member, body, limits, digest
@@ -127,7 +126,7 @@ class TreeOperations:
             memory_id,
             body.principal,
             Privilege.named(body.privileges),
-            self._settings.max_storage_bytes,
+            self._settings.allowance_of,
         )
         return _grant(made, memory_id)
 

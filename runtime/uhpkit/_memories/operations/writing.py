@@ -30,7 +30,10 @@ class WriteOperations:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._provider = gate.provider
-        self._max_bytes = gate.resources.settings.max_record_bytes
+
+    def _max_bytes(self, member: Member) -> int:
+        limits = self._gate.resources.settings.limits_of(member.principal)
+        return limits.max_record_bytes
 
     async def _enter(
         self, member: Member, memory_id: str, key: str | None, *operation: str
@@ -76,7 +79,7 @@ class WriteOperations:
                 for index, each in enumerate(body.episodes)
             ]
         )
-        limit = self._max_bytes * _MAX_RECORDS_OF_TEXT
+        limit = self._max_bytes(member) * _MAX_RECORDS_OF_TEXT
         if sum(len(each.body.encoded) for each in episodes) > limit:
             raise errors.FileTooLargeError(
                 f"One request's episodes may take {limit} bytes.",
@@ -146,7 +149,7 @@ class WriteOperations:
         if len(ids) > MAX_FILES:
             raise invalid("content", f"may name {MAX_FILES} files")
         found = {each: await self._own_file(write.member, each) for each in ids}
-        return Drafter(write.memory_id, found, self._max_bytes)
+        return Drafter(write.memory_id, found, self._max_bytes(write.member))
 
     async def _own_file(self, member: Member, file_id: str) -> NewFile:
         """Return a file of the writer's, as the server knows it (MEM-43)."""

@@ -29,8 +29,9 @@ class Account:
         """The instant of its last write."""
         self._sql = sql
 
-    def require_room(self, size: int, allowance: int) -> None:
+    def require_room(self, size: int, allowance_of: principals.AllowanceOf) -> None:
         """Refuse `size` more bytes, without telling a guest what the owner has stored."""
+        allowance = allowance_of(self.principal)
         try:
             principals.require_room(self._sql, self.principal, size, allowance)
         except errors.QuotaExhaustedError:

@@ -9,6 +9,7 @@ from uhpkit._memories.members import Member
 from uhpkit._memories.store import agents, tree
 from uhpkit._memories.store.accounts import ROW_BYTES, Account
 from uhpkit._store.database import Essential, Sql, placeholders
+from uhpkit._store.principals import AllowanceOf
 from uhpkit._util.ids import new_id
 
 MAX_GRANTS = 1000
@@ -29,7 +30,7 @@ def put(
     memory_id: str,
     grantee: str,
     privileges: Privilege,
-    allowance: int,
+    allowance_of: AllowanceOf,
 ) -> Grant:
     """Give privileges, in place of any that the grantee was given on this memory."""
     tree.locked(sql, member, [memory_id]).require(memory_id, Privilege.DELETE)
@@ -41,7 +42,7 @@ def put(
     if grantee not in ids:
         if len(ids) >= MAX_GRANTS:
             raise invalid("principal", f"would be over a memory's {MAX_GRANTS} grants")
-        account.require_room(ROW_BYTES, allowance)
+        account.require_room(ROW_BYTES, allowance_of)
         account.charge(ROW_BYTES)
     grant_id = ids.get(grantee) or new_id("hgrant_")
     grant = Grant(memory_id, grantee, grant_id, int(privileges))

@@ -36,7 +36,7 @@ class HarnessLauncher:
         hooks: Sequence[TaskHooks],
         spec: TaskSpec,
     ) -> None:
-        self.sandbox = SessionSandbox(resources, spec.ref.session_id)
+        self.sandbox = SessionSandbox(resources, spec.ref)
         self.additions = LaunchAdditions()
         self._resources = resources
         self._base = base
@@ -140,10 +140,11 @@ class HarnessLauncher:
         )
 
     async def _read_history(self) -> turns.History:
+        limits = self._resources.settings.limits_of(self._spec.ref.principal)
         return await turns.read_history(
             self._resources.database,
             self._spec.ref.session_id,
-            self._resources.settings.max_history_bytes,
+            limits.max_history_bytes,
         )
 
     def _write_files(self) -> tuple[list[Path], Provisioned]:

@@ -40,7 +40,11 @@ class Recovery:
             resources, with_step(self._database, Essential(finish))
         )
         self._base_url = (settings.public_url or settings.local_url).rstrip("/")
-        self._max_bytes = _COPIES_OF_OUTPUT * settings.max_output_bytes + _SPARE_BYTES
+        self._settings = settings
+
+    def _max_bytes(self, principal: str) -> int:
+        limits = self._settings.limits_of(principal)
+        return _COPIES_OF_OUTPUT * limits.max_output_bytes + _SPARE_BYTES
 
     async def end_unfinished(self) -> list[str]:
         """End what the last process left running. Return the ids that found no room."""
@@ -68,7 +72,7 @@ class Recovery:
     ) -> None:
         """End one task, unless it has ended."""
         task = await self._database.read_large(unfinished.find, response_id)
-        if task and task.event_bytes <= self._max_bytes:
+        if task and task.event_bytes <= self._max_bytes(task.ref.principal):
             await self._end_normally(task.ref, outcome, base_url or self._base_url)
             task = await self._database.read_large(unfinished.find, response_id)
         if task:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from uhpkit._sandbox.sandboxes import ProcessScope
 from uhpkit._sandbox.spec import SandboxSpec
+from uhpkit._store.tasks import TaskRef
 from uhpkit._tasks import workspace
 from uhpkit._tasks.resources import Resources
 
@@ -12,13 +13,14 @@ from uhpkit._tasks.resources import Resources
 class SessionSandbox:
     """The `TaskSandbox` that shows a task its session's folders, and no one else's."""
 
-    def __init__(self, resources: Resources, session_id: str) -> None:
+    def __init__(self, resources: Resources, ref: TaskRef) -> None:
         self.is_used = False
         """Whether the task has asked for a folder, and so may have written files."""
         self.changes: list[Callable[[SandboxSpec], SandboxSpec]] = []
         self._resources = resources
-        self._session_id = session_id
-        self._processes = ProcessScope(resources.sandbox)
+        self._session_id = ref.session_id
+        limits = resources.settings.limits_of(ref.principal)
+        self._processes = ProcessScope(resources.sandbox.within(limits))
 
     def session_folder(self) -> Path:
         self.is_used = True
@@ -35,7 +37,7 @@ class SessionSandbox:
 
     def spec(self) -> SandboxSpec:
         session = self.session_folder()
-        spec = self._resources.sandbox.spec(
+        spec = self._processes.sandbox.spec(
             self.workspace(),
             self.home(),
             writable=[session / workspace.PLUGIN_DATA],

@@ -103,15 +103,16 @@ class TaskFiles:
         )
 
     async def _limits(self, scan: scanning.WorkspaceScan) -> ArtifactLimits:
-        settings, read = self._resources.settings, self._resources.database.read
+        limits = self._resources.settings.limits_of(self.ref.principal)
+        read = self._resources.database.read
         used = await read(principals.usage, self.ref.principal)
         earlier = await read(files.session_usage, self.ref.session_id)
         freed = max(earlier.workspace_bytes - scan.disk_bytes, 0) if earlier else 0
         return ArtifactLimits(
-            files=settings.max_artifacts,
-            bytes_each=settings.max_artifact_bytes,
-            disk_bytes=settings.max_storage_bytes - used.stored_bytes + freed,
-            bytes_read=settings.max_storage_bytes + settings.max_artifact_bytes,
+            files=limits.max_artifacts,
+            bytes_each=limits.max_artifact_bytes,
+            disk_bytes=limits.max_storage_bytes - used.stored_bytes + freed,
+            bytes_read=limits.max_storage_bytes + limits.max_artifact_bytes,
         )
 
     def _copy(self, scan: scanning.WorkspaceScan, limits: ArtifactLimits) -> None:

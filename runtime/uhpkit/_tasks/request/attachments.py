@@ -49,7 +49,7 @@ async def _find_one(
         source = resources.folder.file(row.id, row.session_id)
         stored = str(source.relative_to(resources.folder.root))
         return Attachment(file.name or row.filename, row.bytes, stored=stored)
-    limit = resources.settings.max_upload_bytes
+    limit = resources.settings.limits_of(principal).max_upload_bytes
     if len(file.content) > limit:
         raise errors.FileTooLargeError(
             f"A file is larger than the limit of {limit} bytes.",

@@ -129,7 +129,7 @@ async def _find(
     """The items that have these ids. Each stored response is read at most once."""
     found: _Items = {}
     size = values = 0
-    settings = resources.settings
+    limits = resources.settings.limits_of(principal)
     for place, wanted in places.items():
         column = responses.request_input if place.is_input else responses.body
         stored = await resources.database.read_large(
@@ -142,8 +142,8 @@ async def _find(
             found |= items
             size += more_bytes
             values += more_values
-            _check_limit(size, settings.max_body_bytes, "bytes")
-            _check_limit(values, settings.max_json_values, "values")
+            _check_limit(size, limits.max_body_bytes, "bytes")
+            _check_limit(values, limits.max_json_values, "values")
     return found
 
 

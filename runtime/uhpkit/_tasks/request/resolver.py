@@ -68,11 +68,12 @@ class TaskResolver:
         capabilities: Mapping[str, bool],
     ) -> PendingTask:
         """Return the task that a request asks for, or raise the reason why it cannot run."""
-        resources, settings = self._resources, self._resources.settings
+        resources = self._resources
+        limits = resources.settings.limits_of(call.principal)
         configuration.check_budgets(body)
         items, unknown = await references.resolve(resources, call.principal, body.input)
         is_large = items is not body.input or _is_large(call)
-        read = partial(inputs.read, items, settings.max_input_files)
+        read = partial(inputs.read, items, limits.max_input_files)
         given = await threads.run_computation(read) if is_large else read()
         is_branch = follow_ups.is_branch(body)
         if given.follow_ups:
@@ -130,13 +131,14 @@ class TaskResolver:
     ) -> PendingTask:
         """Make a task's stored forms and opening events. This needs no event loop."""
         settings = self._resources.settings
+        limits = settings.limits_of(call.principal)
         ref, body, config = request.ref, request.body, request.config
         base, given, follow_up = choices.base, choices.given, choices.follow_up
         exchanges = _exchanges(request, choices)
         encode = long_json.dumps if is_large else dumps
         metadata = fields.own_metadata(call, body, additions.reserved_metadata)
         metadata_bytes = len(encode(metadata)) if metadata else 0
-        fields.check_echoed(body, metadata_bytes, settings.max_metadata_bytes)
+        fields.check_echoed(body, metadata_bytes, limits.max_metadata_bytes)
         options, ignored = fields.split_optional(body, base)
         seconds = body.timeout_seconds or config.timeout_seconds or math.inf
         spec = TaskSpec(
@@ -151,7 +153,7 @@ class TaskResolver:
             is_first=request.session is None,
             model=choices.model,
             max_step=config.max_step if body.max_step is None else body.max_step,
-            seconds=min(seconds, settings.max_task_seconds),
+            seconds=min(seconds, limits.max_task_seconds),
             options=options,
             metadata=metadata,
             base_url=(settings.public_url or call.base_url).rstrip("/"),
@@ -191,8 +193,8 @@ class TaskResolver:
         builder = ResponseBuilder(
             response,
             max_step=spec.max_step,
-            max_bytes=settings.max_output_bytes,
-            max_state_bytes=settings.max_state_bytes,
+            max_bytes=limits.max_output_bytes,
+            max_state_bytes=limits.max_state_bytes,
         )
         builder.begin()
         if choices.unknown_references:

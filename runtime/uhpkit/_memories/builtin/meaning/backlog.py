@@ -42,7 +42,7 @@ class Backlog:
     def __init__(self, resources: Resources, encoder: Encoder) -> None:
         self._background = resources.background
         self._database = resources.database
-        self._allowance = resources.settings.max_storage_bytes
+        self._allowance_of = resources.settings.allowance_of
         self._encoder = encoder
         self._queues: dict[str, _Queue] = {}
 
@@ -74,7 +74,7 @@ class Backlog:
             memory_id, _ = waiting.popitem(last=False)
             with logged_failure("A memory's vectors could not be made"):
                 try:
-                    if await self._embed_batch(memory_id):
+                    if await self._embed_batch(memory_id, payer):
                         waiting[memory_id] = None
                     pause = _FIRST_RETRY_SECONDS
                 except (errors.MemoryNotFoundError, errors.QuotaExhaustedError):
@@ -87,7 +87,7 @@ class Backlog:
                     pause = min(pause * 2, _LAST_RETRY_SECONDS)
         del self._queues[payer]
 
-    async def _embed_batch(self, memory_id: str) -> bool:
+    async def _embed_batch(self, memory_id: str, payer: str) -> bool:
         """Embed a memory's next bodies. Return False if none is left, or there is no room."""
         database, encoder = self._database, self._encoder
         model = stored.Model(encoder.model, await encoder.dimensions())
@@ -97,7 +97,7 @@ class Backlog:
         if not batch:
             return False
         size = sum(len(each.encoded) for each in batch.bodies)
-        room = max(self._allowance - batch.stored_bytes, 0)
+        room = max(self._allowance_of(payer) - batch.stored_bytes, 0)
         pieces = await threads.compute(size, _fitting, batch.bodies, model, room)
         if not pieces:
             return False
@@ -106,7 +106,7 @@ class Backlog:
         is_replacing = any(each.paid for each in batch.bodies)
         step = stored.replace if is_replacing else stored.add
         await database.write(
-            step, memory_id, model, batch.span, vectors, self._allowance
+            step, memory_id, model, batch.span, vectors, self._allowance_of
         )
         return True
 

@@ -32,7 +32,7 @@ class MeaningIndex:
     def __init__(self, resources: Resources, encoder: Encoder) -> None:
         settings = resources.settings
         self._database = resources.database
-        self._seconds = settings.max_embedder_seconds
+        self._settings = settings
         self._encoder = encoder
         self._backlog = Backlog(resources, encoder)
         self._cache = VectorCache(resources.database, settings.max_vector_cache_bytes)
@@ -66,9 +66,10 @@ class MeaningIndex:
             self._backlog.add(*memory)
 
     async def rank(self, selection: Selection, text: str, limit: int) -> Ranking:
-        deadline = asyncio.get_running_loop().time() + self._seconds
+        seconds = self._settings.limits_of(selection.searcher).max_embedder_seconds
+        deadline = asyncio.get_running_loop().time() + seconds
         try:
-            question = await self._encoder.question(text, self._seconds)
+            question = await self._encoder.question(text, seconds)
         except EmbedderFailed as failure:
             self._encoder.report(failure)
             return Ranking([], [_UNAVAILABLE])

@@ -14,6 +14,7 @@ from uhpkit._memories.provider import Selection
 from uhpkit._memories.store.accounts import Account
 from uhpkit._store import principals
 from uhpkit._store.database import Essential, Sql, placeholders
+from uhpkit._store.principals import AllowanceOf
 
 _ROW_BYTES = 128
 _BODY_BYTES_PER_STEP = 1024 * 1024
@@ -159,7 +160,7 @@ def add(
     model: Model,
     span: Span | None,
     vectors: Mapping[int, bytes],
-    allowance: int,
+    allowance_of: AllowanceOf,
 ) -> None:
     """Extend a span by a batch, unless another process has moved its ends since."""
     account = Account(sql, memory_id)  # Erasure takes this lock too.
@@ -171,7 +172,7 @@ def add(
         return
     size = sum(size_of(len(vectors[each])) for each in remaining)
     size -= sum(_paid(sql, remaining).values())
-    account.require_room(size, allowance)
+    account.require_room(size, allowance_of)
     sql.executemany(
         "INSERT INTO record_vectors VALUES (?, ?, ?)"
         " ON CONFLICT (body_number) DO UPDATE SET vectors = excluded.vectors",

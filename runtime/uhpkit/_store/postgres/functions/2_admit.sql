@@ -3,14 +3,14 @@ CREATE TYPE uhpkit_admission AS (
     response_id text, session_id text, principal text, harness_id text, harness_revision int,
     previous_id text, seen_turns int, key text, key_digest text, key_lock text, visibility text, now float8,
     size bigint, attached_bytes bigint, seconds float8,
+    max_bytes bigint, max_running bigint,
     title bytea, exchanges bytea, input bytea, opening bytea, payload bytea
 );
 
 -- Does what `tasks.admit` does, queues the jobs, and returns the ids of the admitted.
 -- No two of the tasks may share a session or a key.
-CREATE FUNCTION uhpkit_admit(
-    given json, max_bytes bigint, max_running bigint, expiry_cutoff float8, silence float8
-) RETURNS SETOF text
+DROP FUNCTION IF EXISTS uhpkit_admit;
+CREATE FUNCTION uhpkit_admit(given json, expiry_cutoff float8, silence float8) RETURNS SETOF text
 LANGUAGE plpgsql AS $$
 DECLARE
     tasks uhpkit_admission[];
@@ -40,7 +40,7 @@ BEGIN
         ) AS needs
         JOIN principals ON name = (task).principal
         JOIN harnesses ON id = (task).harness_id AND revision = (task).harness_revision
-        WHERE running + count <= max_running AND bytes + size <= max_bytes
+        WHERE running + count <= (task).max_running AND bytes + size <= (task).max_bytes
             AND ((task).key IS NULL OR NOT EXISTS (
                 SELECT FROM idempotency_keys
                 WHERE principal = name AND key IN ((task).key, (task).key_digest) OFFSET 0
@@ -92,13 +92,14 @@ BEGIN
     RETURN QUERY SELECT response_id FROM unnest(tasks);
 
     FOR claim IN
-        SELECT principal, count(*), sum(size) AS size, sum(attached_bytes) AS attached_bytes
+        SELECT principal, count(*), sum(size) AS size, sum(attached_bytes) AS attached_bytes,
+            min(max_bytes) AS max_bytes, min(max_running) AS max_running
         FROM unnest(tasks) GROUP BY principal ORDER BY principal COLLATE "C"
     LOOP
         UPDATE principals SET
             bytes = bytes + claim.size, running = running + claim.count, storage_ceiling = NULL
-        WHERE name = claim.principal AND running + claim.count <= max_running
-            AND bytes + claim.size + claim.attached_bytes <= max_bytes;
+        WHERE name = claim.principal AND running + claim.count <= claim.max_running
+            AND bytes + claim.size + claim.attached_bytes <= claim.max_bytes;
         PERFORM uhpkit_require(FOUND);
     END LOOP;
 END $$;

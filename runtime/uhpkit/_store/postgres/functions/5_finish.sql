@@ -6,6 +6,7 @@ CREATE TYPE uhpkit_ending AS (
 );
 
 -- Does what `dispatches.finish` does for a worker, and returns the ids of the tasks it ended.
+DROP FUNCTION IF EXISTS uhpkit_finish;
 CREATE FUNCTION uhpkit_finish(given json) RETURNS SETOF text
 LANGUAGE plpgsql AS $$
 DECLARE
