@@ -37,6 +37,20 @@ def _split(value: object) -> object:
     return value
 
 
+def _check_text_or_variable(value: object) -> object:
+    match value:
+        case str():
+            return value
+        case {"env": str(), **others} if not others:
+            return value
+    raise ValueError('give text, or a variable as { env = "NAME" }')
+
+
+_TextOrVariable = Annotated[
+    str | Mapping[str, str], BeforeValidator(_check_text_or_variable)
+]
+
+
 def _check_issuer(url: str) -> str:
     if not is_secure(url) or set(url) & set("?#@"):
         raise ValueError("give an https URL with no query, or an http one on loopback")
@@ -86,6 +100,42 @@ class BaseEntry(BaseModel):
             raise ValueError("ask goes with command or acp; a python base yields Ask")
         if self.acp is None and self.approve is not None:
             raise ValueError("approve goes with acp")
+        return self
+
+
+class McpServerEntry(BaseModel):
+    """A published harness's MCP server. `{ env = "NAME" }` stands for a variable's value."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    url: _TextOrVariable
+    transport: Literal["http", "sse"] = "http"
+    enabled: bool = True
+    auth: _TextOrVariable | None = None
+    headers: Mapping[str, _TextOrVariable] = {}
+
+
+class HarnessEntry(BaseModel):
+    """A harness that is published to every principal, as a table under `harnesses`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    base: str
+    default_model: str | None = None
+    system_prompt: str | None = None
+    system_prompt_file: Path | None = None
+    skills: _List[Path] = ()
+    disabled_skills: _List[str] = ()
+    plugins: _List[Path] = ()
+    mcp_servers: Mapping[str, McpServerEntry] = {}
+    disabled_tools: _List[str] = ()
+    max_step: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    timeout_seconds: _Stored | None = None
+
+    @model_validator(mode="after")
+    def _check_prompt(self) -> Self:
+        if None not in (self.system_prompt, self.system_prompt_file):
+            raise ValueError("give system_prompt or system_prompt_file, not both")
         return self
 
 
@@ -189,6 +239,12 @@ class Settings(Limits):
     ] = ()
 
     bases: Mapping[str, BaseEntry] = Field(default={}, repr=False)
+    harnesses: Mapping[str, HarnessEntry] = Field(default={}, repr=False)
+    default_harness: str | None = None
+    own_harnesses: bool = True
+    encryption_keys: _List[Annotated[str, Field(min_length=32)]] = Field(
+        default=(), repr=False
+    )
     sandbox: bool = True
     sandbox_env: _List[str] = Field(default=(), repr=False)
     sandbox_paths: _List[Path] = ()
@@ -271,7 +327,7 @@ def load(
         settings = Settings(**values)
     except ValidationError as error:
         fault = error.errors()[0]
-        name = ".".join(map(str, fault["loc"][:3]))
+        name = ".".join(map(str, fault["loc"][: 6 if fault["loc"][0] == "harnesses" else 3]))
         problem = fault["msg"].removeprefix("Value error, ")
         raise ArgumentError(f"setting {name}: {problem}") from None
     if settings.embedder_url and not settings.embedder_model:

@@ -44,6 +44,10 @@ class AppSettings(TypedDict, total=False):
     cors_origins: _Names | None
 
     bases: Mapping[str, Mapping[str, Any]] | None
+    harnesses: Mapping[str, Mapping[str, Any]] | None
+    default_harness: str | None
+    own_harnesses: bool | None
+    encryption_keys: _Names | None
     sandbox: bool | None
     sandbox_env: _Names | None
     sandbox_paths: Sequence[_Path] | None
