@@ -25,6 +25,7 @@ from uhpkit._store import (
     sessions,
 )
 from uhpkit._store.content_folder import Content
+from uhpkit._store.tokens import create_first
 from uhpkit_api import errors
 
 pytestmark = pytest.mark.anyio
@@ -166,7 +167,7 @@ async def test_equal_content_is_paid_for_once(store, racers):
 
 
 async def test_what_is_made_once_is_made_once(store, racers):
-    tokens = each_writes(racers, principals.create_first_token, "ann")
+    tokens = each_writes(racers, create_first, "ann")
     assert (await outcomes(tokens))[str] == 1
     for name in map(str, range(ROUNDS)):
         made = await asyncio.gather(

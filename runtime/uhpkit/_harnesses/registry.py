@@ -17,6 +17,7 @@ from uhpkit_api import errors, models
 T = TypeVar("T")
 
 _CACHED_NAMES = 50_000
+_CACHED_PRINCIPALS = 50_000
 _MAX_NAME_LENGTH = 1000
 _HARNESSES_PER_PAGE = 256
 _BYTES_PER_PAGE = 1024 * 1024
@@ -45,7 +46,7 @@ class HarnessRegistry:
             name: dumps({"base": name, "name": base.label or name})
             for name, base in bases.items()
         }
-        self._seeded: set[str] = set()
+        self._seeded: OrderedDict[str, None] = OrderedDict()
         self._cache: RevisionCache[ConfiguredHarness] = RevisionCache()
         self._names: OrderedDict[harnesses.HarnessRow, str] = OrderedDict()
 
@@ -53,7 +54,9 @@ class HarnessRegistry:
         """Give a principal its first harness on each base, once."""
         if principal not in self._seeded:
             await self._database.write(harnesses.seed, principal, self._default_configs)
-            self._seeded.add(principal)
+            self._seeded[principal] = None
+            if len(self._seeded) > _CACHED_PRINCIPALS:
+                self._seeded.popitem(last=False)
 
     def base(self, name: str) -> Base:
         """Return the base that a request names, or refuse the request."""

@@ -13,6 +13,8 @@ from uhpkit._agents import bases
 from uhpkit._harness_api.base import Base, HarnessFunction
 from uhpkit._http import capabilities, management, openai
 from uhpkit._http.app_settings import AppSettings
+from uhpkit._http.authentication import callers
+from uhpkit._http.authentication.app_function import Authenticate
 from uhpkit._http.authentication.authenticator import Authenticator
 from uhpkit._http.context import AppContext
 from uhpkit._http.middleware import RequestMiddleware
@@ -33,7 +35,9 @@ from uhpkit_api._support.serving import ApiRoute
 class App(Starlette):
     """A UHP server. Make one with `create_app`."""
 
-    def __init__(self, context: AppContext) -> None:
+    def __init__(
+        self, context: AppContext, authenticate: Authenticate | None = None
+    ) -> None:
         settings = context.settings
         harnesses = HarnessesService(context)
         environments = EnvironmentsService(context)
@@ -56,7 +60,7 @@ class App(Starlette):
                     else server.UnimplementedMemories()
                 ),
             ),
-            authenticate=Authenticator(context).authenticate,
+            authenticate=Authenticator(context, authenticate).authenticate,
             default_version=settings.default_version,
             features=capabilities.FEATURES,
             backported=capabilities.BACKPORTED,
@@ -71,6 +75,7 @@ class App(Starlette):
         (self._api,) = (each for each in generated.routes if isinstance(each, ApiRoute))
         self._api.include(openai.handlers(context))
         self._api.include(management.handlers(context))
+        self._api.authorize_with(callers.authorize)
         super().__init__(routes=[self._api], lifespan=self.lifespan)
         self._api.answer_unmatched(self.router)
         self._context = context
@@ -118,14 +123,16 @@ def _request_limits(
 def create_app(
     *harnesses: HarnessFunction | Base,
     config: str | Path | None = None,
+    authenticate: Authenticate | None = None,
     **settings: Unpack[AppSettings],
 ) -> App:
     """Return an app that serves these harnesses, the first by default, or else the echo one.
 
-    Keyword arguments are settings. They override the environment, which overrides the
-    TOML file `config`.
+    `authenticate` is given each token that the server does not know itself, and returns
+    its principal's name, or None to refuse it. Other keyword arguments are settings. They
+    override the environment, which overrides the TOML file `config`.
     """
     loaded = _settings.load(Path(config) if config else None, settings)
-    app = App(AppContext(bases.gather(harnesses, loaded), loaded))
+    app = App(AppContext(bases.gather(harnesses, loaded), loaded), authenticate)
     availability.warn_if_missing(loaded)
     return app

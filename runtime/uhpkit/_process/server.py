@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 
 from uhpkit._harness_api.base import Base
 from uhpkit._http.app import App
-from uhpkit._http.authentication.authenticator import DEFAULT_PRINCIPAL
+from uhpkit._http.authentication.names import DEFAULT_PRINCIPAL
 from uhpkit._http.context import AppContext
 from uhpkit._http.listener import CLOSING_SECONDS, HttpServer, listen
 from uhpkit._process import lifetime
 from uhpkit._sandbox import availability
 from uhpkit._settings import Limits, Settings
-from uhpkit._store import principals
+from uhpkit._store import tokens
 from uhpkit._util import descriptors
 from uhpkit._util.requirements import require_posix
 
@@ -75,6 +75,6 @@ async def _serve(
         token = None
         if not settings.api_key:
             write = components.resources.database.write
-            token = await write(principals.create_first_token, DEFAULT_PRINCIPAL)
+            token = await write(tokens.create_first, DEFAULT_PRINCIPAL)
         on_ready(settings.local_url, token)
         await server.serve([listener])

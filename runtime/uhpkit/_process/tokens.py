@@ -5,29 +5,36 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import TypeVar
 
+from uhpkit._http.authentication import names
 from uhpkit._settings import Settings
-from uhpkit._store import opening, principals
+from uhpkit._store import opening, tokens
 from uhpkit._store.database import Database, Sql, StoreError
 from uhpkit._store.folder import DataFolder
+from uhpkit._store.tokens import Token, TokenOptions
+from uhpkit_api.errors import ArgumentError
+
+__all__ = ["Token", "TokenOptions", "create", "every", "revoke"]
 
 T = TypeVar("T")
 
 
-def create(settings: Settings, principal: str) -> str:
+def create(settings: Settings, principal: str, options: TokenOptions) -> str:
     """Return a new token for a principal. The store is made if there is none."""
+    if principal.startswith(names.AGENT_PREFIX):
+        raise ArgumentError(f"names that start with {names.AGENT_PREFIX} are agents'")
     return _write(
-        settings, lambda sql: principals.create_token(sql, principal), may_create=True
+        settings, lambda sql: tokens.create(sql, principal, options), may_create=True
     )
 
 
-def every(settings: Settings) -> list[principals.Token]:
+def every(settings: Settings) -> list[Token]:
     """Return what is kept of each token, oldest first."""
-    return _write(settings, principals.tokens, is_read_only=True)
+    return _write(settings, tokens.every, is_read_only=True)
 
 
 def revoke(settings: Settings, which: str) -> int:
     """Revoke a token, given itself or its id, or all of a principal's; and count them."""
-    return _write(settings, lambda sql: principals.revoke(sql, which))
+    return _write(settings, lambda sql: tokens.revoke(sql, which))
 
 
 def _write(

@@ -1,8 +1,5 @@
-"""Principals: their tokens, and what they are using."""
+"""Principals, and what they are using."""
 
-import hashlib
-import secrets
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,15 +12,6 @@ AllowanceOf = Callable[[str], int]
 """Gives a principal's storage allowance, to a step that first finds out who pays."""
 
 
-class Token(NamedTuple):
-    """What is kept of a token, apart from its hash."""
-
-    id: str
-    principal: str
-    created_at: int
-    revoked_at: int | None
-
-
 class PrincipalUsage(NamedTuple):
     """What a principal is using now."""
 
@@ -31,62 +19,11 @@ class PrincipalUsage(NamedTuple):
     running_tasks: int
 
 
-def digest(token: str) -> str:
-    """Return the hash under which a token is stored."""
-    # Tokens are 256 random bits, so a slow hash would add nothing.
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
 def enrol(sql: Sql, principal: str) -> None:
     """Add a principal, unless it is there already."""
     sql.execute(
         "INSERT INTO principals (name) VALUES (?) ON CONFLICT DO NOTHING", (principal,)
     )
-
-
-def create_token(sql: Sql, principal: str) -> str:
-    """Make a token and return it. Only its hash is kept."""
-    enrol(sql, principal)
-    token = f"uhp_{secrets.token_urlsafe(32)}"
-    sql.execute(
-        "INSERT INTO tokens (hash, id, principal, created_at) VALUES (?, ?, ?, ?)",
-        (digest(token), f"tok_{secrets.token_hex(6)}", principal, int(time.time())),
-    )
-    return token
-
-
-def create_first_token(sql: Sql, principal: str) -> str | None:
-    """Make a token and return it, if the store has never had one."""
-    sql.lock("first token")
-    has_any = sql.execute("SELECT 1 FROM tokens LIMIT 1").fetchone()
-    return None if has_any else create_token(sql, principal)
-
-
-@frequent
-def of_token(sql: Sql, token_digest: str) -> str | None:
-    """Return the principal of a token that has not been revoked."""
-    row = sql.execute(
-        "SELECT principal FROM tokens WHERE hash = ? AND revoked_at IS NULL",
-        (token_digest,),
-    ).fetchone()
-    return row[0] if row else None
-
-
-def tokens(sql: Sql) -> list[Token]:
-    """Return every token, oldest first."""
-    rows = sql.execute(
-        "SELECT id, principal, created_at, revoked_at FROM tokens ORDER BY created_at, id"
-    )
-    return [Token(*row) for row in rows.fetchall()]
-
-
-def revoke(sql: Sql, which: str) -> int:
-    """Revoke a token, given itself or its id, or else all of a principal's."""
-    return sql.execute(
-        "UPDATE tokens SET revoked_at = COALESCE(revoked_at, ?)"
-        " WHERE id = ? OR hash = ? OR principal = ?",
-        (int(time.time()), which, digest(which), which),
-    ).rowcount
 
 
 @frequent

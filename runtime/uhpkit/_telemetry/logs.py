@@ -17,6 +17,8 @@ from typing import Any, NamedTuple
 from uhpkit._util.json import dumps, encodable
 
 log = logging.getLogger("uhpkit")
+_audit_log = logging.getLogger("uhpkit.audit")
+_audit_log.setLevel(logging.INFO)
 
 _context: ContextVar[dict[str, Any]] = ContextVar("ids")
 _mask: ContextVar[Callable[[str], str] | None] = ContextVar("mask", default=None)
@@ -61,6 +63,16 @@ def info(event: str, **fields: object) -> None:
         log.info("%s %s", event, dumps(fields).decode())
 
 
+def audit(event: str, **fields: object) -> None:
+    """Log a use of an operator's rights, whatever the level of the other lines."""
+    fields = _context.get({}) | fields
+    if _StderrHandler.installed:
+        entry = _LogEntry(time.time(), "info", event, fields)
+        _StderrHandler.installed.entries.append(entry)
+    else:
+        _audit_log.info("%s %s", event, dumps(fields).decode())
+
+
 class MaskedException(Exception):
     """Stands in for an exception in a log record. Its text is the masked traceback."""
 
@@ -82,6 +94,8 @@ class _StderrHandler(logging.Handler):
     `QueueHandler`, a trivial task's two lines cost 51 µs of CPU; here they cost 13.
     """
 
+    installed: "_StderrHandler | None" = None
+    """The process's handler, if logging is ours to arrange."""
     for_events: "_StderrHandler | None" = None
     """The process's handler, if it is installed at a level that shows routine events."""
 
@@ -171,6 +185,7 @@ def to_standard_error(log_format: str, level: str) -> None:
     """
     as_json = log_format == "json" or (log_format == "auto" and not sys.stderr.isatty())
     handler = _StderrHandler(_as_json if as_json else _as_text)
+    _StderrHandler.installed = handler
     _StderrHandler.for_events = handler if level == "info" else None
     logging.basicConfig(handlers=[handler], force=True)
     log.setLevel(level.upper())

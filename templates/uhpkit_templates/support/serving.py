@@ -153,6 +153,7 @@ class ApiRoute(BaseRoute):
         self._handlers: dict[Operation[Any], _BoundHandler] = {}
         self._routes = {version: RouteTable() for version in api.versions}
         self._discovery: dict[str, Mapping[str, Any]] = {}
+        self._authorize: Callable[[Operation[Any]], None] | None = None
         self.include(handlers)
 
     def include(self, handlers: Mapping[Operation[Any], Handler]) -> None:
@@ -168,6 +169,13 @@ class ApiRoute(BaseRoute):
             self._discovery[version] = describe_server(
                 self._api, version, self._default_version, implemented, self._features
             )
+
+    def authorize_with(self, check: Callable[[Operation[Any]], None]) -> None:
+        """Have a function see each authenticated request before any of its body is read.
+
+        It refuses a request by raising.
+        """
+        self._authorize = check
 
     def _is_routed(self, operation: Operation[Any], version: str) -> bool:
         return operation.exists_in(version) or operation.capability in self._backported
@@ -230,6 +238,8 @@ class ApiRoute(BaseRoute):
         principal = await self._authenticator.principal(
             request, operation, responder.error_headers
         )
+        if principal and self._authorize:
+            self._authorize(operation)
         on_close: list[Callable[[], object]] = []
         call = Call(
             principal=principal,

@@ -1,10 +1,14 @@
 """The caller of the current request, for handlers that need more than its principal."""
 
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uhpkit._telemetry import logs
 from uhpkit_api import errors
+from uhpkit_api._support.api import Operation
+
+# These use POST for the size of their question. Any other that is no GET is a write.
+_READS_BY_POST = {"recallMemory", "graphMemory", "runMemoryQuery", "freeMemoryQuery"}
 
 
 class Caller(NamedTuple):
@@ -30,12 +34,19 @@ def current() -> Caller:
     return _current.get()
 
 
+def authorize(operation: Operation[Any]) -> None:
+    """Refuse the current request if it is a write, and its token is read-only."""
+    is_read = operation.method == "GET" or operation.id in _READS_BY_POST
+    if not is_read and current().is_read_only:
+        raise errors.InsufficientScopeError("This token is read-only.")
+
+
 def act_as_operator(action: str, **fields: object) -> None:
     """Log what an operator is about to do, or refuse a caller that is none."""
     caller = current()
     if not caller.is_operator:
         raise errors.InsufficientScopeError("This needs an operator's token.")
-    logs.info("operator", action=action, token_id=caller.token_id, **fields)
+    logs.audit("operator", action=action, token_id=caller.token_id, **fields)
 
 
 def whose_usage(asked_for: str | None) -> str | None:

@@ -5,12 +5,16 @@ from typing import Any
 
 from uhpkit._http.context import AppContext
 from uhpkit._http.management import identity, operations
+from uhpkit._http.management.tasks import OperatorTasks
 from uhpkit_api._support.api import Operation
 from uhpkit_api._support.serving import Handler
 
 
 def handlers(context: AppContext) -> Mapping[Operation[Any], Handler]:
     """The operations under `/uhpkit/v1`, each with the function that answers it."""
+    tasks = OperatorTasks(context)
     return {
         operations.GET_IDENTITY: identity.get_identity,
+        operations.LIST_TASKS: tasks.list_tasks,
+        operations.CANCEL_TASK: tasks.cancel_task,
     }

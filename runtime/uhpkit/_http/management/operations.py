@@ -1,11 +1,12 @@
 """The routes under `/uhpkit/v1`, and their parameters."""
 
 from datetime import date
-from typing import Any
+from typing import Any, get_args
 
 from uhpkit_api._support import rules
-from uhpkit_api._support.api import JsonCodec, Operation, RequestParameter
+from uhpkit_api._support.api import JsonCodec, Operation, RequestParameter, Shape
 from uhpkit_api._support.reply_forms import JsonReply
+from uhpkit_api.typed_dicts import ResponseStatus
 from uhpkit_management import models
 
 
@@ -45,4 +46,32 @@ GET_USAGE = _operation(
     _query("since", _day),
     _query("until", _day),
     _query("principal", _printable),
+)
+LIST_TASKS = _operation(
+    "listTasks",
+    "GET",
+    "/tasks",
+    models.TaskList,
+    _query("principal", _printable),
+    _query("status", rules.enum(*get_args(ResponseStatus.__value__))),
+    _query("cursor", rules.pattern("^resp_[0-9a-f]{1,64}$")),
+    RequestParameter(
+        "limit",
+        "query",
+        "limit",
+        rules.all_of(
+            rules.of_type("integer"),
+            rules.limit("minimum", 1),
+            rules.limit("maximum", 1000),
+        ),
+        shape=Shape(("integer",)),
+        default=100,
+    ),
+)
+CANCEL_TASK = _operation(
+    "cancelTask",
+    "POST",
+    "/tasks/{response_id}/cancel",
+    models.TaskSummary,
+    RequestParameter("response_id", "path", "response_id", _printable),
 )

@@ -138,7 +138,7 @@ class SessionsService(Service, SessionsApi):
         if row.status == "in_progress":
             event_log = await self._components.dispatcher.cancel(row.id)
             if event_log:
-                return event_log, await _ending_or_progress(event_log)
+                return event_log, await ending_or_progress(event_log)
         return row.id, await self._database.read(responses.skeleton, row.id)  # SESS-8
 
     async def cancel_session(
@@ -147,7 +147,7 @@ class SessionsService(Service, SessionsApi):
         status = (await self._get(call, session_id)).status
         event_log = await self._components.remover.cancel_task(session_id)
         if event_log:
-            status = skeletons.decode(await _ending_or_progress(event_log))["status"]
+            status = skeletons.decode(await ending_or_progress(event_log))["status"]
         return models.SessionCancelled(id=session_id, status=status)
 
     async def delete_session(
@@ -218,7 +218,7 @@ class SessionsService(Service, SessionsApi):
         return await json_lists.of_pages(shared, "turns", pages)
 
 
-async def _ending_or_progress(event_log: EventLog) -> bytes:
+async def ending_or_progress(event_log: EventLog) -> bytes:
     """Return a stopped task's ending, unless its files take too long to copy (SESS-7)."""
     with suppress(TimeoutError):
         return await asyncio.wait_for(event_log.result(), _CANCEL_SECONDS)
