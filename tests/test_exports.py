@@ -113,7 +113,9 @@ def test_every_exported_error_is_a_uhp_error():
 def test_a_users_program_passes_a_strict_type_check(tmp_path):
     program = ROOT / "tests" / "fixtures" / "typed_program.py"
     # As for a user who has no extra, which also saves most of the time.
-    extras = "acp.*,agents.*,mcp.*,openai.*,procrastinate.*,psycopg.*,pydantic_ai.*"
+    extras = (
+        "acp.*,agents.*,jwt.*,mcp.*,openai.*,procrastinate.*,psycopg.*,pydantic_ai.*"
+    )
     config = f"[mypy]\n[mypy-{extras}]\nfollow_imports = skip\n"
     (tmp_path / "mypy.ini").write_text(config)
     result = subprocess.run(

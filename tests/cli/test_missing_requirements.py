@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support.generating import uhpkit
+from tests.support.issuer import running_issuer
 from tests.support.processes import SCRIPTED, UHPKIT, ServerProcess
 from tests.support.serving import wait_for
 from uhpkit._sandbox import diagnosis
@@ -28,6 +29,17 @@ def refusal(*command, cwd, env=None):
     )
     assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
     return done.stderr
+
+
+def test_single_sign_on_without_its_extra(tmp_path):
+    program = (
+        "import sys; sys.modules['jwt'] = None\n"
+        "from uhpkit_cli.main import main; main()"
+    )
+    with running_issuer() as issuer:
+        settings = [f"--set={name}={value}" for name, value in issuer.settings.items()]
+        command = (sys.executable, "-c", program, "serve", "--port", "0", *settings)
+        assert 'pip install ".[oidc]"' in refusal(*command, cwd=tmp_path)
 
 
 def test_an_old_sqlite(tmp_path, monkeypatch):

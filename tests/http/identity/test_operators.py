@@ -6,7 +6,7 @@ import logging
 import pytest
 
 from tests.support.identities import ask
-from tests.support.processes import KEY
+from tests.support.processes import KEY, ServerProcess
 from tests.support.servers import on_each_deployment
 from tests.support.tasks import ENDLESS, reread, running
 from tests.support.wire import Wire, refusal
@@ -108,6 +108,13 @@ def test_each_use_is_logged_at_any_level(wire, operator, listed, caplog):
     assert cancelling["response_id"] == response["id"]
     assert listing["token_id"] == cancelling["token_id"] == listed()["ops"]["id"]
     assert operator not in caplog.text  # AUTH-3
+
+
+def test_a_server_process_logs_it_with_routine_lines_off(tmp_path, operator, listed):
+    with ServerProcess(tmp_path, log_level="warning", sandbox=False) as server:
+        assert ask(server.wire, operator, "GET", TASKS).status_code == 200
+        [line] = server.log_records(1, level="info")
+    assert (line["message"], line["token_id"]) == ("operator", listed()["ops"]["id"])
 
 
 @on_each_deployment
