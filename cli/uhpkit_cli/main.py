@@ -26,6 +26,7 @@ _COMMANDS = (
     "spec",
     "store",
     "token",
+    "usage",
     "worker",
 )
 # Parts of the standard library that a Python built from source may lack.

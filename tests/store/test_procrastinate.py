@@ -36,7 +36,10 @@ def test_its_schema_and_queries_are_those_that_we_have_read():
 
 def test_a_change_to_our_functions_comes_with_a_new_format():
     ours = files("uhpkit._store.postgres").joinpath("queue.sql").read_text("utf-8")
-    assert (sum(schema.FORMAT), digest(ours, *schema.FUNCTIONS)) == (9, "05bfab2be141690e")
+    assert (sum(schema.FORMAT), digest(ours, *schema.FUNCTIONS)) == (
+        9,
+        "d1506536486b952d",
+    )
 
 
 @pytest.mark.parametrize("name", ["fetch_job", "finish_job"])

@@ -73,6 +73,8 @@ def test_a_scrape_has_just_the_released_series():
         f"uhpkit_request_seconds_sum{{{request}}} 2.5",
         'uhpkit_tasks_total{status="completed"} 1.0',
         'uhpkit_builds_total{status="failed"} 1.0',
+        'uhpkit_tokens_total{kind="input"} 0.0',
+        'uhpkit_tokens_total{kind="output"} 0.0',
         "uhpkit_requests_open 0.0",
         "uhpkit_tasks_running 0.0",
         "uhpkit_tasks_waiting 0.0",

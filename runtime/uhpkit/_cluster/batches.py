@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from uhpkit._cluster import dispatches
-from uhpkit._store import idempotency_keys, shared_output, tasks
+from uhpkit._store import idempotency_keys, ledger, running_totals, shared_output, tasks
 from uhpkit._store.database import StorageFailed
 from uhpkit._store.postgres.async_connection import AsyncConnection
 from uhpkit._store.postgres.batching import Batcher
@@ -76,9 +76,10 @@ class ProgressWriter:
     """Commits the events and the endings of a worker's tasks."""
 
     def __init__(self, database: Postgres) -> None:
-        append = f"uhpkit_append(?, {tasks.TOTALS_ROW})"
+        append = f"uhpkit_append(?, {running_totals.ROW})"
         self._events = Batcher(partial(_send, database.new_connection(), append))
-        finish = "uhpkit_finish(?)"
+        bounds = f"{ledger.MAX_ROWS}, {ledger.MAX_COUNT}, '{ledger.OTHER}'"
+        finish = f"uhpkit_finish(?, {bounds})"
         self._endings = Batcher(partial(_send, database.new_connection(), finish))
         step = partial(dispatches.finish, is_fenced=False)
         self._finish_alone = with_step(database, step)
@@ -145,6 +146,7 @@ def _admission_row(task: PendingTask, opening: bytes, payload: bytes) -> _Row:
         "key_lock": key and idempotency_keys.lock_name(principal, key),
         "visibility": admission.visibility,
         "now": admission.now,
+        "day": ledger.day_of(admission.now),
         "size": admission.size_with(opening),
         "attached_bytes": admission.attached_bytes,
         "seconds": min(task.spec.seconds, dispatches.MAX_SECONDS),
@@ -160,6 +162,7 @@ def _limits_row(limits: tasks.AdmissionLimits) -> _Row:
     return {
         "max_bytes": limits.max_storage_bytes,
         "max_running": limits.max_running_tasks,
+        "max_tokens": limits.max_tokens_per_day,
     }
 
 
@@ -174,6 +177,8 @@ def _batch_row(ref: tasks.TaskRef, batch: tasks.EventBatch) -> _Row:
 def _ending_row(ref: tasks.TaskRef, ending: tasks.Ending) -> _Row:
     artifacts, workspace_bytes = ending.new_artifacts or ((), None)
     return _batch_row(ref, ending.batch) | {
+        **ending.used._asdict(),
+        "day": ledger.day_of(ending.now),
         "status": ending.status,
         "now": ending.now,
         "size": ending.size,

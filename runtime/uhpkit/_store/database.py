@@ -11,7 +11,8 @@ and all steps take their locks in this order:
 2. sessions, in the order of their ids
 3. an upload, a response's parts, an environment, or a harness; or trees of memories in the
    order of their roots, then a memory, then a record's file
-4. principals' counters, in the order of their names, and only through `Sql.last`
+4. principals' counters, in the order of their names, and only through `Sql.last`; the
+   lock on a principal's counters also covers its rows in the ledger
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence

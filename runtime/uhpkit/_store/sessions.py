@@ -4,10 +4,17 @@ A session that has been idle since before the time `cutoff` has expired.
 """
 
 import secrets
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from uhpkit._store import idempotency_keys, leftovers, principals
+from uhpkit._store import (
+    idempotency_keys,
+    ledger,
+    leftovers,
+    principals,
+    running_totals,
+)
 from uhpkit._store.database import Essential, Sql, StorageFailed, placeholders
 from uhpkit._store.statuses import SessionPhase, Status
 from uhpkit_api import errors
@@ -211,6 +218,8 @@ def remove_some(sql: Sql, session_id: str, after_turn: int) -> Removed:
     taken = leftovers.within_a_step(turns)
     with_leftovers = []
     for _, response_id, status, size in taken:
+        if status == "in_progress":
+            _count_unfinished(sql, session_id, response_id)
         # Until a task has ended, its events are not counted.
         is_large = size > leftovers.STEP_BYTES or status == "in_progress"
         leftovers.discard(sql, response_id, is_large=is_large)
@@ -231,6 +240,17 @@ def remove_some(sql: Sql, session_id: str, after_turn: int) -> Removed:
         return Removed(last_turn, with_leftovers)
     _finish_removal(sql, session_id)
     return Removed(None, with_leftovers)
+
+
+def _count_unfinished(sql: Sql, session_id: str, response_id: str) -> None:
+    """Add a task to the ledger that goes before its ending could be stored."""
+    principal, harness_id = sql.execute(
+        "SELECT principal, harness_id FROM sessions WHERE id = ?", (session_id,)
+    ).fetchone()
+    totals = running_totals.parsed(sql, response_id)
+    used = ledger.usage_of(harness_id, totals, totals.get("milliseconds", 0))
+    principals.charge(sql, principal, 0)
+    ledger.add(sql, principal, used, time.time())
 
 
 def _finish_removal(sql: Sql, session_id: str) -> None:

@@ -14,8 +14,10 @@ from typing import NamedTuple
 from uhpkit._store import (
     files,
     idempotency_keys,
+    ledger,
     principals,
     responses,
+    running_totals,
     sessions,
     shared_output,
 )
@@ -25,11 +27,6 @@ from uhpkit_api import errors
 
 # What a task's rows and index entries take beyond their content.
 OVERHEAD_BYTES = 512
-TOTALS_ROW = -1
-"""The `first_number` under which a running task's usage and model lie beside its events.
-
-No event has them until the last, and a crash must not lose them. Readers start at 0.
-"""
 
 
 class TaskRef(NamedTuple):
@@ -60,6 +57,7 @@ class AdmissionLimits(NamedTuple):
     max_running_tasks: int
     expiry_cutoff: float
     is_draining: bool
+    max_tokens_per_day: int | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -124,6 +122,7 @@ class Ending(NamedTuple):
     """The item with which it asks for input."""
     checkpoint: str | None = None
     """The name of its workspace's checkpoint, which is empty if there were no files."""
+    used: ledger.TaskUsage = ledger.TaskUsage()
 
     @property
     def size(self) -> int:
@@ -206,6 +205,8 @@ def _claim_capacity(
     needed, allowance = size + task.attached_bytes, limits.max_storage_bytes
     if limits.is_draining:
         raise errors.HarnessUnavailableError("The server is stopping.", retry_after=5)
+    if limits.max_tokens_per_day:
+        ledger.require_budget(sql, principal, limits.max_tokens_per_day, task.now)
     stored, running = principals.usage(sql, principal)
     if stored + needed <= allowance and running < limits.max_running_tasks:
         principals.confirm_usage(
@@ -240,21 +241,8 @@ def append(sql: Sql, ref: TaskRef, batch: EventBatch) -> bool:
         return False
     insert_batch(sql, ref, batch)
     if batch.totals:
-        sql.execute(
-            "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (response_id, first_number)"
-            " DO UPDATE SET payloads = excluded.payloads",
-            (ref.response_id, TOTALS_ROW, batch.totals),
-        )
+        running_totals.save(sql, ref.response_id, batch.totals)
     return True
-
-
-def totals(sql: Sql, response_id: str) -> bytes | None:
-    """Return the usage and model that a task last committed, if it did."""
-    row = sql.execute(
-        "SELECT payloads FROM events WHERE response_id = ? AND first_number = ?",
-        (response_id, TOTALS_ROW),
-    ).fetchone()
-    return row[0] if row else None
 
 
 def insert_batch(sql: Sql, ref: TaskRef, batch: EventBatch) -> None:
@@ -318,6 +306,7 @@ def finish(sql: Sql, ref: TaskRef, ending: Ending, *, purges: bool = True) -> bo
         (ending.status, ending.now, size, growth, session_id),
     )
     principals.charge(sql, principal, size + growth, running=-1)
+    ledger.add(sql, principal, ending.used, ending.now)
     if purges and not is_kept:
         responses.purge(sql, [response_id])
     return True

@@ -10,6 +10,7 @@ class UnfinishedTask(NamedTuple):
     """A task that has no ending, and the extent of its stored events."""
 
     ref: TaskRef
+    harness_id: str
     created_at: int
     is_stored: bool
     event_bytes: int
@@ -20,14 +21,14 @@ class UnfinishedTask(NamedTuple):
 def find(sql: Sql, response_id: str) -> UnfinishedTask | None:
     """Return a task, unless it has ended or is gone."""
     row = sql.execute(
-        "SELECT session_id, principal, responses.created_at, visibility"
+        "SELECT session_id, principal, harness_id, responses.created_at, visibility"
         " FROM responses JOIN sessions ON sessions.id = session_id"
         " WHERE responses.id = ? AND responses.status = 'in_progress'",
         (response_id,),
     ).fetchone()
     if not row:
         return None
-    session_id, principal, created_at, visibility = row
+    session_id, principal, harness_id, created_at, visibility = row
     size, last_batch = sql.execute(
         "SELECT sum(length(payloads)), max(first_number) FROM events"
         " WHERE response_id = ? AND first_number >= 0",
@@ -35,7 +36,7 @@ def find(sql: Sql, response_id: str) -> UnfinishedTask | None:
     ).fetchone()
     ref = TaskRef(response_id, session_id, principal)
     is_stored = visibility == "kept"
-    return UnfinishedTask(ref, created_at, is_stored, size or 0, last_batch)
+    return UnfinishedTask(ref, harness_id, created_at, is_stored, size or 0, last_batch)
 
 
 def first_event(sql: Sql, response_id: str, max_bytes: int) -> bytes:

@@ -56,6 +56,7 @@ def admission_limits(
         max_running_tasks=limits.max_running_tasks,
         expiry_cutoff=resources.expiry_cutoff,
         is_draining=is_draining,
+        max_tokens_per_day=limits.max_tokens_per_day,
     )
 
 

@@ -35,6 +35,7 @@ class Metrics(Collector):
         self.request_seconds = cache(histogram.labels)
         self.ended_tasks = self._by_status("uhpkit_tasks", "Tasks that ended here.")
         self.ended_builds = self._by_status("uhpkit_builds", "Builds that ended here.")
+        self.input_tokens = self.output_tokens = 0
         self.open_requests = 0
         self.open_tasks = 0
         self.waiting_tasks = 0
@@ -69,6 +70,12 @@ class Metrics(Collector):
             "Steps that the database failed.",
             self._storage_failures(),
         )
+        tokens = CounterMetricFamily(
+            "uhpkit_tokens", "Tokens of the tasks that ended here.", labels=["kind"]
+        )
+        tokens.add_metric(["input"], self.input_tokens)
+        tokens.add_metric(["output"], self.output_tokens)
+        yield tokens
         if self.cluster:
             alive, waiting = self.cluster
             yield GaugeMetricFamily(

@@ -6,11 +6,19 @@ import pytest
 
 from tests.support.store_steps import NOW, BatchedPostgres, admit, finish, rows
 from uhpkit._cluster import batches, dispatches
-from uhpkit._store import files, principals, tasks
+from uhpkit._store import files, ledger, principals, tasks
 
 pytestmark = pytest.mark.anyio
 
-TABLES = ("principals", "sessions", "responses", "events", "idempotency_keys", "files")
+TABLES = (
+    "principals",
+    "sessions",
+    "responses",
+    "events",
+    "idempotency_keys",
+    "files",
+    "ledger",
+)
 JOBS = "SELECT key, principal, brief, harness_id, harness_revision FROM dispatches"
 
 
@@ -39,11 +47,18 @@ async def rows_after_the_usual_tasks(url):
             answer=b"",
             question=b"{}",
             checkpoint="1",
+            used=ledger.TaskUsage("h", "m", 1500, 7, 3),
         ),
         finish(database, "c", "failed", who="bob", now=NOW + 1.75),
     )
     await admit(database, "d", after="a", key="k", now=NOW + 2, seen_turns=1)
-    await finish(database, "d", session="a", new_artifacts=tasks.NewArtifacts([], 100))
+    await finish(
+        database,
+        "d",
+        session="a",
+        new_artifacts=tasks.NewArtifacts([], 100),
+        used=ledger.TaskUsage("h", "m", 1, ledger.MAX_COUNT, 3),
+    )
     queries = [*(f"TABLE {name}" for name in TABLES), JOBS]
     found = {query: set(await rows(database, query)) for query in queries}
     await database.close()

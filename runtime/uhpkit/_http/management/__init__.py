@@ -6,6 +6,7 @@ from typing import Any
 from uhpkit._http.context import AppContext
 from uhpkit._http.management import identity, operations
 from uhpkit._http.management.tasks import OperatorTasks
+from uhpkit._http.management.usage import UsageService
 from uhpkit_api._support.api import Operation
 from uhpkit_api._support.serving import Handler
 
@@ -17,4 +18,5 @@ def handlers(context: AppContext) -> Mapping[Operation[Any], Handler]:
         operations.GET_IDENTITY: identity.get_identity,
         operations.LIST_TASKS: tasks.list_tasks,
         operations.CANCEL_TASK: tasks.cancel_task,
+        operations.GET_USAGE: UsageService(context).get_usage,
     }

@@ -12,4 +12,16 @@ CREATE TABLE published_harnesses (
 
 CREATE TABLE encryption_keys (
     id TEXT PRIMARY KEY
+);
+
+CREATE TABLE ledger (
+    principal TEXT NOT NULL,
+    day TEXT NOT NULL,
+    harness TEXT NOT NULL,
+    model TEXT NOT NULL,
+    tasks BIGINT NOT NULL,
+    milliseconds BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    PRIMARY KEY (principal, day, harness, model)
 )

@@ -113,6 +113,7 @@ class Finalizer:
             final.answer,
             final.question,
             checkpoint,
+            final.used,
         )
         if scan:
             is_first = await self._commit_with_files(ending, scan)
@@ -121,14 +122,28 @@ class Finalizer:
         if failed:
             await self._settle(ref)
         if is_first:
-            self._resources.metrics.ended_tasks(final.status).inc()
-            logs.info(
-                "task ended",
-                response_id=ref.response_id,
-                session_id=ref.session_id,
-                status=final.status,
-            )
+            self._report(ref, final)
         return is_first
+
+    def _report(self, ref: tasks.TaskRef, final: FinalResponse) -> None:
+        """Count a task that has ended in the metrics, and write its last log line."""
+        metrics, used = self._resources.metrics, final.used
+        metrics.ended_tasks(final.status).inc()
+        metrics.input_tokens += used.input_tokens
+        metrics.output_tokens += used.output_tokens
+        logs.info(
+            "task ended",
+            principal=ref.principal,
+            response_id=ref.response_id,
+            session_id=ref.session_id,
+            status=final.status,
+            harness_id=used.harness,
+            model=used.model,
+            input_tokens=used.input_tokens,
+            output_tokens=used.output_tokens,
+            duration_ms=used.milliseconds,
+            error_code=final.error_code,
+        )
 
     async def _commit_with_files(self, ending: tasks.Ending, scan: TaskFiles) -> bool:
         try:

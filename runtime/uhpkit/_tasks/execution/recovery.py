@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from uhpkit._store import responses, tasks, unfinished
+from uhpkit._store import ledger, responses, running_totals, tasks, unfinished
 from uhpkit._store.database import Essential, Sql, StorageFailed, ping
 from uhpkit._store.unfinished import UnfinishedTask
 from uhpkit._tasks import lifecycle
@@ -101,7 +101,10 @@ class Recovery:
     async def _end_minimally(self, task: UnfinishedTask) -> None:
         response = await self._opening_response(task)
         response["status"] = "failed"
-        response["error"] = lifecycle.INTERRUPTED.error
+        response["error"] = error = lifecycle.INTERRUPTED.error
+        totals = await self._database.read(running_totals.parsed, task.ref.response_id)
+        response["usage"] = totals.get("usage") or None
+        response["model"] = totals.get("model", response.get("model", ""))
         # The events stay, and the last one follows them, where readers wait for it.
         number = await self._count_events(task)
         event = dumps(
@@ -109,7 +112,15 @@ class Recovery:
                 type="response.failed", sequence_number=number, response=response
             )
         )
-        final = FinalResponse("failed", dumps(response), task.event_bytes + len(event))
+        final = FinalResponse(
+            "failed",
+            dumps(response),
+            task.event_bytes + len(event),
+            used=ledger.usage_of(
+                task.harness_id, response, totals.get("milliseconds", 0)
+            ),
+            error_code=error["code"] if error else None,
+        )
         batch = tasks.EventBatch(number, [event])
         await self._finalizer.commit(task.ref, batch, final, None)
 

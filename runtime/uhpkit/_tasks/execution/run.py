@@ -9,6 +9,7 @@ A harness that yields faster than its events are committed is held back.
 import asyncio
 import errno
 import logging
+import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -39,6 +40,8 @@ _UPDATES_PER_TURN = 256
 _WIND_DOWN_SECONDS = 0.02
 # How long an agent that is asked to stop has to report what it did. SESS-7 allows a second.
 _LAST_REPORT_SECONDS = 0.7
+# A task that reports no usage still stores its time with its events, at most this often.
+_TIME_SAVED_EVERY_MILLISECONDS = 1000
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -68,6 +71,8 @@ class TaskRun(EventLog):
         """Set while the task waits for its agent's last report."""
         self._is_killed = False
         self._saved_totals_revision = 0
+        self._started_at: float | None = None
+        """When its harness got its turn, by the monotonic clock."""
 
     async def run_to_end(self) -> None:
         """Start the harness, and return once the task's ending is stored."""
@@ -147,6 +152,7 @@ class TaskRun(EventLog):
         exits.in_harness.set(True)
         try:
             await self._runner.wait_to_start(self.spec.ref)
+            self._started_at = time.monotonic()
             updates = await self._launcher.start()
             self.stop(await self._consume(updates))
         except BaseException as error:  # noqa: BLE001
@@ -212,7 +218,11 @@ class TaskRun(EventLog):
         self._has_changed.clear()
         batch, revision = self._unsaved(), self._builder.totals_revision
         self._let_harness_go_on()
-        if revision > self._saved_totals_revision:
+        milliseconds = self._milliseconds()
+        unsaved_time = milliseconds - self._builder.milliseconds
+        has_new_totals = revision > self._saved_totals_revision
+        if has_new_totals or unsaved_time >= _TIME_SAVED_EVERY_MILLISECONDS:
+            self._builder.milliseconds = milliseconds
             batch = batch._replace(totals=self._builder.totals())
         if await self._runner.append(self.spec.ref, batch):
             self.totals = batch.totals or self.totals
@@ -237,6 +247,7 @@ class TaskRun(EventLog):
         if self.harness and not self.harness.done():
             # A harness that heeds cancellation gets a moment to finish its files.
             await asyncio.wait([self.harness], timeout=_WIND_DOWN_SECONDS)
+        self._builder.milliseconds = self._milliseconds()
         has_stopped = not self.harness or self.harness.done()
         finalizer, spec = self._runner.finalizer, self.spec
         scan = None
@@ -271,6 +282,7 @@ class TaskRun(EventLog):
         self.stop(outcome)
         self._kill()
         self._builder = self.rebuild()
+        self._builder.milliseconds = self._milliseconds()
         final = self._builder.finish(outcome)
         batch = self._unsaved()
         is_stored = False
@@ -281,6 +293,12 @@ class TaskRun(EventLog):
             if not self.final:
                 self.publish(batch.events, final)
             await asyncio.sleep(0 if is_stored else 1)
+
+    def _milliseconds(self) -> int:
+        """Return how long the harness has run. Waiting for its turn does not count."""
+        if self._started_at is None:
+            return 0
+        return round((time.monotonic() - self._started_at) * 1000)
 
     def _unsaved(self) -> tasks.EventBatch:
         return self._builder.take_batch(len(self.events))

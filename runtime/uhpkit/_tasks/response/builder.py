@@ -21,7 +21,7 @@ from uhpkit._harness_api.updates import (
     Update,
     Usage,
 )
-from uhpkit._store import shared_output, skeletons
+from uhpkit._store import ledger, shared_output, skeletons
 from uhpkit._store.skeletons import PIECE_BYTES
 from uhpkit._store.statuses import Status
 from uhpkit._store.tasks import EventBatch
@@ -56,6 +56,8 @@ class FinalResponse(NamedTuple):
     """What the agent said, for later turns. A large response is not stored twice."""
     question: bytes | None = None
     """The item with which it asks for input."""
+    used: ledger.TaskUsage = ledger.TaskUsage()
+    error_code: str | None = None
 
 
 class ResponseBuilder:
@@ -76,7 +78,9 @@ class ResponseBuilder:
         self.events = self._writer.events
         self.shared = self._output.shared
         self.totals_revision = 0
-        """Counts the changes to `totals`."""
+        """Counts the changes to the usage and the model."""
+        self.milliseconds = 0
+        """How long the harness has run, as last told by whoever keeps the time."""
         self._response = response
         self._max_step = max_step
         self._max_bytes = min(max_bytes, shared_output.MAX_BYTES)
@@ -119,6 +123,7 @@ class ResponseBuilder:
             stored = loads(totals)
             self._response["usage"] = stored["usage"] or None
             self._response["model"] = stored["model"]
+            self.milliseconds = stored.get("milliseconds", 0)
         self.events += events
         self._writer.size += sum(map(len, events))
         self._taken_event_bytes = self._writer.size
@@ -248,9 +253,12 @@ class ResponseBuilder:
         )
 
     def totals(self) -> bytes:
-        """Return the usage and the model, which no event shows until the last."""
+        """Return what the task has used so far, which no event shows until the last."""
         usage = self._response["usage"] or {}
-        return dumps({"usage": usage, "model": self._response["model"]})
+        model = self._response["model"]
+        return dumps(
+            {"usage": usage, "model": model, "milliseconds": self.milliseconds}
+        )
 
     def snapshot(self) -> typed_dicts.Response:
         """Return the response as it stands, with placeholders if it is large.
@@ -293,11 +301,15 @@ class ResponseBuilder:
         self._writer.end(event_type, response)
         size = self._writer.size + self._output.size
         if self._output.is_large:
-            return FinalResponse(
-                outcome.status, skeletons.encode(response), size, None, asked
-            )
-        answer = turns.output_text(response).encode()
-        return FinalResponse(outcome.status, dumps(response), size, answer, asked)
+            body, answer = skeletons.encode(response), None
+        else:
+            body, answer = dumps(response), turns.output_text(response).encode()
+        harness_id = response["metadata"].get("harness_id")
+        used = ledger.usage_of(harness_id, response, self.milliseconds)
+        error_code = outcome.error["code"] if outcome.error else None
+        return FinalResponse(
+            outcome.status, body, size, answer, asked, used, error_code
+        )
 
     def _that_fit(
         self, citations: Sequence[typed_dicts.Annotation]

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from typing import TypeAlias
 
-from uhpkit._store import responses, shared_output, skeletons, tasks
+from uhpkit._store import responses, running_totals, shared_output, skeletons
 from uhpkit._store.database import Database
 from uhpkit._store.skeletons import PIECE_BYTES, Reference
 from uhpkit._tasks.response.builder import ResponseBuilder, final_in
@@ -155,7 +155,7 @@ async def resume(database: Database, response_id: str) -> ResponseBuilder | None
         await asyncio.sleep(0)
     if not events or final_in(events[-1]):
         return None
-    totals = await database.read(tasks.totals, response_id)
+    totals = await database.read(running_totals.find, response_id)
     # An ending only adds to the shared output, so zeros can stand for what is stored.
     checkpoint = skeletons.checkpoint_of(events[-1])
     shared = bytearray(checkpoint.size if checkpoint else 0)

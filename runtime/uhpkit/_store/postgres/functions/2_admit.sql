@@ -3,7 +3,7 @@ CREATE TYPE uhpkit_admission AS (
     response_id text, session_id text, principal text, harness_id text, harness_revision int,
     previous_id text, seen_turns int, key text, key_digest text, key_lock text, visibility text, now float8,
     size bigint, attached_bytes bigint, seconds float8,
-    max_bytes bigint, max_running bigint,
+    max_bytes bigint, max_running bigint, max_tokens bigint, day text,
     title bytea, exchanges bytea, input bytea, opening bytea, payload bytea
 );
 
@@ -41,6 +41,10 @@ BEGIN
         JOIN principals ON name = (task).principal
         JOIN harnesses ON id = (task).harness_id AND revision = (task).harness_revision
         WHERE running + count <= (task).max_running AND bytes + size <= (task).max_bytes
+            AND ((task).max_tokens IS NULL OR (task).max_tokens > (
+                SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM ledger
+                WHERE ledger.principal = name AND ledger.day = (task).day
+            ))
             AND ((task).key IS NULL OR NOT EXISTS (
                 SELECT FROM idempotency_keys
                 WHERE principal = name AND key IN ((task).key, (task).key_digest) OFFSET 0

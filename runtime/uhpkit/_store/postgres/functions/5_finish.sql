@@ -2,12 +2,14 @@ DROP TYPE IF EXISTS uhpkit_ending CASCADE;
 CREATE TYPE uhpkit_ending AS (
     response_id text, session_id text, principal text, status text, now float8, size bigint,
     first_number int, workspace_bytes bigint, artifacts json,
-    payloads bytea, state bytea, body bytea, answer bytea, question bytea, checkpoint text
+    payloads bytea, state bytea, body bytea, answer bytea, question bytea, checkpoint text,
+    day text, harness text, model text, milliseconds bigint, input_tokens bigint, output_tokens bigint
 );
 
 -- Does what `dispatches.finish` does for a worker, and returns the ids of the tasks it ended.
 DROP FUNCTION IF EXISTS uhpkit_finish;
-CREATE FUNCTION uhpkit_finish(given json) RETURNS SETOF text
+CREATE FUNCTION uhpkit_finish(given json, max_rows int, max_count bigint, other text)
+RETURNS SETOF text
 LANGUAGE plpgsql AS $$
 DECLARE
     endings uhpkit_ending[];
@@ -15,6 +17,7 @@ DECLARE
     ended text[];
     charges json;
     charge record;
+    used record;
 BEGIN
     endings := ARRAY(
         SELECT ending FROM json_populate_recordset(NULL::uhpkit_ending, given) AS ending
@@ -67,5 +70,34 @@ BEGIN
     LOOP
         UPDATE principals SET bytes = bytes + charge.size, running = running - charge.count
         WHERE name = charge.principal;
+    END LOOP;
+
+    -- As `ledger.add` does, under the locks on the principals that were just taken.
+    FOR used IN
+        SELECT principal, day, harness, model, count(*) AS tasks,
+            sum(milliseconds) AS milliseconds,
+            sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
+        FROM unnest(endings) WHERE response_id = ANY (ended)
+        GROUP BY principal, day, harness, model
+    LOOP
+        INSERT INTO ledger
+        SELECT used.principal, used.day,
+            CASE WHEN has_room THEN used.harness ELSE other END,
+            CASE WHEN has_room THEN used.model ELSE other END,
+            used.tasks, used.milliseconds,
+            least(used.input_tokens, max_count), least(used.output_tokens, max_count)
+        FROM (
+            SELECT EXISTS (
+                SELECT FROM ledger WHERE principal = used.principal AND day = used.day
+                    AND harness = used.harness AND model = used.model
+            ) OR max_rows > (
+                SELECT count(*) FROM ledger WHERE principal = used.principal AND day = used.day
+            ) AS has_room OFFSET 0
+        ) AS room
+        ON CONFLICT (principal, day, harness, model) DO UPDATE SET
+            tasks = ledger.tasks + excluded.tasks,
+            milliseconds = least(ledger.milliseconds + excluded.milliseconds, max_count),
+            input_tokens = least(ledger.input_tokens + excluded.input_tokens, max_count),
+            output_tokens = least(ledger.output_tokens + excluded.output_tokens, max_count);
     END LOOP;
 END $$;
