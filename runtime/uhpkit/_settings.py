@@ -144,7 +144,6 @@ class Limits(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    max_authentication_seconds: PositiveFloat = 10
     max_sandbox_memory_bytes: _Stored | None = None
     max_sandbox_processes: Annotated[int, Field(gt=0, lt=2**31)] | None = None
     max_sandbox_file_bytes: _Stored | None = None
@@ -188,7 +187,7 @@ def _check_own_limits(table: object) -> object:
         if name == "max_vector_cache_bytes":
             reason = "bounds a cache that all principals share"
         elif name.startswith("max_"):
-            reason = "applies to a connection, before any token is known"
+            reason = "applies before a request's principal is known"
         raise ValueError(f"{name} {reason}, so it cannot be set for one principal")
     return {name: value for name, value in table.items() if value is not None}
 
@@ -261,6 +260,7 @@ class Settings(Limits):
     embedder_record_prefix: Annotated[str, Field(pattern=r"^[^\x00]*$")] = ""
     build_env: _List[str] = Field(default=(), repr=False)
 
+    max_authentication_seconds: PositiveFloat = 10
     max_header_bytes: Annotated[int, Field(ge=1024)] = 64 * 1024
     max_headers: PositiveInt = 200
     max_header_seconds: PositiveFloat = 20
@@ -327,7 +327,9 @@ def load(
         settings = Settings(**values)
     except ValidationError as error:
         fault = error.errors()[0]
-        name = ".".join(map(str, fault["loc"][: 6 if fault["loc"][0] == "harnesses" else 3]))
+        name = ".".join(
+            map(str, fault["loc"][: 6 if fault["loc"][0] == "harnesses" else 3])
+        )
         problem = fault["msg"].removeprefix("Value error, ")
         raise ArgumentError(f"setting {name}: {problem}") from None
     if settings.embedder_url and not settings.embedder_model:

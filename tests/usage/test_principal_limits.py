@@ -208,7 +208,7 @@ def test_a_search_waits_as_long_as_its_callers_limit_says(callers):
 
 @on_each_deployment
 def test_a_memory_takes_as_much_as_its_creator_may_store(callers):
-    wire, guest = callers("max_storage_bytes", 4000)
+    wire, guest = callers("max_storage_bytes", 8000)
     roomy, small = Memory.create(wire), Memory.create(guest)
     roomy.grant("guest", "read", "write"), small.grant("default", "read", "write")
     roomy.seen_by(guest).remember(LONG)
@@ -254,7 +254,7 @@ def test_a_table_overrides_the_file_the_environment_and_flags(tmp_path, monkeypa
 
 def test_no_principal_can_take_all_the_connections():
     settings = Settings(principals={"ann": {"max_open_readers": 9999}})
-    lowered = server._within_file_limit(settings, max_files=200)
+    lowered = server._within_file_limit(settings, max_files=200)  # noqa: SLF001
     assert lowered.limits_of("ann").max_open_readers == 75
 
 
@@ -262,7 +262,7 @@ def test_no_principal_can_take_all_the_connections():
     ("table", "message"),
     [
         *(
-            ({name: 9999}, f"{name} applies to a connection, before any token")
+            ({name: 9999}, f"{name} applies before a request's principal is known")
             for name in sorted(
                 Settings.model_fields.keys() - Limits.model_fields.keys()
             )
