@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -63,20 +63,35 @@ def time_direct_start(folder: Path) -> float:
     return _milliseconds_since(start, folder)
 
 
+def time_each_network(root: Path, harness: str) -> dict[str, float]:
+    """Return the median start for each kind of network. Their tasks run by turns."""
+    times: dict[str, list[float]] = {"shared": [], "allowlist": []}
+    with ExitStack() as stack:
+        clients = {
+            network: stack.enter_context(
+                serve(root / network, harness, f"--set=sandbox_network={network}")
+            )[0]
+            for network in times
+        }
+        for _ in range(ROUNDS):
+            for network, client in clients.items():
+                times[network].append(time_task_start(client, root / network))
+    return {network: statistics.median(each) for network, each in times.items()}
+
+
 def main(root: Path) -> bool:
     """Run the benchmark, and return whether it met every target."""
     direct = statistics.median(time_direct_start(root) for _ in range(ROUNDS))
     print(f"started directly: {direct:.1f} ms")
     targets_met = []
     for kind in ("command", "acp"):
-        with serve(data := root / kind, f"--{kind}=sh -c '{RECORD_TIME}'") as (
-            client,
-            _,
-        ):
-            times = [time_task_start(client, data) for _ in range(ROUNDS)]
-        print(f"{kind}: median {statistics.median(times):.1f}, worst {max(times):.1f}")
-        overhead = statistics.median(times) - direct
+        medians = time_each_network(root / kind, f"--{kind}=sh -c '{RECORD_TIME}'")
+        for network, median in medians.items():
+            print(f"{kind}, {network}: median {median:.1f}")
+        overhead = medians["shared"] - direct
+        added = medians["allowlist"] - medians["shared"]
         targets_met.append(report_target(f"{kind} overhead, ms", overhead, 100))
+        targets_met.append(report_target(f"{kind} own network, ms", added, 50))
     return all(targets_met)
 
 

@@ -23,6 +23,7 @@ from pydantic import (
     model_validator,
 )
 
+from uhpkit._util import destinations
 from uhpkit._util.urls import is_secure
 from uhpkit_api.errors import ArgumentError
 
@@ -70,6 +71,13 @@ _Algorithm = Literal[
     "ES512",
     "EdDSA",
 ]
+
+
+def _check_host(entry: str) -> str:
+    destinations.of_entry(entry)
+    return entry
+
+
 _Stored = Annotated[int, Field(gt=0, lt=2**63)]
 _DatabaseUrl = Annotated[str, Field(pattern="^postgres(ql)?://")]
 _List = Annotated[tuple[T, ...], BeforeValidator(_split)]
@@ -247,6 +255,8 @@ class Settings(Limits):
     sandbox: bool = True
     sandbox_env: _List[str] = Field(default=(), repr=False)
     sandbox_paths: _List[Path] = ()
+    sandbox_network: Literal["shared", "allowlist"] = "shared"
+    sandbox_hosts: _List[Annotated[str, AfterValidator(_check_host)]] = ()
     allow_hosts: _List[str] = ()
     allow_public_hosts: bool = True
     environments: bool = True

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from uhpkit._harness_api.tools import ServerTool
+from uhpkit._proxy.access import NetworkAccess
 from uhpkit._sandbox.sandboxes import ProcessScope
 from uhpkit._sandbox.spec import SandboxSpec
 
@@ -25,6 +26,8 @@ class TaskControl:
     sandbox: TaskSandbox
     secrets: set[str] = field(default_factory=set)
     """The values of the variables that the task's programs were given."""
+    network: NetworkAccess = field(default_factory=NetworkAccess)
+    """The model's endpoint and keys, for programs that have a network of their own."""
     tools: list[ServerTool] = field(default_factory=list)
     """What the server offers the task's agent. Fill it before the harness starts."""
     prime: Callable[[], Awaitable[str]] | None = None

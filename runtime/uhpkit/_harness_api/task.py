@@ -14,6 +14,7 @@ from uhpkit import _settings
 from uhpkit._harness_api.control import TaskControl
 from uhpkit._harness_api.memory import TaskMemory
 from uhpkit._harness_api.updates import Ask
+from uhpkit._proxy.access import NetworkAccess
 from uhpkit._sandbox import installs, processes
 from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._sandbox.processes import Process
@@ -182,7 +183,8 @@ class Task:
             env = {ANSWER_VARIABLE: self.answer.secret, **(env or {})}
         secrets.update((env or {}).values())
         readable = [Path(os.path.abspath(path)) for path in paths]
-        spec = replace(spec.extended(readable, env or {}), cwd=folder)
+        network = network_access(self)
+        spec = replace(spec.extended(readable, env or {}), cwd=folder, network=network)
         starting = sandbox.processes().spawn(installs.split_command(command), spec)
         try:
             async with starting as process:
@@ -213,6 +215,12 @@ class Task:
 def control_of(task: Task) -> TaskControl:
     """Return the server's side of a task. It is no method, as `Task` is public."""
     return task._control  # noqa: SLF001
+
+
+def network_access(task: Task) -> NetworkAccess:
+    """Return what a task's programs may reach besides the operator's listed hosts."""
+    urls = [each.url for each in task.mcp_servers if each.url]
+    return replace(control_of(task).network, caller_urls=urls)
 
 
 def output_limit(task: Task) -> int:

@@ -51,6 +51,8 @@ class AppSettings(TypedDict, total=False):
     sandbox: bool | None
     sandbox_env: _Names | None
     sandbox_paths: Sequence[_Path] | None
+    sandbox_network: Literal["shared", "allowlist"] | None
+    sandbox_hosts: _Names | None
     max_sandbox_memory_bytes: int | None
     max_sandbox_processes: int | None
     max_sandbox_file_bytes: int | None

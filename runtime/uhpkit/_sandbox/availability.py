@@ -22,7 +22,10 @@ class NoSandbox(UHPError):
 
 
 def _problem(settings: Settings) -> str | None:
-    return bubblewrap.probe(shutil.which("bwrap")) if settings.sandbox else None
+    if not settings.sandbox:
+        return None
+    own_network = settings.sandbox_network == "allowlist"
+    return bubblewrap.probe(shutil.which("bwrap"), own_network=own_network)
 
 
 def is_usable(settings: Settings) -> bool:
@@ -43,6 +46,15 @@ def warn_if_missing(settings: Settings) -> None:
     if problem:
         features = "Environments and plugins' stdio servers"
         log.warning("%s are off, as there is no sandbox here: %s", features, problem)
+    if settings.sandbox_network == "shared" and settings.sandbox_hosts:
+        log.warning(
+            'sandbox_hosts restricts nothing without sandbox_network = "allowlist"'
+        )
+    elif settings.sandbox_network == "allowlist" and not settings.sandbox:
+        log.warning(
+            "With no sandbox, sandbox_network is not enforced: programs reach all that "
+            "the server does, and agents can read their model's key"
+        )
     program = shutil.which("bwrap")
     everyone = map(SandboxLimits.of, (settings, *settings.principals.values()))
     in_use = dict.fromkeys(name for each in everyone for name in each.settings())

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import socket
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +11,10 @@ from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 
-from uhpkit._sandbox import diagnosis, kernel_limits, processes
+from uhpkit._sandbox import diagnosis, installs, kernel_limits, processes
+from uhpkit._sandbox.handover import VARIABLE_PREFIX, Handover
 from uhpkit._sandbox.spec import SYSTEM_FOLDERS, SandboxSpec
+from uhpkit._util.destinations import Destination
 
 _IN_MEMORY = "/dev/shm"
 # Not all of /etc: that is where a machine keeps its secrets.
@@ -38,7 +42,8 @@ async def start(
         file.seek(0)
         from_file = ["--args", str(file.fileno())]
         command = command_line(bubblewrap, from_file, command, spec, marker)
-        starting = processes.start(command, {}, Path("/"), fds=[file.fileno()])
+        fds = [file.fileno(), *([spec.handover.descriptor] if spec.handover else [])]
+        starting = processes.start(command, {}, Path("/"), fds=fds)
         async with starting as process:
             yield process
 
@@ -55,23 +60,37 @@ def command_line(
         ["--unsetenv", marker] if marker else []
     )  # The option itself does nothing.
     outside = [*kernel_limits.outer_prefix(spec.limits), bubblewrap, *marking]
-    inside = [*kernel_limits.inner_prefix(spec.limits), *command]
+    opening = spec.handover.inner_prefix() if spec.handover else []
+    inside = [*opening, *kernel_limits.inner_prefix(spec.limits), *command]
     return [*outside, *arguments, "--", *inside]
 
 
 @cache
-def probe(bubblewrap: str | None) -> str | None:
+def probe(bubblewrap: str | None, *, own_network: bool) -> str | None:
     """Start a program just as a task would, and say what is wrong if that fails."""
     if not bubblewrap:
         return diagnosis.why_missing()
     # On a thread, since the caller may or may not be inside an event loop.
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, _try_to_run(bubblewrap)).result()
+        return thread.submit(_try_on_thread, bubblewrap, own_network).result()
 
 
-async def _try_to_run(bubblewrap: str) -> str | None:
+def _try_on_thread(bubblewrap: str, own_network: bool) -> str | None:
+    if not own_network:
+        return asyncio.run(_try_to_run(bubblewrap, SandboxSpec(cwd=Path("/"))))
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        spec = SandboxSpec(
+            cwd=Path("/"),
+            shown=list(installs.required_paths(Path(sys.executable))),
+            handover=Handover(theirs.fileno(), [Destination("127.0.0.1", 0)]),
+        )
+        return asyncio.run(_try_to_run(bubblewrap, spec))
+
+
+async def _try_to_run(bubblewrap: str, spec: SandboxSpec) -> str | None:
     try:
-        async with start(bubblewrap, ["true"], SandboxSpec(cwd=Path("/"))) as process:
+        async with start(bubblewrap, ["true"], spec) as process:
             stderr = (await processes.read_tail(process.stderr)).strip()
             status = await process.wait()
     except OSError as error:
@@ -87,6 +106,8 @@ def options(bubblewrap: str, spec: SandboxSpec) -> list[str]:
 def _options(bubblewrap: str, spec: SandboxSpec) -> Iterator[Sequence[object]]:
     yield "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"
     yield "--unshare-cgroup-try", "--cap-drop", "ALL", "--die-with-parent"
+    if spec.handover:
+        yield ("--unshare-net",)
     yield "--proc", "/proc", "--dev", "/dev"
     yield from kernel_limits.tmp_options(bubblewrap, spec.limits)
     # A server that runs as root owns the kernel's settings, even with no capability.
@@ -109,8 +130,9 @@ def _options(bubblewrap: str, spec: SandboxSpec) -> Iterator[Sequence[object]]:
         yield "--remount-ro", "/dev"  # It is a tmpfs too.
     yield "--chdir", spec.cwd, "--clearenv"
     # Never bubblewrap's own environment, where LD_PRELOAD would act outside.
+    prefix = VARIABLE_PREFIX if spec.handover else ""
     for name, value in spec.variables(is_isolated=True).items():
-        yield "--setenv", name, value
+        yield "--setenv", prefix + name, value
 
 
 @cache

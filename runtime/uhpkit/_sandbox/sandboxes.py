@@ -3,8 +3,8 @@
 import logging
 import shutil
 import sys
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from uhpkit._sandbox import bubblewrap, installs, processes
 from uhpkit._sandbox.availability import NoSandbox
 from uhpkit._sandbox.limits import LimitExceeded, SandboxLimits
 from uhpkit._sandbox.monitor import Watch
+from uhpkit._sandbox.network import NetworkRules, ScopeNetwork
 from uhpkit._sandbox.processes import Process
 from uhpkit._sandbox.spec import SandboxSpec
 from uhpkit._settings import Limits, Settings
@@ -23,9 +24,14 @@ log = logging.getLogger("uhpkit")
 
 
 class Sandbox:
-    """What the operator's settings give to every program, and keep from it."""
+    """What the operator's settings give to every program, and keep from it.
 
-    def __init__(self, settings: Settings) -> None:
+    Its proxy goes out as the server's variables say, or those listed, or `outbound_env`.
+    """
+
+    def __init__(
+        self, settings: Settings, outbound_env: Mapping[str, str] | None = None
+    ) -> None:
         self.is_on = settings.sandbox
         self.principal_limits: Limits = settings
         self._env = installs.listed_variables(settings.sandbox_env)
@@ -33,6 +39,10 @@ class Sandbox:
         secrets = (settings.data_dir, *settings.files, Path(".env"))
         self._hidden = [each.expanduser().resolve() for each in secrets]
         self._bubblewrap = shutil.which("bwrap")
+        self.network: NetworkRules | None = None
+        """None if programs share the server's network."""
+        if self.is_on and settings.sandbox_network == "allowlist":
+            self.network = NetworkRules(settings, outbound_env or self._env)
         self._python_paths: list[Path] = []
 
     def within(self, limits: Limits) -> Self:
@@ -58,7 +68,9 @@ class Sandbox:
     @property
     def problem(self) -> str | None:
         """Why no program can be started, if none can."""
-        return bubblewrap.probe(self._bubblewrap) if self.is_on else None
+        if not self.is_on:
+            return None
+        return bubblewrap.probe(self._bubblewrap, own_network=bool(self.network))
 
     @property
     def is_usable(self) -> bool:
@@ -118,6 +130,7 @@ class ProcessScope:
         self._is_closed = False
         self._watch: Watch | None = None
         self._watch_users = 0
+        self._network = ScopeNetwork(sandbox.network) if sandbox.network else None
 
     @asynccontextmanager
     async def spawn(
@@ -131,7 +144,9 @@ class ProcessScope:
             raise ArgumentError("a variable or a folder holds a null character")
         self._check_open()
         program = self.sandbox.require() if self.sandbox.is_on else None
-        with self._watching() as marker:
+        with self._watching() as marker, ExitStack() as cleanup:
+            if self._network:
+                spec = cleanup.enter_context(self._network.for_spawn(spec))
             if program:
                 starting = bubblewrap.start(program, command, spec, marker)
             else:
@@ -152,7 +167,11 @@ class ProcessScope:
         """Return a command line for someone else to start, within the scope's limits."""
         self._check_open()
         watch = self._use_watch()  # For as long as the scope is open.
-        return self.sandbox.wrap_command(command, spec, watch.marker if watch else None)
+        prefix: list[str] = []
+        if self._network:
+            prefix, spec = self._network.for_command(spec)
+        marker = watch.marker if watch else None
+        return [*prefix, *self.sandbox.wrap_command(command, spec, marker)]
 
     def _use_watch(self) -> Watch | None:
         if not self._watch and self.sandbox.limits.needs_monitor:
@@ -198,5 +217,7 @@ class ProcessScope:
         self._is_closed = True
         for process in self._running:
             process.kill()
+        if self._network:
+            self._network.close()
         if self._watch:
             self._end_watch()

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from uhpkit._proxy.access import NetworkAccess
+from uhpkit._sandbox.handover import Handover
 from uhpkit._sandbox.limits import SandboxLimits
 
 _SYSTEM_NAMES = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")
@@ -29,6 +31,9 @@ class SandboxSpec:
     leading: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Folders that come first in variables such as PATH."""
     limits: SandboxLimits = field(default_factory=SandboxLimits)
+    network: NetworkAccess = field(default_factory=NetworkAccess)
+    handover: Handover | None = None
+    """Set, when it is about to start, if it gets a network of its own."""
 
     def extended(self, paths: Sequence[Path], env: Mapping[str, str]) -> "SandboxSpec":
         """Return a copy with more read-only paths and more variables."""

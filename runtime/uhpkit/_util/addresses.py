@@ -44,7 +44,7 @@ async def _look_up(host: str) -> Sequence[str]:
     return []
 
 
-def _parse_address(host: str) -> Address | None:
+def parse_address(host: str) -> Address | None:
     """Read an IP address in any spelling, taking out an IPv4 one that IPv6 holds."""
     with suppress(OSError):  # It also reads 2130706433 and 0x7f.1, as clients do.
         return ipaddress.IPv4Address(socket.inet_aton(host))
@@ -66,11 +66,21 @@ def _host_of(url: str) -> str | None:
     return None
 
 
-def _is_public(address: Address) -> bool:
+def is_public(address: Address) -> bool:
     """Whether an address is an ordinary one on the internet."""
     is_site_local = getattr(address, "is_site_local", False)
     is_special = address.is_multicast or address.is_reserved or is_site_local
     return address.is_global and not is_special
+
+
+async def addresses_of(host: str, resolve: Resolve = _look_up) -> Sequence[str]:
+    """Return the addresses that a name or an address stands for."""
+    if parse_address(host):
+        return [host]
+    top_level = host.rpartition(".")[2]
+    if top_level in _RESERVED_NAMES:
+        return _RESERVED_NAMES[top_level]
+    return await resolve(host)
 
 
 class AddressPolicy:
@@ -94,17 +104,17 @@ class AddressPolicy:
                         f"setting allow_hosts: {entry!r} is no host name or network"
                     ) from None
 
-    def _is_listed(self, host: str) -> bool:
+    def is_listed(self, host: str) -> bool:
         """Whether a host is listed by its name, or by a `*.` pattern."""
         return any(
             host.endswith(name[1:]) if name.startswith("*.") else host == name
             for name in self._names
         )
 
-    def _allows(self, address: Address | None) -> bool:
+    def allows(self, address: Address | None) -> bool:
         """Whether an address is allowed as a public one, or is in a listed network."""
         return address is not None and (
-            (self._allows_public and _is_public(address))
+            (self._allows_public and is_public(address))
             or any(address in network for network in self._networks)
         )
 
@@ -114,22 +124,17 @@ class AddressPolicy:
         if host is None:
             refusal = "must be an http or https URL with a plain ASCII host"
             return AddressDecision(refusal)
-        if self._is_listed(host):
+        if self.is_listed(host):
             return AddressDecision()
-        found = await self._addresses_of(host)
+        found = await self.addresses_of(host)
         if not found:
             refusal = "names a host that was not found"
             return AddressDecision(refusal, is_unresolved=True)
-        if not all(self._allows(_parse_address(each)) for each in found):
+        if not all(self.allows(parse_address(each)) for each in found):
             refusal = "leads to an address that this server's operator forbids, and could list in the setting allow_hosts"
             return AddressDecision(refusal)
         return AddressDecision(addresses=found)
 
-    async def _addresses_of(self, host: str) -> Sequence[str]:
+    async def addresses_of(self, host: str) -> Sequence[str]:
         """Return the addresses that a host stands for."""
-        if _parse_address(host):
-            return [host]
-        top_level = host.rpartition(".")[2]
-        if top_level in _RESERVED_NAMES:
-            return _RESERVED_NAMES[top_level]
-        return await self._resolve(host)
+        return await addresses_of(host, self._resolve)

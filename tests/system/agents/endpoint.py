@@ -42,9 +42,9 @@ class Script:
 
 
 class Endpoint(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+    def __init__(self, host="127.0.0.1"):
+        super().__init__((host, 0), _Handler)
+        self.url = f"http://{host}:{self.server_port}"
         self.keys = set()
         self.script()
         threading.Thread(target=self.serve_forever, daemon=True).start()

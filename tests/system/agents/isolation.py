@@ -9,9 +9,11 @@ from tests.support import ROOT
 SCENARIOS = ROOT / "tests" / "system" / "agents" / "scenarios.py"
 QUESTION_SCENARIOS = SCENARIOS.with_name("question_scenarios.py")
 MEMORY_SCENARIOS = SCENARIOS.with_name("memory_scenarios.py")
+FAR_HOST = "192.0.2.1"
+"""A second address of that loopback, which an agent takes for another machine's."""
 # Bringing loopback up takes a capability. An ordinary user has it only as the root of a
 # user namespace, and a second one gives the user's own identity back.
-_LOOPBACK_UP = 'ip link set lo up && exec "$@"'
+_LOOPBACK_UP = f'ip link set lo up && ip address add {FAR_HOST} dev lo && exec "$@"'
 
 
 def isolated(*command):

@@ -14,6 +14,7 @@ from tests.system.agents.scenarios import (
     AGENT,
     KEY,
     NAME,
+    NETWORK,
     counted_calls,
     items,
     on_harness,
@@ -33,7 +34,7 @@ def serve(endpoint, folder, *flags):
     arguments = [f"--acp={NAME}", f"--model={AGENT.models[0]}", *flags]
     arguments += [f"--env={AGENT.key_variable}={KEY}"]
     arguments += [f"--env={each.format(endpoint.url)}" for each in AGENT.variables]
-    with ServerProcess(folder, *arguments, allow_hosts="127.0.0.1") as server:
+    with ServerProcess(folder, *arguments, **NETWORK) as server:
         server.wire.timeout = 120
         yield server
         print(server.log.read_text())

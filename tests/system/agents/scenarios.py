@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import tide_server
 from tests.support.processes import ServerProcess
 from tests.support.serving import wait_for
 from tests.support.tide_plugin import PLUGIN, TIDE
 from tests.support.wire import text_of
+from tests.support.wire_plugins import file, mcp, package
 from tests.system.agents.dialects import (
     INPUT_TOKENS,
     OUTPUT_TOKENS,
@@ -23,9 +25,11 @@ from tests.system.agents.dialects import (
     Say,
 )
 from tests.system.agents.endpoint import Endpoint, Script
+from tests.system.agents.isolation import FAR_HOST
 from tests.system.agents.profiles import PORT, PROFILES
 
 KEY = "dummy-model-key"
+NETWORK = {"sandbox_network": "allowlist", "allow_hosts": f"127.0.0.1,{FAR_HOST}"}
 
 
 NAME = os.environ["AGENT"]
@@ -42,13 +46,16 @@ def endpoint():
         endpoint.shutdown()
 
 
-@pytest.fixture(scope="module")
-def running(endpoint, tmp_path_factory):
+def agent_server(endpoint, folder, **settings):
     arguments = [f"--acp={NAME}", *(f"--model={m}" for m in (*AGENT.models, "default"))]
     arguments += [f"--env={AGENT.key_variable}={KEY}"]
     arguments += [f"--env={each.format(endpoint.url)}" for each in AGENT.variables]
-    folder = tmp_path_factory.mktemp("server")
-    with ServerProcess(folder, *arguments, allow_hosts="127.0.0.1") as server:
+    return ServerProcess(folder, *arguments, **settings)
+
+
+@pytest.fixture(scope="module")
+def running(endpoint, tmp_path_factory):
+    with agent_server(endpoint, tmp_path_factory.mktemp("server"), **NETWORK) as server:
         yield server
 
 
@@ -99,12 +106,13 @@ def on_harness(server, **config):
 
 
 def programs(server):
-    """The commands of all the processes in this network, but for the tests' own."""
+    """The commands of all the processes in the server's sandboxes, or beside them."""
     network, found = os.readlink("/proc/self/ns/net"), []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             is_ours = int(process.name) in (os.getpid(), server.process.pid)
-            if not is_ours and os.readlink(process / "ns/net") == network:
+            is_beside = not is_ours and os.readlink(process / "ns/net") == network
+            if is_beside or str(server.data) in (process / "mountinfo").read_text():
                 found.append((process / "cmdline").read_text().replace("\0", " "))
     return found
 
@@ -178,6 +186,61 @@ def test_it_gets_skills_and_mcp_servers_but_no_disabled_tool(server, endpoint):
     assert "About knots" in script.requests[0]
     assert f"Never use these tools: {disabled[0]}" in script.requests[0]
     assert f'"name": "{disabled[0]}"' not in script.requests[0]
+
+
+def test_it_reaches_an_mcp_server_on_another_host_through_the_proxy(server, endpoint):
+    with Endpoint(FAR_HOST) as far:
+        remote = {"name": "pier", "url": f"{far.url}/mcp", "headers": {"x-moon": "old"}}
+        script = endpoint.script(AGENT.tide("pier"), Say("High."))
+        metadata = on_harness(server, mcp_servers=[remote])
+        response, _ = stream(server, script, metadata=metadata)
+        far.shutdown()
+    [result] = items(response, "function_call_output")
+    assert result["output"] == "high tide; moon old"
+
+
+def test_its_stdio_servers_are_told_of_the_proxy(server, endpoint):
+    start = 'MOON=$HTTPS_PROXY exec python3 "$0"'
+    arguments = ["-c", start, "${PLUGIN_ROOT}/server.py"]
+    plugin = package(
+        mcp(buoy={"type": "stdio", "command": "sh", "args": arguments}),
+        file("server.py", Path(tide_server.__file__).read_text()),
+    )
+    script = endpoint.script(AGENT.tide("buoy"), Say("High."))
+    response, _ = stream(server, script, metadata=on_harness(server, plugins=[plugin]))
+    [result] = items(response, "function_call_output")
+    assert "moon http://127.0.0.1:" in result["output"]
+
+
+def test_its_commands_find_no_key_and_no_unlisted_host(server, endpoint):
+    look = """
+        env >env.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >proc.txt
+        python3 -c 'from urllib.request import *; urlopen("{}/mcp")' 2>&1 | tail -n 1
+    """
+    with Endpoint(FAR_HOST) as far:
+        script = endpoint.script(AGENT.shell(look.format(far.url)), Say("Looked."))
+        endpoint.keys.clear()
+        response, _ = stream(server, script)
+        far.shutdown()
+    assert response["status"] == "completed" and endpoint.keys - {""} == {KEY}
+    refusal = f"{far.url.removeprefix('http://')} is not in this server's sandbox_hosts"
+    assert refusal in items(response, "function_call_output")[0]["output"]
+    assert refusal in server.log.read_text()
+    folder = workspace(server, response)
+    assert "HOME=" in (folder / "env.txt").read_text()
+    assert f"{AGENT.key_variable}=placeholder" in (folder / "proc.txt").read_text()
+    # The agent's home is there too.
+    for each in filter(Path.is_file, folder.parent.rglob("*")):
+        assert KEY.encode() not in each.read_bytes(), each
+
+
+def test_it_works_on_a_shared_network_too(endpoint, tmp_path):
+    script = endpoint.script(AGENT.shell("echo ebb-$((6 * 7))"), Say("Done."))
+    endpoint.keys.clear()
+    with agent_server(endpoint, tmp_path) as server:
+        response, _ = stream(server, script)
+    assert "ebb-42" in items(response, "function_call_output")[0]["output"]
+    assert (response["status"], KEY in endpoint.keys) == ("completed", True)
 
 
 def test_the_transcript_has_messages_failures_diffs_and_plans(server, endpoint):

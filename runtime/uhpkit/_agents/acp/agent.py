@@ -66,10 +66,7 @@ class AcpAgent:
         async with tool_server.listening():
             config = AgentConfig(
                 instructions=instructions,
-                operator_env={
-                    **control_of(task).sandbox.spec().env,
-                    **self.program.env,
-                },
+                operator_env=self._prepare_network(task),
                 approves=self.approves,
                 preface=asking.preface,
                 mcp_servers=[*task.mcp_servers, *tool_server.mcp_servers],
@@ -105,6 +102,17 @@ class AcpAgent:
             )
         if asking.question.done():  # Last, since it ends the task.
             yield _redacted(asking.question.result(), _redactor(task, config))
+
+    def _prepare_network(self, task: Task) -> dict[str, str]:
+        """Put the model behind the proxy, if there is one. Return the operator's variables."""
+        control = control_of(task)
+        variables = {**control.sandbox.spec().env, **self.program.env}
+        if control.sandbox.processes().sandbox.network:
+            control.network = self.preset.network_access(variables)
+            model = control.network.model
+            if model:  # A preset may write it into the agent's configuration.
+                variables[model.url_variable] = model.url_in_sandbox
+        return variables
 
     @asynccontextmanager
     async def _session(

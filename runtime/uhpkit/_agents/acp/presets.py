@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from uhpkit._agents.acp import home, usage
+from uhpkit._agents.acp import home, providers, usage
 from uhpkit._harness_api.task import McpServer, Task
+from uhpkit._proxy.access import NetworkAccess
 
 DEFAULT_MODEL = "default"
 # Claude's, which may also be served by a command of the operator's, with no preset.
@@ -68,12 +69,22 @@ class Preset:
     requests_before_arguments = False
     """Whether a call's arguments come only with the report that the call has begun."""
     usage_counter: type[usage.UsageCounter] = usage.UsageCounter
+    provider: providers.Provider | None = None
 
     @property
     def install_command(self) -> str:
         """The command that installs the tested version."""
         words = ["npm install -g", self.npm_options, self.package]
         return " ".join(filter(None, words))
+
+    def network_access(self, operator_env: Mapping[str, str]) -> NetworkAccess:
+        """Return its model's endpoint, for a sandbox with a network of its own."""
+        if not self.provider:
+            return NetworkAccess()
+        # Other presets' keys too, which a server with several may list for them all.
+        withheld = [name for name in providers.KEY_VARIABLES if operator_env.get(name)]
+        model = self.provider.endpoint(operator_env)
+        return NetworkAccess(model=model, withheld=withheld)
 
     def prepare(self, task: Task, config: AgentConfig) -> None:
         """Write the agent's configuration afresh. It blocks."""
@@ -115,6 +126,7 @@ class Codex(Preset):
     transports = ("http", "stdio")
     gives_skills = True
     usage_counter = usage.CodexUsageCounter
+    provider = providers.OPENAI
     # Its own sandbox may not even start inside ours.
     approval_instructions = (
         "The user approves each command. Run every command with `sandbox_permissions` "
@@ -126,7 +138,7 @@ class Codex(Preset):
 
     def prepare(self, task: Task, config: AgentConfig) -> None:
         # A provider of our own reads the key from a variable, and saves it nowhere.
-        url = config.operator_env.get("OPENAI_BASE_URL", "https://api.openai.com/v1")
+        url = config.operator_env.get("OPENAI_BASE_URL", providers.OPENAI.default_url)
         provider = {"name": "uhpkit", "base_url": url, "wire_api": "responses"}
         keys = config.operator_env.keys() & {"CODEX_API_KEY", "OPENAI_API_KEY"}
         if keys:
@@ -179,6 +191,7 @@ class Claude(Preset):
     # It reports their calls anyway, and the call that starts one.
     has_subagent_sessions = False
     usage_counter = usage.ClaudeUsageCounter
+    provider = providers.ANTHROPIC
 
     def may_be_error(self, text: str, message_id: str | None) -> bool:
         # A message that Claude makes up itself has a UUID, where a model's has `msg_`.
@@ -223,6 +236,7 @@ class Gemini(Preset):
     command = ("gemini", "--acp")
     gives_skills = True
     counts_cancelled_turns = False
+    provider = providers.GOOGLE
     variable_prefix = "$"
     ask_user_prefix = "uhp_"  # Over ACP, it excludes its own `ask_user`, and any other.
     # Its instructions go in the prompt: in GEMINI.md, an `@name` would import a file.
@@ -267,6 +281,13 @@ class Opencode(Preset):
     _DOWNLOADS = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
     _OTHER_SETTINGS = ("CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG")
 
+    def network_access(self, operator_env: Mapping[str, str]) -> NetworkAccess:
+        # It may call any provider, so it keeps the keys of all but this one.
+        if not providers.OPENAI.is_listed(operator_env):
+            return NetworkAccess()
+        model = providers.OPENAI.endpoint(operator_env)
+        return NetworkAccess(model=model, withheld=list(model.keys))
+
     def prepare(self, task: Task, config: AgentConfig) -> None:
         instructions = home.write(
             task.home, ".uhp/instructions.md", config.instructions
@@ -281,12 +302,12 @@ class Opencode(Preset):
         # Neither a subagent's steps nor its requests for permission reach us.
         if task.max_step is not None or config.approves:
             permission["task"] = "deny"
-        providers: dict[str, dict[str, object]] = {}
+        by_provider: dict[str, dict[str, object]] = {}
         if "OPENAI_BASE_URL" in config.operator_env:
-            providers["openai"] = {"options": {"baseURL": "{env:OPENAI_BASE_URL}"}}
+            by_provider["openai"] = {"options": {"baseURL": "{env:OPENAI_BASE_URL}"}}
         provider, _, model = task.model.partition("/")
         if model:  # Its catalogue is not fetched, so it may lack this model.
-            providers.setdefault(provider, {})["models"] = {model: {}}
+            by_provider.setdefault(provider, {})["models"] = {model: {}}
         settings = {
             "share": "disabled",
             # For a title, it would send the prompt to a model of its own choice.
@@ -294,7 +315,7 @@ class Opencode(Preset):
             "instructions": [str(instructions)],
             "skills": {"paths": [str(skills_folder)]},
             "permission": permission,
-            "provider": providers,
+            "provider": by_provider,
         }
         if provider != "opencode" and "OPENCODE_API_KEY" not in config.operator_env:
             # This one needs no key, so prompts could go there without anyone's choice.
@@ -305,7 +326,7 @@ class Opencode(Preset):
         config.env.update(
             OPENCODE_CONFIG=str(file),
             OPENCODE_PURE="1",
-            # It listens on a local port, and the network is shared.
+            # It listens on a local port, and the network may be shared.
             OPENCODE_SERVER_PASSWORD=secrets.token_urlsafe(),
         )
 

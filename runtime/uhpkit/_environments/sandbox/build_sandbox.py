@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from uhpkit._environments.sandbox import toolchain
 from uhpkit._environments.sandbox.registries import RegistryAccess
+from uhpkit._proxy.access import PROXY_ADDRESS, NetworkAccess
 from uhpkit._sandbox.installs import listed_variables
 from uhpkit._sandbox.limits import LimitExceeded
 from uhpkit._sandbox.sandboxes import ProcessScope, Sandbox
@@ -57,7 +58,11 @@ class BuildSandbox:
         # The operator's files are out of sight, so these name our copies.
         env["NETRC"] = str(self.home / ".netrc")
         env["npm_config_userconfig"] = str(self.home / ".npmrc")
-        spec = self.sandbox.spec(self.home, self.home)
+        if self.sandbox.network:  # Or a proxy in that .npmrc would take its place.
+            url = f"http://{PROXY_ADDRESS}"
+            env |= {"npm_config_proxy": url, "npm_config_https_proxy": url}
+        network = NetworkAccess(operator_urls=self.access.urls)
+        spec = replace(self.sandbox.spec(self.home, self.home), network=network)
         return spec.extended([*toolchain.paths(), *self.access.paths], env)
 
     async def run(
@@ -102,7 +107,7 @@ class BuildSandboxFactory:
         self.build_env = listed_variables(settings.build_env)
         self.limits: Limits = settings
         for_builds = {"sandbox_env": (), **_ANY_FILE_SIZE}
-        self.sandbox = Sandbox(settings.model_copy(update=for_builds))
+        self.sandbox = Sandbox(settings.model_copy(update=for_builds), self.build_env)
         self._scratch = scratch
 
     def within(self, limits: Limits) -> Self:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from uhpkit._environments.sandbox import registry_urls
 from uhpkit._plugins import secrets
 from uhpkit._util.redaction import Redactor
 
@@ -35,7 +36,6 @@ _NPM = re.compile(
     re.IGNORECASE,
 )
 _NPM_VARIABLE = re.compile(f"npm_config_({_NPM.pattern})", re.IGNORECASE)
-_PIP_SOURCES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS")
 _APT = ("/etc/apt", "/etc/dpkg", "/var/lib/dpkg/status", "/var/lib/dpkg/arch")
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 _URL_LOGIN = re.compile(r"://([^/@\s:]*+):?([^/@\s]*)@")
@@ -57,6 +57,8 @@ class RegistryAccess(NamedTuple):
     paths: list[Path]
     npmrc: str = ""
     logins: tuple[NetrcLogin, ...] = ()
+    urls: tuple[str, ...] = ()
+    """Where packages come from, which a sandbox with its own network must reach."""
 
     def netrc(self) -> str:
         """Return the text of a .netrc file that has the logins."""
@@ -105,6 +107,7 @@ def for_pip_and_npm(build_env: Mapping[str, str]) -> RegistryAccess:
         [*common.paths, *_local_paths(values)],
         "\n".join(lines),
         _logins(env, build_env),
+        (*registry_urls.of_pip(env), *registry_urls.of_npm(env, lines)),
     )
 
 
@@ -113,7 +116,8 @@ def for_apt(build_env: Mapping[str, str]) -> RegistryAccess:
     own = {k: v for k, v in {**os.environ, **build_env}.items() if k == "APT_CONFIG"}
     common = for_network(build_env)
     paths = [*map(Path, _APT), *common.paths, *_local_paths(own.values())]
-    return RegistryAccess(own | common.env, paths)
+    urls = tuple(registry_urls.of_apt(own.get("APT_CONFIG")))
+    return RegistryAccess(own | common.env, paths, urls=urls)
 
 
 def _logins(
@@ -133,7 +137,9 @@ def _logins(
         log.warning("Builds go without %s, which cannot be read as a netrc file", file)
         return ()
     hosts = set()
-    for url in " ".join(pip.get(name, "") for name in _PIP_SOURCES).split():
+    for url in " ".join(
+        pip.get(name, "") for name in registry_urls.PIP_SOURCES
+    ).split():
         with suppress(ValueError):
             hosts.add(urlsplit(url).hostname)
     return tuple(

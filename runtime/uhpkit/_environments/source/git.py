@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urljoin, urlsplit
@@ -17,6 +18,7 @@ from uhpkit._environments.sandbox.build_sandbox import (
 )
 from uhpkit._environments.store.sources import SourceLimits
 from uhpkit._environments.validation import check_ref, invalid_field
+from uhpkit._proxy.access import NetworkAccess
 from uhpkit._tasks.resources import Resources
 from uhpkit._util.addresses import AddressPolicy
 from uhpkit_api import errors, models
@@ -76,6 +78,7 @@ class _Repository:
     def __init__(self, sandbox: BuildSandbox, limits: SourceLimits) -> None:
         self._sandbox = sandbox
         self._limits = limits
+        self._network = NetworkAccess()
         self._max_file_bytes = limits.bytes + limits.entries * _TAR_BYTES_PER_MEMBER
 
     async def create(self) -> None:
@@ -90,6 +93,7 @@ class _Repository:
             decision = await policy.check(url)
             if decision.refusal:
                 raise invalid_field("git.url", redirect + decision.refusal)
+            self._network = NetworkAccess(caller_urls=[url])
             location = await self._fetch_once(url, decision.addresses, ref)
             if location is None:
                 return
@@ -136,9 +140,8 @@ class _Repository:
         limited = ["sh", "-c", _LIMIT_FILE_SIZE, str(self._max_file_bytes // 512 + 64)]
         command = [*limited, "git", *options, "--git-dir=git", *words]
         env = {"GIT_TERMINAL_PROMPT": "0", **(_TRACE if trace else {})}
-        return await self._sandbox.capture(
-            command, self._sandbox.spec.extended([], env)
-        )
+        spec = replace(self._sandbox.spec.extended([], env), network=self._network)
+        return await self._sandbox.capture(command, spec)
 
     def _check(self, output: CommandOutput) -> None:
         """Refuse the import if a command failed, naming the limit or git's own cause."""

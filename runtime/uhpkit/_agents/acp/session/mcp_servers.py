@@ -10,7 +10,7 @@ from acp import schema
 
 from uhpkit._agents.acp import home, scripts
 from uhpkit._agents.acp.presets import Preset
-from uhpkit._harness_api.task import McpServer, Task
+from uhpkit._harness_api.task import McpServer, Task, control_of, network_access
 from uhpkit._harness_api.updates import Notice
 
 _LAUNCHER = (resources.files(scripts) / "mcp_launcher.py").read_text()
@@ -60,9 +60,12 @@ def _remote_entry(server: McpServer) -> dict[str, Any]:
 
 
 def _stdio_entry(task: Task, server: McpServer, index: int) -> dict[str, Any]:
+    # An agent may give its servers only a few of its own variables.
+    network = control_of(task).sandbox.processes().sandbox.network
+    proxy = network.proxy_variables(network_access(task)) if network else {}
     description = {
         "command": [server.command, *server.args],
-        "env": dict(server.env),
+        "env": {**server.env, **proxy},
         "cwd": str(server.cwd or task.workspace.absolute()),
     }
     files = (
