@@ -14,6 +14,7 @@ _METADATA = (
     "fd20:ce::254",
     "fd00:c1::a9fe:a9fe",
     "192.0.0.192",
+    "168.63.129.16",
 )
 
 
@@ -74,6 +75,8 @@ class HostPolicy:
             return False
         if Destination(str(address), destination.port) in self._listed:
             return True
+        if str(address) in _METADATA:
+            return False
         if destination in self._listed and _suits_name(destination.host, address):
             return True
         # Whoever can add a name under a pattern chooses its address, as a caller does.
@@ -94,4 +97,4 @@ def _suits_name(host: str, address: Address) -> bool:
     if host.rpartition(".")[2] == "localhost":
         return address.is_loopback
     is_local = address.is_loopback or address.is_unspecified or address.is_link_local
-    return not (is_local or address.is_multicast or str(address) in _METADATA)
+    return not (is_local or address.is_multicast)
