@@ -93,12 +93,12 @@ class Server:
 
     def __init__(
         self,
-        *harnesses: HarnessFunction | Base,
+        *agents: HarnessFunction | Base,
         config: str | Path | None = None,
         raise_exceptions: bool = True,
         **settings: Unpack[AppSettings],
     ) -> None:
-        self._harnesses = harnesses
+        self._harnesses = agents
         self._config = Path(config) if config else None
         self._raise_exceptions = raise_exceptions
         self._given = {k: v for k, v in settings.items() if v is not None}

@@ -39,15 +39,15 @@ def test_a_payload_with_no_version_is_read_whole():
     assert spec.hook_data == {"mount": FIRST_VERSION["mount"]}
 
 
-def test_the_configuration_is_written_only_if_it_is_asked_for():
+def test_the_configuration_is_never_written():
     spec = payload.decode(encoded())
-    whole = json.loads(payload.encode(spec, with_config=True))
-    assert whole == FIRST_VERSION | {
+    written = json.loads(payload.encode(spec))
+    assert "config" not in written
+    assert written | {"config": FIRST_VERSION["config"]} == FIRST_VERSION | {
         "version": payload.VERSION,
         "answer": None,
         "is_resumed": False,
     }
-    assert whole.keys() - json.loads(payload.encode(spec)).keys() == {"config"}
     assert payload.decode(payload.encode(spec), spec.config) == spec
 
 

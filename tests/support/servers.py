@@ -78,7 +78,7 @@ def start_server(stack, data_dir, *harnesses, **given):
     if settings.get("database"):
         from tests.support.workers import working
 
-        stack.enter_context(working(harnesses, settings))
+        stack.enter_context(working(harnesses, settings | {"config": None}))
     url = stack.enter_context(serving(app))
     return stack.enter_context(Wire(url, KEY))
 

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from uhpkit._cluster import dispatches
 from uhpkit._cluster.batches import AdmissionWriter, ProgressWriter
 from uhpkit._store import tasks
+from uhpkit._store.encryption import Keyring
 from uhpkit._store.postgres.database import Postgres
 
 NOW, DAY = 1_000_000, 24 * 3600
@@ -58,7 +59,9 @@ class BatchedPostgres(Postgres):
             builder=SimpleNamespace(events=opening),
             spec=SimpleNamespace(ref=admission.ref, harness_id="h", seconds=60),
         )
-        return self._admissions.admit(task, b"{}", dispatches.AdmissionTerms(limits, 0))
+        return self._admissions.admit(
+            task, b"{}", dispatches.AdmissionTerms(limits, 0, Keyring())
+        )
 
 
 def admit(database, name, *, after=None, who="ann", limits=LIMITS, **fields):

@@ -14,12 +14,13 @@ from uhpkit._store.tasks import TaskRef
 from uhpkit._tasks import lifecycle
 from uhpkit._tasks.response.builder import ResponseBuilder
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.response.feeds import Feeds
+from uhpkit._tasks.response.feeds import FeedKey, Feeds
 from uhpkit._tasks.response.reading import MemoryReader
 
 pytestmark = pytest.mark.anyio
 
 TASK = TaskRef("resp_1", "hsess1", "default")
+FEED = FeedKey(TASK.principal, "harness")
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def announce(feeds, events):
 
 async def test_feed_readers_that_never_read_have_no_backlogs_of_their_own():
     feeds = Feeds()
-    readers = [feeds.listen("harness") for _ in range(100)]
+    readers = [feeds.listen(FEED) for _ in range(100)]
     events = [b'{"type":"x"}'] * 100
     tracemalloc.start()
     try:
@@ -52,14 +53,14 @@ async def test_feed_readers_that_never_read_have_no_backlogs_of_their_own():
 
 async def test_only_the_feed_reader_that_falls_behind_is_dropped():
     feeds = Feeds()
-    slow, quick = feeds.listen("harness"), feeds.listen("harness")
+    slow, quick = feeds.listen(FEED), feeds.listen(FEED)
     event = json.dumps({"delta": "x" * 2**20}).encode()
     for _ in range(70):
         announce(feeds, [event])
         assert len((await anext(quick)).events) == 1
     assert [batch async for batch in slow] == []
     await quick.aclose()
-    assert not feeds.has_listeners("harness")
+    assert not feeds.has_listeners(FEED)
 
 
 async def test_a_followed_task_is_not_rebuilt_for_each_read():

@@ -16,7 +16,7 @@ from uhpkit._tasks.dispatcher import admission_limits
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.response.feeds import FeedBatch, Feeds
+from uhpkit._tasks.response.feeds import FeedBatch, FeedKey, Feeds
 from uhpkit._tasks.spec import PendingTask
 from uhpkit._util import long_json, threads
 
@@ -54,7 +54,9 @@ class QueueDispatcher:
         # No task depends on this process, so it refuses none while it still listens.
         principal = task.spec.ref.principal
         limits = admission_limits(self._resources, principal, is_draining=False)
-        terms = dispatches.AdmissionTerms(limits, self._reaper.heard_since)
+        terms = dispatches.AdmissionTerms(
+            limits, self._reaper.heard_since, self._resources.keyring
+        )
         if task.is_large:
             encoded = await threads.run_computation(
                 payload.encode, task.spec, long_json.dumps
@@ -89,10 +91,10 @@ class QueueDispatcher:
                 self._resources.background.spawn(self._reaper.reap())
         return event_log
 
-    async def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
-        batches = self.feeds.listen(harness_id)
-        if await self._feed_relay.open(harness_id):
-            self._resources.background.spawn(self._feed_relay.keep_relaying(harness_id))
+    async def listen(self, key: FeedKey) -> AsyncIterator[FeedBatch]:
+        batches = self.feeds.listen(key)
+        if await self._feed_relay.open(key):
+            self._resources.background.spawn(self._feed_relay.keep_relaying(key))
         return batches
 
     async def wait_for_harness(self, session_id: str) -> None:

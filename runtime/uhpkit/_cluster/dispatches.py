@@ -5,23 +5,24 @@ before it ends the work itself, and a worker may write only while there is no fe
 column `verdict` holds the reason for the fence, and `brief` the job's payload.
 """
 
+import hashlib
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from uhpkit._cluster import payload, revisions
+from uhpkit._cluster import revisions
 from uhpkit._environments.store import builds
 from uhpkit._settings import Limits
 from uhpkit._store import leftovers, responses, tasks
 from uhpkit._store.database import Sql
+from uhpkit._store.encryption import Keyring
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._store.postgres.queue import HEARTBEAT_SECONDS
 from uhpkit._tasks.spec import PendingTask
-from uhpkit._util import long_json
 from uhpkit_api import errors
 
 CHANNEL = "uhpkit_events"
-"""Each notification has the ids of responses or harnesses, with spaces between."""
+"""Each notification has the ids of responses, or feeds' subjects, with spaces between."""
 TASK = "uhpkit.task"
 BUILD = "uhpkit.build"
 MAX_SECONDS = 1e9
@@ -36,6 +37,8 @@ class AdmissionTerms(NamedTuple):
     limits: tasks.AdmissionLimits
     heard_since: float
     """Some worker must have sent a heartbeat since this instant of the monotonic clock."""
+    keyring: Keyring
+    """Encrypts a configuration that has to be stored for the job."""
 
     @property
     def allowed_silence(self) -> float:
@@ -87,6 +90,16 @@ def _dispatch(
     )
 
 
+def feed_subject(principal: str, harness_id: str, *, is_published: bool) -> str:
+    """Return the subject of the notification of a new task, as `uhpkit_admit` does too.
+
+    That of a published harness differs by principal, so that it wakes no other's feed.
+    """
+    if not is_published:
+        return harness_id
+    return hashlib.sha256((harness_id + principal).encode()).hexdigest()[:32]
+
+
 def _notify(sql: Sql, subject: str) -> None:
     sql.execute(f"SELECT pg_notify('{CHANNEL}', ?)", (subject,))
 
@@ -98,16 +111,14 @@ def admit(sql: Sql, task: PendingTask, encoded: bytes, terms: AdmissionTerms) ->
     if response_id != spec.ref.response_id:
         return response_id
     _require_worker(sql, errors.HarnessUnavailableError, terms.heard_since)
-    revision: int | None = admission.harness_revision
-    if not revisions.is_current(sql, spec.harness_id, admission.harness_revision):
-        # It changed just now, and nothing has kept what the request was resolved with.
-        revision = None
-        encoded = payload.encode(spec, long_json.dumps, with_config=True)
+    revision = admission.harness_revision
+    revisions.keep(sql, spec.harness_id, revision, spec.config, terms.keyring)
     harness = spec.harness_id, revision
     _dispatch(
         sql, TASK, response_id, spec.ref.principal, spec.seconds, encoded, harness
     )
-    _notify(sql, spec.harness_id)
+    principal, is_published = spec.ref.principal, revision < 0
+    _notify(sql, feed_subject(principal, spec.harness_id, is_published=is_published))
     return response_id
 
 

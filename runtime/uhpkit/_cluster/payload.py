@@ -44,7 +44,7 @@ class _Payload(JobHeader):
     harness_id: str
     base: str
     config: models.HarnessCreate | None = None
-    """Usually left out, as the job's dispatch names it by revision."""
+    """Only earlier releases wrote it. The job's dispatch names it by revision."""
     exchanges: list[Exchange]
     instructions: list[str]
     attachments: list[Attachment]
@@ -63,16 +63,9 @@ class _Payload(JobHeader):
 _SPEC_FIELDS = _Payload.model_fields.keys() - {"version"}
 
 
-def encode(
-    spec: TaskSpec,
-    write: Callable[[object], bytes] = dumps,
-    *,
-    with_config: bool = False,
-) -> bytes:
+def encode(spec: TaskSpec, write: Callable[[object], bytes] = dumps) -> bytes:
     """Return the payload of a task's job, as `write` encodes it."""
-    values = {name: getattr(spec, name) for name in _SPEC_FIELDS}
-    if not with_config:
-        del values["config"]
+    values = {name: getattr(spec, name) for name in _SPEC_FIELDS if name != "config"}
     values["owner"] = values.pop("ref")
     values["attachments"] = [
         each._replace(content=base64.b64encode(each.content))

@@ -40,25 +40,27 @@ async def next_events(
 
 
 def recent_tasks(
-    sql: Sql, harness_id: str, since: float, *, with_running: bool
+    sql: Sql, principal: str, harness_id: str, since: float, *, with_running: bool
 ) -> list[RecentTask] | None:
-    """Return a harness's new tasks, oldest first, or None if the harness is gone."""
+    """Return a principal's new tasks on a harness, oldest first, or None if it is gone."""
     if not sql.execute(
-        "SELECT 1 FROM harnesses WHERE id = ?", (harness_id,)
+        "SELECT 1 FROM harnesses WHERE id = ?"
+        " UNION ALL SELECT 1 FROM published_harnesses WHERE id = ?",
+        (harness_id, harness_id),
     ).fetchone():
         return None
     select = (
         "SELECT responses.id, sessions.id, responses.status = 'in_progress'"
         " FROM sessions JOIN responses ON session_id = sessions.id WHERE harness_id = ?"
-        " AND imported_by IS NULL"
+        " AND sessions.principal = ? AND imported_by IS NULL"
     )
     rows = sql.execute(
         f"{select} AND updated_at >= ? AND responses.created_at >= ?",
-        (harness_id, int(since), int(since)),
+        (harness_id, principal, int(since), int(since)),
     ).fetchall()
     if with_running:
         running = f"{select} AND responses.id IN (SELECT key FROM dispatches)"
-        rows += sql.execute(running, (harness_id,)).fetchall()
+        rows += sql.execute(running, (harness_id, principal)).fetchall()
     return sorted({RecentTask(*row) for row in rows})
 
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from uhpkit._cluster import dispatches, payload, volume
 from uhpkit._cluster.batches import ProgressWriter
@@ -13,6 +14,7 @@ from uhpkit._cluster.revisions import JobConfigs
 from uhpkit._environments.building.runner import BuildRunner
 from uhpkit._harness_api.base import Base
 from uhpkit._store.database import StorageFailed
+from uhpkit._store.encryption import DecryptionFailed
 from uhpkit._store.postgres import queue
 from uhpkit._store.postgres.database import Postgres
 from uhpkit._store.tasks import Ending, TaskRef
@@ -26,6 +28,7 @@ from uhpkit._tasks.response.feeds import Feeds
 from uhpkit._tasks.spec import TaskSpec
 from uhpkit._telemetry import logs
 from uhpkit._util import threads
+from uhpkit_api import models
 
 log = logging.getLogger("uhpkit")
 
@@ -33,6 +36,13 @@ log = logging.getLogger("uhpkit")
 _FORGET_WORKERS_SECONDS = 3600
 # How long endings may take to be stored, when the process is stopping.
 _LAST_WRITES_SECONDS = 10
+
+
+class _JobContents(NamedTuple):
+    spec: TaskSpec
+    opening: list[bytes]
+    failure: lifecycle.Outcome | None
+    """How the task must end, if this worker cannot run it."""
 
 
 class Worker:
@@ -53,7 +63,7 @@ class Worker:
             resources, bases, hooks, finalizer, self._writer.append, Feeds()
         )
         self._builds = BuildRunner(resources)
-        self._configs = JobConfigs(database)
+        self._configs = JobConfigs(database, resources.keyring)
         self._jobs = FairJobs(database, resources.settings.concurrency)
         self._app = queue.app_for(database, self._jobs)
         self._app.task(name=dispatches.TASK)(self._task_job)
@@ -116,7 +126,7 @@ class Worker:
             is_aborted.set_result(None)
             await running
 
-    async def _read_task(self, job: TakenJob) -> tuple[TaskSpec, list[bytes]] | None:
+    async def _read_task(self, job: TakenJob) -> _JobContents | None:
         """Return a job's task and opening events, unless it is no longer this worker's."""
         threads.work_for(job.principal)
         encoded, opening = job.payload, job.opening
@@ -127,12 +137,19 @@ class Worker:
             if not found:
                 return None
             encoded, opening = found
-        config = None
+        config, failure = None, None
         if job.harness_id and job.harness_revision:
-            config = await self._configs.get(job.harness_id, job.harness_revision)
+            try:
+                config = await self._configs.get(job.harness_id, job.harness_revision)
+            except DecryptionFailed as error:
+                log.error(
+                    "This worker's encryption_keys lack a key that a replica uses"
+                )
+                config = models.HarnessCreate(base="")
+                failure = lifecycle.failed(error.type, error.code, error.message)
         spec = await threads.compute(len(encoded), payload.decode, encoded, config)
         spec.seconds = job.seconds_left
-        return spec, opening.split(b"\n")
+        return _JobContents(spec, opening.split(b"\n"), failure)
 
     async def _finish(self, ref: TaskRef, ending: Ending) -> bool:
         is_first = await self._writer.finish(ref, ending)
@@ -144,7 +161,7 @@ class Worker:
         found = await self._read_task(job)
         if not found:
             return
-        spec, opening = found
+        spec, opening, failure = found
         logs.new_context(request_id=spec.request_id, **spec.ref._asdict())
         limits = self.resources.settings.limits_of(spec.ref.principal)
         builder = ResponseBuilder.from_events(
@@ -158,6 +175,8 @@ class Worker:
             run.publish(opening)
             if is_aborted.done():
                 run.stop(lifecycle.CANCELLED)
+            elif failure:
+                run.stop(failure)
             elif spec.seconds <= 0:
                 run.stop(lifecycle.TIMED_OUT)
             is_aborted.add_done_callback(lambda _: run.stop(lifecycle.CANCELLED))

@@ -4,15 +4,20 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import starmap
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from uhpkit._harness_api.base import Base
+from uhpkit._harnesses import stored_form
 from uhpkit._harnesses.cache import Revision, RevisionCache
+from uhpkit._harnesses.configured import ConfiguredHarness
+from uhpkit._harnesses.published.catalog import Catalog
+from uhpkit._settings import Settings
 from uhpkit._store import harnesses
 from uhpkit._store.database import Database
+from uhpkit._store.encryption import Keyring
 from uhpkit._util import threads
-from uhpkit._util.long_json import dumps, loads
-from uhpkit_api import errors, models
+from uhpkit._util.long_json import dumps
+from uhpkit_api import errors
 
 T = TypeVar("T")
 
@@ -25,27 +30,30 @@ _BYTES_PER_PAGE = 1024 * 1024
 _BYTES_PER_HARNESS = 4096
 
 
-class ConfiguredHarness(NamedTuple):
-    """A harness with its configuration and its base."""
-
-    row: harnesses.HarnessRow
-    config: models.HarnessCreate
-    base: Base | None
-    """None when the server no longer offers the harness's base."""
-    size: int
-    """The bytes of its stored configuration."""
-
-
 class HarnessRegistry:
-    """Finds principals' harnesses, and keeps the recent ones parsed."""
+    """Finds the published harnesses and principals' own, and keeps the recent ones parsed."""
 
-    def __init__(self, database: Database, bases: Mapping[str, Base]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        bases: Mapping[str, Base],
+        settings: Settings,
+        keyring: Keyring,
+    ) -> None:
         self.bases = bases
+        self.published = Catalog()
         self._database = database
-        self._default_configs = {
-            name: dumps({"base": name, "name": base.label or name})
-            for name, base in bases.items()
-        }
+        self._keyring = keyring
+        self._offers_own = settings.own_harnesses
+        self._default_name = settings.default_harness
+        self._default_configs = {}
+        if self._offers_own:
+            self._default_configs = {
+                name: dumps({"base": name, "name": base.label or name})
+                for name, base in bases.items()
+            }
+        else:
+            self._default_name = self._default_name or next(iter(settings.harnesses))
         self._seeded: OrderedDict[str, None] = OrderedDict()
         self._cache: RevisionCache[ConfiguredHarness] = RevisionCache()
         self._names: OrderedDict[harnesses.HarnessRow, str] = OrderedDict()
@@ -69,7 +77,7 @@ class HarnessRegistry:
         return self.bases[name]
 
     def _parsed(self, row: harnesses.HarnessRow, config: bytes) -> ConfiguredHarness:
-        parsed = models.HarnessCreate.model_validate(loads(config))
+        parsed = stored_form.decode(config, self._keyring)
         return ConfiguredHarness(row, parsed, self.bases.get(row.base), len(config))
 
     async def _load(
@@ -95,11 +103,25 @@ class HarnessRegistry:
         self, principal: str, harness_id: str, param: str | None = None
     ) -> ConfiguredHarness:
         """Return one of a principal's harnesses. `param` is the field that named it."""
+        if published := self.published.find(principal, harness_id):
+            return published
+        if not self._offers_own:
+            raise errors.HarnessNotFoundError("There is no such harness.", param=param)
         row = await self._database.read(harnesses.get, principal, harness_id, param)
         return await self._load(principal, row)
 
+    def published_default(self, principal: str) -> ConfiguredHarness | None:
+        """Return the published harness that the operator has made the default, if any."""
+        name = self._default_name
+        return self.published.find(principal, name) if name else None
+
     async def default(self, principal: str) -> ConfiguredHarness:
-        """Return the oldest harness on the first base, made again if need be (TASK-3)."""
+        """Return the harness for a request that names none (TASK-3).
+
+        Unless a published one is chosen, it is the oldest on the first base, made if need be.
+        """
+        if published := self.published_default(principal):
+            return published
         base, config = next(iter(self._default_configs.items()))
         row = await self._database.read(harnesses.oldest, principal, base)
         row = row or await self._database.write(
@@ -108,7 +130,10 @@ class HarnessRegistry:
         return await self._load(principal, row)
 
     async def names(self, principal: str) -> dict[harnesses.HarnessRow, str]:
-        """Return the name of each harness, oldest first. Each revision is read only once."""
+        """Return the name of each harness: its own, oldest first, and then the published.
+
+        Each revision is read only once.
+        """
         sizes = await self._sizes(principal)
         found = {row: self._names[row] for row in sizes if row in self._names}
         unread = [(row, size) for row, size in sizes.items() if row not in found]
@@ -117,15 +142,20 @@ class HarnessRegistry:
                 found[row] = self._names[row] = name
                 if len(self._names) > _CACHED_NAMES:
                     self._names.popitem(last=False)
-        return {row: found[row] for row in sorted(found)}
+        own = {row: found[row] for row in sorted(found)}
+        return own | dict(_names_of(self.published.every(principal)))
 
     async def map_pages(
         self, principal: str, work: Callable[[Iterator[ConfiguredHarness]], T]
     ) -> AsyncIterator[T]:
         """Yield the result of `work` on each page of a principal's harnesses.
 
-        The default comes first, and any with no base last. `work` may run on a thread.
+        The default comes first, then its own, and then the other published ones. Of its
+        own, any with no base come last. `work` may run on a thread.
         """
+        default = self.published_default(principal)
+        if default:
+            yield await threads.compute(default.size, work, iter([default]))
         rank = {name: index for index, name in enumerate(self.bases)}
         sizes = await self._sizes(principal)
         ordered = sorted(
@@ -134,8 +164,13 @@ class HarnessRegistry:
         )
         for page in _pages(ordered):
             yield await self._map_page(page, work)
+        for each in self.published.every(principal):
+            if not default or each.row.id != default.row.id:
+                yield await threads.compute(each.size, work, iter([each]))
 
     async def _sizes(self, principal: str) -> dict[harnesses.HarnessRow, int]:
+        if not self._offers_own:
+            return {}
         few = await self._database.read(harnesses.sizes, principal, _HARNESSES_PER_PAGE)
         if len(few) < _HARNESSES_PER_PAGE:
             return few

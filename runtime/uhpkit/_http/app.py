@@ -121,7 +121,7 @@ def _request_limits(
 
 
 def create_app(
-    *harnesses: HarnessFunction | Base,
+    *agents: HarnessFunction | Base,
     config: str | Path | None = None,
     authenticate: Authenticate | None = None,
     **settings: Unpack[AppSettings],
@@ -133,6 +133,6 @@ def create_app(
     override the environment, which overrides the TOML file `config`.
     """
     loaded = _settings.load(Path(config) if config else None, settings)
-    app = App(AppContext(bases.gather(harnesses, loaded), loaded), authenticate)
+    app = App(AppContext(bases.gather(agents, loaded), loaded), authenticate)
     availability.warn_if_missing(loaded)
     return app

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from importlib.metadata import version
 
 from uhpkit._environments import mounts
-from uhpkit._harness_api.base import Base
+from uhpkit._harnesses.registry import HarnessRegistry
 from uhpkit._settings import Settings
 from uhpkit_api import models, plugins
 from uhpkit_api.server import Call
@@ -54,15 +54,23 @@ def refuses_unknown_harness_fields(call: Call) -> bool:
     return call.version >= "2026-10-19"
 
 
-def discovery(call: Call, bases: Mapping[str, Base]) -> models.Discovery:
+def discovery(
+    call: Call, harnesses: HarnessRegistry, settings: Settings
+) -> models.Discovery:
     """Return the discovery document under the call's version."""
+    bases, default = harnesses.bases, harnesses.published_default(call.principal)
     offered = {**of_call(call), **dict.fromkeys(_UNDER_EVERY_VERSION, True)}
     # GAP-41: the capability is the default base's, and a field of ours lists them all.
-    offered["input_requests"] = next(iter(bases.values())).asks
+    offered["input_requests"] = bases[
+        default.row.base if default else next(iter(bases))
+    ].asks
+    offered["harness_management"] &= settings.own_harnesses
     asking = [name for name, base in bases.items() if base.asks]
     document = models.Discovery.model_validate(
         {**call.discovery, "capabilities": offered, "uhpkit_asking_bases": asking}
     )
+    if not settings.own_harnesses and document.conformance_class == "full":
+        document.conformance_class = "extended"
     document.implementation = _IMPLEMENTATION
     if offers("plugins", call):  # PLUG-1
         document.plugin_schemas = list(plugins.SCHEMAS)

@@ -53,7 +53,9 @@ class Components:
         self.submit_build = submit_build
         """Starts a build of a principal's environment, here or on a worker."""
         self.rate_limiter = rate_limiter
-        self.harnesses = HarnessRegistry(resources.database, bases)
+        self.harnesses = HarnessRegistry(
+            resources.database, bases, resources.settings, resources.keyring
+        )
         self.memories = subprotocols.memories
         self.resolver = TaskResolver(resources, self.harnesses, subprotocols.hooks)
         self.remover = SessionRemover(resources, dispatcher)
@@ -84,6 +86,7 @@ async def single_server(
     with folder.locked():
         async with folder.database() as database:
             resources = Resources(database, settings)
+            await resources.check_keys()
             subprotocols = Subprotocols(resources)
             hooks, builds = subprotocols.hooks, BuildRunner(resources)
             dispatcher = LocalDispatcher(resources, bases, hooks)
@@ -130,6 +133,7 @@ async def replica(
         from uhpkit._cluster.rate_limits import SharedRateLimiter
 
         resources = Resources(database, settings)
+        await resources.check_keys()
         subprotocols = Subprotocols(resources)
         hooks, builds = subprotocols.hooks, BuildRunner(resources)
         queue = QueueDispatcher(resources, database, hooks, builds.builder)

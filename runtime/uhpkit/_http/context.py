@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from uhpkit._harness_api.base import Base
+from uhpkit._harnesses.published import declarations
 from uhpkit._harnesses.registry import HarnessRegistry
 from uhpkit._http.components import Components, replica, single_server
 from uhpkit._http.readers import Readers
@@ -22,6 +23,7 @@ class AppContext:
         self.settings = settings
         self.readers = Readers(settings)
         self._bases = {base.name: base for base in bases}
+        self._published = declarations.read(settings, self._bases)
         self._components: Components | None = None
 
     @asynccontextmanager
@@ -34,8 +36,16 @@ class AppContext:
         # The last lifespan may have run on another loop.
         self.readers = Readers(self.settings)
         try:
-            async with running as self._components:
-                yield self._components
+            async with running as components:
+                resources = components.resources
+                await components.harnesses.published.publish(
+                    self._published,
+                    self._bases,
+                    resources.database,
+                    resources.addresses,
+                )
+                self._components = components
+                yield components
         finally:
             self._components = None
 

@@ -9,7 +9,7 @@ from uhpkit._memories.agent import priming, tools
 from uhpkit._memories.agent.memory import AgentMemory
 from uhpkit._memories.agent.observing import EpisodeWriter
 from uhpkit._memories.faults import invalid
-from uhpkit._memories.members import Member
+from uhpkit._memories.members import Member, agent_of
 from uhpkit._memories.memories import Memories
 from uhpkit._memories.store import agents
 from uhpkit._tasks.hooks import (
@@ -26,6 +26,8 @@ _FIRST_VERSION = "2026-10-04"
 _ID_PREFIX = "hmem_"
 _ID = re.compile(_ID_PREFIX + "[0-9a-f]{32}")
 _PRIMED_TOKENS = "uhpkit_primed_tokens"
+# A key of its own, since an older worker would take the harness's id for the agent's name.
+_PUBLISHED = "published_memory"
 
 
 class MemoryHooks:
@@ -38,9 +40,9 @@ class MemoryHooks:
     async def resolve(self, request: TaskRequest, additions: RequestAdditions) -> None:
         """Choose the session's memory, and note whether the task may have any (MEM-109)."""
         named = _requested(request, additions, self._resources.settings.memories)
-        if named is None and not request.harness.was_granted:
-            return
         if not self._resources.settings.memories:
+            return
+        if named is None and not await self._may_have_memories(request):
             return
         session = request.session
         chosen = session.memory_id if session else None
@@ -58,10 +60,23 @@ class MemoryHooks:
         if chosen:
             additions.response_metadata["memory"] = chosen
         additions.reserved_metadata.add(_PRIMED_TOKENS)
-        additions.hook_data["memory"] = {"id": chosen, "store": request.body.store}
+        data = {"id": chosen, "store": request.body.store}
+        if agent := request.harness.published_agent:
+            additions.hook_data[_PUBLISHED] = data | {"agent": agent}
+        else:
+            additions.hook_data["memory"] = data
+
+    async def _may_have_memories(self, request: TaskRequest) -> bool:
+        if not request.harness.published_agent:
+            return bool(request.harness.was_granted)
+        if request.session and request.session.memory_id:
+            return True
+        # This read takes the place of the one that finds a principal's own harness.
+        agent = agent_of(request.ref.principal, request.harness)
+        return await self._resources.database.read(agents.has_grant, agent.id)
 
     async def _check_choice(self, request: TaskRequest, memory_id: str) -> None:
-        agent = Member(request.ref.principal, request.harness.id)
+        agent = agent_of(request.ref.principal, request.harness)
         read = self._resources.database.read
         is_id = bool(_ID.fullmatch(memory_id))
         if is_id and await read(agents.may_choose, agent, memory_id):
@@ -73,10 +88,11 @@ class MemoryHooks:
 
     async def prepare(self, task: LaunchingTask, additions: LaunchAdditions) -> None:
         """Give the agent its memories, and arrange to prime it and to observe the turn."""
-        data = task.hook_data.get("memory")  # A job of an earlier release has none.
+        # A job of an earlier release has neither.
+        data = task.hook_data.get("memory") or task.hook_data.get(_PUBLISHED)
         if not (data and self._resources.settings.memories):
             return
-        agent = Member(task.ref.principal, task.harness_id)
+        agent = Member(task.ref.principal, task.harness_id, data.get("agent"))
         read = self._resources.database.read_large
         reach = await read(agents.reach, agent, data["id"])
         if not (reach.readable or reach.may_write):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from uhpkit._store.harnesses import HarnessRow
 from uhpkit_api import typed_dicts
 
 _PREFIX = "member:"
@@ -14,10 +15,12 @@ class Member(NamedTuple):
     """Whose token or task it is, and so whose uploads it may name."""
     harness_id: str | None = None
     """Set for an agent."""
+    published_agent: str | None = None
+    """A published harness's id is everyone's, so its agent has this name instead."""
 
     @property
     def name(self) -> str:
-        return self.harness_id or self.principal
+        return self.published_agent or self.harness_id or self.principal
 
     @property
     def id(self) -> str:
@@ -31,6 +34,11 @@ class Member(NamedTuple):
         if self.harness_id:
             writer["type"] = "agent"
         return writer
+
+
+def agent_of(principal: str, harness: HarnessRow) -> Member:
+    """Return the member that a harness's agent is in a principal's tasks."""
+    return Member(principal, harness.id, harness.published_agent)
 
 
 def harness_of(grantee: str) -> str | None:

@@ -63,6 +63,7 @@ async def open_worker(
         from uhpkit._cluster.worker import Worker  # It needs the extra.
 
         resources = Resources(database, settings)
+        await resources.check_keys()
         by_name = {base.name: base for base in bases}
         worker = Worker(resources, database, by_name, Subprotocols(resources).hooks)
         try:

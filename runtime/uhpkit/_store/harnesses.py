@@ -1,7 +1,8 @@
 """Configured harnesses."""
 
+import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from uhpkit._store import principals
@@ -13,7 +14,11 @@ _COLUMNS = "id, base, revision, created_at, was_granted"
 
 
 class HarnessRow(NamedTuple):
-    """A harness without its configuration. `revision` counts the writes to it."""
+    """A harness without its configuration.
+
+    `revision` counts the writes to it. A published harness has no row in the store, and
+    its revision is a negative digest of its configuration.
+    """
 
     id: str
     base: str
@@ -21,6 +26,35 @@ class HarnessRow(NamedTuple):
     created_at: int
     was_granted: int = 0
     """Whether its agent has ever had a grant. If not, its tasks look for no memory."""
+    published_agent: str | None = None
+    """For a published harness, the name that its agent has for the principal who asked."""
+
+
+class Publication(NamedTuple):
+    """All that is stored of a published harness. It stays when the harness is withdrawn."""
+
+    secret: str
+    """Keys the names of its agents, so that no principal can work out another's."""
+    created_at: int
+
+
+def publish(sql: Sql, harness_id: str) -> Publication:
+    """Return a published harness's record, which is made the first time."""
+    sql.lock(harness_id)
+    sql.execute(
+        "INSERT INTO published_harnesses VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        (harness_id, secrets.token_hex(32), time.time_ns() // 1_000_000),
+    )
+    found = sql.execute(
+        "SELECT secret, created_at FROM published_harnesses WHERE id = ?", (harness_id,)
+    )
+    return Publication(*found.fetchone())
+
+
+def was_published(sql: Sql, harness_id: str) -> bool:
+    """Say whether an id is that of a harness which is or has been published."""
+    found = sql.execute("SELECT 1 FROM published_harnesses WHERE id = ?", (harness_id,))
+    return bool(found.fetchone())
 
 
 def create(
@@ -69,7 +103,7 @@ def _insert(
     sql.execute(
         f"INSERT INTO harnesses ({_COLUMNS}, principal, config, key, request_digest)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*row, principal, config, *(key or (None, None))),
+        (*row[:5], principal, config, *(key or (None, None))),
     )
     return row
 
@@ -128,7 +162,7 @@ def get_locked(sql: Sql, principal: str, harness_id: str) -> HarnessRow:
 
 
 def with_config(sql: Sql, principal: str, harness_id: str) -> tuple[HarnessRow, bytes]:
-    """Return a harness and the JSON of its configuration."""
+    """Return a harness and the stored form of its configuration."""
     row = get(sql, principal, harness_id)
     found = sql.execute("SELECT config FROM harnesses WHERE id = ?", (harness_id,))
     return row, found.fetchone()[0]
@@ -167,6 +201,33 @@ def replace(
         (config, row.id),
     )
     return row._replace(revision=row.revision + 1)
+
+
+def ids_after(sql: Sql, harness_id: str, count: int) -> list[str]:
+    """Return the next ids among all principals' harnesses."""
+    found = sql.execute(
+        "SELECT id FROM harnesses WHERE id > ? ORDER BY id LIMIT ?", (harness_id, count)
+    )
+    return [row[0] for row in found.fetchall()]
+
+
+def recode(sql: Sql, harness_id: str, change: Callable[[str, bytes], bytes]) -> bool:
+    """Store what `change` makes of a harness's base and configuration, if that differs.
+
+    It stays the same revision, so that its ETag and its queued jobs hold.
+    """
+    sql.lock(harness_id)
+    row = sql.execute(
+        "SELECT principal, base, config FROM harnesses WHERE id = ?", (harness_id,)
+    ).fetchone()
+    if not row:
+        return False
+    principal, base, old = row
+    new = change(base, old)
+    if new != old:
+        sql.execute("UPDATE harnesses SET config = ? WHERE id = ?", (new, harness_id))
+        principals.charge(sql, principal, len(new) - len(old))
+    return bool(new != old)
 
 
 def delete(sql: Sql, principal: str, harness_id: str) -> None:

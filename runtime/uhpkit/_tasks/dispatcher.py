@@ -12,7 +12,7 @@ from uhpkit._tasks.execution.runner import TaskRunner
 from uhpkit._tasks.hooks import TaskHooks
 from uhpkit._tasks.resources import Resources
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.response.feeds import FeedBatch, Feeds
+from uhpkit._tasks.response.feeds import FeedBatch, FeedKey, Feeds
 from uhpkit._tasks.spec import PendingTask
 
 
@@ -33,7 +33,7 @@ class Dispatcher(Protocol):
     async def cancel(self, response_id: str) -> EventLog | None:
         """Stop a running task and return its event log, or None if it has ended."""
 
-    async def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
+    async def listen(self, key: FeedKey) -> AsyncIterator[FeedBatch]:
         """Return batches of all the events of a harness's tasks, from now on."""
 
     async def wait_for_harness(self, session_id: str) -> None:
@@ -124,8 +124,8 @@ class LocalDispatcher:
             run.stop(lifecycle.CANCELLED)
         return run
 
-    async def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
-        return self.feeds.listen(harness_id)
+    async def listen(self, key: FeedKey) -> AsyncIterator[FeedBatch]:
+        return self.feeds.listen(key)
 
     async def wait_for_harness(self, session_id: str) -> None:
         await self._runner.wait_for_harness(session_id)

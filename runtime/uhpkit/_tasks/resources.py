@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from uhpkit._sandbox.sandboxes import Sandbox
 from uhpkit._settings import Settings
+from uhpkit._store import encryption
 from uhpkit._store.database import Database
 from uhpkit._store.folder import DataFolder
 from uhpkit._telemetry.metrics import Metrics
@@ -22,6 +23,7 @@ class Resources:
         self.database = database
         self.settings = settings
         self.folder = DataFolder(settings.data_dir)
+        self.keyring = encryption.Keyring(settings.encryption_keys)
         self.sandbox = Sandbox(settings)
         self.addresses = AddressPolicy(
             settings.allow_hosts, public=settings.allow_public_hosts
@@ -31,6 +33,12 @@ class Resources:
         self.is_draining = False
         self.on_exception: Callable[[BaseException], None] | None = None
         """Is given each exception that a task logs, so that a test can raise it."""
+
+    async def check_keys(self) -> None:
+        """Refuse to start with keys that could not decrypt what the store holds."""
+        is_encrypted = await self.database.read(encryption.has_keys)
+        if is_encrypted or self.keyring.ids:
+            await self.database.write(encryption.require_keys, self.keyring.ids)
 
     @property
     def expiry_cutoff(self) -> float:

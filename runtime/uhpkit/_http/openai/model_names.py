@@ -26,11 +26,15 @@ class ModelNames:
     """The values that `model` can have for one principal.
 
     Each is HARNESS, HARNESS/MODEL or a plain MODEL. HARNESS is a harness's id or name, or
-    the name of a base for its oldest harness.
+    the name of a base for its oldest harness. A published harness's name means that one,
+    whatever else has the name. `default` is the published harness that is the default.
     """
 
     def __init__(
-        self, names: Mapping[harnesses.HarnessRow, str], bases: Mapping[str, Base]
+        self,
+        names: Mapping[harnesses.HarnessRow, str],
+        bases: Mapping[str, Base],
+        default: harnesses.HarnessRow | None,
     ) -> None:
         self.size = len(names) * BYTES_PER_NAME
         self._names = names
@@ -42,7 +46,9 @@ class ModelNames:
             by_name.setdefault(name, []).append(row)
         by_name.pop("", None)
         by_base = {base: [row] for base, row in self._oldest.items()}
-        self._named = by_name | by_base | {row.id: [row] for row in names}
+        published = {name: [row] for row, name in names.items() if row.published_agent}
+        self._named = by_name | by_base | published | {row.id: [row] for row in names}
+        self._default = default or self._oldest.get(next(iter(bases)))
 
     def resolve(self, wanted: str) -> HarnessAndModel:
         """Split a value of `model` into the harness and the model that it names."""
@@ -79,7 +85,7 @@ class ModelNames:
     def get_model(self, wanted: str) -> models.Model:
         """The entry for any value of `model` that would run as it is asked for."""
         harness, model = self.resolve(wanted)
-        row = harness or self._oldest.get(next(iter(self._bases)))
+        row = harness or self._default
         base = self._bases.get(row.base) if row else None
         if not (row and base) or (model and not base.can_run(model)):
             raise errors.InvalidRequestError(

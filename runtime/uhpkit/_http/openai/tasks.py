@@ -114,7 +114,9 @@ class OpenAITasks(Service):
         if not harness:
             return
         body.metadata = body.metadata or uhp.RequestMetadata()
-        if body.metadata.harness_id not in (None, harness.id):
+        named = body.metadata.harness_id
+        published = self._harnesses.published.find(call.principal, named or "")
+        if (published.row.id if published else named) not in (None, harness.id):
             raise errors.InvalidInputError(
                 "'model' and 'metadata.harness_id' name different harnesses.",
                 param="model",
@@ -191,7 +193,10 @@ class OpenAITasks(Service):
     async def _model_names(self, call: Call) -> ModelNames:
         names = await self._harnesses.names(call.principal)
         size = len(names) * BYTES_PER_NAME
-        return await threads.compute(size, ModelNames, names, self._harnesses.bases)
+        bases = self._harnesses.bases
+        default = self._harnesses.published_default(call.principal)
+        row = default.row if default else None
+        return await threads.compute(size, ModelNames, names, bases, row)
 
     async def _body(self, source: ResponseSource, *, wait: bool) -> RecordedJson:
         skeleton = await self._tasks.skeleton(source, wait=wait)

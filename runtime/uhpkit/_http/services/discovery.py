@@ -11,6 +11,4 @@ class DiscoveryService(Service, DiscoveryApi):
 
     async def get_discovery(self, call: Call) -> models.Discovery:
         # Until it has started, it can do none of this.
-        return capabilities.discovery(
-            call, self._context.require_started().harnesses.bases
-        )
+        return capabilities.discovery(call, self._harnesses, self._context.settings)

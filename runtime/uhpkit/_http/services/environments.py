@@ -12,7 +12,7 @@ from uhpkit._environments.source import git
 from uhpkit._environments.source.tree import Precondition, SourceTree
 from uhpkit._environments.store import builds, environments, sources
 from uhpkit._environments.validation import check_path, invalid_field, slug_for
-from uhpkit._harnesses.registry import ConfiguredHarness
+from uhpkit._harnesses.configured import ConfiguredHarness
 from uhpkit._http import downloads, json_lists
 from uhpkit._http.context import AppContext, Service
 from uhpkit._store.database import StorageFailed
@@ -102,7 +102,7 @@ class EnvironmentsService(Service, EnvironmentsApi):
         def encode(page: Iterable[ConfiguredHarness]) -> bytes:
             return json_lists.encode(
                 models.EnvironmentHarness(id=row.id, name=config.name, base=row.base)
-                for row, config, _, _ in page
+                for row, config, *_ in page
                 if config.environment == environment_id
             )
 

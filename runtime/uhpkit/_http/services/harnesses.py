@@ -6,15 +6,15 @@ from functools import partial
 
 from uhpkit._environments.store import environments
 from uhpkit._harness_api.base import Base
-from uhpkit._harnesses import configuration, presentation, unknown_fields
-from uhpkit._harnesses.registry import ConfiguredHarness
+from uhpkit._harnesses import configuration, presentation, stored_form, unknown_fields
+from uhpkit._harnesses.configured import ConfiguredHarness
 from uhpkit._http import capabilities, json_lists
 from uhpkit._http.context import Service
 from uhpkit._store import harnesses
 from uhpkit._store.database import Essential, Sql
+from uhpkit._tasks.response.feeds import FeedKey
 from uhpkit._util import threads
 from uhpkit._util.errors import invalid
-from uhpkit._util.long_json import dumps
 from uhpkit_api import errors, models
 from uhpkit_api.server import Call, HarnessesApi
 
@@ -42,6 +42,10 @@ class HarnessesService(Service, HarnessesApi):
         body: models.HarnessCreate,
         idempotency_key: str | None = None,
     ) -> json_lists.Reply:
+        if not self._resources.settings.own_harnesses:
+            raise errors.InsufficientScopeError(
+                "This server offers only the harnesses that its operator publishes."
+            )
         principal, key = call.principal, None
         if idempotency_key:
             digest = await threads.run_computation(_digest, body)
@@ -51,7 +55,7 @@ class HarnessesService(Service, HarnessesApi):
                 return await self.get_harness(call, harness_id=earlier.id)
         base = self._harnesses.base(body.base)
         config = await self._checked(call, body, base, None)
-        stored = await threads.run_computation(dumps, config)
+        stored = await self._encoded(config)
         allowance = self._resources.settings.allowance_of(principal)
         new = (principal, base.name, stored, allowance)
         if key:
@@ -64,6 +68,7 @@ class HarnessesService(Service, HarnessesApi):
         self, call: Call, *, harness_id: str
     ) -> ConfiguredHarness:
         """Return the harness, if it is the caller's and as they last read it (NEW-8)."""
+        self._refuse_published(call, harness_id)
         harness = await self._harnesses.get(call.principal, harness_id)
         call.check_preconditions(_etag(harness.row))
         return harness
@@ -86,7 +91,7 @@ class HarnessesService(Service, HarnessesApi):
                     "base", "cannot change; create another harness", status=422
                 )
             config = await self._checked(call, body, base, old.config)
-            stored = await threads.run_computation(dumps, config)
+            stored = await self._encoded(config)
             row = await self._database.write(
                 harnesses.replace, call.principal, old.row, stored, allowance
             )
@@ -94,6 +99,17 @@ class HarnessesService(Service, HarnessesApi):
                 _send_etag(call, row)
                 new = ConfiguredHarness(row, config, base, len(stored))
                 return await _reply(call, new)
+
+    def _refuse_published(self, call: Call, harness_id: str) -> None:
+        if self._harnesses.published.find(call.principal, harness_id):
+            raise errors.InsufficientScopeError(
+                "This harness is published by the server's operator, and only the "
+                "server's settings can change or remove it."
+            )
+
+    async def _encoded(self, config: models.HarnessCreate) -> bytes:
+        keyring = self._resources.keyring
+        return await threads.run_computation(stored_form.encode, config, keyring)
 
     async def _checked(
         self,
@@ -127,8 +143,9 @@ class HarnessesService(Service, HarnessesApi):
             call.check_preconditions(_etag(row))
             harnesses.delete(sql, call.principal, harness_id)
 
+        self._refuse_published(call, harness_id)
         await self._database.write(Essential(delete))
-        self._components.dispatcher.feeds.close(harness_id)
+        self._components.dispatcher.feeds.close(FeedKey(call.principal, harness_id))
         await self._database.checkpoint()
         return models.HarnessDeleted(id=harness_id, deleted=True)
 
@@ -154,7 +171,7 @@ class HarnessesService(Service, HarnessesApi):
     async def list_harness_models(
         self, call: Call, *, harness_id: str
     ) -> models.HarnessModels:
-        row, config, base, _ = await self._harnesses.get(call.principal, harness_id)
+        row, config, base, *_ = await self._harnesses.get(call.principal, harness_id)
         default = config.default_model or (base.models[0] if base else None)
         return models.HarnessModels(
             harness_id=row.id,

@@ -9,7 +9,7 @@ from uhpkit._http import downloads, json_lists
 from uhpkit._http.context import Service
 from uhpkit._memories.access import Privilege
 from uhpkit._memories.faults import no_such, no_such_record
-from uhpkit._memories.members import Member
+from uhpkit._memories.members import Member, agent_of
 from uhpkit._memories.memories import Memories
 from uhpkit._memories.records import CORE_TYPES, RecordKey
 from uhpkit._util import long_json, threads
@@ -251,13 +251,17 @@ class MemoriesService(Service, MemoriesApi):
     async def list_harness_memories(
         self, call: Call, *, harness_id: str
     ) -> models.HarnessMemories:
-        return await self._memories.describe_agent(Member(call.principal, harness_id))
+        return await self._memories.describe_agent(await self._agent(call, harness_id))
 
     async def set_harness_memories(
         self, call: Call, *, harness_id: str, body: models.HarnessMemorySettings
     ) -> models.HarnessMemories:
-        agent = Member(call.principal, harness_id)
+        agent = await self._agent(call, harness_id)
         return await self._memories.configure_agent(agent, body)
+
+    async def _agent(self, call: Call, harness_id: str) -> Member:
+        harness = await self._harnesses.get(call.principal, harness_id)
+        return agent_of(call.principal, harness.row)
 
     # What the provider declares that it lacks (MEM-96)
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from uhpkit._harnesses import installed_plugins, presentation
-from uhpkit._harnesses.registry import ConfiguredHarness
+from uhpkit._harnesses.configured import ConfiguredHarness
 from uhpkit._http import json_lists
 from uhpkit._http.context import Service
 from uhpkit_api import errors, models

@@ -10,7 +10,7 @@ from uhpkit._tasks import branching, deletion, large_inputs
 from uhpkit._tasks.request import inputs
 from uhpkit._tasks.response import reading
 from uhpkit._tasks.response.event_log import EventLog
-from uhpkit._tasks.response.feeds import FeedBatch
+from uhpkit._tasks.response.feeds import FeedBatch, FeedKey
 from uhpkit._tasks.response.reading import MemoryReader, OutputReader, ResponseSource
 from uhpkit._tasks.spec import PendingTask
 from uhpkit._telemetry import logs
@@ -169,9 +169,10 @@ class TasksService(Service, TasksApi):
     async def follow_harness_events(
         self, call: Call, *, harness_id: str
     ) -> AsyncIterator[RecordedEvents]:
-        await self._harnesses.get(call.principal, harness_id)
+        harness = await self._harnesses.get(call.principal, harness_id)
         self._context.readers.admit(call)
-        return _feed(await self._components.dispatcher.listen(harness_id))
+        key = FeedKey(call.principal, harness.row.id)
+        return _feed(await self._components.dispatcher.listen(key))
 
 
 async def _feed(batches: AsyncIterator[FeedBatch]) -> AsyncIterator[RecordedEvents]:

@@ -4,7 +4,6 @@ from uhpkit._memories.access import Access
 from uhpkit._memories.members import Member
 from uhpkit._memories.operations.gate import Gate
 from uhpkit._memories.store import agents
-from uhpkit._store import harnesses
 from uhpkit._store.database import Sql
 from uhpkit_api import models
 
@@ -23,8 +22,6 @@ async def configure(
 
 
 def _describe(sql: Sql, agent: Member) -> models.HarnessMemories:
-    assert agent.harness_id
-    harnesses.get(sql, agent.principal, agent.harness_id)
     settings, found = agents.settings_of(sql, agent), Access(agent).load_sources(sql)
     return models.HarnessMemories(
         object="harness.memories",

@@ -7,7 +7,7 @@ from uhpkit._memories.access import Access, Node, Privilege
 from uhpkit._memories.faults import invalid
 from uhpkit._memories.members import Member, harness_of
 from uhpkit._store import harnesses
-from uhpkit._store.database import Sql
+from uhpkit._store.database import Sql, frequent
 from uhpkit_api import models
 
 _CHILDREN_READ = 200
@@ -48,7 +48,10 @@ def settings_of(sql: Sql, agent: Member) -> AgentSettings:
 def configure(sql: Sql, agent: Member, body: models.HarnessMemorySettings) -> None:
     """Change the settings that are given."""
     assert agent.harness_id
-    harnesses.get_locked(sql, agent.principal, agent.harness_id)
+    if agent.published_agent:
+        sql.lock(agent.name)
+    else:
+        harnesses.get_locked(sql, agent.principal, agent.harness_id)
     default, observes = settings_of(sql, agent)
     if "default_memory_id" in body.model_fields_set:
         default = body.default_memory_id
@@ -70,10 +73,25 @@ def configure(sql: Sql, agent: Member, body: models.HarnessMemorySettings) -> No
 def note_grant(sql: Sql, grantee: str) -> None:
     """Mark the harness of an agent that is given a grant, so that its tasks look for it."""
     if harness_id := harness_of(grantee):
+        if harnesses.was_published(sql, harness_id):
+            raise invalid(
+                "principal",
+                "names a published harness, whose agent is another member for each "
+                f"principal; GET /v1/harnesses/{harness_id}/memories has yours",
+            )
         sql.execute(
             "UPDATE harnesses SET was_granted = 1 WHERE id = ? AND was_granted = 0",
             (harness_id,),
         )
+
+
+@frequent
+def has_grant(sql: Sql, grantee: str) -> bool:
+    """Say whether a published harness's agent, which has no row to mark, has any grant."""
+    found = sql.execute(
+        "SELECT 1 FROM memory_grants WHERE grantee = ? LIMIT 1", (grantee,)
+    )
+    return bool(found.fetchone())
 
 
 def may_choose(sql: Sql, agent: Member, memory_id: str) -> bool:
@@ -122,10 +140,11 @@ def first_children(sql: Sql, agent: Member, node: Node) -> list[Node]:
 
 
 def forget_deleted(sql: Sql) -> None:
-    """Remove the settings of harnesses that are gone."""
+    """Remove the settings of harnesses that are gone. A withdrawn one may come back."""
     sql.execute(
         "DELETE FROM harness_memories"
         " WHERE NOT EXISTS (SELECT 1 FROM harnesses WHERE id = harness_id)"
+        " AND harness_id NOT IN (SELECT id FROM published_harnesses)"
     )
 
 

@@ -14,7 +14,10 @@ from uhpkit._store.postgres.transactions import connection_of
 def copy_tables(sql: Sql, file: Path) -> dict[str, int]:
     """Copy every table of a SQLite file, and return each one's number of rows."""
     sql.lock("store copy")
-    if sql.execute("SELECT 1 FROM principals LIMIT 1").fetchone():
+    if sql.execute(
+        "SELECT 1 FROM principals UNION ALL SELECT 1 FROM published_harnesses"
+        " UNION ALL SELECT 1 FROM encryption_keys LIMIT 1"
+    ).fetchone():
         raise StoreError("the database holds a store already; name an empty one")
     sql.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
     counts = {}

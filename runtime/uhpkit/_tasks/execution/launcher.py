@@ -9,6 +9,7 @@ from uhpkit._harness_api import secrets
 from uhpkit._harness_api.base import Base, SessionKeepingBase
 from uhpkit._harness_api.task import McpServer, Task, TaskFailed, Turn, control_of
 from uhpkit._harness_api.updates import Ask, Notice, Update
+from uhpkit._harnesses.published import credentials
 from uhpkit._store import sessions
 from uhpkit._tasks import turns, workspace
 from uhpkit._tasks.execution import masking, provisioning
@@ -108,12 +109,15 @@ class HarnessLauncher:
         )
         control = control_of(self._task)
         control.sandbox = self.sandbox
+        control.secrets.update(credentials.listed_in(config))
         control.tools, control.prime = additions.tools, prime
         updates = base.run(self._task)
         notices += [each for each in checked if isinstance(each, Notice)]
-        secret = spec.answer.secret if spec.answer else None
-        if notices or secret or additions.observer:
-            return _wrapped(notices, updates, secret, additions.observer)
+        hidden = credentials.listed_in(config)
+        if spec.answer and spec.answer.secret:
+            hidden = [*hidden, spec.answer.secret]
+        if notices or hidden or additions.observer:
+            return _wrapped(notices, updates, hidden, additions.observer)
         return updates
 
     @property
@@ -201,11 +205,11 @@ async def close_updates(updates: AsyncIterator[Update] | None) -> None:
 async def _wrapped(
     notices: list[Notice],
     updates: AsyncIterator[Update],
-    secret: str | None,
+    hidden: list[str],
     observer: TurnObserver | None,
 ) -> AsyncIterator[Update]:
-    """Yield the server's notices, and then the harness's updates without a secret."""
-    shown = masking.masked(updates, secret) if secret else updates
+    """Yield the server's notices, and then the harness's updates without secrets."""
+    shown = masking.masked(updates, *hidden) if hidden else updates
     try:
         for notice in notices:
             yield notice

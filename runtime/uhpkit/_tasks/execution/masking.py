@@ -1,4 +1,7 @@
-"""Keeps a secret answer out of all that a harness yields, even if it comes in pieces (GAP-43)."""
+"""Keeps secrets out of all that a harness yields, even if they come in pieces.
+
+They are a secret answer (GAP-43), and the credentials of a published harness.
+"""
 
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -21,10 +24,11 @@ from uhpkit._util.redaction import HIDDEN, written_forms
 
 
 class _Mask:
-    """Replaces a secret, in any of the forms in which it is written."""
+    """Replaces secrets, in any of the forms in which they are written."""
 
-    def __init__(self, secret: str) -> None:
-        self.forms = sorted(written_forms(secret), key=len, reverse=True)
+    def __init__(self, *secrets: str) -> None:
+        forms = {form for each in secrets for form in written_forms(each)}
+        self.forms = sorted(forms, key=len, reverse=True)
         self.pattern = re.compile("|".join(map(re.escape, self.forms)))
 
     def data(self, value: Any) -> Any:
@@ -92,9 +96,11 @@ def without(secret: str | None, value: Any) -> Any:
     return _Mask(secret).data(value) if secret else value
 
 
-async def masked(updates: AsyncIterator[Update], secret: str) -> AsyncIterator[Update]:
-    """Yield a harness's updates with the secret replaced, and keep it out of its logging."""
-    mask = _Mask(secret)
+async def masked(
+    updates: AsyncIterator[Update], *secrets: str
+) -> AsyncIterator[Update]:
+    """Yield a harness's updates with secrets replaced, and keep them out of its logging."""
+    mask = _Mask(*secrets)
     logs.mask_from_now_on(mask.data)
     answer, reasoning = _Stream(mask), _Stream(mask)
     last: Text | Reasoning | None = None

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from uhpkit._harness_api.task import McpServer
 from uhpkit._harnesses.installed_plugins import server_name
+from uhpkit._harnesses.published import credentials
 from uhpkit._plugins.components.servers import PLACEHOLDER
 from uhpkit._store.content_folder import ContentFolder
 from uhpkit._tasks import workspace
@@ -74,6 +75,10 @@ def write(
 
     Give `shared` only for a task that runs wholly in the sandbox, and so cannot write them.
     """
+    if credentials.is_published(config):
+        # No principal pays for these files, so none may pile them up in idle sessions.
+        layout.mark_temporary(session)
+        shared = None
     layout.update(session, _wanted_files(config), shared)
     skills = {
         skill.name: session / workspace.SKILLS / skill.name

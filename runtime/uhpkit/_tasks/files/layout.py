@@ -17,6 +17,7 @@ from uhpkit._util import bundles, filesystem
 from uhpkit_api import models
 
 _MANIFEST = "layout.json"
+_TEMPORARY = "layout.temporary"
 _ROOTS = (workspace.SKILLS, workspace.PLUGINS)
 
 
@@ -70,6 +71,18 @@ def update(
         draft = session / f"{_MANIFEST}.draft"
         draft.write_text(json.dumps(manifest))
         draft.replace(session / _MANIFEST)
+
+
+def mark_temporary(session: Path) -> None:
+    """Have a session's skills and plugins last only until its task ends."""
+    (session / _TEMPORARY).touch()
+
+
+def remove_temporary(session: Path) -> None:
+    """Remove the skills and plugins of a session that is marked, as its task ends."""
+    if (session / _TEMPORARY).exists():
+        for name in (_MANIFEST, *_ROOTS):
+            filesystem.remove(session / name)
 
 
 def stored_contents(session: Path) -> dict[int, Content] | None:

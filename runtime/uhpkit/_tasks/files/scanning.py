@@ -91,6 +91,7 @@ def scan(session: Path, response_id: str, *, use_gitignore: bool) -> WorkspaceSc
             changed.append(ChangedFile(path, now.size, disk_bytes(status), digest))
     for folder in (workspace.HOME, workspace.PLUGIN_DATA):
         meter.add_tree(session / folder)
+    layout.remove_temporary(session)
     stored = layout.stored_contents(session)
     for folder in (workspace.SKILLS, workspace.PLUGINS):
         meter.add_tree(session / folder, stored or ())

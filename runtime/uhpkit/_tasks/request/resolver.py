@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses import configuration
-from uhpkit._harnesses.registry import ConfiguredHarness, HarnessRegistry
+from uhpkit._harnesses.configured import ConfiguredHarness
+from uhpkit._harnesses.registry import HarnessRegistry
 from uhpkit._store import imports, responses, tasks
 from uhpkit._store.harnesses import HarnessRow
 from uhpkit._tasks import turns
@@ -80,7 +81,7 @@ class TaskResolver:
             follow_ups.check_form(body, given, is_branch)
         harness, previous = await self._harness_and_previous(call.principal, body)
         session = previous.session if previous else None
-        base, config = harness.base, harness.config
+        base, config = harness.base, harness.task_config
         if not base:
             raise errors.HarnessUnavailableError("This server no longer has that base.")
         wanted_model = body.model or config.default_model or base.models[0]
@@ -220,7 +221,7 @@ class TaskResolver:
         )
         # A session's harness never changes, so this holds until the task is admitted.
         session = previous.session
-        if named and named != session.harness_id:
+        if harness and harness.row.id != session.harness_id:
             raise errors.HarnessMismatchError(
                 "The session belongs to another harness.", param=param
             )

@@ -17,6 +17,13 @@ from uhpkit._util.json import dumps
 _MAX_BACKLOG_BYTES = 64 * 1024 * 1024
 
 
+class FeedKey(NamedTuple):
+    """What a feed follows. All principals share a published harness's id."""
+
+    principal: str
+    harness_id: str
+
+
 class FeedBatch(NamedTuple):
     """Some events of one task, as skeletons, and the output that they may refer to."""
 
@@ -93,14 +100,14 @@ class _Listener:
 
 
 class Feeds:
-    """The open feeds of this process, each of which follows one harness."""
+    """The open feeds of this process, each of one principal's tasks on a harness."""
 
     def __init__(self) -> None:
-        self._feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
+        self._feeds: WeakValueDictionary[FeedKey, _Feed] = WeakValueDictionary()
 
-    def listen(self, harness_id: str) -> AsyncIterator[FeedBatch]:
+    def listen(self, key: FeedKey) -> AsyncIterator[FeedBatch]:
         """Open a feed, which has every event that is announced from now on."""
-        return _Listener(self._feeds.setdefault(harness_id, _Feed())).batches()
+        return _Listener(self._feeds.setdefault(key, _Feed())).batches()
 
     def announce(
         self,
@@ -112,7 +119,9 @@ class Feeds:
         is_last: bool,
     ) -> None:
         """Send a task's events to its harness's feeds. `is_last` says that it has ended."""
-        feed = self._feeds.get(harness_id) if self._feeds else None
+        if not self._feeds:
+            return
+        feed = self._feeds.get(FeedKey(task.principal, harness_id))
         if not (feed and feed.listeners and events):
             return
         entry = feed.last
@@ -130,15 +139,15 @@ class Feeds:
         entry.task, entry.batch = task, FeedBatch(events, shared)
         entry.next = feed.last = _Entry(position=entry.position + size)
 
-    def has_listeners(self, harness_id: str) -> bool:
-        """Say whether a harness has an open feed."""
-        feed = self._feeds.get(harness_id)
+    def has_listeners(self, key: FeedKey) -> bool:
+        """Say whether a principal has a harness's feed open."""
+        feed = self._feeds.get(key)
         return bool(feed and feed.listeners)
 
-    def close(self, harness_id: str | None = None) -> None:
-        """End one harness's feeds, or all of them."""
+    def close(self, only: FeedKey | None = None) -> None:
+        """End a principal's feeds of one harness, or all feeds."""
         for key, feed in list(self._feeds.items()):
-            if harness_id in (None, key):
+            if only in (None, key):
                 del self._feeds[key]
                 for listener in list(feed.listeners):
                     listener.close()

@@ -27,6 +27,9 @@ BEGIN
         WHERE (key IS NULL OR uhpkit_try_lock(key_lock))
             AND (previous_id IS NULL OR uhpkit_try_lock(session_id))
             AND pg_try_advisory_xact_lock_shared(hashtextextended(harness_id, 0))
+            -- A published harness's revision is negative, and is kept among the retired.
+            AND (harness_revision > 0
+                OR pg_try_advisory_xact_lock_shared(hashtextextended('retired configs', 0)))
     );
 
     -- This is a new statement, so it sees what the locks' last holders wrote.
@@ -39,12 +42,19 @@ BEGIN
             WINDOW so_far AS (PARTITION BY principal ROWS UNBOUNDED PRECEDING)
         ) AS needs
         JOIN principals ON name = (task).principal
-        JOIN harnesses ON id = (task).harness_id AND revision = (task).harness_revision
         WHERE running + count <= (task).max_running AND bytes + size <= (task).max_bytes
             AND ((task).max_tokens IS NULL OR (task).max_tokens > (
                 SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM ledger
                 WHERE ledger.principal = name AND ledger.day = (task).day
             ))
+            AND CASE WHEN (task).harness_revision > 0 THEN EXISTS (
+                SELECT FROM harnesses
+                WHERE id = (task).harness_id AND revision = (task).harness_revision OFFSET 0
+            ) ELSE EXISTS (
+                SELECT FROM retired_configs
+                WHERE harness_id = (task).harness_id AND revision = (task).harness_revision
+                OFFSET 0
+            ) END
             AND ((task).key IS NULL OR NOT EXISTS (
                 SELECT FROM idempotency_keys
                 WHERE principal = name AND key IN ((task).key, (task).key_digest) OFFSET 0
@@ -92,7 +102,11 @@ BEGIN
     JOIN uhpkit_defer_jobs('uhpkit.task', ARRAY(SELECT response_id FROM task)) AS job
         ON job.key = response_id;
 
-    PERFORM pg_notify('uhpkit_events', string_agg(DISTINCT harness_id, ' ')) FROM unnest(tasks);
+    -- These are the subjects that `dispatches.feed_subject` gives.
+    PERFORM pg_notify('uhpkit_events', string_agg(DISTINCT CASE
+        WHEN harness_revision > 0 THEN harness_id
+        ELSE left(encode(sha256(convert_to(harness_id || principal, 'UTF8')), 'hex'), 32)
+    END, ' ')) FROM unnest(tasks);
     RETURN QUERY SELECT response_id FROM unnest(tasks);
 
     FOR claim IN
