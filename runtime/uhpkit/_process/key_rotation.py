@@ -76,7 +76,9 @@ class _Rotator:
         elif self.key_id:
             await database.write(encryption.note_key, self.key_id)
 
-        async def recode(harness_id: str, change: Callable[[str, bytes], bytes]) -> bool:
+        async def recode(
+            harness_id: str, change: Callable[[str, bytes], bytes]
+        ) -> bool:
             return await database.write_large(harnesses.recode, harness_id, change)
 
         rewritten, discarded, last = 0, [], ""
