@@ -18,7 +18,7 @@ from tests.support.published import (
     write_settings,
 )
 from tests.support.servers import on_each_deployment, start_server
-from tests.support.wire import Wire, refusal, text_of
+from tests.support.wire import TERMINAL, Wire, refusal, text_of
 from uhpkit_api.errors import ArgumentError
 
 COMPANY = {"metadata": {"harness_id": "company"}}
@@ -160,7 +160,7 @@ def test_a_feed_has_only_its_principals_tasks(wire, guest):
             while len(ended) < 2:
                 event = next(feed)
                 assert event["response_id"] in own
-                if event["type"] == "response.completed":
+                if event["type"] in TERMINAL:
                     ended.append(event["response_id"])
 
 

@@ -75,11 +75,12 @@ def write(
 
     Give `shared` only for a task that runs wholly in the sandbox, and so cannot write them.
     """
-    if credentials.is_published(config):
+    wanted = _wanted_files(config)
+    if wanted and credentials.is_published(config):
         # No principal pays for these files, so none may pile them up in idle sessions.
         layout.mark_temporary(session)
         shared = None
-    layout.update(session, _wanted_files(config), shared)
+    layout.update(session, wanted, shared)
     skills = {
         skill.name: session / workspace.SKILLS / skill.name
         for skill in config.skills or ()

@@ -75,6 +75,7 @@ def update(
 
 def mark_temporary(session: Path) -> None:
     """Have a session's skills and plugins last only until its task ends."""
+    session.mkdir(parents=True, exist_ok=True)
     (session / _TEMPORARY).touch()
 
 
