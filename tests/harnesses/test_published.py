@@ -146,7 +146,7 @@ def test_it_takes_none_of_an_allowance(start, config, data_dir):
     for _ in range(3):
         assert text_of(wire.run("skills", **COMPANY)) == "house-style sell"
     left = {each.name for each in data_dir.glob("sessions/*/*")}
-    assert "workspace" in left and not left & {"skills", "plugins"}
+    assert "plugin-data" in left and not left & {"skills", "plugins"}
 
 
 @on_each_deployment

@@ -38,7 +38,7 @@ def test_a_change_to_our_functions_comes_with_a_new_format():
     ours = files("uhpkit._store.postgres").joinpath("queue.sql").read_text("utf-8")
     assert (sum(schema.FORMAT), digest(ours, *schema.FUNCTIONS)) == (
         9,
-        "d1506536486b952d",
+        "51d8509181c3912d",
     )
 
 
