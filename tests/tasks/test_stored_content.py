@@ -158,7 +158,7 @@ def test_the_client_deletes_an_upload_that_an_earlier_format_stored(start, data_
     (data_dir / "uploads" / "file_old").write_text(MARK)
     with closing(sqlite3.connect(data_dir / "store.sqlite3")) as store, store:
         store.execute(
-            "INSERT INTO files VALUES ('file_old', 'default', NULL, 'a', 14, 4e9)"
+            "INSERT INTO files VALUES ('file_old', 'default', NULL, 'a', 14, 4e9, NULL)"
         )
         store.execute("UPDATE principals SET bytes = bytes + 14")
     assert content_of(wire, "file_old").decode() == MARK
