@@ -223,6 +223,28 @@ def test_replicas_with_other_settings_each_run_their_own(start, query):
         assert query("DELETE FROM retired_configs RETURNING 1")  # As a sweep does.
 
 
+@pytest.mark.cluster
+@pytest.mark.parametrize("deployment", ["cluster"])
+def test_its_tasks_are_admitted_in_batches_and_wake_their_own_feed(
+    wire, database_url, monkeypatch
+):
+    import psycopg
+
+    from uhpkit._cluster import dispatches
+
+    steps, admit = [], dispatches.admit
+    monkeypatch.setattr(dispatches, "admit", lambda *a: steps.append(a) or admit(*a))
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        connection.execute(f"LISTEN {dispatches.CHANNEL}")
+        for _ in range(4):
+            wire.run("hi", **COMPANY)
+        heard = [each.payload for each in connection.notifies(timeout=0.2)]
+    assert len(steps) == 1  # The first stores the configuration for the workers.
+    principal, harness_id = steps[0][1].spec.ref.principal, company(wire)["id"]
+    subject = dispatches.feed_subject(principal, harness_id, is_published=True)
+    assert heard.count(subject) == 4 and harness_id not in heard
+
+
 def test_the_default_moves_only_if_the_operator_says(server):
     with server(**publishing()) as wire:
         assert [each["name"] for each in listed(wire)] == ["agent", "company"]
@@ -289,5 +311,7 @@ def test_a_plugin_with_a_part_that_would_be_skipped_stops_the_start(config):
 def test_a_server_at_a_forbidden_address_stops_the_start(data_dir):
     entry = {"base": "agent", "mcp_servers": {"db": {"url": "http://127.0.0.1:9/mcp"}}}
     app = uhpkit.create_app(agent, data_dir=data_dir, harnesses={"company": entry})
-    with pytest.raises(ArgumentError, match=r"mcp_servers\.db\.url: .*allow_hosts"):
+    with pytest.raises(
+        ArgumentError, match=r"mcp_servers\.db\.url: leads .*allow_hosts"
+    ):
         asyncio.run(app.lifespan().__aenter__())

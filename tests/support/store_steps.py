@@ -57,7 +57,9 @@ class BatchedPostgres(Postgres):
         task = SimpleNamespace(
             admission=admission,
             builder=SimpleNamespace(events=opening),
-            spec=SimpleNamespace(ref=admission.ref, harness_id="h", seconds=60),
+            spec=SimpleNamespace(
+                ref=admission.ref, harness_id="h", seconds=60, config=None
+            ),
         )
         return self._admissions.admit(
             task, b"{}", dispatches.AdmissionTerms(limits, 0, Keyring())

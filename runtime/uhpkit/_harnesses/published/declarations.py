@@ -73,6 +73,9 @@ def _at(place: str, config: models.HarnessCreate | None = None) -> Iterator[None
         elif error.param:
             place += f".{error.param}"
         problem = problem.removeprefix(f"'{error.param}' ")
+        problem = (
+            re.sub(r"^of the MCP server '.*?' ", "", problem) if found else problem
+        )
         raise errors.ArgumentError(f"setting {place}: {problem}") from None
     except (errors.UHPError, UnicodeError) as error:
         raise errors.ArgumentError(f"setting {place}: {error}") from None
