@@ -15,7 +15,7 @@ from tests.support.scripted import script
 from tests.support.servers import on_each_deployment
 from tests.support.serving import wait_for
 from tests.support.usage import BOTH_STORES, counted, ledger, spend
-from tests.support.wire import text_of
+from tests.support.wire import Wire, text_of
 from uhpkit._store import tasks
 from uhpkit._store.database import StorageFailed
 
@@ -207,3 +207,14 @@ def test_metrics_count_tokens(start):
         'uhpkit_tokens_total{kind="input"} 7.0',
         'uhpkit_tokens_total{kind="output"} 2.0',
     ]
+
+
+@BOTH_STORES
+def test_a_published_harness_is_counted_under_its_id_for_each_principal(start, token):
+    wire = start(harnesses={"company": {"base": "agent"}})
+    with Wire(str(wire.base_url), token) as guest:
+        for caller, tokens in ((wire, 3), (guest, 4)):
+            response = spend(caller, tokens, metadata={"harness_id": "company"})
+            [row] = ledger(caller)
+            assert row["harness"] == response["metadata"]["harness_id"]
+            assert row["input_tokens"] == tokens
