@@ -6,10 +6,12 @@ import pytest
 
 from tests.support.generating import uhpkit
 from tests.support.stores import (
+    FORMAT_6_SETTINGS,
     read_format_1,
     read_format_3,
     read_format_4,
     read_format_5,
+    read_format_6,
     restore,
 )
 from uhpkit._store import migrations
@@ -27,7 +29,7 @@ def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
 @pytest.mark.parametrize("number", range(1, migrations.FORMAT + 1))
 def test_a_store_of_each_format_is_read_whole(start, data_dir, number):
     restore(data_dir, f"format-{number}.sql")
-    read_format_1(start())
+    read_format_1(start(**FORMAT_6_SETTINGS if number == 6 else {}))
 
 
 def test_format_3_keeps_long_answers_and_files_by_content(start, data_dir):
@@ -45,6 +47,11 @@ def test_format_5_keeps_memories_and_their_index(start, data_dir):
     restore(data_dir, "format-5.sql")
     read_format_5(start())
     assert not list((data_dir / "memories").iterdir())
+
+
+def test_format_6_keeps_tokens_usage_and_encrypted_harnesses(start, data_dir):
+    restore(data_dir, "format-6.sql")
+    read_format_6(start(**FORMAT_6_SETTINGS))
 
 
 def test_an_old_responses_own_environment_version_is_no_mount(wire, data_dir):

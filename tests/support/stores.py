@@ -10,6 +10,10 @@ from tests.support import FIXTURES
 from tests.support.scripted import script
 from tests.support.wire import cited, text_of
 
+FORMAT_6_SETTINGS = {
+    "harnesses": {"company": {"base": "agent"}},
+    "encryption_keys": ["the key of the store of format 6"],
+}
 USAGE = "SELECT bytes, running FROM principals"
 
 
@@ -132,3 +136,27 @@ def read_format_5(wire):
     given = wire.run(script(["describe"]), metadata={"memory": found["memory"]["id"]})
     assert "Ferries sail at noon." in json.loads(text_of(given))["instructions"]
     wire.ok("DELETE", f"/v1/memories/{top['id']}")
+
+
+def read_format_6(wire):
+    """Another principal has each kind of token, usage, and an encrypted harness."""
+    wire.headers["authorization"] = "Bearer format-6-token"
+    ids = {h["name"]: h["id"] for h in wire.ok("GET", "/v1/harnesses")["harnesses"]}
+    [memory] = wire.ok("GET", f"/v1/harnesses/{ids['company']}/memories")["data"]
+    assert memory["name"] == "Harbour"
+    given = wire.run(script(["describe"]), metadata={"harness_id": ids["Keyed"]})
+    [server] = json.loads(text_of(given))["mcp_servers"]
+    assert "sealed-credential" in str(server["headers"])
+
+    def get(path, token):
+        return wire.probe(
+            f"/uhpkit/v1/{path}", authorization=f"Bearer format-6-{token}"
+        )
+
+    assert get("me", "expired").status_code == 401
+    me = get("me", "operator").json()
+    assert (me["operator"], me["read_only"]) == (True, True)
+    assert (
+        sum(each["output_tokens"] for each in get("usage", "token").json()["usage"])
+        == 4
+    )
