@@ -171,6 +171,15 @@ def test_the_program_starts_as_on_a_shared_network(serve, tmp_path):
     assert env.keys() == shared_env.keys() | added
 
 
+def test_it_works_within_every_limit_of_a_new_project(serve, host):
+    listed = host(FAR)
+    sizes = {f"max_sandbox_{each}_bytes": 2**28 for each in ("memory", "file", "tmp")}
+    wire = serve(listed.authority, max_sandbox_processes=8, **sizes)
+    assert answer(wire, f"get({listed.url!r})") == "hi"
+    response = wire.run("import time; held = b'x' * 2**29; time.sleep(20)")
+    assert response["error"]["detail"]["reason"] == "max_sandbox_memory_bytes"
+
+
 def test_an_mcp_server_is_open_only_to_its_own_harness(serve, host):
     async def agent(task):
         yield uhpkit.Text((await task.run(PYTHON, input=task.prompt)).stdout)

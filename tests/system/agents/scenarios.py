@@ -224,7 +224,8 @@ def test_its_commands_find_no_key_and_no_unlisted_host(server, endpoint):
         far.shutdown()
     assert response["status"] == "completed" and endpoint.keys - {""} == {KEY}
     refusal = f"{far.url.removeprefix('http://')} is not in this server's sandbox_hosts"
-    assert refusal in items(response, "function_call_output")[0]["output"]
+    [result] = items(response, "function_call_output")
+    assert refusal in result["output"].replace("\n", "")  # Gemini wraps long lines.
     assert refusal in server.log.read_text()
     folder = workspace(server, response)
     assert "HOME=" in (folder / "env.txt").read_text()
