@@ -111,6 +111,16 @@ def test_no_principal_can_change_or_delete_it(wire):
     assert company(wire) == before
 
 
+def test_only_it_is_marked_as_published_and_not_a_copy(server):
+    with server(**publishing()) as wire:
+        marks = {each["name"]: each.get("uhpkit_published") for each in listed(wire)}
+        assert marks.pop("company") is True
+        assert set(marks.values()) == {None}
+        strict = {"UHP-Version": "2026-10-19"}
+        copy = wire.ok("POST", "/v1/harnesses", json=company(wire), headers=strict)
+        assert "uhpkit_published" not in copy
+
+
 def test_no_read_has_a_credential(wire):
     root = f"/v1/harnesses/{company(wire)['id']}"
     paths = ("", "/plugin", "/plugins/crm/files", "/skills/house-style/files")

@@ -11,6 +11,8 @@ Folder = TypeVar("Folder", models.Skill, models.Plugin)
 
 HIDDEN = "<hidden>"
 """Stands for a header's value in a read, and keeps that value in a write."""
+PUBLISHED = "uhpkit_published"
+"""The field that marks a published harness, so that a client offers no way to change it."""
 
 
 def files(stored: Sequence[models.SkillFile] | None) -> list[models.SkillFile]:
@@ -47,7 +49,7 @@ def harness(
         )
         for each in config.mcp_servers or ()
     ]
-    return models.Harness(
+    shown = models.Harness(
         id=row.id,
         object="harness",
         name=config.name or row.base,
@@ -64,3 +66,4 @@ def harness(
         timeout_seconds=config.timeout_seconds,
         created_at=row.created_at,
     )
+    return shown.model_copy(update={PUBLISHED: True}) if row.published_agent else shown

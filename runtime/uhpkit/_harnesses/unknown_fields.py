@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from uhpkit._harness_api.base import Base
 from uhpkit._harnesses.configuration import in_write_spelling
+from uhpkit._harnesses.presentation import PUBLISHED
 from uhpkit._util.errors import invalid
 from uhpkit_api import errors, models
 
@@ -19,7 +20,7 @@ def refuse(
     body: models.HarnessCreate, base: Base, old: models.HarnessCreate | None
 ) -> None:
     """Refuse an unknown field at any depth, and a model that cannot run (NEW-2)."""
-    _refuse_unknown("", body, "a harness", also_known=_READABLE)
+    _refuse_unknown("", body, "a harness", also_known={*_READABLE, PUBLISHED})
     written = in_write_spelling(body)
     servers = "mcp_servers" if "mcp_servers" in body.model_fields_set else "mcpServers"
     for index, server in enumerate(written.mcp_servers or ()):
