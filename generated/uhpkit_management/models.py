@@ -1,6 +1,10 @@
 # uhpkit generated this models.py. Do not edit it.
 """The messages, exactly as they are on the wire."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from ._support.wire import StrictFloat, StrictInt, WireModel
 
 
@@ -48,3 +52,15 @@ class TaskList(WireModel):
 
     tasks: list[TaskSummary]
     next_cursor: str | None
+
+
+class MarkdownRequest(WireModel):
+    """Texts in Markdown, such as an agent's messages."""
+
+    texts: Annotated[list[str], Field(max_length=100)]
+
+
+class RenderedMarkdown(WireModel):
+    """The sanitised HTML of each text, in order."""
+
+    html: list[str]

@@ -48,3 +48,15 @@ class TaskList(TypedDict):
 
     tasks: list[TaskSummary]
     next_cursor: str | None
+
+
+class MarkdownRequest(TypedDict):
+    """Texts in Markdown, such as an agent's messages."""
+
+    texts: list[str]
+
+
+class RenderedMarkdown(TypedDict):
+    """The sanitised HTML of each text, in order."""
+
+    html: list[str]

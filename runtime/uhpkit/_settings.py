@@ -225,6 +225,7 @@ class Settings(Limits):
     session_seconds: PositiveFloat | None = None
     upload_seconds: PositiveFloat = 7 * 24 * 3600
     artifacts_gitignore: bool = False
+    pages: bool = True
     concurrency: PositiveInt = 200
 
     oidc_issuer: Annotated[str, AfterValidator(_check_issuer)] | None = None

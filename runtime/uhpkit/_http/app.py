@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from starlette.applications import Starlette
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from uhpkit import _settings
 from uhpkit._agents import bases
@@ -18,6 +18,7 @@ from uhpkit._http.authentication.app_function import Authenticate
 from uhpkit._http.authentication.authenticator import Authenticator
 from uhpkit._http.context import AppContext
 from uhpkit._http.middleware import RequestMiddleware
+from uhpkit._http.pages.routing import Pages
 from uhpkit._http.services.discovery import DiscoveryService
 from uhpkit._http.services.environments import EnvironmentsService
 from uhpkit._http.services.files import FilesService
@@ -78,6 +79,11 @@ class App(Starlette):
         self._api.authorize_with(callers.authorize)
         super().__init__(routes=[self._api], lifespan=self.lifespan)
         self._api.answer_unmatched(self.router)
+        self._plain: ASGIApp = self._api.handle
+        if settings.pages:
+            # They are no routes, so a user's route for the same path comes first.
+            self.router.default = Pages(self.router.default)
+            self._plain = Pages(self._api.handle)
         self._context = context
         self._middleware = RequestMiddleware(self._route, context.resources, settings)
 
@@ -96,7 +102,7 @@ class App(Starlette):
         # The one route handles its own errors. So unless a user has added to the app,
         # Starlette's layers would only add 13 µs to each request.
         is_plain = len(self.routes) == 1 and not self.user_middleware
-        app = self._api.handle if is_plain else super().__call__
+        app = self._plain if is_plain else super().__call__
         return app(scope, receive, send)
 
 

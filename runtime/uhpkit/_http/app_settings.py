@@ -26,6 +26,7 @@ class AppSettings(TypedDict, total=False):
     session_seconds: float | None
     upload_seconds: float | None
     artifacts_gitignore: bool | None
+    pages: bool | None
     concurrency: int | None
 
     oidc_issuer: str | None

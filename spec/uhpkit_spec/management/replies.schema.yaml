@@ -49,3 +49,15 @@ $defs:
     properties:
       tasks: {type: array, items: {$ref: '#/$defs/TaskSummary'}}
       next_cursor: {type: [string, 'null']}
+  MarkdownRequest:
+    description: Texts in Markdown, such as an agent's messages.
+    type: object
+    required: [texts]
+    properties:
+      texts: {type: array, maxItems: 100, items: *text}
+  RenderedMarkdown:
+    description: The sanitised HTML of each text, in order.
+    type: object
+    required: [html]
+    properties:
+      html: {type: array, items: *text}

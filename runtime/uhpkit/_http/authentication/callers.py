@@ -8,7 +8,13 @@ from uhpkit_api import errors
 from uhpkit_api._support.api import Operation
 
 # These use POST for the size of their question. Any other that is no GET is a write.
-_READS_BY_POST = {"recallMemory", "graphMemory", "runMemoryQuery", "freeMemoryQuery"}
+_READS_BY_POST = {
+    "recallMemory",
+    "graphMemory",
+    "runMemoryQuery",
+    "freeMemoryQuery",
+    "uhpkit.renderMarkdown",
+}
 
 
 class Caller(NamedTuple):

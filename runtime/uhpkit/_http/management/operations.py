@@ -4,18 +4,35 @@ from datetime import date
 from typing import Any, get_args
 
 from uhpkit_api._support import rules
-from uhpkit_api._support.api import JsonCodec, Operation, RequestParameter, Shape
+from uhpkit_api._support.api import (
+    JsonCodec,
+    Operation,
+    RequestBody,
+    RequestParameter,
+    Shape,
+)
 from uhpkit_api._support.reply_forms import JsonReply
 from uhpkit_api.typed_dicts import ResponseStatus
 from uhpkit_management import models
 
 
 def _operation(
-    name: str, method: str, path: str, reply: type, *parameters: RequestParameter
+    name: str,
+    method: str,
+    path: str,
+    reply: type,
+    *parameters: RequestParameter,
+    body: RequestBody | None = None,
 ) -> Operation[Any]:
     replies = (JsonReply(200, "application/json", codec=JsonCodec(reply)),)
     return Operation(
-        f"uhpkit.{name}", method, f"/uhpkit/v1{path}", "uhpkit", replies, parameters
+        f"uhpkit.{name}",
+        method,
+        f"/uhpkit/v1{path}",
+        "uhpkit",
+        replies,
+        parameters,
+        body,
     )
 
 
@@ -74,4 +91,11 @@ CANCEL_TASK = _operation(
     "/tasks/{response_id}/cancel",
     models.TaskSummary,
     RequestParameter("response_id", "path", "response_id", _printable),
+)
+RENDER_MARKDOWN = _operation(
+    "renderMarkdown",
+    "POST",
+    "/markdown",
+    models.RenderedMarkdown,
+    body=RequestBody(JsonCodec(models.MarkdownRequest)),
 )
