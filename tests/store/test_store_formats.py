@@ -15,6 +15,7 @@ from tests.support.stores import (
     restore,
 )
 from uhpkit._store import migrations
+from uhpkit._store.folder import DataFolder
 
 
 def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
@@ -24,6 +25,27 @@ def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
     result = uhpkit("token", "list", "--data-dir", tmp_path)
     assert result.exit_code == 2 and "upgrade uhpkit" in result.stderr
     assert file.read_bytes() == before
+
+
+def format_of(data_dir):
+    with closing(sqlite3.connect(data_dir / "store.sqlite3")) as sql:
+        return sql.execute("PRAGMA user_version").fetchone()[0]
+
+
+@pytest.mark.parametrize(
+    "command", ["usage", "token list", "token create ann", "token revoke ann"]
+)
+def test_no_command_migrates_a_store_under_an_earlier_server(data_dir, command):
+    restore(data_dir, "format-5.sql")
+    with DataFolder(data_dir).locked():  # As the server of every release does.
+        refused = uhpkit(*command.split(), "--data-dir", data_dir)
+    assert refused.exit_code == 2 and "needs a migration" in refused.stderr
+    assert format_of(data_dir) == 5
+
+    assert uhpkit("token", "create", "ann", "--data-dir", data_dir).exit_code == 0
+    assert format_of(data_dir) == migrations.FORMAT
+    with DataFolder(data_dir).locked():
+        assert uhpkit(*command.split(), "--data-dir", data_dir).exit_code == 0
 
 
 @pytest.mark.parametrize("number", range(1, migrations.FORMAT + 1))

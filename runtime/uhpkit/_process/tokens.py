@@ -57,4 +57,4 @@ def _write(
         )
     if not may_create:
         folder.require_store()
-    return asyncio.run(run(folder.database()))
+    return asyncio.run(run(folder.database_beside_server()))

@@ -32,4 +32,4 @@ def _store(settings: Settings) -> AbstractAsyncContextManager[Database]:
             f"{folder.root} belongs to a PostgreSQL store; pass --database"
         )
     folder.require_store()
-    return folder.database()
+    return folder.database_beside_server()

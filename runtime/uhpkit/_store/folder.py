@@ -1,10 +1,18 @@
 """A data folder: the database, the lock, and the places for files."""
 
 import hashlib
+import sqlite3
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import (
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+    nullcontext,
+)
 from pathlib import Path
 
+from uhpkit._store import migrations
 from uhpkit._store.content_folder import ContentFolder
 from uhpkit._store.database import Database, StoreError
 from uhpkit._store.sqlite import Sqlite
@@ -12,6 +20,10 @@ from uhpkit._util.ids import new_id
 from uhpkit._util.requirements import require_posix
 
 _CLUSTER_ID = "cluster-id"
+_MIGRATION_REFUSED = (
+    "the store needs a migration, but a server is using it; "
+    "restart that server with this release first"
+)
 
 
 class DataFolder:
@@ -51,7 +63,7 @@ class DataFolder:
             raise StoreError(f"{self.root} holds no store; name one with --data-dir")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, refusal: str = "another server is using it") -> Iterator[None]:
         """Keep other servers out. The system drops the lock however the process ends."""
         import fcntl  # Not above, so that this module can be imported on Windows.
 
@@ -60,20 +72,39 @@ class DataFolder:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise StoreError(
-                    f"{self.root} is locked: another server is using it"
-                ) from None
+                raise StoreError(f"{self.root} is locked: {refusal}") from None
             yield
 
     @asynccontextmanager
     async def database(self) -> AsyncIterator[Database]:
-        """Open the folder's SQLite store."""
+        """Open the folder's SQLite store, and migrate it. The caller holds the lock."""
         self.create()
         database = Sqlite(self.database_file)
         try:
             yield database
         finally:
             await database.close()
+
+    @asynccontextmanager
+    async def database_beside_server(self) -> AsyncIterator[Database]:
+        """Open the SQLite store for a command, whether or not its server runs.
+
+        Only a migration takes the lock, as an earlier release cannot use the new format.
+        """
+        async with AsyncExitStack() as stack:
+            with self.locked(_MIGRATION_REFUSED) if self._is_old() else nullcontext():
+                database = await stack.enter_async_context(self.database())
+            yield database
+
+    def _is_old(self) -> bool:
+        if not self.database_file.exists():
+            return False
+        try:
+            with closing(sqlite3.connect(self.database_file)) as connection:
+                # A store that is still being made has format 0.
+                return 0 < migrations.refuse_newer(connection) < migrations.FORMAT
+        except (sqlite3.Error, StoreError):
+            return False  # Opening it says what is wrong.
 
     def cluster_id(self) -> str | None:
         """Return the id of the PostgreSQL store that these files belong to, if any."""
