@@ -14,7 +14,8 @@ export async function toTar(files) {
     // A browser does not tell a file's mode, so its first bytes decide.
     const start = await file.slice(0, 4).text();
     const mode = start.startsWith("#!") || start === "\x7fELF" ? 0o755 : 0o644;
-    const name = pathRecord(path);
+    // An import takes off a top folder that holds everything, which must not be one of the project's.
+    const name = pathRecord(`source/${path}`);
     parts.push(header("x", name.length, 0o644), name, padding(name.length));
     parts.push(header("0", file.size, mode), file, padding(file.size));
   }
