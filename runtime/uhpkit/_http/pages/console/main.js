@@ -1,13 +1,13 @@
 /** Starts the console: signs in, and shows the screens until the token is given up or refused. */
 
 import { api, useToken } from "./shell/api.js";
-import { forgetToken, savedToken } from "./shell/credentials.js";
 import { required } from "./shell/dom.js";
 import { frame } from "./shell/frame.js";
 import { startRouter } from "./shell/router.js";
 import { offeredScreens } from "./shell/screens.js";
 import { signIn } from "./shell/sign-in.js";
 import { load } from "./shell/states.js";
+import { emptySlots, forgetToken, savedToken } from "./shell/storage.js";
 
 const app = required(document.getElementById("app"));
 
@@ -44,6 +44,9 @@ for (;;) {
   reason = await run(savedToken() ?? (await signIn(app, reason)));
   forgetToken();
   useToken("", () => {});
-  // The next person should not start on a page of the last one's.
-  if (!reason) history.replaceState(null, "", "#/");
+  if (!reason) {
+    // The next person must find nothing of the last one's.
+    emptySlots();
+    history.replaceState(null, "", "#/");
+  }
 }

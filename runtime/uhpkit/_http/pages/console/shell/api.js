@@ -133,6 +133,7 @@ export const api = {
 
 /**
  * Yield a reply's events, in the batches in which they arrive. EventSource cannot send a token.
+ * An empty batch says only that the connection is alive.
  * @param {string} method
  * @param {string} target
  * @param {Options} [options]
@@ -143,6 +144,7 @@ export async function* events(method, target, options) {
   if (!body) return;
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   try {
+    yield [];
     yield* readEvents(async () => (await overNetwork(reader.read())).value);
   } finally {
     reader.cancel().catch(() => {}); // It rejects only if the stream has already failed.

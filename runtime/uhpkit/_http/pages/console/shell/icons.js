@@ -19,6 +19,7 @@ const PATHS = {
   list: "M4 7h16M4 12h16M4 17h10",
   memories: "M7 4h10v16l-5-4-5 4z",
   plus: "M12 5v14M5 12h14",
+  reasoning: "M9.5 20h5M9.5 17h5c0-3 3.5-3.5 3.5-7.5a6 6 0 0 0-12 0c0 4 3.5 4.5 3.5 7.5z",
   search: "M11 5a6 6 0 1 0 0 12 6 6 0 0 0 0-12zM15.5 15.5 20 20",
   send: "M12 19V5M6 11l6-6 6 6",
   share: "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7",

@@ -2,8 +2,8 @@
 
 import { ApiError, api } from "./api.js";
 import { field, form } from "./controls.js";
-import { saveToken } from "./credentials.js";
 import { fill, h } from "./dom.js";
+import { saveToken } from "./storage.js";
 
 const REFUSED = "The server does not accept this token. Check that you copied all of it.";
 
