@@ -22,6 +22,7 @@ export async function follow(responseId, { onEvents, onConnection, signal }) {
   /** @type {number | undefined} */
   let lastNumber;
   let failures = 0;
+  let isConnected = true;
   for (;;) {
     const silence = new AbortController();
     const watch = () => setTimeout(() => silence.abort(), SILENCE_MILLISECONDS);
@@ -34,11 +35,12 @@ export async function follow(responseId, { onEvents, onConnection, signal }) {
       for await (const batch of stream) {
         clearTimeout(watchdog);
         watchdog = watch();
-        if (failures) onConnection(true);
-        failures = 0;
+        if (!isConnected) onConnection(true);
+        isConnected = true;
         /** @type {StreamEvent | undefined} */
         const last = batch.at(-1);
         if (!last) continue;
+        failures = 0;
         lastNumber = last.sequence_number;
         onEvents(batch);
         if (ENDINGS.includes(last.type)) return last.response;
@@ -48,7 +50,8 @@ export async function follow(responseId, { onEvents, onConnection, signal }) {
     } finally {
       clearTimeout(watchdog);
     }
-    onConnection(false);
+    if (isConnected) onConnection(false);
+    isConnected = false;
     await backOff(failures, signal);
     failures += 1;
   }

@@ -15,10 +15,11 @@ import { backOff, isUnanswered } from "./retries.js";
 
 // Well within the time for which the server remembers a key.
 const RESEND_MILLISECONDS = 3600_000;
+const SETTLED = { key: "", body: "" };
 
 export class Outbox {
   /** The last request that may have arrived. If it is sent again, it has the same key. */
-  #unsettled = { key: "", body: "" };
+  #unsettled = SETTLED;
   #slot;
 
   /** @param {import("../shell/storage.js").Slot} slot */
@@ -59,11 +60,12 @@ export class Outbox {
     for (let failures = 0; ; failures += 1) {
       try {
         const response = await api.post("v1/responses", request);
-        this.#unsettled = { key: "", body: "" };
+        this.#unsettled = SETTLED;
         this.#slot.set(null);
         return response;
       } catch (error) {
         if (!isUnanswered(error)) {
+          if (outgoing.isSecret) this.#unsettled = SETTLED;
           this.#slot.set(null);
           throw error;
         }
