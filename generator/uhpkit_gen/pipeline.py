@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from uhpkit_gen import own_document
 from uhpkit_gen.bundle import API_FOLDER, SPEC_FOLDER, Bundle, find_checkout, is_uhp
 from uhpkit_gen.openapi import structure
 from uhpkit_gen.openapi.documents import Document
@@ -13,10 +14,7 @@ from uhpkit_gen.python.output import GeneratedPackage, with_headers
 __all__ = ["GeneratedPackage", "generate", "generate_own_packages"]
 
 # The types of the server's routes outside UHP, which only uhpkit's own checkout generates.
-_OWN_SCHEMAS = {
-    Path("generated", f"uhpkit_{name}"): SPEC_FOLDER / name / "replies.schema.yaml"
-    for name in ("openai", "management")
-}
+_OWN_SCHEMAS = ("openai", "management")
 
 
 def generate(
@@ -55,10 +53,17 @@ def generate_own_packages() -> list[GeneratedPackage]:
     checkout = find_checkout()
     if checkout is None:
         return []
-    return [generate(checkout / API_FOLDER)] + [
-        generate(checkout / folder, checkout / schema)
-        for folder, schema in _OWN_SCHEMAS.items()
-    ]
+    api = generate(checkout / API_FOLDER)
+    own = {
+        name: generate(
+            checkout / API_FOLDER.with_name(f"uhpkit_{name}"),
+            checkout / SPEC_FOLDER / name / "replies.schema.yaml",
+        )
+        for name in _OWN_SCHEMAS
+    }
+    document = {"openapi.py": own_document.module_text(Bundle.current())}
+    own["management"].files.update(with_headers(document))
+    return [api, *own.values()]
 
 
 def _render(bundle: Bundle, document: Document, plan: PackagePlan) -> dict[str, str]:

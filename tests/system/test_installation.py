@@ -10,15 +10,17 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from tests.support import ROOT, acp_stand_in
 from tests.support.acp import acts
+from tests.support.pages import BROWSER, share, visitor
 from tests.support.postgres import lasting_port
 from tests.support.processes import KEY
 from tests.support.serving import wait_for
-from tests.support.wire import text_of
+from tests.support.wire import Wire, text_of
 
 PIP = (sys.executable, "-m", "pip", "--quiet")
 
@@ -64,9 +66,9 @@ def from_git(tmp_path_factory):
 
 
 @contextmanager
-def serving(programs, folder, *harness):
+def serving(programs, folder, *harness, port=None):
     """Gives a function that runs a task with `uhpkit run`, and returns its response."""
-    port, log = lasting_port(), folder / "server.log"
+    port, log = port or lasting_port(), folder / "server.log"
     command = [programs / "uhpkit", "serve", f"--port={port}", *harness]
     environment = {"PATH": os.environ["PATH"], "UHP_API_KEY": KEY}
 
@@ -98,6 +100,27 @@ def test_it_generates(source, request, tmp_path):
     assert (tmp_path / "uhp_api" / "models.py").read_text() == committed.read_text()
     imports = "import uhp_api.client, uhp_api.server, uhpkit"
     run(programs / "python", "-c", imports, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+def test_it_has_its_pages(source, request, tmp_path):
+    console = ROOT / "runtime" / "uhpkit" / "_http" / "pages" / "console"
+    port = lasting_port()
+    url = f"http://127.0.0.1:{port}"
+    with (
+        serving(request.getfixturevalue(source), tmp_path, port=port) as ask,
+        visitor(url) as anyone,
+        Wire(url, KEY) as wire,
+    ):
+        start = anyone.get("/", follow_redirects=True)
+        assert start.content == (console / "index.html").read_bytes()
+        for file in filter(Path.is_file, console.rglob("[!.]*")):
+            served = anyone.get(f"/console/{file.relative_to(console)}")
+            assert served.content == file.read_bytes()
+        assert "/v1/responses" in anyone.get("/openapi.json").json()["paths"]
+        assert 'id="createResponse"' in anyone.get("/docs").text
+        shared = anyone.get(share(wire, ask("**Hello**")), headers=BROWSER)
+        assert "<strong>Hello</strong>" in shared.text
 
 
 def test_it_runs_an_acp_agent(from_wheel, tmp_path):

@@ -29,8 +29,10 @@ def command(**flags: Any) -> None:
         serve(bases, settings, _greet)
 
 
-def _greet(url: str, token: str | None) -> None:
+def _greet(url: str, token: str | None, console: str | None) -> None:
     terminal.note(f"Serving UHP at {url}")
+    if console:
+        terminal.note(f"Open the console at {console}")
     if token:
         terminal.note("This first token is shown only now. Try it:")
         terminal.say(f"export UHP_BASE_URL={url} UHP_API_KEY={token}")

@@ -8,9 +8,10 @@ from uhpkit_gen.bundle import Bundle, is_uhp, version_of
 from uhpkit_gen.errors import Problem, SpecError
 from uhpkit_gen.export import corrections, extensions, formats
 from uhpkit_gen.openapi import exports
+from uhpkit_gen.openapi.documents import Document
 from uhpkit_gen.python.output import replace_files
 
-__all__ = ["export"]
+__all__ = ["export", "prepare"]
 
 
 def export(
@@ -28,11 +29,16 @@ def export(
     inputs += [Path(each.name) for each in bundle.overlays_for(version_of(document))]
     if target.exists() and any(target.samefile(each) for each in inputs):
         raise SpecError(out, None, "is read to make the export; choose another --out")
+    prepare(document)
+    exports.mark(document)
+    replace_files({target: dump(document.data)})
+    return document.warnings
+
+
+def prepare(document: Document) -> None:
+    """Change a loaded document, in place, to say in standard terms all that it means."""
     extensions.open_enums(document)
     if document.is_openapi:
         corrections.correct(document)
         if is_uhp(document):
             extensions.describe_operations(document)
-    exports.mark(document)
-    replace_files({target: dump(document.data)})
-    return document.warnings

@@ -42,12 +42,13 @@ class App(Starlette):
         settings = context.settings
         harnesses = HarnessesService(context)
         environments = EnvironmentsService(context)
+        sessions = SessionsService(context)
         generated = server.create_app(
             server.Services(
                 discovery=DiscoveryService(context),
                 harnesses=harnesses,
                 tasks=TasksService(context),
-                sessions=SessionsService(context),
+                sessions=sessions,
                 files=FilesService(context),
                 plugins=PluginsService(context),
                 environments=(
@@ -81,9 +82,12 @@ class App(Starlette):
         self._api.answer_unmatched(self.router)
         self._plain: ASGIApp = self._api.handle
         if settings.pages:
-            # They are no routes, so a user's route for the same path comes first.
-            self.router.default = Pages(self.router.default)
-            self._plain = Pages(self._api.handle)
+            pages = Pages(self._api, sessions, settings)
+            self.routes.insert(0, pages.share_route)
+            # The others are no routes, so a user's route for the same path comes first.
+            self.router.default = pages.before(self.router.default)
+            self._plain = pages.before(self._api.handle)
+        self._own_route_count = len(self.routes)
         self._context = context
         self._middleware = RequestMiddleware(self._route, context.resources, settings)
 
@@ -99,9 +103,11 @@ class App(Starlette):
         await app(scope, receive, send)
 
     def _route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
-        # The one route handles its own errors. So unless a user has added to the app,
+        # Our routes handle their own errors. So unless a user has added to the app,
         # Starlette's layers would only add 13 µs to each request.
-        is_plain = len(self.routes) == 1 and not self.user_middleware
+        is_plain = (
+            len(self.routes) == self._own_route_count and not self.user_middleware
+        )
         app = self._plain if is_plain else super().__call__
         return app(scope, receive, send)
 

@@ -37,7 +37,7 @@ def of_file(
     return Download(
         file.open("rb"),
         media_type=media_type or media_types.for_name(name),
-        filename=Path(name).name,
+        filename=Path(name).name or "file",  # Only a named file is an attachment.
         size=size,
         etag=etag(file.name),
         modified_at=modified_at,

@@ -9,17 +9,19 @@ from uhpkit._http.app import App
 from uhpkit._http.authentication.names import DEFAULT_PRINCIPAL
 from uhpkit._http.context import AppContext
 from uhpkit._http.listener import CLOSING_SECONDS, HttpServer, listen
+from uhpkit._http.pages.routing import console_url
 from uhpkit._process import lifetime
 from uhpkit._sandbox import availability
 from uhpkit._settings import Limits, Settings
 from uhpkit._store import tokens
+from uhpkit._telemetry import logs
 from uhpkit._util import descriptors
 from uhpkit._util.requirements import require_posix
 
 _log = logging.getLogger("uhpkit")
 
-OnReady = Callable[[str, str | None], None]
-"""Is told the server's URL and, if one was just made, the first token."""
+OnReady = Callable[[str, str | None, str | None], None]
+"""Is told the server's URL, the first token if one was just made, and any console to name."""
 
 
 def serve(bases: Sequence[Base], settings: Settings, on_ready: OnReady) -> None:
@@ -29,13 +31,18 @@ def serve(bases: Sequence[Base], settings: Settings, on_ready: OnReady) -> None:
     settings = _within_file_limit(settings, descriptors.raise_limit())
 
     def announce(url: str, token: str | None) -> None:
-        on_ready(url, token)  # Scripts read the URL from the first line.
+        console = console_url(settings) if settings.pages else None
+        # Scripts read the URL from the first line, and may take the rest for JSON.
+        is_for_a_person = token or not logs.is_json(settings.log_format)
+        on_ready(url, token, console if is_for_a_person else None)
         availability.warn_if_missing(settings)
         if settings.max_connections < wanted_connections:
             _log.warning(
                 "the hard limit on open files lowers max_connections to %d",
                 settings.max_connections,
             )
+        if console and not is_for_a_person:
+            logs.info("console", url=console)
 
     with listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
@@ -59,7 +66,9 @@ def _within_file_limit(settings: Settings, max_files: int) -> Settings:
 
 
 async def _serve(
-    context: AppContext, listener: socket.socket, on_ready: OnReady
+    context: AppContext,
+    listener: socket.socket,
+    announce: Callable[[str, str | None], None],
 ) -> None:
     settings = context.settings
     server = HttpServer(App(context), settings)
@@ -76,5 +85,5 @@ async def _serve(
         if not settings.api_key:
             write = components.resources.database.write
             token = await write(tokens.create_first, DEFAULT_PRINCIPAL)
-        on_ready(settings.local_url, token)
+        announce(settings.local_url, token)
         await server.serve([listener])

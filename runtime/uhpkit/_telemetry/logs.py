@@ -178,13 +178,17 @@ def _escape_controls(line: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
 
 
+def is_json(log_format: str) -> bool:
+    """Say whether standard error gets JSON lines under a `log_format`."""
+    return log_format == "json" or (log_format == "auto" and not sys.stderr.isatty())
+
+
 def to_standard_error(log_format: str, level: str) -> None:
     """Send all logging to standard error, in a process that is ours.
 
     An app that is mounted leaves logging to its host.
     """
-    as_json = log_format == "json" or (log_format == "auto" and not sys.stderr.isatty())
-    handler = _StderrHandler(_as_json if as_json else _as_text)
+    handler = _StderrHandler(_as_json if is_json(log_format) else _as_text)
     _StderrHandler.installed = handler
     _StderrHandler.for_events = handler if level == "info" else None
     logging.basicConfig(handlers=[handler], force=True)

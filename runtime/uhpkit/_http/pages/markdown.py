@@ -1,6 +1,7 @@
 """Turns an agent's Markdown, which may be hostile, into HTML that a page can insert."""
 
 import html
+import math
 import re
 import time
 from collections.abc import Sequence
@@ -13,10 +14,13 @@ from markdown_it.token import Token
 MAX_CHARACTERS = 200_000
 """A longer text is shown as it was written."""
 
-# Prose takes 1 to 3 µs a character. These bound the texts whose cost grows faster.
-_SECONDS_AT_LEAST = 0.1
-_SECONDS_PER_CHARACTER = 15e-6
+# Prose takes 1 µs a character, and a dense table 10. These bound what grows faster.
+_SECONDS_AT_LEAST = 0.5  # A garbage collection may fall on this thread.
+_SECONDS_PER_CHARACTER = 20e-6
+_TOKENS_AT_LEAST = 1000
+_TOKENS_PER_CHARACTER = 4
 _LINK_CHARACTERS_PER_CHARACTER = 20
+_MAX_DEPTH = 40
 _ESCAPED_AT_ONCE = 256 * 1024
 
 _LANGUAGE = re.compile(r"language-[\w+#.-]{1,32}", re.ASCII)
@@ -39,7 +43,10 @@ def to_html(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         return _as_written(text)
     seconds = _SECONDS_AT_LEAST + len(text) * _SECONDS_PER_CHARACTER
-    state = {"deadline": time.thread_time() + seconds}
+    state = {
+        "deadline": time.thread_time() + seconds,
+        "max_tokens": _TOKENS_AT_LEAST + len(text) * _TOKENS_PER_CHARACTER,
+    }
     try:
         tokens = _parser.parse(text, state)
         _adapt(tokens, len(text))
@@ -54,9 +61,13 @@ def _as_written(text: str) -> str:
     return "".join(['<pre class="plain"><code>', *pieces, "</code></pre>"])
 
 
-def _check_deadline(state: Any, *_: object) -> bool:
+def _check_cost(state: Any, *_: object) -> bool:
     """A parser's rule that matches nothing, and is tried before each line and each mark."""
-    if time.thread_time() > state.env["deadline"]:
+    if (
+        state.level > _MAX_DEPTH
+        or len(state.tokens) > state.env["max_tokens"]  # A table fills its short rows.
+        or time.thread_time() > state.env["deadline"]
+    ):
         raise _TooCostly
     return False
 
@@ -98,13 +109,15 @@ def _keep_attribute(tag: str, name: str, value: str) -> str | None:
 
 
 def _new_parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    # At its own limit on nesting the parser drops text, so ours comes first.
+    options = {"html": False, "breaks": True, "maxNesting": _MAX_DEPTH + 8}
+    parser = MarkdownIt("commonmark", options)
     parser.enable(["table", "strikethrough"])
     interrupts = ["paragraph", "reference", "blockquote", "list"]
-    parser.block.ruler.before("table", "deadline", _check_deadline, {"alt": interrupts})
-    parser.inline.ruler.before("text", "deadline", _check_deadline)
+    parser.block.ruler.before("table", "cost", _check_cost, {"alt": interrupts})
+    parser.inline.ruler.before("text", "cost", _check_cost)
     # It compiles its rules on first use, which two threads must not do at once.
-    parser.parse("*ready*", {"deadline": float("inf")})
+    parser.parse("*ready*", {"deadline": math.inf, "max_tokens": math.inf})
     return parser
 
 

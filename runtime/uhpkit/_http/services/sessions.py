@@ -198,12 +198,19 @@ class SessionsService(Service, SessionsApi):
     async def get_shared_session(
         self, call: Call, *, share_id: str
     ) -> json_lists.Reply:
+        shared, pages = await self.open_share(share_id)
+        call.reply_headers["cache-control"] = "no-store"
+        return await json_lists.of_pages(shared, "turns", pages)
+
+    async def open_share(
+        self, share_id: str
+    ) -> tuple[models.SharedSession, AsyncIterator[json_lists.Page]]:
+        """Return what a share link shows: the session, and the JSON of its turns."""
         row = await self._database.read(
             sessions.shared, share_id, self._resources.expiry_cutoff
         )
         # Anyone may have the link, and its readers must not use up the owner's threads.
         threads.work_for(f"readers of {row.principal}")
-        call.reply_headers["cache-control"] = "no-store"
         session = _session(row)
         shared = models.SharedSession(
             id=share_id,
@@ -214,8 +221,7 @@ class SessionsService(Service, SessionsApi):
             updated_at=session.updated_at,
             turns=[],
         )
-        pages = self._turns(row.id, turn_items.for_share)
-        return await json_lists.of_pages(shared, "turns", pages)
+        return shared, self._turns(row.id, turn_items.for_share)
 
 
 async def ending_or_progress(event_log: EventLog) -> bytes:
