@@ -11,6 +11,7 @@ import click
 from uhpkit_cli import terminal
 
 _COMMANDS = (
+    "chat",
     "check",
     "discovery",
     "env",

@@ -32,6 +32,22 @@ def table(rows: Sequence[Sequence[object]]) -> None:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
+def say_lines(text: str, indent: str = "") -> None:
+    """Print text of many lines as a result."""
+    for line in text.expandtabs().splitlines():
+        say(f"{indent}{line}")
+
+
+def size(count: int | None) -> str:
+    """A number of bytes, as a person would say it."""
+    if count is None:
+        return ""
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if count >= scale:
+            return f"{count // scale}.{count % scale * 10 // scale} {unit}"
+    return f"{count} B"
+
+
 def note(text: object) -> None:
     """Print one line of progress or complaint, to standard error."""
     click.echo(printable(text), err=True)

@@ -1,18 +1,18 @@
 """`uhpkit memories` makes, shares, fills and searches a server's memories."""
 
-import functools
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
 import click
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from uhpkit import Client, UHPError
-from uhpkit._client import as_upload, invalid_argument, models
+from uhpkit._client import as_upload, models
 from uhpkit_cli import names, remote, terminal
+from uhpkit_cli.groups import ListingGroup
 from uhpkit_cli.reports import memories as reports
 
 _PRIVILEGES = get_args(models.MemoryPrivilegeValue.__value__)
@@ -29,16 +29,7 @@ _as_of_option = click.option(
 )
 
 
-class _ListingByDefault(click.Group):
-    """A group that runs `list` if no command is named."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help")):
-            args = ["list", *args]
-        return super().parse_args(ctx, args)
-
-
-@click.group("memories", cls=_ListingByDefault)
+@click.group("memories", cls=ListingGroup)
 def command() -> None:
     """Make, share, fill and search a server's memories. The default is to list them.
 
@@ -46,30 +37,12 @@ def command() -> None:
     """
 
 
-def _with_client(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the usual options, and a client as its first argument."""
-
-    @functools.wraps(function)
-    def connect(base_url: str, api_key: str | None, **arguments: Any) -> None:
-        with remote.connected(base_url, api_key, for_memories=True) as client:
-            try:
-                function(client, **arguments)
-            except ValidationError as error:
-                raise invalid_argument(error) from None
-
-    return remote.server_options(remote.json_option(connect))
+_with_client = remote.with_client(for_memories=True)
 
 
 def _given(**fields: object) -> dict[str, Any]:
     """The fields that have a value, as a request may not have null for the others."""
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _report(result: BaseModel, as_json: bool, line: str) -> None:
-    if as_json:
-        terminal.say_json(result.model_dump())
-    else:
-        terminal.say(line)
 
 
 def _say_list(items: Sequence[BaseModel]) -> None:
@@ -106,7 +79,7 @@ def create(
     parent_id = None if parent is None else names.memory_id(client, parent)
     given = _given(parent_id=parent_id, restricted=restricted, **fields)
     made = client.create_memory(models.MemoryCreate(**given))
-    _report(made, as_json, made.id)
+    remote.report(made, as_json, made.id)
 
 
 @command.command()
@@ -228,7 +201,7 @@ def grant(
         privileges.append("write")
     body = models.MemoryGrantCreate(principal=grantee, privileges=privileges)
     made = client.create_memory_grant(memory_id, body)
-    _report(made, as_json, reports.describe_grant(made))
+    remote.report(made, as_json, reports.describe_grant(made))
     if is_default and harness_id:
         agent = _set_default(client, harness_id, memory_id)
         terminal.note(f"{memory} is now the default memory of {harness}.")
@@ -268,7 +241,7 @@ def revoke(
         hint = f"; it inherits one from {above}" if above else ""
         raise UHPError(f"{grantee} has no grant on {memory}{hint}")
     revoked = client.delete_memory_grant(memory_id, own[0].id)
-    _report(revoked, as_json, f"{grantee}: revoked")
+    remote.report(revoked, as_json, f"{grantee}: revoked")
     if above:
         terminal.warn([f"{grantee} still inherits a grant from {above}"])
 
@@ -321,7 +294,7 @@ def add(
     )
     body = models.MemoryRecordCreate(type=record_type, **fields)
     record = client.remember_record(memory_id, body)
-    _report(record, as_json, record.id)
+    remote.report(record, as_json, record.id)
 
 
 def _read_text(argument: str) -> str:

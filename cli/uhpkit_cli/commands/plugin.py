@@ -1,4 +1,4 @@
-"""`uhpkit plugin` validates, starts, converts and packs plugin packages."""
+"""`uhpkit plugin` validates, starts, converts, packs and installs plugin packages."""
 
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,26 @@ from uhpkit import UHPError, _plugins
 from uhpkit_cli import terminal, validating
 from uhpkit_cli.reports import plugins as reports
 
+_REMOTE_COMMANDS = ("install", "remove")
 
-@click.group("plugin")
+
+class _PluginGroup(click.Group):
+    """Imports the client only for the commands that call a server, as that is slow."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*self.commands, *_REMOTE_COMMANDS])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _REMOTE_COMMANDS:
+            return super().get_command(ctx, cmd_name)
+        from uhpkit_cli.commands.plugin_installs import install, remove
+
+        return install if cmd_name == "install" else remove
+
+
+@click.group("plugin", cls=_PluginGroup)
 def command() -> None:
-    """Validate, start, convert and pack Agent Plugins packages."""
+    """Validate, start, convert, pack and install Agent Plugins packages."""
 
 
 @command.command()

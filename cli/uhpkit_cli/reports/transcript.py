@@ -67,7 +67,11 @@ def _activity(event: "models.StreamEvent") -> str | None:
         return f"warning: {event.message}"
     if event.type != "response.output_item.done":
         return None
-    item = event.item
+    return activity_of(event.item)
+
+
+def activity_of(item: "models.AnyOutputItem") -> str | None:
+    """One line for a tool call, its result or some reasoning. Other items have none."""
     if item.type == "function_call":
         return f"> {_excerpt(f'{item.name} {item.arguments}')}"
     if item.type == "function_call_output":
@@ -90,12 +94,15 @@ def warnings(response: "models.Response") -> Iterator[str]:
         yield "the session's open question was passed over, and can no longer be answered"
 
 
+def cause_of(response: "models.Response") -> str | None:
+    """Why a task did not complete, if its server says."""
+    if response.error:
+        return response.error.message
+    return response.incomplete_details.reason if response.incomplete_details else None
+
+
 def status_line(response: "models.Response") -> str:
     """One line with a response's id and status, and why if it did not complete."""
-    cause = None
-    if response.error:
-        cause = response.error.message
-    elif response.incomplete_details:
-        cause = response.incomplete_details.reason
+    cause = cause_of(response)
     line = f"{response.id}: {response.status}"
     return f"{line} ({cause})" if cause else line

@@ -17,11 +17,13 @@ the flow to its driver. The command line uses only what this module exports.
 
 from uhpkit._client.failures import invalid_argument, never_connected
 from uhpkit._client.flows.answering import explain_unstored
+from uhpkit._client.flows.artifacts import cited_artifacts
 from uhpkit._client.flows.requests import as_upload, for_answer
 from uhpkit_api import models
 
 __all__ = [
     "as_upload",
+    "cited_artifacts",
     "explain_unstored",
     "for_answer",
     "invalid_argument",

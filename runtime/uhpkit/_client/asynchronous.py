@@ -10,7 +10,14 @@ import httpx2
 
 from uhpkit._client import base
 from uhpkit._client.drivers import AsyncDriver
-from uhpkit._client.flows import artifacts, environments, following, plugins, sessions
+from uhpkit._client.flows import (
+    artifacts,
+    environments,
+    following,
+    harnesses,
+    plugins,
+    sessions,
+)
 from uhpkit._client.flows.environments import PushOptions
 from uhpkit._client.flows.requests import Prompt, TaskOptions, id_of
 from uhpkit._client.flows.submission import TaskSubmission
@@ -82,6 +89,15 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
         """Iterate over every session, reading a page at a time."""
         return self._driver.iterate(sessions.list_all(self._server, harness_id))
 
+    async def edit_harness(
+        self, harness_id: str, change: harnesses.HarnessEdit
+    ) -> models.Harness:
+        """Read a harness's configuration, and write back what `change` makes of it.
+
+        If someone else writes in between, `change` is called again with their version.
+        """
+        return await self._driver.run(harnesses.edit(self._server, harness_id, change))
+
     async def install_plugin(
         self,
         harness_id: str,
@@ -103,6 +119,17 @@ class AsyncClient(base.NegotiatingClient[httpx2.AsyncClient], client.AsyncClient
     ) -> models.EnvironmentBuild:
         """Make a folder the source of the environment of its name, and build that."""
         return await self._driver.run(environments.push(self._server, folder, options))
+
+    async def follow_build(
+        self,
+        environment_id: str,
+        version: int,
+        *,
+        on_log: Callable[[str], object] | None = None,
+    ) -> models.EnvironmentBuild:
+        """Wait for a build to end, and return it. `on_log` gets each part of its log."""
+        flow = environments.follow_build(self._server, environment_id, version, on_log)
+        return await self._driver.run(flow)
 
     async def supports(self, capability: str) -> bool:
         """Ask whether the server has a capability, such as "plugins"."""

@@ -10,7 +10,14 @@ import httpx2
 
 from uhpkit._client import base
 from uhpkit._client.drivers import BlockingDriver
-from uhpkit._client.flows import artifacts, environments, following, plugins, sessions
+from uhpkit._client.flows import (
+    artifacts,
+    environments,
+    following,
+    harnesses,
+    plugins,
+    sessions,
+)
 from uhpkit._client.flows.environments import PushOptions
 from uhpkit._client.flows.requests import Prompt, TaskOptions, id_of
 from uhpkit._client.flows.submission import TaskSubmission
@@ -74,6 +81,15 @@ class Client(base.NegotiatingClient[httpx2.Client], client.Client):
         """Iterate over every session, reading a page at a time."""
         return self._driver.iterate(sessions.list_all(self._server, harness_id))
 
+    def edit_harness(
+        self, harness_id: str, change: harnesses.HarnessEdit
+    ) -> models.Harness:
+        """Read a harness's configuration, and write back what `change` makes of it.
+
+        If someone else writes in between, `change` is called again with their version.
+        """
+        return self._driver.run(harnesses.edit(self._server, harness_id, change))
+
     def install_plugin(
         self,
         harness_id: str,
@@ -95,6 +111,17 @@ class Client(base.NegotiatingClient[httpx2.Client], client.Client):
     ) -> models.EnvironmentBuild:
         """Make a folder the source of the environment of its name, and build that."""
         return self._driver.run(environments.push(self._server, folder, options))
+
+    def follow_build(
+        self,
+        environment_id: str,
+        version: int,
+        *,
+        on_log: Callable[[str], object] | None = None,
+    ) -> models.EnvironmentBuild:
+        """Wait for a build to end, and return it. `on_log` gets each part of its log."""
+        flow = environments.follow_build(self._server, environment_id, version, on_log)
+        return self._driver.run(flow)
 
     def supports(self, capability: str) -> bool:
         """Ask whether the server has a capability, such as "plugins"."""

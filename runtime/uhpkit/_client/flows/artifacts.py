@@ -26,7 +26,8 @@ class _ArtifactRef(NamedTuple):
     filename: str
 
 
-def _cited_artifacts(response: models.Response) -> Iterator[_ArtifactRef]:
+def cited_artifacts(response: models.Response) -> Iterator[_ArtifactRef]:
+    """The files that a response says its task made."""
     # `download_url` is not used: it could send the token anywhere.
     for item in response.output:
         if item.type != "message":
@@ -45,7 +46,7 @@ def _find_artifacts(
         source = yield from server.call(GET_RESPONSE, response_id=source)
     if not isinstance(source, str):
         yield from server.negotiate()
-        return list(dict.fromkeys(_cited_artifacts(source)))
+        return list(dict.fromkeys(cited_artifacts(source)))
     yield from server.require("files_output")
     listing = yield from server.call(LIST_SESSION_FILES, session_id=source)
     return [

@@ -132,20 +132,21 @@ def push(
         return environment_id
 
     environment_id = yield from with_cleanup(import_folder)
-    return (yield from _build(server, environment_id, on_log))
-
-
-def _build(
-    server: RemoteServer, environment_id: str, on_log: Callable[[str], object]
-) -> Flow[models.EnvironmentBuild]:
-    """Start a build, and pass its log on until it ends."""
     build = yield from server.call(BUILD_ENVIRONMENT, environment_id=environment_id)
+    return (yield from follow_build(server, environment_id, build.version, on_log))
+
+
+def follow_build(
+    server: RemoteServer,
+    environment_id: str,
+    version: int,
+    on_log: Callable[[str], object] | None,
+) -> Flow[models.EnvironmentBuild]:
+    """Pass a build's log on until the build ends, and return it."""
     shown = ""
     while True:
         build = yield from server.call(
-            GET_ENVIRONMENT_BUILD,
-            environment_id=environment_id,
-            version=build.version,
+            GET_ENVIRONMENT_BUILD, environment_id=environment_id, version=version
         )
         has_ended = build.status != "building"
         log = build.log or ""
@@ -154,7 +155,7 @@ def _build(
         # A log over its limit is rewritten as it grows, so its end has to wait.
         if has_ended or log.startswith(shown):
             unseen = log[_shared_length(shown, log) :]
-            if unseen:
+            if unseen and on_log:
                 on_log(unseen)
                 shown = log
         if has_ended:
