@@ -1,21 +1,18 @@
 """How `uhpkit run` answers, resumes and branches, on a terminal and off one."""
 
 import json
-import os
-import pty
 import re
-import select
 import signal
-import subprocess
 import termios
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import pytest
 
 from tests.support.clients import Mock, connected, discovery, refusal
 from tests.support.generating import uhpkit
-from tests.support.processes import KEY, UHPKIT
+from tests.support.processes import KEY
 from tests.support.stub import RESPONSE
+from tests.support.terminals import on_terminal
 from uhpkit import Ask, Text, testing
 from uhpkit_api.errors import ResponseNotFoundError
 
@@ -69,55 +66,11 @@ def mock(monkeypatch):
         yield mock
 
 
-class Terminal:
-    """The person's side of a pseudo-terminal on which a command runs."""
-
-    def __init__(self, child, screen):
-        self.child, self.screen = child, screen
-        self.shown = ""
-        self._position = 0
-
-    def _read(self):
-        assert select.select([self.screen], [], [], 60)[0], self.shown
-        self.shown += os.read(self.screen, 65536).decode()
-
-    def expect(self, text):
-        while text not in self.shown[self._position :]:
-            self._read()
-        self._position = self.shown.index(text, self._position) + len(text)
-
-    def type_after(self, text, keys):
-        self.expect(text)
-        os.write(self.screen, keys.encode())
-
-    def exit_status(self):
-        with suppress(OSError):  # Linux ends with an error.
-            while True:
-                self._read()
-        return self.child.wait(60)
-
-
-@contextmanager
-def on_terminal(*arguments):
-    screen, device = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
-    # In a session of its own, it cannot reach the terminal that runs the tests.
-    with subprocess.Popen(
-        [UHPKIT, "run", *arguments], start_new_session=True, **streams
-    ) as child:
-        os.close(device)
-        try:
-            yield Terminal(child, screen)
-        finally:
-            child.kill()
-            os.close(screen)
-
-
 def test_a_person_answers_each_kind_of_question():
     numbers = {"prompt": "How many?", "kind": "choice", "options": {"2": "a", "1": "b"}}
     confirm = {"prompt": "Sure?", "kind": "confirm"}
     prompt = asking(COLOUR, numbers, confirm, TOKEN, {"prompt": "Name?"})
-    with on_terminal(prompt, "--instructions", "kindly") as terminal:
+    with on_terminal("run", prompt, "--instructions", "kindly") as terminal:
         terminal.type_after("Type 1 for Red, 2 for Blue.\r\nAnswer: ", "green\n")
         terminal.type_after("Choose one of 1, 2.\r\nAnswer: ", "\n")
         terminal.type_after("Answer: ", "2\n")
@@ -138,11 +91,11 @@ def test_a_person_answers_each_kind_of_question():
 def test_a_question_cannot_control_the_terminal():
     options = {f"i{ESCAPE}d": f"la{ESCAPE}\nbel", "1": "One"}
     question = {"prompt": f"a{ESCAPE}b\nc", "kind": "choice", "options": options}
-    with on_terminal(asking(question)) as first:
+    with on_terminal("run", asking(question)) as first:
         first.type_after("Answer: ", "\x04")
         assert first.exit_status() == 1
     [asked] = re.findall(r"--answer (\S+)", first.shown)
-    with on_terminal("--answer", asked) as terminal:
+    with on_terminal("run", "--answer", asked) as terminal:
         terminal.type_after("Answer: ", "x\n")
         terminal.type_after("Answer: ", "one\n")
         assert terminal.exit_status() == 0
@@ -152,23 +105,23 @@ def test_a_question_cannot_control_the_terminal():
 
 
 def test_a_person_may_leave_and_answer_later():
-    with on_terminal(asking(TOKEN)) as terminal:
+    with on_terminal("run", asking(TOKEN)) as terminal:
         terminal.expect("Secret (not shown): ")
         terminal.child.send_signal(signal.SIGINT)
         assert terminal.exit_status() == 1
         assert termios.tcgetattr(terminal.screen)[3] & termios.ECHO
     [asked] = re.findall(r"uhpkit run --answer (\S+) < FILE", terminal.shown)
-    with on_terminal("--answer", asked) as terminal:
+    with on_terminal("run", "--answer", asked) as terminal:
         terminal.type_after("Secret (not shown): ", "\x04")
         assert terminal.exit_status() == 1
-    with on_terminal("--answer", asked) as terminal:
+    with on_terminal("run", "--answer", asked) as terminal:
         terminal.type_after("? Token?\r\nSecret (not shown): ", "hunter2\n")
         assert terminal.exit_status() == 0
     assert "Got '2retnuh'" in terminal.shown and "hunter2" not in terminal.shown
 
 
 def test_json_never_waits_for_a_person():
-    with on_terminal(asking(COLOUR), "--json") as terminal:
+    with on_terminal("run", asking(COLOUR), "--json") as terminal:
         assert terminal.exit_status() == 1
     assert "To answer: " in terminal.shown
 
