@@ -51,6 +51,18 @@ def test_ctrl_c_cancels_the_turn_and_not_the_chat(client):
     assert (first.status, second.assistant) == ("cancelled", "café")
 
 
+def test_a_second_ctrl_c_stops_waiting_and_keeps_the_chat():
+    with on_terminal("chat") as terminal:
+        terminal.type_after(PROMPT, script(["count", 3, 0], ["resist", 3]) + "\n")
+        terminal.type_after("0 1 2", CTRL_C)
+        terminal.type_after("Cancelling.", CTRL_C)
+        terminal.expect("Stopped waiting.")
+        terminal.type_after(PROMPT, script(["count", 2, 0]) + "\n")
+        terminal.expect("0 1 \r\n")
+        terminal.type_after(PROMPT, CTRL_D)
+        assert terminal.exit_status() == 0
+
+
 def test_a_message_may_be_long_or_have_many_lines(client):
     long = "word " * 1000 + "end"
     with on_terminal("chat") as terminal:

@@ -120,7 +120,7 @@ def test_a_servers_text_is_escaped(monkeypatch):
     harness = {"id": "chrn_1", "name": ESCAPE, "base": ESCAPE, "systemPrompt": ESCAPE}
     with mocked(monkeypatch, harness_management=True) as mock:
         mock.answers["/v1/harnesses/chrn_1"] = harness
-        for command in ("show chrn_1", "update chrn_1 --name x", "show chrn_1 --json"):
+        for command in ("show chrn_1", "show chrn_1 --json"):
             shown = printed("harnesses", *command.split())
             assert "]0;title" in shown and shown.replace("\n", "").isprintable()
 

@@ -11,7 +11,7 @@ ESCAPE = "\x1b]0;title\a\x9b2J\r"
 
 
 def aim_at(url, monkeypatch):
-    monkeypatch.setenv("UHP_BASE_URL", url)
+    monkeypatch.setenv("UHP_BASE_URL", str(url))
     monkeypatch.setenv("UHP_API_KEY", KEY)
     monkeypatch.setenv("no_proxy", "*")
 

@@ -74,6 +74,11 @@ def _talk(chat: "_Chat", base_url: str) -> None:
     for line in chat_input.typed():
         try:
             chat.take(line)
+        except (
+            KeyboardInterrupt
+        ):  # In a download, or again in a turn that is slow to stop.
+            terminal.note("")
+            terminal.note("Stopped waiting. To leave, press Ctrl-D or type /exit.")
         except BrokenPipeError:
             raise
         except UHPError as error:
