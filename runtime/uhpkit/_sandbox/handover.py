@@ -16,7 +16,7 @@ from typing import NamedTuple
 from uhpkit._util.destinations import Destination
 
 VARIABLE_PREFIX = "UHPKIT_FOR_PROGRAM_"
-_SCRIPT = Path(__file__).with_name("network_script.py").read_text()
+_SCRIPT = Path(__file__).with_name("network_script.py").read_text(encoding="utf-8")
 _CREDENTIALS = struct.Struct("iII")
 
 
