@@ -8,16 +8,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from uhpkit_gen import export
-from uhpkit_gen.bundle import Bundle
-from uhpkit_gen.errors import SpecError
+from uhpkit_gen.bundle import API_FOLDER, Bundle
 from uhpkit_gen.openapi import loading
+from uhpkit_gen.python.output import with_headers
+
+MANAGEMENT_FOLDER = API_FOLDER.with_name("uhpkit_management")
+# With it, no schema that a later version of UHP brings can have the name of one of ours.
+_PREFIX = "Uhpkit"
 
 
-def module_text(bundle: Bundle) -> str:
+def files(bundle: Bundle) -> dict[str, str]:
+    """Return the files to add to the package in `MANAGEMENT_FOLDER`."""
+    return with_headers({"openapi.py": _module_text(bundle)})
+
+
+def _module_text(bundle: Bundle) -> str:
     """Return a module with the JSON of the newest UHP, and of the routes in `/uhpkit/v1`."""
     document = bundle.load(bundle.versions()[-1])
     routes = loading.load(bundle.root / "management" / "routes.yaml").data
-    document.data["tags"] += routes["tags"]
+    document.data.setdefault("tags", []).extend(routes["tags"])
     document.data["paths"] |= routes["paths"]
     _add_schemas(document.data["components"]["schemas"], bundle)
     export.prepare(document)
@@ -31,10 +40,8 @@ def module_text(bundle: Bundle) -> str:
 def _add_schemas(schemas: dict[str, Any], bundle: Bundle) -> None:
     own = loading.load(bundle.root / "management" / "replies.schema.yaml")
     for name, schema in own.data["$defs"].items():
-        if name in schemas:
-            raise SpecError(own.name, None, f"UHP has a schema {name} too; rename ours")
-        moved = json.dumps(schema).replace('"#/$defs/', '"#/components/schemas/')
-        schemas[name] = json.loads(moved)
+        text = json.dumps(schema).replace("#/$defs/", f"#/components/schemas/{_PREFIX}")
+        schemas[_PREFIX + name] = json.loads(text)
 
 
 def _lines(data: dict[str, Any]) -> Iterator[str]:

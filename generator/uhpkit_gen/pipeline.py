@@ -61,8 +61,7 @@ def generate_own_packages() -> list[GeneratedPackage]:
         )
         for name in _OWN_SCHEMAS
     }
-    document = {"openapi.py": own_document.module_text(Bundle.current())}
-    own["management"].files.update(with_headers(document))
+    own["management"].files.update(own_document.files(Bundle.current()))
     return [api, *own.values()]
 
 

@@ -52,18 +52,19 @@ class AdditionPlan:
     is_breaking: bool
     todo: list[str]
     warnings: list[Problem]
-    spec_files: dict[Path, str]
+    other_files: dict[Path, str]
+    """Those of `spec/`, and the server's own OpenAPI document."""
     package: output.GeneratedPackage
 
     def apply(self) -> int:
         """Store the file and regenerate. Return how many generated files changed."""
-        return self.package.write(along_with=self.spec_files)
+        return self.package.write(along_with=self.other_files)
 
 
 def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
     """Work out what adding an OpenAPI file or a plugin schema to a checkout would do."""
     # The other `spec` commands start a second sooner without the code generator.
-    from uhpkit_gen import pipeline
+    from uhpkit_gen import own_document, pipeline
 
     spec = checkout / bundle.SPEC_FOLDER
     current = Bundle(spec)
@@ -91,6 +92,10 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
             contents[bundle.UNMATCHED_TARGETS_FILE] = targets
             output.replace_files(_as_json_files(destination.folder(copy), contents))
         package = pipeline.generate(checkout / bundle.API_FOLDER, bundle=trial)
+        described = {
+            checkout / own_document.MANAGEMENT_FOLDER / name: text
+            for name, text in own_document.files(trial).items()
+        }
 
         changes = compare_documents(old, stripped, trial) if old else []
         items: list[str] = []
@@ -111,7 +116,7 @@ def plan_addition(checkout: Path, file: Path) -> AdditionPlan:
         is_breaking=any(each.severity == "breaking" for each in risks),
         todo=items,
         warnings=document.warnings,
-        spec_files=_as_json_files(destination.folder(spec), contents),
+        other_files=_as_json_files(destination.folder(spec), contents) | described,
         package=package,
     )
 

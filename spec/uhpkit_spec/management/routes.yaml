@@ -1,5 +1,6 @@
 # The routes under /uhpkit/v1, as /openapi.json shows them. Their schemas are in
-# replies.schema.yaml, and a test holds them to runtime/uhpkit/_http/management/operations.py.
+# replies.schema.yaml, and have the prefix Uhpkit here. A test holds the routes to
+# runtime/uhpkit/_http/management/operations.py.
 tags:
   - name: uhpkit
     description: This server's own routes, for operators and the console. They are no part of UHP.
@@ -14,7 +15,7 @@ paths:
           description: The caller.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/Identity'}
+              schema: {$ref: '#/components/schemas/UhpkitIdentity'}
   /uhpkit/v1/usage:
     get:
       tags: [uhpkit]
@@ -29,7 +30,7 @@ paths:
           description: A row for each day, principal, harness and model.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/UsageReport'}
+              schema: {$ref: '#/components/schemas/UhpkitUsageReport'}
   /uhpkit/v1/tasks:
     get:
       tags: [uhpkit]
@@ -48,7 +49,7 @@ paths:
           description: A page of tasks.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/TaskList'}
+              schema: {$ref: '#/components/schemas/UhpkitTaskList'}
   /uhpkit/v1/tasks/{response_id}/cancel:
     post:
       tags: [uhpkit]
@@ -61,7 +62,7 @@ paths:
           description: The task as it now is.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/TaskSummary'}
+              schema: {$ref: '#/components/schemas/UhpkitTaskSummary'}
   /uhpkit/v1/markdown:
     post:
       tags: [uhpkit]
@@ -71,10 +72,10 @@ paths:
         required: true
         content:
           application/json:
-            schema: {$ref: '#/components/schemas/MarkdownRequest'}
+            schema: {$ref: '#/components/schemas/UhpkitMarkdownRequest'}
       responses:
         '200':
           description: The HTML.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/RenderedMarkdown'}
+              schema: {$ref: '#/components/schemas/UhpkitRenderedMarkdown'}

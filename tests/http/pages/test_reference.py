@@ -66,7 +66,7 @@ def test_our_own_routes_are_described_as_they_are_declared(wire):
         }
         assert ("requestBody" in operation) is bool(each.body)
         schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
-        assert schema["$ref"].endswith(f"/{each.replies[0].codec.hint.__name__}")
+        assert schema["$ref"].endswith(f"/Uhpkit{each.replies[0].codec.hint.__name__}")
 
 
 def test_the_public_url_is_the_server(start):
