@@ -61,6 +61,8 @@ def expect_harmless(page):
 
 def offered(page):
     """The names of the screen's buttons."""
-    return page.get_by_role("main").get_by_role("button").evaluate_all(
-        "(all) => all.map((each) => each.ariaLabel ?? each.textContent)"
+    return (
+        page.get_by_role("main")
+        .get_by_role("button")
+        .evaluate_all("(all) => all.map((each) => each.ariaLabel ?? each.textContent)")
     )

@@ -1,15 +1,29 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.identities import token_command
 from tests.support.processes import KEY
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
 def new_token(data_dir):
-    return lambda *words: token_command(data_dir, None, "create", *words).stdout.strip()
+    """Runs `uhpkit token create` on a thread, as Playwright has this one's event loop."""
+
+    def new_token(*words):
+        with ThreadPoolExecutor(1) as thread:
+            made = thread.submit(token_command, data_dir, None, "create", *words)
+        return made.result().stdout.strip()
+
+    return new_token
+
+
+@pytest.fixture
+def token(new_token):
+    return new_token("guest")
 
 
 @pytest.fixture

@@ -38,7 +38,9 @@ def test_one_is_created_edited_and_deleted(wire, visit, problems):
     button(page, "New environment").press("Enter")
     page.keyboard.type("-studio\n")
     expect(page.get_by_role("alert")).to_contain_text("must start with a letter")
-    submit_dialog(page, "Create environment", {"Name": "Studio", "Entry command": "make"})
+    submit_dialog(
+        page, "Create environment", {"Name": "Studio", "Entry command": "make"}
+    )
     expect(page.get_by_text("No files yet")).to_be_visible()
 
     button(page, "Edit").click()
@@ -62,7 +64,9 @@ def test_files_are_uploaded_found_downloaded_and_deleted(wire, visit, tmp_path):
     private = {".env": "KEY=1", "node_modules/a/index.js": ""}
     page = visit(wire, f"environments/{project.id}")
     pick(page, "Upload a folder", write_folder(tmp_path / "studio", kept | private))
-    expect(page.get_by_text("Added 12 files. Left out as private: .env.")).to_be_visible()
+    expect(
+        page.get_by_text("Added 12 files. Left out as private: .env.")
+    ).to_be_visible()
     assert files_of(project) == kept
 
     page.get_by_label("Filter files").fill("NAÏVE")
@@ -101,7 +105,9 @@ def test_an_import_replaces_the_source_or_says_why_not(wire, visit, tmp_path, pr
     assert files_of(project) == {"new.txt": b"new"}
 
 
-def test_a_log_grows_while_it_builds_and_outlasts_a_lost_connection(wire, visit, problems):
+def test_a_log_grows_while_it_builds_and_outlasts_a_lost_connection(
+    wire, visit, problems
+):
     problems.allow("net::ERR_")
     ticking = "for n in $(seq 600); do printf '\\033[1mtick\\033[0m %s\\n' $n; sleep 0.2; done"
     project = Project(wire, files={"setup.sh": ticking})
@@ -115,7 +121,15 @@ def test_a_log_grows_while_it_builds_and_outlasts_a_lost_connection(wire, visit,
     expect(log).to_contain_text(f"tick {ticks + 2}")
     expect(page.get_by_role("alert")).to_have_count(0)
     assert log.text_content().count("tick 1\n") == 1
-    assert project.read()["status"] == "building"
+    expect(button(page, "Build")).to_be_disabled()
+
+
+def test_the_list_shows_when_a_build_ends(wire, visit):
+    project = Project(wire, files={"setup.sh": "sleep 2"})
+    page = visit(wire, "environments")
+    project.start()
+    page.reload()
+    expect(page.get_by_role("link", name="Studio Ready")).to_contain_text("Version 1")
 
 
 def test_a_failed_build_says_why_and_an_older_version_is_activated(wire, visit):

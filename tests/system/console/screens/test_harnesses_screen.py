@@ -89,6 +89,13 @@ def test_one_is_created_by_keyboard_and_deleted(wire, visit):
     assert wire.get(f"/v1/harnesses/{harness}").status_code == 404
 
 
+def test_a_conversation_is_started_with_one(wire, visit):
+    harness = create(wire)
+    page = visit(wire, f"harnesses/{harness}")
+    link(page, "Start a conversation").click()
+    expect(page.get_by_label("Harness", exact=True)).to_have_value(harness)
+
+
 def test_an_edit_keeps_all_that_it_does_not_touch(wire, visit):
     harness = create(
         wire,
@@ -188,7 +195,12 @@ def test_skills_are_written_added_and_edited(wire, visit, tmp_path):
 def test_a_plugin_is_installed_from_a_folder_and_removed(wire, visit, tmp_path):
     harness = create(wire)
     logo = bytes(range(256)) * 100
-    private = {".env": "KEY=1", "env/pyvenv.cfg": "", "env/lib/a.py": "", ".git/HEAD": ""}
+    private = {
+        ".env": "KEY=1",
+        "env/pyvenv.cfg": "",
+        "env/lib/a.py": "",
+        ".git/HEAD": "",
+    }
     files = plugin_files() | {"skills/odd/SKILL.md": "No name", "logo.png": logo}
     folder = write_folder(tmp_path / "checkout", files | private)
     page = visit(wire, f"harnesses/{harness}")

@@ -111,10 +111,12 @@ def test_a_record_is_added_forgotten_and_erased(wire, visit, tmp_path):
     assert wire.get(address).status_code == 404
 
 
-def test_a_record_has_its_history_and_the_references_that_can_be_read(wire, visit, token):
+def test_a_record_has_its_history_and_the_references_that_can_be_read(
+    wire, visit, token
+):
     team, other, hidden = create(wire), create(wire, "Other"), create(wire, "Hidden")
     references = [
-        {"rel": "subject", "memory_id": each, "record_id": remember(wire, each, text)}
+        {"rel": "mentions", "memory_id": each, "record_id": remember(wire, each, text)}
         for each, text in ((other, "Ada"), (hidden, "A secret"))
     ]
     first = [file_part(wire, "draft.txt", b"first draft")]
@@ -162,6 +164,19 @@ def test_it_is_shared_and_given_to_an_agent_as_its_default(wire, visit):
     link(page, "Access").click()
     button(page, f"Make default for {harness['name']}").click()
     expect(section(page, "Agents")).to_contain_text("Its default")
+
+
+def test_it_is_given_to_a_published_harnesss_agent(start, visit, tmp_path):
+    (tmp_path / "uhpkit.toml").write_text('[harnesses.company]\nbase = "agent"')
+    wire = start(config=tmp_path / "uhpkit.toml")
+    team = create(wire)
+    page = visit(wire, f"memories/{team}/access")
+    button(page, "Give to an agent").click()
+    page.get_by_label("Harness", exact=True).select_option(label="company")
+    submit_dialog(page, "Give access")
+    expect(link(section(page, "Agents"), "company")).to_be_visible()
+    (given,) = wire.ok("GET", "/v1/harnesses/company/memories")["data"]
+    assert (given["id"], given["default"]) == (team, False)
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,9 @@ def test_the_chart_and_tables_have_ones_own_usage(wire, visit, token):
     assert rows(page, "By model")[0][1:5] == by_harness[1:5]
     assert rows(page, "By day")[0][1:] == ["3,000", "1,000"]
     expect_harmless(page)
-    expect(section(page, "By principal").or_(section(page, "Running now"))).to_have_count(0)
+    expect(
+        section(page, "By principal").or_(section(page, "Running now"))
+    ).to_have_count(0)
 
     chart = page.get_by_role("img", name=re.compile("Tokens by day.*most was 4,000"))
     given, made = chart.locator(".bar rect").all()
@@ -68,7 +70,9 @@ def test_a_range_is_chosen_checked_and_kept_in_the_address(wire, visit):
     expect(section(page, "By day")).to_be_visible()
 
 
-def test_an_operator_sees_every_principal_and_cancels_a_task(wire, visit, token, new_token):
+def test_an_operator_sees_every_principal_and_cancels_a_task(
+    wire, visit, token, new_token
+):
     use(wire, 10, 1)
     with Wire(wire.base_url, token) as guest:
         use(guest, 200, 2)

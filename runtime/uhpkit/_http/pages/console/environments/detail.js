@@ -1,6 +1,6 @@
 /** Shows one environment, with a tab each for its source, builds and details. */
 
-import { inBatches, section, tabs } from "../parts/layout.js";
+import { inBatches, refocusTab, section, tabs } from "../parts/layout.js";
 import { api, path } from "../shell/api.js";
 import { button, facts, page } from "../shell/controls.js";
 import { confirm } from "../shell/dialogs.js";
@@ -11,7 +11,7 @@ import { empty, messageOf, toast } from "../shell/states.js";
 import { buildLog } from "./build-log.js";
 import { askForSettings } from "./settings-dialog.js";
 import { sourceSection } from "./source.js";
-import { environmentBadge, poll } from "./status.js";
+import { environmentBadge, isBuilding, poll } from "./status.js";
 import { versionsSection } from "./versions.js";
 
 /**
@@ -33,8 +33,9 @@ export async function showEnvironment(screen, id) {
   const latest = environment.versions.at(-1)?.version;
   const tab = TABS.find((each) => each === parts[1]) ?? (latest ? "builds" : "source");
   const shownVersion = Number(parts[2]) || latest;
-  const status = h("span", { class: "row environment-status" });
+  const status = h("span", { class: "row" });
   const versions = h("div");
+  const build = button("Build", () => startBuild(id, signal), "primary");
 
   /**
    * Show what a build or an activation changes, and say whether more is to come.
@@ -43,7 +44,8 @@ export async function showEnvironment(screen, id) {
   function update(now) {
     fill(status, environmentBadge(now), now.version ? `Version ${now.version} is active` : "Tasks can use it once it is built");
     versionsSection(versions, now, { shownVersion, onActivated: screen.canWrite ? update : null });
-    return now.versions.some((each) => each.status === "building");
+    build.disabled = isBuilding(now);
+    return isBuilding(now);
   }
 
   async function content() {
@@ -58,31 +60,37 @@ export async function showEnvironment(screen, id) {
   fill(
     screen.root,
     page(
-      { title: environment.name, subtitle: status, back, actions: screen.canWrite && actions(screen, environment) },
+      { title: environment.name, subtitle: status, back, actions: screen.canWrite && [build, ...actions(screen, environment)] },
       tabs(TABS.map((each) => ({ label: words(each), href: href("environments", id, each), current: each === tab }))),
       await content(),
     ),
   );
+  refocusTab(screen.root);
   if (update(environment)) {
     poll(signal, async () => update(await read()), (error, willRetry) => willRetry || fill(status, messageOf(error)));
   }
 }
 
 /**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+async function startBuild(id, signal) {
+  const { version } = await api.post(path`v1/environments/${id}/build`);
+  if (!signal.aborted) navigate("environments", id, "builds", version);
+}
+
+/**
  * @param {Screen} screen
  * @param {Environment} environment
  */
-function actions({ refresh, signal }, environment) {
-  async function build() {
-    const { version } = await api.post(path`v1/environments/${environment.id}/build`);
-    if (!signal.aborted) navigate("environments", environment.id, "builds", version);
-  }
+function actions({ refresh }, environment) {
   async function edit() {
     if (!(await askForSettings(environment))) return;
     toast("Saved. Changes to packages take effect with the next build.");
     refresh();
   }
-  return [button("Build", build, "primary"), button("Edit", edit), button("Delete", () => askToDelete(environment), "danger")];
+  return [button("Edit", edit), button("Delete", () => askToDelete(environment), "danger")];
 }
 
 /**

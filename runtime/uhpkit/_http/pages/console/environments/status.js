@@ -6,7 +6,13 @@ import { badge, statusBadge } from "../shell/controls.js";
 const POLL_MILLISECONDS = 1000;
 
 /** @param {import("./screen.js").Environment} environment */
-export function environmentBadge({ status }) {
+export function isBuilding({ versions }) {
+  return versions.some(({ status }) => status === "building");
+}
+
+/** @param {import("./screen.js").Environment} environment */
+export function environmentBadge(environment) {
+  const status = isBuilding(environment) ? "building" : environment.status;
   return status === "empty" ? badge("Not built") : statusBadge(status);
 }
 

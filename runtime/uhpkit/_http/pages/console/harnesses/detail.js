@@ -5,8 +5,7 @@ import { api, path } from "../shell/api.js";
 import { button, facts, page } from "../shell/controls.js";
 import { confirm } from "../shell/dialogs.js";
 import { h } from "../shell/dom.js";
-import { duration, number } from "../shell/format.js";
-import { icon } from "../shell/icons.js";
+import { count, number } from "../shell/format.js";
 import { href, navigate } from "../shell/router.js";
 import { toast } from "../shell/states.js";
 import { changeHarness, mayChange } from "./harness.js";
@@ -65,7 +64,7 @@ export async function showHarness(screen, id) {
 function actions(screen, harness) {
   const conversation = `${href("conversations")}?${new URLSearchParams({ harness: harness.id })}`;
   return [
-    screen.canWrite && h("a", { class: "button primary", href: conversation }, icon("conversations"), "Start a conversation"),
+    screen.canWrite && h("a", { class: "button primary", href: conversation }, "Start a conversation"),
     mayChange(screen, harness) && [
       h("a", { class: "button", href: href("harnesses", harness.id, "edit") }, "Edit"),
       button("Delete", () => askToDelete(harness), "danger"),
@@ -83,7 +82,7 @@ function overview(harness, environment) {
     ["Model", harness.defaultModel],
     ["Environment", environment],
     ["Step limit", typeof harness.maxStep === "number" && number(harness.maxStep)],
-    ["Time limit", harness.timeoutSeconds ? duration(harness.timeoutSeconds) : null],
+    ["Time limit", harness.timeoutSeconds ? count(harness.timeoutSeconds, "second") : null],
     ["Disabled tools", harness.disabledTools?.join(", ")],
     ["Id", h("code", null, harness.id)],
   ]);

@@ -48,10 +48,10 @@ export async function showSettingsForm(screen, id) {
   const base = select((old ? [old.base] : Object.keys(backends)).map((each) => [each, each]));
   base.disabled = Boolean(old);
   const model = modelChooser(base, backends, old?.defaultModel);
-  const prompt = h("textarea", { rows: 10, value: old?.systemPrompt });
+  const prompt = h("textarea", { rows: 6, value: old?.systemPrompt });
   const environment = environmentChooser(listed?.environments ?? [], old?.environment);
-  const steps = h("input", { type: "number", min: 0, value: old?.maxStep, placeholder: "The server's" });
-  const seconds = h("input", { type: "number", min: 1, value: old?.timeoutSeconds, placeholder: "The server's" });
+  const steps = h("input", { type: "number", min: 0, value: old?.maxStep, placeholder: "Default" });
+  const seconds = h("input", { type: "number", min: 1, value: old?.timeoutSeconds, placeholder: "Default" });
   const tools = h("input", { value: old?.disabledTools?.join(", "), autocapitalize: "off" });
 
   const entered = () => ({

@@ -2,7 +2,6 @@
 
 import { tabs } from "../parts/layout.js";
 import { badge, button, page } from "../shell/controls.js";
-import { h } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { href } from "../shell/router.js";
 import { empty } from "../shell/states.js";
@@ -24,8 +23,12 @@ export async function memoryPage(visit) {
   const unreadable = () => empty("You cannot read this memory", `Your privileges here are: ${memory.privileges.join(", ")}.`);
   screen.setTitle(memory.name);
   return page(
-    { title: [memory.name, " ", memory.restricted && badge("Restricted", "warning")], back: { href: href("memories"), label: "Memories" }, actions },
-    memory.description && h("p", { class: "muted prewrap" }, memory.description),
+    {
+      title: [memory.name, " ", memory.restricted && badge("Restricted", "warning")],
+      subtitle: memory.description,
+      back: { href: href("memories"), label: "Memories" },
+      actions,
+    },
     tabs([
       { label: "Records", href: href("memories", memory.id), current: !showsAccess },
       { label: "Access", href: href("memories", memory.id, "access"), current: showsAccess },

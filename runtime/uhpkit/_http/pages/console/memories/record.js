@@ -29,7 +29,8 @@ const MAX_HEADLINE_LENGTH = 100;
 
 /** @param {MemoryRecord} record */
 function excerpt({ content = [] }) {
-  return content.map((part) => part.text?.slice(0, MAX_EXCERPT_LENGTH) || part.file?.name).join(" ").slice(0, MAX_EXCERPT_LENGTH).trim();
+  const text = content.map((part) => part.text?.slice(0, MAX_EXCERPT_LENGTH)).join(" ").trim();
+  return (text || content.map((part) => part.file?.name).join(" ").trim()).slice(0, MAX_EXCERPT_LENGTH);
 }
 
 /**
@@ -43,7 +44,8 @@ export function headline(record) {
 
 /** @param {MemoryRecord} record */
 export function writer({ written_by }) {
-  return written_by?.type === "agent" ? `the agent ${written_by.id}` : (written_by?.id ?? "someone unknown");
+  if (!written_by) return "someone unknown";
+  return written_by.type === "agent" ? `the agent ${written_by.id}` : `“${written_by.id}”`;
 }
 
 /** @param {MemoryRecord} record */

@@ -25,7 +25,7 @@ export function recordsTab({ screen, memory }) {
     maxlength: 4000,
     value: screen.query.get("q"),
     "aria-label": "Search this memory and those inside it",
-    placeholder: "Search this memory and those inside it",
+    placeholder: "Search records",
   });
   const all = checkbox(screen.query.has("all"));
   const results = h("div", { class: "stack" });

@@ -1,6 +1,6 @@
 /** Memories: their tree, and beside it one memory or one of its records. */
 
-import { useStyles } from "../parts/layout.js";
+import { refocusTab, useStyles } from "../parts/layout.js";
 import { api, ApiError, path } from "../shell/api.js";
 import { button, page } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
@@ -51,6 +51,7 @@ export async function show(screen) {
   ]);
   const side = h("nav", { class: "memory-side wide-only", "aria-label": "Memories" }, tree);
   fill(screen.root, h("div", { class: "memory-layout" }, side, content));
+  refocusTab(screen.root);
 }
 
 /**

@@ -41,15 +41,20 @@ let isSwitchingTabs = false;
  * @param {{ label: string, href: string, current: boolean }[]} entries
  */
 export function tabs(entries) {
-  const links = entries.map(({ label, href, current }) => {
-    const onclick = () => (isSwitchingTabs = !current);
-    const link = h("a", { href, "aria-current": current && "page", onclick }, label);
-    // Following one builds the page anew, and would leave a keyboard at its top.
-    if (current && isSwitchingTabs) requestAnimationFrame(() => link.focus({ preventScroll: true }));
-    return link;
-  });
-  isSwitchingTabs = false;
+  const links = entries.map(({ label, href, current }) =>
+    h("a", { href, "aria-current": current && "page", onclick: () => (isSwitchingTabs = !current) }, label),
+  );
   return h("nav", { class: "page-tabs", "aria-label": "Parts of this page" }, links);
+}
+
+/**
+ * Give the focus back to a tab that was just followed, as that built the page anew.
+ * @param {Element} root
+ */
+export function refocusTab(root) {
+  const current = root.querySelector(".page-tabs [aria-current]");
+  if (isSwitchingTabs && current instanceof HTMLElement) current.focus({ preventScroll: true });
+  isSwitchingTabs = false;
 }
 
 /**
@@ -72,8 +77,8 @@ export function nothingYet(message) {
  */
 export function entry({ name, badges, actions }, ...details) {
   const title = h("div", { class: "row entry-title" }, h("strong", null, name), badges);
-  const text = h("div", { class: "entry-text" }, title, ...details);
-  return h("li", { class: "entry" }, text, actions && h("div", { class: "row" }, actions));
+  const header = h("div", { class: "row entry-header" }, title, actions && h("div", { class: "row" }, actions));
+  return h("li", { class: "entry" }, header, ...details);
 }
 
 /**

@@ -63,7 +63,7 @@ export function chart(title, days, series) {
   const stripes = svg(
     "pattern",
     { id: hatching, width: 5, height: 5, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" },
-    svg("rect", { width: 2, height: 5, class: "stripe" }),
+    svg("rect", { width: 1.5, height: 5, class: "stripe" }),
   );
   const summary =
     `${title} by day, from ${days[0]?.[0]} to ${days.at(-1)?.[0]}. ` +

@@ -51,7 +51,7 @@ function tiles(total) {
     Time: duration(total.seconds),
   };
   const tile = Object.entries(figures).map(([name, figure]) => h("div", { class: "card" }, h("dt", null, name), h("dd", null, figure)));
-  return h("dl", { class: "usage-totals" }, tile);
+  return section({ title: "Totals" }, h("dl", { class: "usage-totals" }, tile));
 }
 
 /**
