@@ -546,6 +546,9 @@ class InputOption(WireModel):
     label: str
 
 
+OutputItemOptions = TypeAliasType("OutputItemOptions", list[InputOption])
+
+
 class InputRequestItem(WireModel):
     """The agent's question, with which its task ends."""
 
@@ -554,7 +557,7 @@ class InputRequestItem(WireModel):
     status: Omittable[str] = None
     kind: OutputItemKind
     prompt: str
-    options: Omittable[list[InputOption]] = None
+    options: Omittable[OutputItemOptions] = None
     expires_at: Omittable[StrictInt] = None
     """In seconds since 1970."""
 

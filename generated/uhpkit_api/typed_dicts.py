@@ -1287,7 +1287,7 @@ class InputRequestItem(TypedDict):
     status: NotRequired[str]
     kind: "OutputItemKind"
     prompt: str
-    options: NotRequired["list[InputOption]"]
+    options: NotRequired["OutputItemOptions"]
     expires_at: NotRequired[int]
 
 
@@ -1699,3 +1699,6 @@ InputPart = TypeAliasType("InputPart", InputText | InputFile | InputImage)
 OutputItemKind = TypeAliasType(
     "OutputItemKind", Literal["choice", "confirm", "free_text", "secret"]
 )
+
+
+OutputItemOptions = TypeAliasType("OutputItemOptions", list[InputOption])

@@ -16,9 +16,7 @@ actions:
           status: {type: string}
           kind: {$ref: '#/components/schemas/OutputItem/properties/kind'}
           prompt: {type: string}
-          options:
-            type: array
-            items: {$ref: '#/components/schemas/OutputItem/properties/options/items'}
+          options: {$ref: '#/components/schemas/OutputItem/properties/options'}
           expires_at: {type: integer, description: In seconds since 1970.}
   - x-rule: GAP-44
     target: $.components.schemas.AnyOutputItem.oneOf
