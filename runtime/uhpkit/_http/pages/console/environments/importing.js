@@ -31,7 +31,7 @@ export function askToImport(id) {
   const groups = Object.entries({
     archive: [field("Archive", archive, "A zip or a tar.")],
     git: [field("URL", url, "It must need no credentials."), field("Branch, tag or commit", ref)],
-  }).map(([name, fields]) => h("fieldset", { class: "choices", name }, fields));
+  }).map(([name, fields]) => h("fieldset", { class: "input-group", name }, fields));
 
   function showChosen() {
     // A disabled group's required inputs do not hold the form back.

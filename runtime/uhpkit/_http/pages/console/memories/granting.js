@@ -27,7 +27,7 @@ function privilegeChooser(offered, checked) {
     if (!names.length) throw new Error("Choose at least one privilege.");
     return names;
   }
-  return { element: h("fieldset", { class: "choices" }, h("legend", null, "Privileges"), labels), chosen };
+  return { element: h("fieldset", { class: "input-group" }, h("legend", null, "Privileges"), labels), chosen };
 }
 
 /** @param {Memory} memory */
