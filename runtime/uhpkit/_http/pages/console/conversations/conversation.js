@@ -62,7 +62,7 @@ export class Conversation {
     this.#header = header;
     this.#list = list;
     this.#outbox = new Outbox(this.#slot("outbox"));
-    this.#transcript = new Transcript(this.#branch, signal);
+    this.#transcript = new Transcript(() => this.#branch, signal);
     this.#choices = new Choices(screen, (error) => this.#report(error));
     this.#composer = new Composer({
       choices: this.#choices.element,
@@ -71,7 +71,7 @@ export class Conversation {
       onSend: (draft) => this.#sendMessage(draft),
       onStop: () => this.#stop?.(),
     });
-    this.element = h("div", { class: "conversation" });
+    this.element = h("div", { class: this.#sessionId ? "conversation" : "conversation unstarted" });
     if (canWrite && capabilities.files_input) {
       acceptDrops(this.element, (files) => this.#composer.attachments.add(files));
     }
@@ -201,6 +201,7 @@ export class Conversation {
     // After a reload, the turn may have been loaded with the others before its message was sent again.
     if (response.id === this.#latestId) return turn.element.remove();
     if (!this.#sessionId) this.#becomeSession(sessionId);
+    this.#setBranchPoint(null);
     this.#latest?.offer();
     this.#latest = turn;
     this.#latestId = response.id;
@@ -223,7 +224,9 @@ export class Conversation {
     if (isIdle) this.#setStop(giveUp);
     this.#composer.report("");
     turn.showActivity("Sending…");
+    this.element.classList.remove("unstarted");
     this.#transcript.add(turn);
+    let failure;
     try {
       const response = await this.#outbox.send(outgoing, {
         onRetry: () => turn.showActivity("The server cannot be reached. Trying again…"),
@@ -234,12 +237,14 @@ export class Conversation {
       return response;
     } catch (error) {
       turn.element.remove();
+      this.element.classList.toggle("unstarted", !this.#sessionId);
       // If the screen was left with no answer, the outbox still has the message.
       if (outgoing.draft && (!isAbort(error) || givenUp.signal.aborted)) this.#composer.restore(outgoing.draft);
-      this.#report(error);
+      failure = error;
       return null;
     } finally {
       if (this.#stop === giveUp) this.#setStop(null);
+      if (failure) this.#report(failure);
     }
   }
 
@@ -248,7 +253,6 @@ export class Conversation {
     if (isAbort(error)) return;
     this.#composer.report(messageOf(error));
     if (error instanceof ApiError && OUT_OF_DATE.includes(error.code)) {
-      await Promise.resolve(); // The send that failed must end first.
       await this.#catchUp().catch(() => {}); // The person has been told already.
     }
   }
@@ -336,7 +340,7 @@ export class Conversation {
 
   /** @returns {import("./transcript/turn.js").Branch | null} */
   get #branch() {
-    if (!this.#screen.canWrite || !this.#screen.capabilities.session_branching) return null;
+    if (!this.#canContinue || !this.#screen.capabilities.session_branching) return null;
     return ({ id }, turn) => {
       this.#setBranchPoint({ id, turn });
       this.#showComposer();
@@ -367,7 +371,8 @@ export class Conversation {
     const group = this.#latest?.element.querySelector(".question [role=group]");
     if (!(group instanceof HTMLElement)) return this.#composer.focus();
     group.tabIndex = -1;
-    const input = hasKeyboard() && group.querySelector("input, textarea");
+    // The rest of a sentence that the person is writing must not become their answer.
+    const input = hasKeyboard() && !this.#composer.hasText && group.querySelector("input, textarea");
     (input instanceof HTMLElement ? input : group).focus({ preventScroll: true });
   }
 }

@@ -36,7 +36,7 @@ export class Choices {
   #model = new Choice("Model");
   #environment = new Choice("Environment");
   #memory = new Choice("Memory");
-  element = h("div", { class: "choices" }, [this.#harness, this.#model, this.#environment, this.#memory].map((each) => each.element));
+  element = h("div", { class: "task-choices" }, [this.#harness, this.#model, this.#environment, this.#memory].map((each) => each.element));
   #isFirstTurn = true;
   #screen;
 

@@ -46,6 +46,10 @@ export class Composer {
     this.element = h("div", { class: "column composer-area" }, this.#problem, this.#banner, this.#form);
   }
 
+  get hasText() {
+    return Boolean(this.#box.value.trim());
+  }
+
   /** @param {boolean} isBusy While a task runs, the person can write but not send. */
   setBusy(isBusy) {
     if ([this.#send, this.#stop].some((button) => button === document.activeElement)) this.focus();
@@ -89,7 +93,7 @@ export class Composer {
   /** @param {(draft: Draft) => void} onSend */
   async #submit(onSend) {
     if (this.#isBusy || this.#isCollecting) return;
-    if (!this.#box.value.trim() && this.attachments.isEmpty) return this.#box.focus();
+    if (!this.hasText && this.attachments.isEmpty) return this.#box.focus();
     this.#isCollecting = true;
     this.#form.classList.add("working");
     const uploads = await this.attachments.take();

@@ -43,7 +43,9 @@ export class RichText {
     this.#text = whole;
     if (whole.length > SECTION_LENGTH) {
       this.#finder.read(missing);
-      return this.#renderUpTo(whole.length);
+      const rendering = this.#renderUpTo(whole.length);
+      this.#tail.element.remove();
+      return rendering;
     }
     this.#tail.append(missing);
     const rendered = whole.trim() && (await renderMarkdown(whole));

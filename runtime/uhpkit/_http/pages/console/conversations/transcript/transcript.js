@@ -23,7 +23,7 @@ export class Transcript {
   #branch;
 
   /**
-   * @param {import("./turn.js").Branch | null} branch
+   * @param {() => import("./turn.js").Branch | null} branch Returns what starts a branch, if one can be made.
    * @param {AbortSignal} signal
    */
   constructor(branch, signal) {
@@ -84,7 +84,7 @@ export class Transcript {
     const views = details.map(async ({ turn, response, input }, index) => {
       const previous = details[index - 1]?.response;
       const view = new TurnView(promptOfTurn(turn, input, previous && questionOf(previous)));
-      if (response) await view.finish(response, turn.imported ? null : this.#branch);
+      if (response) await view.finish(response, turn.imported ? null : this.#branch());
       return view;
     });
     return Promise.all(views);
