@@ -24,7 +24,21 @@ from uhpkit.testing import Server
 
 DELTAS = 20_000
 TURNS = 200
-WORDS = ("the", "agent", "reads", "each", "file", "and", "then", "writes", "a", "short", "report", "of", "it")
+WORDS = (
+    "the",
+    "agent",
+    "reads",
+    "each",
+    "file",
+    "and",
+    "then",
+    "writes",
+    "a",
+    "short",
+    "report",
+    "of",
+    "it",
+)
 MAX_TASK_MILLISECONDS = 50
 MAX_USUAL_GAP_MILLISECONDS = 34
 
