@@ -1,6 +1,7 @@
 """Which addresses the proxy would connect to. Nothing here is looked up or connected to."""
 
 import asyncio
+import shutil
 
 import pytest
 
@@ -119,13 +120,16 @@ def test_builds_get_the_public_registries_unless_others_replace_them():
     def hosts(urls):
         return {destinations.of_url(url).host for url in urls}
 
-    assert hosts(registry_urls.of_pip({})) == {"pypi.org", "files.pythonhosted.org"}
+    index, downloads = registry_urls.of_pip({})
+    assert index.startswith("https://") and len(hosts([index, downloads])) == 2
+    again = {"PIP_INDEX_URL": "https://a.example", "PIP_EXTRA_INDEX_URL": index}
+    assert downloads in registry_urls.of_pip(again)
     own = {
         "PIP_INDEX_URL": "https://me:a@a.example",
         "PIP_FIND_LINKS": "/b http://b.example",
     }
     assert hosts(registry_urls.of_pip(own)) == {"a.example", "b.example"}
-    assert "registry.npmjs.org" in hosts(registry_urls.of_npm({}, []))
+    assert len(hosts(registry_urls.of_npm({}, []))) == bool(shutil.which("npm"))
     npmrc = ["registry = http://a.example", '@b:registry="http://b.example"']
     env = {"NPM_CONFIG_REGISTRY": "http://c.example"}
     assert hosts(registry_urls.of_npm(env, npmrc)) == {"b.example", "c.example"}

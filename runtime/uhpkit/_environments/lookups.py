@@ -11,6 +11,7 @@ from uhpkit._environments.building.managers import apt
 from uhpkit._environments.packages import Manager, PackageSpec
 from uhpkit._environments.sandbox import registries, toolchain
 from uhpkit._environments.sandbox.build_sandbox import BuildSandbox, BuildSandboxFactory
+from uhpkit._util import threads
 from uhpkit._util.json import loads
 from uhpkit_api import models
 
@@ -35,7 +36,8 @@ async def look_up(
     ask = {"pip": _ask_pip, "npm": _ask_npm, "apt": _ask_apt}[manager]
     find_access = registries.for_apt if manager == "apt" else registries.for_pip_and_npm
     answer = _NO_ANSWER
-    async with sandboxes.open(find_access(sandboxes.build_env)) as sandbox:
+    access = await threads.run_step(find_access, sandboxes.build_env)
+    async with sandboxes.open(access) as sandbox:
         with suppress(TimeoutError):
             answer = await asyncio.wait_for(ask(sandbox, spec), _TIMEOUT_SECONDS)
     error = ""

@@ -144,7 +144,7 @@ class EnvironmentBuilder:
         config = EnvironmentConfig.model_validate_json(pending.config)
         mount = mounts.mount_point(pending.slug)
         build_env = self.sandboxes.build_env
-        access = registries.for_pip_and_npm(build_env)
+        access = await threads.run_step(registries.for_pip_and_npm, build_env)
         log.hide_secrets(access)
         async with self.sandboxes.within(limits).open(access) as sandbox:
             writable = {sandbox.home: sandbox.home, mount: folder}

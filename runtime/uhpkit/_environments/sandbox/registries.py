@@ -93,7 +93,7 @@ def for_network(build_env: Mapping[str, str]) -> RegistryAccess:
 
 
 def for_pip_and_npm(build_env: Mapping[str, str]) -> RegistryAccess:
-    """Return what pip and npm need: their settings, from variables and from files."""
+    """Return what pip and npm need: their settings, from variables and files. It blocks."""
     variables = {**os.environ, **build_env}
     env = _read_pip_conf(variables)
     for name, value in variables.items():

@@ -5,15 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from uhpkit._environments.sandbox import toolchain
 from uhpkit._util import destinations
 
 PIP_SOURCES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS")
-_PYPI, _NPM = "https://pypi.org", "https://registry.npmjs.org"
-# Where a public registry keeps its files, and what else its packages usually fetch.
-_DOWNLOADS = {
-    "pypi.org": ("https://files.pythonhosted.org",),
-    "registry.npmjs.org": ("https://registry.yarnpkg.com", "https://nodejs.org"),
-}
 _URL = re.compile(r"""https?://[^\s"']+""", re.IGNORECASE)
 _APT_SOURCES = ("sources.list", "sources.list.d", "mirrors")
 _APT_SOURCE_SETTING = re.compile(r'(?i)Source(?:List|Parts)\s+"(/[^"]+)"')
@@ -21,21 +16,27 @@ _APT_SOURCE_SETTING = re.compile(r'(?i)Source(?:List|Parts)\s+"(/[^"]+)"')
 
 def of_pip(env: Mapping[str, str]) -> Iterator[str]:
     """Yield the URLs in pip's settings, given as variables."""
-    default = {} if env.get("PIP_INDEX_URL") else {"PIP_INDEX_URL": _PYPI}
-    settings = {**env, **default}
-    return _with_downloads(settings.get(name, "") for name in PIP_SOURCES)
+    index, downloads = toolchain.default_pip_urls()
+    settings = {**env, "PIP_INDEX_URL": env.get("PIP_INDEX_URL") or index}
+    public = destinations.of_url(index)
+    for url in _URL.findall(" ".join(settings.get(name, "") for name in PIP_SOURCES)):
+        yield url
+        if public and destinations.of_url(url) == public:
+            yield downloads
 
 
 def of_npm(env: Mapping[str, str], npmrc: Iterable[str]) -> Iterator[str]:
     """Yield the URLs of npm's registries, given its variables and its files' lines."""
-    settings = {"registry": _NPM}
+    settings = {"registry": toolchain.default_npm_url()}
     for line in npmrc:
         name, _, value = line.partition("=")
         settings[name.strip().lower()] = value
     for name, value in env.items():
         if name.lower().startswith("npm_config_"):
             settings[name.lower().removeprefix("npm_config_")] = value
-    return _with_downloads(v for k, v in settings.items() if k.endswith("registry"))
+    for name, value in settings.items():
+        if name.endswith("registry"):
+            yield from _URL.findall(value)
 
 
 def of_apt(config: str | None) -> Iterator[str]:
@@ -51,10 +52,3 @@ def _read(file: Path) -> str:
     with suppress(OSError):
         return file.read_text(errors="replace")
     return ""
-
-
-def _with_downloads(settings: Iterable[str]) -> Iterator[str]:
-    for url in _URL.findall(" ".join(settings)):
-        yield url
-        destination = destinations.of_url(url)
-        yield from _DOWNLOADS.get(destination.host, ()) if destination else ()

@@ -1,9 +1,11 @@
 """What this machine can build with."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +18,15 @@ _PYTHON_PROBE = (
     "import ensurepip, importlib.util, sys, venv;"
     "print('%d.%d.%d' % sys.version_info[:3], bool(importlib.util.find_spec('pip')))"
 )
+# A Python with no pip of its own has the wheel that it gives to new virtual environments.
+_PIP_PROBE = """
+import ensurepip, pathlib, sys, sysconfig
+bundled = pathlib.Path(ensurepip.__file__).with_name("_bundled")
+for folder in filter(None, [bundled, sysconfig.get_config_var("WHEEL_PKG_DIR")]):
+    sys.path += map(str, pathlib.Path(folder).glob("pip-*.whl"))
+from pip._internal.models.index import PyPI
+print(PyPI.simple_url, "https://" + PyPI.file_storage_domain)
+"""
 
 
 class PythonInterpreter(NamedTuple):
@@ -44,10 +55,10 @@ class Toolchain(NamedTuple):
         return [manager for manager in found if found[manager]]
 
 
-def _output(*command: str) -> str:
+def _output(*command: str, env: dict[str, str] | None = None) -> str:
     with suppress(OSError, subprocess.SubprocessError):
         return subprocess.run(
-            command, capture_output=True, text=True, check=True, timeout=30
+            command, capture_output=True, text=True, check=True, timeout=30, env=env
         ).stdout
     return ""
 
@@ -70,6 +81,22 @@ def find() -> Toolchain:
         npm_major=int(npm[0]) if npm else 0,
         has_apt=_has_programs("apt-get", "apt-cache", "dpkg-deb", "tar"),
     )
+
+
+@cache
+def default_pip_urls() -> tuple[str, str]:
+    """Ask pip for the index that it uses unless told otherwise, and where that has its files."""
+    index, _, files = _output(sys.executable, "-I", "-c", _PIP_PROBE).partition(" ")
+    return index, files.strip()
+
+
+@cache
+def default_npm_url() -> str:
+    """Ask npm, with none of its settings, for its registry. Empty if there is no npm."""
+    with tempfile.TemporaryDirectory() as empty:
+        env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": empty}
+        files = (f"--prefix={empty}", f"--globalconfig={empty}/none")
+        return _output("npm", "config", "get", "registry", *files, env=env).strip()
 
 
 def _find_pythons() -> dict[str, PythonInterpreter]:
