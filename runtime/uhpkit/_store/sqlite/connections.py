@@ -1,6 +1,7 @@
 """Opens connections to a SQLite store, and tells its errors apart."""
 
 import sqlite3
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,6 +48,9 @@ def connect(file: Path) -> Connection:
         factory=Connection,
     )
     try:
+        if sys.version_info >= (3, 12):
+            # Some systems turn it on, and erasing records must write FTS5's own tables.
+            connection.setconfig(sqlite3.SQLITE_DBCONFIG_DEFENSIVE, False)
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
     except sqlite3.Error:
