@@ -79,6 +79,11 @@ def run(tmp_path):
     (tmp_path / "agent.py").write_text(files_shown(README)["agent.py"])
     (tmp_path / "uhp_api").symlink_to(ROOT / "generated" / "uhpkit_api")
     packages.write(tmp_path, packages.package()).rename(tmp_path / "my-plugin")
+    (tmp_path / "prompt.md").write_text("Be brief.")
+    style = {"house-style/SKILL.md": packages.skill("house-style")}
+    packages.write(tmp_path, style).rename(tmp_path / "skills")
+    crm = packages.under("crm", packages.package())
+    packages.write(tmp_path, crm).rename(tmp_path / "plugins")
     for program in ("codex-acp", "claude-agent-acp", "gemini", "opencode"):
         (tmp_path / program).touch(0o755)  # Only found, never started.
     path = os.pathsep.join(map(str, (tmp_path, UHPKIT.parent, os.defpath)))
@@ -87,7 +92,7 @@ def run(tmp_path):
         result = subprocess.run(
             [sys.executable, "-c", program],
             cwd=tmp_path,
-            env={"PATH": path, "UHPKIT_SANDBOX": "false"},
+            env={"PATH": path, "UHPKIT_SANDBOX": "false", "TICKETS_TOKEN": "secret"},
             capture_output=True,
             text=True,
             check=False,

@@ -7,8 +7,10 @@ import select
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from tests.support.processes import UHPKIT
+from tests.support.serving import wait_for
 
 # Opening a terminal makes it a session leader's own, so that Ctrl-C is a signal.
 _TAKE_TERMINAL = (
@@ -37,7 +39,13 @@ class Terminal:
 
     def type_after(self, text, keys):
         self.expect(text)
+        self._wait_until_idle()
         os.write(self.screen, keys.encode())
+
+    def _wait_until_idle(self):
+        """Waits as a person would: `input` misses a Ctrl-C that comes while it echoes."""
+        stat = Path(f"/proc/{self.child.pid}/stat")
+        wait_for(lambda: stat.read_text().rpartition(") ")[2].startswith("S"))
 
     def exit_status(self):
         with suppress(OSError):  # Linux ends with an error.

@@ -12,7 +12,9 @@ from tests.support.servers import on_each_deployment
 from tests.support.serving import wait_for
 from tests.support.wire import Wire, refusal
 
-READS_BY_POST = re.compile(r"/v1/memories/\{memory_id}/(recall|graph|query|queries/.*)")
+READS_BY_POST = re.compile(
+    r"/v1/memories/\{memory_id}/(recall|graph|query|queries/.*)|/uhpkit/v1/markdown"
+)
 
 
 def test_a_list_shows_options_after_the_usual_columns(tokens, new_token, listed):
