@@ -10,7 +10,7 @@ from uhpkit._memories.builtin.indexes import Hit
 from uhpkit._memories.builtin.meaning.encoding import MAX_PIECES, Floats
 
 # So few floats stay in the processor's cache, and BLAS starts no threads for them.
-_NUMBERS_AT_ONCE = 200_000
+_NUMBERS_AT_ONCE = 400_000
 
 
 class Block(NamedTuple):
@@ -60,16 +60,16 @@ class Similarities:
 
     def best(self, limit: int, among: Sequence[int] | None = None) -> list[Hit]:
         """Return the nearest bodies, of all or of some. What is wholly unlike is left out."""
-        is_candidate = self._cosines > 0
+        numbers, cosines = self._numbers, self._cosines
         if among is not None:
-            is_candidate &= np.isin(self._numbers, np.array(among, np.int64))
-        numbers, cosines = self._numbers[is_candidate], self._cosines[is_candidate]
+            is_candidate = np.isin(numbers, np.array(among, np.int64))
+            numbers, cosines = numbers[is_candidate], cosines[is_candidate]
         if len(cosines) > (enough := limit * MAX_PIECES):
             nearest = np.argpartition(-cosines, enough)[:enough]
             numbers, cosines = numbers[nearest], cosines[nearest]
         best: dict[int, float] = {}
         for place in np.lexsort((-numbers, -cosines)):
-            best.setdefault(int(numbers[place]), float(cosines[place]))
-            if len(best) == limit:
+            if len(best) == limit or cosines[place] <= 0:
                 break
+            best.setdefault(int(numbers[place]), float(cosines[place]))
         return [Hit(*each) for each in best.items()]
