@@ -22,6 +22,7 @@ _CAPPED = "query:capped_by_size"
 _FIRST_PAUSE_SECONDS = 0.005
 _LAST_PAUSE_SECONDS = 0.1
 _STALE_SECONDS = 30
+_FEW_MEMORIES = 32
 # Some of the nearest bodies are usually old versions, or forgotten.
 _SPARE_CANDIDATES = 3
 
@@ -90,7 +91,10 @@ class MeaningIndex:
         self, memory_ids: Sequence[str], model: stored.Model, deadline: float
     ) -> list[stored.Progress]:
         """Ask for the missing vectors, and wait a little for those of the newest records."""
-        read, backlog = self._database.read_large, self._backlog
+        # As a large read, this would wait for the search by words to end.
+        is_small = len(memory_ids) <= _FEW_MEMORIES
+        read = self._database.read if is_small else self._database.read_large
+        backlog = self._backlog
         memories = await read(stored.progress, memory_ids, model)
         for each in memories:
             if each.lacks_newer or each.lacks_older:
