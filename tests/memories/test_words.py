@@ -255,6 +255,21 @@ def test_erasure_leaves_no_word_in_the_data_folder(wire, data_dir, others):
     check_index(data_dir)
 
 
+def test_erasure_leaves_no_copy_of_rows_that_moved_between_pages(wire, data_dir):
+    memory, draw, doomed = Memory(wire), random.Random(0), []
+    for _ in range(40):
+        words = draw.choices([SECRET, "herons"], weights=[3, 1], k=100)
+        texts = (f"{each} " * draw.randint(1, 60) for each in words)
+        episodes = [{"content": f"{each}{draw.random()}"} for each in texts]
+        records = memory.post("/observe", episodes=episodes)["data"]
+        pairs = zip(records, words, strict=True)
+        doomed += [record["id"] for record, word in pairs if word == SECRET]
+    draw.shuffle(doomed)
+    for start in range(0, len(doomed), 100):
+        memory.post("/erase", record_ids=doomed[start : start + 100])
+    assert traces(data_dir) == []
+
+
 def test_simultaneous_erasures_share_merges_while_writes_go_on(
     wire, data_dir, monkeypatch
 ):

@@ -154,10 +154,11 @@ class Database(Protocol):
     ) -> Awaitable[T]:
         """Run a write of many rows on a thread. SQLite's other writes still wait for it."""
 
-    async def checkpoint(self) -> None:
+    async def checkpoint(self, *, vacuums: bool = False) -> None:
         """Drop any copies of deleted data that the database still holds.
 
         If another program's reading prevents that, it is logged and done later.
+        With `vacuums`, so are the stale copies within pages, if that can be done quickly.
         """
 
     async def close(self) -> None: ...

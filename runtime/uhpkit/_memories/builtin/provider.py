@@ -239,6 +239,7 @@ class BuiltinProvider:
     async def sweep(self) -> None:
         if keys := await self._database.read_large(erasing.unfinished):
             await self.erase(keys)
+            await self._database.checkpoint(vacuums=True)
         for index in self._indexes.values():
             await index.sweep()
 

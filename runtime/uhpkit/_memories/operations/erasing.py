@@ -42,7 +42,7 @@ async def erase(
     async def destroy() -> None:
         await gate.provider.erase(origins)
         await gate.database.write(keys.record, digest, memory_id, erasure)
-        await gate.database.checkpoint()
+        await gate.database.checkpoint(vacuums=True)
 
     await asyncio.shield(gate.resources.background.spawn(destroy()))
     return erasure

@@ -100,7 +100,7 @@ class TreeOperations:
         await self._gate.provider.erase_memories(memory_ids)
         for each in memory_ids:
             await self._database.write(tree.finish_deletion, each)
-        await self._database.checkpoint()
+        await self._database.checkpoint(vacuums=True)
 
     async def list_grants(
         self, member: Member, memory_id: str

@@ -135,7 +135,7 @@ class Postgres:
                     ) from None
         raise self.outages.failure("it is too busy", may_be_stored=False)
 
-    async def checkpoint(self) -> None:
+    async def checkpoint(self, *, vacuums: bool = False) -> None:
         """Leave it to autovacuum."""
 
     async def close(self) -> None:

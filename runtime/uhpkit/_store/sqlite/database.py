@@ -77,6 +77,7 @@ class Sqlite:
         self._thread_writes: set[asyncio.Task[None]] = set()
         self._are_commits_held = False
         """True while the thread has the database's write lock."""
+        self._is_vacuum_due = False
         self._checkpoints = Checkpoints(self._run_checkpoint, self._is_log_long)
         try:
             if not file.exists():
@@ -254,7 +255,8 @@ class Sqlite:
     def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, work)
 
-    async def checkpoint(self) -> None:
+    async def checkpoint(self, *, vacuums: bool = False) -> None:
+        self._is_vacuum_due |= vacuums
         await self._checkpoints.erase()
 
     def _is_log_long(self) -> bool:
@@ -267,6 +269,16 @@ class Sqlite:
             return False
 
     async def _run_checkpoint(self, must_erase: bool) -> bool:
+        is_done = await self._empty_log(must_erase)
+        # A vacuum goes through the log, so none is added to one that cannot be emptied.
+        if is_done and self._is_vacuum_due:
+            self._is_vacuum_due = False
+            async with self._thread_turn:
+                await self._with_commits_held(self._writer.vacuum_if_small)
+            return await self._empty_log(must_erase=True)
+        return is_done
+
+    async def _empty_log(self, must_erase: bool) -> bool:
         if await self._reset_log(must_erase):
             return True
         # If it fails even now, the reader is not one of ours.

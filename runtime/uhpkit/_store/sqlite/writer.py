@@ -23,6 +23,8 @@ _READER_MILLISECONDS = 20
 _SMALLEST_LOG_BYTES = 2**20
 _FEW_PAGES = 1000
 _ZEROS_AT_ONCE = 2**19
+# Commits are held during a vacuum, which rewrites everything.
+_MAX_VACUUM_BYTES = 16 * 2**20
 
 
 class Writer:
@@ -103,6 +105,16 @@ class Writer:
         finally:
             self._try_to_empty_log()
             execute("DROP TABLE zeros")
+
+    def vacuum_if_small(self) -> None:
+        """Drop the stale copies that rows leave when they move, which `secure_delete` misses.
+
+        The log must have been emptied, so that the file has the database's size.
+        """
+        used = self._file.stat().st_size - self._unused_bytes()
+        has_room = self._log_limit == LOG_BYTES
+        if has_room and used <= _MAX_VACUUM_BYTES:
+            self._connection.execute("VACUUM")
 
     def copy_log(self) -> bool:
         """Copy the log into the database while commits go on. Say if little is left."""
