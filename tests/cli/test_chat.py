@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from tests.support.clients import connected, scripted_server
-from tests.support.commands import ESCAPE, aim_at, complaint, mocked, printed
+from tests.support.commands import ESCAPE, complaint, mocked, printed
 from tests.support.generating import uhpkit
 from tests.support.scripted import script
 from tests.support.stub import RESPONSE
@@ -16,18 +15,7 @@ PROMPT = "you> "
 CTRL_C, CTRL_D = "\x03", "\x04"
 COLOUR = {"prompt": "Colour?", "kind": "choice", "options": {"r": "Red", "b": "Blue"}}
 
-
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with scripted_server(tmp_path_factory.mktemp("data")) as url:
-        yield url
-
-
-@pytest.fixture(autouse=True)
-def client(url, monkeypatch):
-    aim_at(url, monkeypatch)
-    with connected("blocking", url) as client:
-        yield client
+pytestmark = pytest.mark.usefixtures("client")
 
 
 def turns_in(client, shown):

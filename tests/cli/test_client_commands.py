@@ -17,35 +17,17 @@ from tests.support.clients import (
     event_stream,
     message,
     refusal,
-    scripted_server,
 )
 from tests.support.generating import uhpkit
 from tests.support.packages import read
-from tests.support.processes import KEY, UHPKIT
+from tests.support.processes import UHPKIT
 from tests.support.scripted import script
 from tests.support.stub import RESPONSE
 
 ENDLESS = script(["text", "so far"], ["sleep", 600])
 ESCAPE = "\x1b]0;title\a\x9b2J\r"
 
-
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with scripted_server(tmp_path_factory.mktemp("data")) as url:
-        yield url
-
-
-@pytest.fixture(autouse=True)
-def environment(url, monkeypatch):
-    monkeypatch.setenv("UHP_BASE_URL", url)
-    monkeypatch.setenv("UHP_API_KEY", KEY)
-    monkeypatch.setenv("no_proxy", "*")
-
-
-@pytest.fixture
-def client(url):
-    with connected("blocking", url) as client:
-        yield client
+pytestmark = pytest.mark.usefixtures("client")
 
 
 @pytest.fixture

@@ -5,23 +5,11 @@ import re
 
 import pytest
 
-from tests.support.clients import connected, scripted_server
-from tests.support.commands import ESCAPE, aim_at, as_json, complaint, mocked, printed
+from tests.support.commands import ESCAPE, as_json, complaint, mocked, printed
 from tests.support.generating import uhpkit
 from tests.support.scripted import script
 
-
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with scripted_server(tmp_path_factory.mktemp("data")) as url:
-        yield url
-
-
-@pytest.fixture(autouse=True)
-def client(url, monkeypatch):
-    aim_at(url, monkeypatch)
-    with connected("blocking", url) as client:
-        yield client
+pytestmark = pytest.mark.usefixtures("client")
 
 
 def given_to(harness):

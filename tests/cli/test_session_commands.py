@@ -7,25 +7,13 @@ import subprocess
 import httpx2
 import pytest
 
-from tests.support.clients import connected, scripted_server
-from tests.support.commands import ESCAPE, aim_at, as_json, complaint, mocked, printed
+from tests.support.commands import ESCAPE, as_json, complaint, mocked, printed
 from tests.support.generating import uhpkit
 from tests.support.packages import read
 from tests.support.scripted import script
 from tests.support.terminals import on_terminal
 
-
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with scripted_server(tmp_path_factory.mktemp("data")) as url:
-        yield url
-
-
-@pytest.fixture(autouse=True)
-def client(url, monkeypatch):
-    aim_at(url, monkeypatch)
-    with connected("blocking", url) as client:
-        yield client
+pytestmark = pytest.mark.usefixtures("client")
 
 
 def test_a_background_task_is_watched_and_picked_up(client, tmp_path):
